@@ -1,0 +1,99 @@
+//! One frame of the window.
+
+use super::App;
+use crate::terrain::Rect;
+use crate::ui::Bench;
+use crate::view::Scene;
+use anyhow::Result;
+use std::io::Write;
+use std::time::Instant;
+
+/// After a longer gap the camera was at rest, and must not leap.
+const LONGEST_TICK: f64 = 0.25;
+
+fn ms_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+impl App {
+    /// Lets the panels take in their input, and leaves what they drew in imgui. `size` is the image's, in pixels.
+    pub(super) fn lay_out(&mut self, size: Option<[usize; 2]>) {
+        let Some(screen) = &mut self.screen else { return };
+        let (io, scale) = (screen.imgui.io_mut(), screen.window.scale_factor() as f32);
+        io.delta_time = std::mem::replace(&mut self.laid_out, Instant::now()).elapsed().as_secs_f32().max(1e-5);
+        io.display_framebuffer_scale = [scale; 2];
+        // The nudge keeps the renderer's truncation from losing a pixel at a fractional scale.
+        io.display_size = size.map_or(io.display_size, |size| {
+            size.map(|side| (side as f32 + if scale.fract() == 0.0 { 0.0 } else { 0.01 }) / scale)
+        });
+        let (presenter, instruments) = (&mut screen.presenter, &mut self.interface.instruments);
+        (instruments.present_mode, instruments.frames_in_flight) = (presenter.mode(), presenter.frames_in_flight);
+        let ui = screen.imgui.new_frame();
+        self.interface.build(ui, &mut Bench { editor: &mut self.editor, stage: &mut self.stage });
+        presenter.frames_in_flight = self.interface.instruments.frames_in_flight;
+        if presenter.mode() != self.interface.instruments.present_mode {
+            presenter.set_mode(self.interface.instruments.present_mode);
+        }
+        screen.platform.prepare_render(ui, &screen.window);
+        if size.is_none() {
+            screen.imgui.render();
+        }
+    }
+
+    pub(super) fn draw(&mut self) -> Result<()> {
+        let Some(screen) = self.screen.as_mut().filter(|screen| !screen.hidden) else { return Ok(()) };
+        let _span = tracing::info_span!("frame").entered();
+        let Some(size) = screen.presenter.acquire(&mut screen.imgui)? else { return Ok(()) };
+        self.frames_owed = self.frames_owed.saturating_sub(1);
+        let (presenter, instruments) = (&screen.presenter, &mut self.interface.instruments);
+        instruments.usual_quality = presenter.usual_quality();
+        if let Some(device) = presenter.device().filter(|_| self.interface.preferences.show_profiler) {
+            (instruments.device, instruments.gpu_memory) = (device.name.clone(), device.memory());
+            instruments.rebuilds = presenter.rebuilds.iter().take(12).cloned().collect();
+        }
+
+        let start = Instant::now();
+        let seconds = std::mem::replace(&mut self.ticked, start).elapsed().as_secs_f64();
+        self.interface.tick(seconds.min(LONGEST_TICK), &mut self.editor);
+        let (edit_ms, start) = (ms_since(start), Instant::now());
+        tracing::info_span!("panels").in_scope(|| self.lay_out(Some(size)));
+        let Some(screen) = &mut self.screen else { return Ok(()) };
+        let (pointer, scale) = (self.interface.pointer, screen.window.scale_factor());
+        let (low, high) = ((pointer.corner * scale).floor(), ((pointer.corner + pointer.size) * scale).ceil());
+        let viewport = Rect { c0: low.x as usize, r0: low.y as usize, c1: high.x as usize, r1: high.y as usize };
+        let scene = Scene { ring: self.interface.ring(&self.editor), ..self.editor.shown() };
+        let panels = screen.imgui.render();
+        let continuous = self.interface.instruments.continuous && self.interface.preferences.show_profiler;
+        if continuous {
+            screen.presenter.invalidate();
+        }
+        screen.presenter.present(
+            &scene,
+            viewport,
+            panels,
+            vec![("dabs and camera", edit_ms), ("panels", ms_since(start))],
+            self.input_since.take(),
+        )?;
+        screen.presenter.take_notes().into_iter().for_each(|note| self.interface.tell(note, true));
+        self.report_frames(false);
+        Ok(())
+    }
+
+    /// Hands finished frames to the profiler and to `--stats`. With `wait`, that is every frame.
+    pub(super) fn report_frames(&mut self, wait: bool) {
+        for frame in self.screen.as_mut().map(|screen| screen.presenter.finished(wait)).unwrap_or_default() {
+            let line = || {
+                serde_json::json!({
+                    "frame": frame.frame, "width": frame.size[0], "height": frame.size[1], "cpu_ms": frame.cpu_ms(), "gpu_ms": frame.gpu_ms(),
+                    "triangles": frame.drawn.triangles, "upload_bytes": frame.drawn.sent.bytes, "swapchains": frame.swapchains, "devices": frame.devices,
+                })
+            };
+            if let Some(Err(error)) = self.stats.as_mut().map(|file| file.write_all(format!("{}\n", line()).as_bytes()))
+            {
+                self.stats = None;
+                self.interface.tell(format!("the statistics have stopped: {error}"), true);
+            }
+            self.interface.instruments.push(frame);
+        }
+    }
+}

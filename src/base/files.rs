@@ -1,0 +1,77 @@
+//! Files that appear whole or not at all, and where the user's own folders are.
+
+use anyhow::{Context, Result, ensure};
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use tempfile::TempPath;
+
+/// Files written under temporary names. They take their real names together in [`Batch::commit`], and are removed if
+/// the batch is dropped first.
+#[derive(Default)]
+pub struct Batch {
+    staged: Vec<(TempPath, PathBuf, PathBuf)>,
+}
+
+impl Batch {
+    /// An empty file that will become `path`.
+    pub fn reserve(&mut self, path: &Path) -> Result<(File, PathBuf)> {
+        // Writing through a link keeps the link.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let refusal = format!("cannot write {}", path.display());
+        ensure!(folder.is_dir(), "{refusal}: the folder {} does not exist", folder.display());
+        let earlier = fs::metadata(&target).ok();
+        ensure!(earlier.as_ref().is_none_or(|earlier| earlier.is_file()), "{refusal}: it is not a plain file");
+        let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+        let made = tempfile::Builder::new().prefix(".orogen-").suffix(".part").make_in(folder, create);
+        let (file, temporary) = made.context(refusal.clone())?.into_parts();
+        if let Some(earlier) = earlier {
+            ensure!(!earlier.permissions().readonly(), "{refusal}: it is read-only");
+            file.set_permissions(earlier.permissions()).ok();
+        }
+        let name = temporary.to_path_buf();
+        self.staged.push((temporary, target, path.to_owned()));
+        Ok((file, name))
+    }
+
+    pub fn write(&mut self, path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 18, self.reserve(path)?.0);
+        let written = fill(&mut out).and_then(|()| Ok(out.flush()?)).and_then(|()| Ok(out.get_ref().sync_data()?));
+        written.with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Gives every file its name, and returns the names.
+    pub fn commit(self) -> Result<Vec<PathBuf>> {
+        let rename = |(temporary, target, path): (TempPath, PathBuf, PathBuf)| {
+            temporary.persist(target).with_context(|| format!("cannot write {}", path.display()))?;
+            Ok(path)
+        };
+        self.staged.into_iter().map(rename).collect()
+    }
+}
+
+/// Writes one file, whole or not at all.
+pub fn write_whole(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
+    let mut batch = Batch::default();
+    batch.write(path, fill)?;
+    batch.commit().map(drop)
+}
+
+/// The extension in lower case, or nothing.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Text from a file's bytes: UTF-8, or what its byte-order mark says.
+pub fn decode_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub fn user_folders() -> Result<directories::ProjectDirs> {
+    directories::ProjectDirs::from("", "", "Orogen").context("there is no home folder to keep settings in")
+}

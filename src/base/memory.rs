@@ -1,0 +1,35 @@
+//! Refusing a job that cannot fit, before it starts.
+
+use anyhow::{Result, ensure};
+use sysinfo::System;
+
+/// Asking the system costs more than a job smaller than this risks.
+const NEGLIGIBLE_BYTES: usize = 24 << 20;
+
+/// The memory that this process could still take: the machine's, or its container's if that is less.
+pub fn available() -> usize {
+    let Ok(mut system) = System::new() else { return usize::MAX };
+    system.refresh_memory();
+    let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    system.available_memory().min(container) as usize
+}
+
+/// Fails unless `bytes` more fit in memory. `job` starts the message.
+pub fn require(bytes: usize, job: &str) -> Result<()> {
+    if bytes < NEGLIGIBLE_BYTES {
+        return Ok(());
+    }
+    let (needed, free) = (bytes + bytes / 16 + NEGLIGIBLE_BYTES, available());
+    let cure = "use a smaller grid, or free some memory";
+    ensure!(needed <= free, "{job} needs {} of memory and only {} is free; {cure}", describe(needed), describe(free));
+    // Reserving touches no page, and meets any limit on the process as the job would.
+    let mut trial = Vec::<u8>::new();
+    let fits = trial.try_reserve_exact(needed).is_ok();
+    std::hint::black_box(&trial);
+    ensure!(fits, "{job} needs {} of memory, more than the limit set on this process; {cure}", describe(needed));
+    Ok(())
+}
+
+pub fn describe(bytes: usize) -> String {
+    indicatif::HumanBytes(bytes as u64).to_string()
+}

@@ -1,0 +1,178 @@
+//! Settings describe themselves once, as a JSON Schema derived from their type. Range checks, the editor's forms and
+//! the published schema all read that description.
+//!
+//! Beside the standard keywords a field may have `x-for` (the values of the struct's first field that it applies to),
+//! `x-soft` (a slider's range, where narrower than what is accepted), `x-unit` and `x-hidden` (no widget).
+
+use anyhow::{Result, bail, ensure};
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::{any::TypeId, borrow::Cow, collections::HashMap, marker::PhantomData};
+
+pub trait Described: JsonSchema + Serialize + DeserializeOwned + 'static {}
+impl<T: JsonSchema + Serialize + DeserializeOwned + 'static> Described for T {}
+
+/// The schema of `T`, with no references.
+pub fn of<T: JsonSchema + 'static>() -> &'static Value {
+    static KNOWN: LazyLock<Mutex<HashMap<TypeId, &'static Value>>> = LazyLock::new(Mutex::default);
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(TypeId::of::<T>()).or_insert_with(|| {
+        let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+        Box::leak(Box::new(settings.into_generator().into_root_schema_for::<T>().to_value()))
+    })
+}
+
+/// Fails if a number, a text or a list in `settings` is outside the range that its field declares.
+pub fn check<T: Described>(settings: &T) -> Result<()> {
+    check_value("", &serde_json::to_value(settings)?, of::<T>())
+}
+
+pub fn check_value(name: &str, value: &Value, schema: &Value) -> Result<()> {
+    let limits =
+        |low: &str, high: &str| (schema[low].as_f64().unwrap_or(f64::MIN), schema[high].as_f64().unwrap_or(f64::MAX));
+    let count = |count: usize, (low, high): (f64, f64), unit: &str| {
+        ensure!(count as f64 >= low, "`{name}` needs at least {low} {unit}, and has {count}");
+        ensure!(count as f64 <= high, "`{name}` may have at most {high} {unit}, and has {count}");
+        Ok(())
+    };
+    match value {
+        Value::Number(number) => match (number.as_f64().unwrap_or_default(), limits("minimum", "maximum")) {
+            (found, (low, _)) if found < low => bail!("`{name}` must be at least {low}, not {number}"),
+            (found, _) if schema["exclusiveMinimum"].as_f64().is_some_and(|low| found <= low) => {
+                bail!("`{name}` must be more than {}, not {number}", schema["exclusiveMinimum"])
+            }
+            (found, (_, high)) if found > high => bail!("`{name}` must be at most {high}, not {number}"),
+            _ => Ok(()),
+        },
+        Value::String(text) => count(text.chars().count(), limits("minLength", "maxLength"), "characters"),
+        Value::Array(items) => {
+            count(items.len(), limits("minItems", "maxItems"), "items")?;
+            items.iter().try_for_each(|item| check_value(name, item, &schema["items"]))
+        }
+        Value::Object(fields) => {
+            for required in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+                ensure!(fields.contains_key(required), "missing field `{required}`");
+            }
+            fields.iter().try_for_each(|(name, value)| check_value(name, value, &schema["properties"][name]))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The name that scripts use for an enum's variant.
+pub fn word(variant: &impl Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+/// New values for some fields of a `T`. What is left out stays.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Patch<T> {
+    fields: Map<String, Value>,
+    #[serde(skip)]
+    of: PhantomData<T>,
+}
+
+impl<T: Described> Patch<T> {
+    /// What turns `old` into `new`. The `name`, if there is one, is always kept, to say which is meant.
+    pub fn between(old: &T, new: &T) -> Self {
+        let (old, mut fields) = (fields_of(old), fields_of(new));
+        fields.retain(|key, value| key == "name" || old.get(key) != Some(value));
+        Self { fields, of: PhantomData }
+    }
+
+    /// `old` with this patch's values, checked.
+    pub fn onto(&self, old: &T) -> Result<T> {
+        let mut fields = fields_of(old);
+        fields.extend(self.fields.clone());
+        let value = Value::Object(fields);
+        check_value("", &value, of::<T>())?;
+        Ok(serde_json::from_value(value)?)
+    }
+
+    pub fn name(&self) -> Result<&str> {
+        self.fields.get("name").and_then(Value::as_str).ok_or_else(|| anyhow::anyhow!("missing field `name`"))
+    }
+
+    pub fn sets(&self, field: &str) -> bool {
+        self.fields.contains_key(field)
+    }
+}
+
+fn fields_of(settings: &impl Serialize) -> Map<String, Value> {
+    match serde_json::to_value(settings) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
+    }
+}
+
+impl<'de, T: Described> Deserialize<'de> for Patch<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let fields = Map::deserialize(deserializer)?;
+        // Every field of `T` has a default, so this fails only on an unknown name or a wrong type.
+        T::deserialize(&fields).map_err(serde::de::Error::custom)?;
+        Ok(Self { fields, of: PhantomData })
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Patch<T> {
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        T::json_schema(generator)
+    }
+}
+
+/// The one of `items` called `wanted`, or an error that lists the names there are.
+pub fn position<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
+    let names: Vec<&str> = names.collect();
+    let known = if names.is_empty() { "none".to_owned() } else { format!("`{}`", names.join("`, `")) };
+    let found = names.iter().position(|name| *name == wanted);
+    found.ok_or_else(|| anyhow::anyhow!("there is no {kind} called `{wanted}`; there is {known}"))
+}
+
+/// Declares a struct of settings: each field with its type and default, unknown fields refused.
+#[macro_export]
+macro_rules! settings {
+    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$about:meta])* $field:ident: $kind:ty = $default:expr,)* }) => {
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(default, deny_unknown_fields)]
+        $(#[$meta])*
+        pub struct $name { $($(#[$about])* pub $field: $kind,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+    };
+}
+
+/// Declares a choice between words. The first is the default.
+#[macro_export]
+macro_rules! choice {
+    ($(#[$meta:meta])* pub enum $name:ident {
+        $(#[$first_about:meta])* $first:ident, $($(#[$about:meta])* $variant:ident,)*
+    }) => {
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema, clap::ValueEnum)]
+        #[serde(rename_all = "kebab-case")]
+        $(#[$meta])*
+        pub enum $name { $(#[$first_about])* #[default] $first, $($(#[$about])* $variant,)* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[Self::$first, $(Self::$variant,)*];
+        }
+    };
+}
+
+/// The words that a field may be, each with its description. It is empty for a field that is not a choice.
+pub fn choices(schema: &Value) -> Vec<(&str, &str)> {
+    let about = schema["description"].as_str().filter(|_| schema["const"].is_string()).unwrap_or_default();
+    let own = schema["enum"].as_array().into_iter().flatten().chain([&schema["const"]]).filter_map(Value::as_str);
+    let nested = ["oneOf", "anyOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten().flat_map(choices);
+    own.map(|word| (word, about)).chain(nested).collect()
+}

@@ -1,0 +1,34 @@
+//! Run-time choice of vector instructions, and arithmetic that vectorises.
+
+/// Runs `kernel` compiled for the widest vectors that this processor has.
+///
+/// Only code inlined into the call is affected, so mark the closure and what it calls `#[inline(always)]`. Rust never
+/// fuses or reorders float operations, so every target gives the same bits.
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+pub fn vectorised<R, F: FnOnce() -> R>(kernel: F) -> R {
+    kernel()
+}
+
+/// `min` as one instruction. A NaN in `a` gives `b`.
+#[inline(always)]
+pub fn lesser(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// `max` as one instruction. A NaN in `a` gives `b`.
+#[inline(always)]
+pub fn greater(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+pub fn lerp(from: f32, to: f32, share: f32) -> f32 {
+    from + (to - from) * share
+}
+
+/// Eases from 0 at `from` to 1 at `to`. Equal edges give a step.
+#[inline(always)]
+pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
+    let t = lesser(greater((value - from) / (to - from), 0.0), 1.0);
+    t * t * (3.0 - 2.0 * t)
+}

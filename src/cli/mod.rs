@@ -1,0 +1,160 @@
+//! Subcommands, turned into commands.
+
+mod args;
+mod bench;
+mod terminal;
+mod trace;
+
+use crate::base::{files, schema::Patch};
+use crate::editor::{Command, Export, script};
+use crate::formats::{Import, Picture};
+use crate::gpu::{self, GpuOptions};
+use crate::landform::Resize;
+use crate::project::{self, recovery};
+use crate::view::{Asset, Material, Preset, View};
+use crate::{app, studio};
+use anyhow::{Context, Result, ensure};
+use args::{Cli, Input, Task, WindowArgs};
+use clap::{CommandFactory, Parser, error::ErrorKind};
+use std::path::Path;
+use std::process::ExitCode;
+use terminal::{Terminal, print, print_results};
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    if cli.task.is_some() && cli.window != WindowArgs::default() {
+        Cli::command().error(ErrorKind::ArgumentConflict, "a subcommand's file and options go after its name").exit();
+    }
+    let result = cli.trace.as_deref().map(trace::Trace::start).transpose().and_then(|trace| {
+        let result = match cli.task {
+            Some(task) => run(task, &cli.gpu),
+            None => open_window(cli.window, cli.gpu),
+        };
+        result.and(trace.map_or(Ok(()), |trace| trace.finish()))
+    });
+    if let Err(error) = &result {
+        crate::say!("error: {error:#}");
+    }
+    ExitCode::from(if gpu::validation_messages() > 0 { 3 } else { u8::from(result.is_err()) })
+}
+
+fn open_window(args: WindowArgs, gpu: GpuOptions) -> Result<()> {
+    let script = args.script.as_deref().map(script::read).transpose()?.unwrap_or_default();
+    let open = args.file.as_deref().map(|path| args.import.of(path));
+    app::run(app::Launch {
+        open,
+        script,
+        size: args.size,
+        record: args.record,
+        stats: args.stats,
+        present_mode: args.present_mode.unwrap_or_default(),
+        gpu,
+    })
+}
+
+fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
+    let mut terminal = Terminal::new(gpu);
+    let mut open = |input: &Input| terminal.apply(&Command::Open(input.import.of(&input.path)));
+    match task {
+        Task::Run { script, json } => script::read(&script)?.iter().try_for_each(|(number, command)| {
+            let line = terminal.apply(command).with_context(|| format!("line {number}"))?;
+            if json || !command.is_edit() { print_results(&line, json) } else { Ok(()) }
+        }),
+        Task::Info { input } => open(&input).and_then(|_| print_results(&terminal.editor.info(), input.json)),
+        Task::Convert { input, out, export: options } => {
+            let export = options.to(&out);
+            let saves = files::extension(&out) == project::EXTENSION;
+            ensure!(
+                !saves || export == Export { path: out.clone(), ..Export::default() },
+                "a project takes no export option but `--resize`"
+            );
+            open(&input)?;
+            if let Some([columns, rows]) = options.resize {
+                terminal.apply(&Command::Resize(Resize {
+                    columns: Some(columns),
+                    rows: Some(rows),
+                    ..Resize::default()
+                }))?;
+            }
+            print_results(
+                &terminal.apply(&if saves { Command::Save { path: out } } else { Command::Export(export) })?,
+                input.json,
+            )
+        }
+        Task::Render { input, out, size } => {
+            Picture::check_name(&out)?;
+            terminal.editor.aspect = size[0] as f64 / size[1] as f64;
+            terminal.apply(&Command::Open(input.import.of(&input.path)))?;
+            let saved = &terminal.editor.desk.view;
+            terminal.apply(&Command::View(Patch::between(
+                saved,
+                &View { freeze: false, upload_all: false, ..saved.clone() },
+            )))?;
+            let line = terminal.apply(&Command::Render { path: Some(out), size: Some(size), frames: Some(0) })?;
+            if input.json { print(line) } else { Ok(()) }
+        }
+        Task::Texture { input, out, bands, size } => {
+            Picture::check_name(&out)?;
+            open(&input)?;
+            bake_texture(&terminal, gpu, bands, size)?.save(&out, &terminal.progress)?;
+            if input.json { print(serde_json::json!({ "files": [out.to_string_lossy()] })) } else { Ok(()) }
+        }
+        Task::Recover { to } => recover(&mut terminal, to.as_deref()),
+        Task::Bench(args) => bench::run(&mut terminal, &args),
+        Task::Schema => print(serde_json::to_string_pretty(crate::base::schema::of::<Command>())?),
+        Task::Completions { shell } => {
+            let mut text = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "orogen", &mut text);
+            print(String::from_utf8_lossy(&text))
+        }
+    }
+}
+
+fn bake_texture(
+    terminal: &Terminal,
+    gpu: &GpuOptions,
+    bands: Option<Vec<String>>,
+    size: Option<[usize; 2]>,
+) -> Result<Picture> {
+    let mut document = terminal.editor.document().clone();
+    let grid = *document.terrain.grid();
+    if let Some(images) = bands {
+        let (look, scale) = (&mut document.look, grid.extent().max_element());
+        let band = |(material, image): (Material, &String)| Material { texture: image.clone(), scale, ..material };
+        look.materials = Preset::Temperate.materials().into_iter().zip(&images).map(band).collect();
+        look.assets = images.iter().map(|image| Ok((image.clone(), Asset::load(image)?))).collect::<Result<_>>()?;
+        (look.texturing.rules, look.texturing.drape, look.sky.images) = (false, None, Vec::new());
+        document.terrain = crate::terrain::Terrain::new(grid, document.terrain.surface().clone());
+    }
+    studio::baker(gpu.clone())(
+        &document,
+        crate::view::Bake::Colour,
+        size.map_or((grid.columns, grid.rows), Into::into),
+        &terminal.progress,
+    )
+}
+
+fn recover(terminal: &mut Terminal, to: Option<&Path>) -> Result<()> {
+    let leftovers = recovery::leftovers(&recovery::folder()?);
+    let Some(to) = to else {
+        if leftovers.is_empty() {
+            crate::say!("there is no unsaved work to recover");
+        }
+        let line = |work: &recovery::Leftover| {
+            print(format_args!("{}\t{} ago\t{}", work.name, indicatif::HumanDuration(work.age), work.path.display()))
+        };
+        return leftovers.iter().try_for_each(line);
+    };
+    let newest = leftovers.first().context("there is no unsaved work to recover")?;
+    terminal.apply(&Command::Open(Import::of(&newest.path)))?;
+    let continues =
+        terminal.editor.project_path().is_some_and(|project| project.canonicalize().ok() == to.canonicalize().ok());
+    ensure!(
+        continues || !to.exists(),
+        "{} exists, and is not the project that this work continues; choose another name",
+        to.display()
+    );
+    terminal.apply(&Command::Save { path: to.into() })?;
+    newest.decline();
+    print(to.display())
+}

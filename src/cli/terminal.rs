@@ -1,0 +1,99 @@
+//! An editor driven from a terminal: notes and a progress bar on standard error, and Ctrl+C.
+
+use crate::base::Progress;
+use crate::editor::{Command, Editor, merge};
+use crate::gpu::GpuOptions;
+use crate::render::Offscreen;
+use crate::studio;
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+use std::io::{IsTerminal, Write};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+/// A job shorter than this shows no bar.
+const QUIET: Duration = Duration::from_millis(300);
+/// How long an interrupted job has to clear up. Every writer notices far sooner.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub struct Terminal {
+    pub editor: Editor,
+    pub stage: Offscreen,
+    pub progress: Arc<Progress>,
+    /// Keeps notes off standard error.
+    pub quiet: bool,
+}
+
+impl Terminal {
+    pub fn new(gpu: &GpuOptions) -> Self {
+        let progress = Arc::new(Progress::default());
+        let interrupted = progress.clone();
+        ctrlc::set_handler(move || {
+            interrupted.cancel();
+            std::thread::sleep(GRACE);
+            std::process::exit(1);
+        })
+        .ok();
+        Self {
+            editor: Editor::new(studio::baker(gpu.clone())),
+            stage: Offscreen::new(gpu.clone()),
+            progress,
+            quiet: false,
+        }
+    }
+
+    /// Returns the command's results, after its `op` and its wall time in `ms`.
+    pub fn apply(&mut self, command: &Command) -> Result<Value> {
+        self.progress.reach(0, 1)?;
+        let (op, progress) = (command.op(), &self.progress);
+        let (result, elapsed) = std::thread::scope(|scope| {
+            let (_running, done) = mpsc::channel::<()>();
+            if (command.is_long() || op == "stroke") && std::io::stderr().is_terminal() {
+                let op = op.clone();
+                scope.spawn(move || show_bar(op, progress, &done));
+            }
+            let start = Instant::now();
+            (self.editor.apply(command, &mut self.stage, progress), start.elapsed())
+        });
+        self.tell();
+        let mut line = json!({ "op": op, "ms": elapsed.as_nanos() as f64 / 1e6 });
+        merge(&mut line, result?);
+        Ok(line)
+    }
+
+    pub fn tell(&self) {
+        self.progress.take_notes().iter().filter(|_| !self.quiet).for_each(|note| crate::say!("note: {note}"));
+    }
+}
+
+fn show_bar(op: String, progress: &Progress, done: &mpsc::Receiver<()>) {
+    let running = |pause| done.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout);
+    if running(QUIET) {
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {elapsed}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::new(1000).with_style(style).with_message(op);
+        while running(QUIET / 4) {
+            bar.set_position((progress.fraction() * 1000.0) as u64);
+        }
+        bar.finish_and_clear();
+    }
+}
+
+/// Writes a line to standard output. A reader that has gone away does not stop the work.
+pub fn print(text: impl std::fmt::Display) -> Result<()> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::new(error).context("cannot write to standard output"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints a command's results, as JSON or as a line for each.
+pub fn print_results(line: &Value, json: bool) -> Result<()> {
+    if json {
+        return print(line);
+    }
+    crate::editor::describe(line).into_iter().try_for_each(|(name, value)| print(format_args!("{name}: {value}")))
+}

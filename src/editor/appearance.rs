@@ -1,0 +1,106 @@
+//! Commands on lights, materials, sky and water.
+
+use super::{Command, edits::grey_image};
+use crate::base::{Progress, schema};
+use crate::project::Document;
+use crate::terrain::{MAX_MATERIALS, Plane};
+use crate::view::{Asset, Light, Material, Preset};
+use anyhow::{Result, bail};
+
+pub fn apply(command: &Command, document: &mut Document, progress: &Progress) -> Result<()> {
+    let look = &mut document.look;
+    // Naming an image reads it again, since the user may have changed the file.
+    let mut named = Vec::new();
+    match command {
+        Command::Sun(patch) => look.sun = patch.onto(&look.sun)?,
+        Command::Ambient(patch) => look.ambient = patch.onto(&look.ambient)?,
+        Command::Surface(patch) => look.surface = patch.onto(&look.surface)?,
+        Command::Water(patch) => look.water = patch.onto(&look.water)?,
+        Command::Sky(patch) => {
+            look.sky = patch.onto(&look.sky)?;
+            named.extend(look.sky.images.iter().filter(|_| patch.sets("images")).cloned());
+        }
+        Command::Texturing(patch) => {
+            look.texturing = patch.onto(&look.texturing)?;
+            named.extend(look.texturing.drape.clone().filter(|_| patch.sets("drape")));
+        }
+        Command::FitBands {} => look.fit_bands(document.terrain.surface().span().pair()),
+        Command::Light(patch) => {
+            let name = patch.name()?;
+            match look.lights.iter_mut().find(|light| light.name == name) {
+                Some(light) => *light = patch.onto(light)?,
+                None => look.lights.push(patch.onto(&Light::default())?),
+            }
+        }
+        Command::RemoveLight { name } => {
+            look.lights.remove(schema::position("light", name, look.lights.iter().map(|light| light.name.as_str()))?);
+        }
+        Command::Material(patch) => {
+            let index = look.material_index(patch.name()?).unwrap_or_else(|_| {
+                look.materials.push(Material::default());
+                look.materials.len() - 1
+            });
+            look.materials[index] = patch.onto(&look.materials[index])?;
+            named.extend(patch.sets("texture").then(|| look.materials[index].texture.clone()));
+        }
+        Command::RemoveMaterial { name } => {
+            let mut materials = look.materials.clone();
+            materials.remove(look.material_index(name)?);
+            replace_materials(document, materials);
+        }
+        Command::Preset { name } => use_preset(*name, document),
+        Command::ImportWeights { material, path } => {
+            let (chosen, terrain) = (Plane::Paint(look.material_index(material)?), &mut document.terrain);
+            let weights = grey_image(path, terrain.grid(), progress)?;
+            // Other paint gives way only where there is no room, so a set of maps that sum to 1 comes in unchanged.
+            let mut room = weights.map(progress, |weight| 1.0 - weight)?;
+            for plane in (0..MAX_MATERIALS).map(Plane::Paint).filter(|plane| *plane != chosen) {
+                if let Some(other) =
+                    terrain.plane(plane).map(|other| other.zip(&room, progress, f32::min)).transpose()?
+                {
+                    room = room.zip(&other, progress, |room, used| room - used)?;
+                    terrain.set_plane(plane, Some(other));
+                }
+            }
+            terrain.set_plane(chosen, Some(weights));
+        }
+        _ => bail!("this command is not an edit"),
+    }
+    let (used, look) = (document.look.images(), &mut document.look);
+    look.assets.retain(|name, _| used.contains(name));
+    for name in named.into_iter().filter(|name| used.contains(name)) {
+        look.assets.insert(name.clone(), Asset::load(&name)?);
+    }
+    look.check()
+}
+
+fn use_preset(preset: Preset, document: &mut Document) {
+    let (mut materials, terrain) = (preset.materials(), &document.terrain);
+    for (index, old) in document.look.materials.iter().enumerate() {
+        let paves = terrain
+            .layers()
+            .iter()
+            .flat_map(|layer| &layer.road)
+            .any(|(road, _)| road.material.as_ref() == Some(&old.name));
+        if (paves || terrain.plane(Plane::Paint(index)).is_some()) && materials.iter().all(|new| new.name != old.name) {
+            materials.push(Material { weight: 0.0, cliff: 90.0, ..old.clone() });
+        }
+    }
+    replace_materials(document, materials);
+    if preset == Preset::Island {
+        let ([low, high], water) = (document.look.texturing.range, &mut document.look.water);
+        (water.on, water.level, water.clarity) =
+            (true, low + 0.18 * (high - low), (0.07 * (high - low)).clamp(0.01, 1e5));
+    }
+}
+
+/// Paint follows its material's name to that material's new place.
+fn replace_materials(document: &mut Document, materials: Vec<Material>) {
+    let paint =
+        |new: &Material| document.terrain.plane(Plane::Paint(document.look.material_index(&new.name).ok()?)).cloned();
+    let planes: Vec<_> = materials.iter().map(paint).collect();
+    for index in 0..MAX_MATERIALS {
+        document.terrain.set_plane(Plane::Paint(index), planes.get(index).cloned().flatten());
+    }
+    document.look.materials = materials;
+}

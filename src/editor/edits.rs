@@ -1,0 +1,161 @@
+//! What each editing command does to a document. These are plain functions of a copy, so a refusal changes nothing and
+//! any thread can run them.
+
+use super::{Command, Workshop, appearance, layers};
+use crate::base::{Progress, greater};
+use crate::formats::Import;
+use crate::landform::{Blend, Erode, maps};
+use crate::project::Document;
+use crate::sculpt::{self, Brush, Stroke, Stroker, Supplies};
+use crate::terrain::{Grid, Plane, Raster, Road, Terrain, resample};
+use anyhow::{Context, Result};
+use glam::DVec2;
+use serde_json::{Value, json};
+use std::path::Path;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Vertices a side of the terrain that stands in for a job's result while the job runs.
+pub const STAND_IN_SIDE: usize = 513;
+
+pub fn apply(command: &Command, document: &mut Document, shop: &Workshop) -> Result<Value> {
+    let (progress, terrain) = (&*shop.progress, &mut document.terrain);
+    let grid = *terrain.grid();
+    match command {
+        Command::Stroke(stroke) => {
+            let mut stroker = begin_stroke(stroke.clone(), document)?;
+            stroker.apply(&mut document.terrain, progress)?;
+            return Ok(json!({ "dabs": stroker.dabs() }));
+        }
+        Command::Generate(generate) => {
+            terrain.check_editable()?;
+            terrain.set_ground(generate.run(&grid, &terrain.ground(), progress)?)?;
+            if generate.blend == Blend::Replace {
+                [Plane::Flow, Plane::Wear, Plane::Deposit].into_iter().for_each(|plane| terrain.set_plane(plane, None));
+            }
+            let height = generate.height_on(&grid);
+            let whole = generate.blend == Blend::Replace && terrain.plane(Plane::Mask).is_none();
+            document.look.fit_bands(if whole {
+                [height.min(0.0), height.max(0.0)]
+            } else {
+                terrain.surface().span().pair()
+            });
+        }
+        Command::Erode(erode) => run_erosion(erode, terrain, &document.look, shop)?,
+        Command::Filter(filter) => {
+            terrain.check_editable()?;
+            terrain.set_ground(filter.run(&grid, &terrain.ground(), progress)?)?;
+        }
+        Command::Mask(rule) => {
+            let image = rule.path.as_deref().map(|path| grey_image(path, &grid, progress)).transpose()?;
+            terrain.set_plane(Plane::Mask, rule.run(terrain, image, progress)?);
+        }
+        Command::RefreshFlow {} => terrain.set_plane(Plane::Flow, Some(maps::flow(&grid, terrain.surface())?)),
+        Command::Road(patch) => {
+            let known = terrain.layer_index(patch.name().unwrap_or(&Road::default().name)).ok();
+            let road = patch.onto(
+                known.and_then(|index| terrain.layers()[index].road.as_ref()).map_or(&Road::default(), |road| &road.0),
+            )?;
+            road.material.iter().try_for_each(|name| document.look.material_index(name).map(drop))?;
+            sculpt::lay_road(terrain, road)?;
+        }
+        Command::Resize(_) | Command::Crop(_) | Command::Extend(_) | Command::Flip(_) | Command::Rotate(_) => {
+            regrid(command, document, progress)?
+        }
+        other => {
+            if !layers::apply(other, terrain, progress)? {
+                appearance::apply(other, document, progress)?;
+            }
+        }
+    }
+    Ok(json!({}))
+}
+
+/// Looks up what a stroke names, and begins it.
+pub fn begin_stroke(stroke: Stroke, document: &Document) -> Result<Stroker> {
+    let material = stroke
+        .material
+        .as_deref()
+        .filter(|_| stroke.brush == Brush::Paint)
+        .map(|name| document.look.material_index(name));
+    let stamp = (stroke.brush == Brush::Stamp).then(|| stamp(&stroke.stamp));
+    Stroker::new(stroke, &document.terrain, Supplies { stamp: stamp.transpose()?, material: material.transpose()? })
+}
+
+/// The last stamp is kept, since a preview asks for it on every move.
+fn stamp(name: &str) -> Result<crate::terrain::Field> {
+    type Known = (String, Option<std::time::SystemTime>, crate::terrain::Field);
+    static LAST: LazyLock<Mutex<Option<Known>>> = LazyLock::new(Mutex::default);
+    let (mut last, modified) = (
+        LAST.lock().unwrap_or_else(PoisonError::into_inner),
+        std::fs::metadata(name).and_then(|file| file.modified()).ok(),
+    );
+    if let Some((.., heights)) = last.as_ref().filter(|known| known.0 == name && known.1 == modified) {
+        return Ok(heights.clone());
+    }
+    let heights =
+        sculpt::built_in_stamp(name).unwrap_or_else(|| Ok(Import::of(name).run(&Progress::default())?.heights));
+    let heights =
+        heights.with_context(|| format!("a stamp is a heightmap or one of {}", sculpt::BUILT_IN_STAMPS.join(", ")))?;
+    Ok(last.insert((name.into(), modified, heights)).2.clone())
+}
+
+/// An image's values from 0 to 1, on `grid`.
+pub fn grey_image(path: &Path, grid: &Grid, progress: &Progress) -> Result<crate::terrain::Field> {
+    resample(&Import::of(path).shares(progress)?, (grid.columns, grid.rows), progress)
+}
+
+fn run_erosion(erode: &Erode, terrain: &mut Terrain, look: &crate::view::Look, shop: &Workshop) -> Result<()> {
+    terrain.check_editable()?;
+    let (grid, before, progress) = (*terrain.grid(), terrain.ground(), &*shop.progress);
+    let mut shown = Instant::now();
+    let mut show = |heights: &Raster| {
+        let Some(show) = shop.show.as_ref().filter(|_| shown.elapsed() > Duration::from_millis(250)) else { return };
+        let fine = Grid { columns: heights.columns, rows: heights.rows, ..grid };
+        let coarse = fine.coarsened(2 * STAND_IN_SIDE - 1);
+        let step = (fine.last() / coarse.last()).as_vec2();
+        let sampled =
+            Raster::from_fn(coarse.columns, coarse.rows, |c, r| heights.bilinear(c as f32 * step.x, r as f32 * step.y));
+        if let Ok(heights) = sampled.to_field() {
+            show(Document { terrain: Terrain::new(coarse, heights), look: look.clone(), georef: None }, None);
+        }
+        shown = Instant::now();
+    };
+    let eroded = erode.run(&grid, &before, progress, &mut show)?;
+    terrain.set_ground(eroded.heights)?;
+    let after = terrain.ground();
+    for (plane, from, to) in [(Plane::Wear, &before, &after), (Plane::Deposit, &after, &before)] {
+        let mut moved = from.zip(to, progress, |from, to| greater(from - to, 0.0))?;
+        if let Some(earlier) = terrain.plane(plane) {
+            moved = moved.zip(earlier, progress, |moved, earlier| moved + earlier)?;
+        }
+        terrain.set_plane(plane, Some(moved));
+    }
+    terrain.set_plane(Plane::Flow, Some(eroded.flow));
+    Ok(())
+}
+
+fn regrid(command: &Command, document: &mut Document, progress: &Progress) -> Result<()> {
+    let (old, georef) = (&document.terrain, document.georef.as_ref());
+    let shifted = |(terrain, corner): (Terrain, glam::I64Vec2)| {
+        (terrain, georef.map(|georef| georef.moved(corner.as_dvec2(), DVec2::ONE)))
+    };
+    let (terrain, moved) = match command {
+        Command::Crop(crop) => shifted(crop.run(old, progress)?),
+        Command::Extend(extend) => shifted(extend.run(old, progress)?),
+        Command::Flip(flip) => (flip.run(old, progress)?, None),
+        Command::Rotate(rotate) => (rotate.run(old, progress)?, None),
+        Command::Resize(resize) => {
+            let new = resize.run(old, progress)?;
+            let georef = georef.filter(|_| new.grid().extent() == old.grid().extent());
+            let moved = georef.map(|georef| georef.moved(DVec2::ZERO, old.grid().last() / new.grid().last()));
+            (new, moved)
+        }
+        _ => return Ok(()),
+    };
+    if georef.is_some() && moved.is_none() {
+        progress.note("the terrain no longer matches its place on the Earth, so its georeferencing was dropped");
+    }
+    (document.terrain, document.georef) = (terrain, moved);
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Work that runs on another thread, on a snapshot.
+
+use super::Workshop;
+use crate::base::Progress;
+use crate::project::Document;
+use crate::view::Camera;
+use anyhow::{Result, anyhow};
+use std::sync::mpsc::{Receiver, TryRecvError, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Calls back into the window's loop from any thread.
+pub type Waker = Arc<dyn Fn() + Send + Sync>;
+pub type Task<T> = Box<dyn FnOnce(&Workshop) -> Result<T> + Send>;
+type Glimpse = (Document, Option<Camera>);
+
+pub struct Job<T> {
+    pub progress: Arc<Progress>,
+    glimpse: Arc<Mutex<Option<Glimpse>>>,
+    result: Receiver<Result<T>>,
+}
+
+impl<T: Send + 'static> Job<T> {
+    pub fn spawn(task: Task<T>, bake: super::Baker, waker: Waker) -> Self {
+        let (progress, glimpse) = (Arc::new(Progress::default()), Arc::new(Mutex::new(None)));
+        let (sender, result) = channel();
+        let (slot, wake) = (glimpse.clone(), waker.clone());
+        let show = move |document, camera| {
+            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some((document, camera));
+            wake();
+        };
+        let shop = Workshop { progress: progress.clone(), bake, show: Some(Box::new(show)) };
+        std::thread::spawn(move || {
+            // In a pool of its own, the job's tasks cannot queue up in front of those that a frame waits for.
+            let pool = rayon::ThreadPoolBuilder::new().build();
+            sender.send(pool.map_err(Into::into).and_then(|pool| pool.install(|| task(&shop)))).ok();
+            waker();
+        });
+        Self { progress, glimpse, result }
+    }
+
+    /// The latest picture of the work in progress, once.
+    pub fn glimpse(&self) -> Option<Glimpse> {
+        self.glimpse.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    pub fn result(&self) -> Option<Result<T>> {
+        match self.result.try_recv() {
+            Err(TryRecvError::Empty) => None,
+            other => Some(
+                other.unwrap_or_else(|_| Err(anyhow!("the job stopped on an internal fault; nothing was changed"))),
+            ),
+        }
+    }
+
+    /// Cancels it and waits, so that it leaves no half-written file.
+    pub fn stop(self) {
+        self.progress.cancel();
+        self.result.recv().ok();
+    }
+}

@@ -1,0 +1,81 @@
+//! The ways that work begins: a new grid, a heightmap, a project or the sample.
+
+use super::Workshop;
+use crate::base::{Progress, files};
+use crate::formats::Import;
+use crate::project::{self, Desk, Document, Loaded, Snapshot};
+use crate::terrain::{Grid, Terrain};
+use crate::view::Look;
+use anyhow::{Result, ensure};
+
+/// The commands that make the sample landscape.
+const SAMPLE: &str = include_str!("../../assets/sample.jsonl");
+
+pub struct Opened {
+    pub loaded: Loaded,
+    /// Whether the camera is yet to be placed.
+    pub frame: bool,
+    /// The height of a level of an 8-bit map, whose steps the editor offers to remove.
+    pub terrace: Option<f64>,
+}
+
+pub fn fresh(document: Document, desk: Desk, name: &str) -> Opened {
+    let snapshot = Snapshot { document, desk, name: name.into(), taken: std::time::SystemTime::now() };
+    Opened { loaded: Loaded { snapshot, store: None, unsaved: false }, frame: true, terrace: None }
+}
+
+pub fn flat(grid: Grid) -> Document {
+    Document { terrain: Terrain::flat(grid), look: Look::new([0.0, grid.extent().max_element() / 8.0]), georef: None }
+}
+
+pub fn new(asked: Grid, max_triangles: Option<u64>, progress: &Progress) -> Result<Opened> {
+    let grid = asked.fitted(max_triangles)?;
+    if grid != asked {
+        progress.note(format!("{asked} is over the limit, so the grid shrank to {grid}"));
+    }
+    Ok(fresh(flat(grid), Desk::default(), "Untitled"))
+}
+
+pub fn open(import: &Import, shop: &Workshop) -> Result<Opened> {
+    let name = files::stem(&import.path);
+    if files::extension(&import.path) == project::EXTENSION {
+        ensure!(
+            *import == Import::of(&import.path),
+            "import options are for heightmaps; a project opens as it was saved"
+        );
+        if let Some((show, (document, camera))) =
+            shop.show.as_ref().and_then(|show| Some((show, project::load_overview(&import.path)?)))
+        {
+            show(document, Some(camera));
+        }
+        let mut loaded = project::load(&import.path, &shop.progress)?;
+        if !loaded.unsaved {
+            loaded.snapshot.name = name;
+        }
+        return Ok(Opened { loaded, frame: false, terrace: None });
+    }
+    let imported = import.run(&shop.progress)?;
+    let look = Look::new(imported.range.unwrap_or_else(|| imported.heights.span().pair()));
+    let document = Document { terrain: Terrain::new(imported.grid, imported.heights), look, georef: imported.georef };
+    let desk = Desk { range: imported.range, voids: imported.voids, ..Desk::default() };
+    Ok(Opened { terrace: imported.terrace, ..fresh(document, desk, &name) })
+}
+
+pub fn sample(shop: &Workshop) -> Result<Opened> {
+    let mut document = flat(Grid::metric(2, 2));
+    let quiet = Workshop { progress: shop.progress.clone(), bake: shop.bake.clone(), show: None };
+    for (_, command) in super::script::parse(SAMPLE)? {
+        match command {
+            super::Command::New { columns, rows, width, length, .. } => {
+                document = flat(grid_of(columns, rows, width, length))
+            }
+            edit => drop(super::edits::apply(&edit, &mut document, &quiet)?),
+        }
+    }
+    Ok(fresh(document, Desk::default(), "Sample"))
+}
+
+pub fn grid_of(columns: usize, rows: usize, width: Option<f64>, length: Option<f64>) -> Grid {
+    let metric = Grid::metric(columns, rows);
+    Grid { width: width.unwrap_or(metric.width), length: length.unwrap_or(metric.length), ..metric }
+}

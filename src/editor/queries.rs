@@ -1,0 +1,127 @@
+//! The commands that need no task: questions, undo, and the camera and view.
+
+use super::{Command, Editor, Stage, layers};
+use crate::base::Progress;
+use crate::formats::Picture;
+use crate::terrain::{Bounds, Ray, Span, height_at};
+use crate::view::{CameraMode, Scene};
+use anyhow::{Result, ensure};
+use glam::{DVec2, DVec3};
+use serde_json::{Value, json};
+
+const DEFAULT_PICTURE: [usize; 2] = [1600, 1000];
+
+impl Editor {
+    pub(super) fn answer(&mut self, command: &Command, stage: &mut dyn Stage, progress: &Progress) -> Result<Value> {
+        let terrain = &mut self.state.document.terrain;
+        match command {
+            Command::Info {} => return Ok(self.info()),
+            Command::Height { at } => {
+                return Ok(json!({ "height": height_at(terrain.grid(), terrain.surface(), (*at).into()) }));
+            }
+            Command::Pick { origin, direction } => {
+                ensure!(*direction != [0.0; 3], "the `direction` must not be zero");
+                let hit =
+                    self.bounds.pick(terrain.grid(), Ray { origin: (*origin).into(), direction: (*direction).into() });
+                return Ok(json!({ "point": hit.map(|point| point.to_array()) }));
+            }
+            Command::Undo {} if !self.history.undo(&mut self.state) => progress.note("there is nothing to undo"),
+            Command::Redo {} if !self.history.redo(&mut self.state) => progress.note("there is nothing to redo"),
+            Command::History { megabytes } => self.history.set_budget((megabytes * 1e6) as usize),
+            Command::SelectLayer { .. } => drop(layers::apply(command, &mut self.state.document.terrain, progress)?),
+            Command::View(patch) => self.desk.view = patch.onto(&self.desk.view)?,
+            Command::Fault { kind } => stage.fault(*kind),
+            Command::Camera { eye, target, mode, fov } => {
+                let mut camera = self.desk.camera.clone();
+                (camera.mode, camera.fov) = (mode.unwrap_or(CameraMode::Orbit), fov.unwrap_or(camera.fov));
+                camera.move_to(eye.map_or(camera.eye(), DVec3::from));
+                if let Some(target) =
+                    target.map(|target| DVec3::from(target).clamp(DVec3::splat(-1e12), DVec3::splat(1e12)))
+                {
+                    ensure!(target != camera.eye(), "the `eye` and the `target` must differ");
+                    camera.look_along(target - camera.eye());
+                }
+                self.desk.camera = camera;
+                if eye.is_none()
+                    && target.is_none()
+                    && matches!(self.desk.camera.mode, CameraMode::Orbit | CameraMode::Top)
+                {
+                    self.frame();
+                }
+            }
+            Command::Render { path, size, frames } => {
+                path.as_deref().map_or(Ok(()), Picture::check_name)?;
+                let (report, picture) = stage.render(
+                    &self.scene(),
+                    size.unwrap_or(DEFAULT_PICTURE),
+                    frames.unwrap_or(1),
+                    path.is_some(),
+                )?;
+                path.iter().zip(picture).try_for_each(|(path, picture)| picture.save(path, progress))?;
+                return Ok(report);
+            }
+            _ => {}
+        }
+        Ok(json!({}))
+    }
+
+    pub fn info(&self) -> Value {
+        let (terrain, span) = (&self.document().terrain, self.bounds.whole());
+        let grid = terrain.grid();
+        json!({
+            "columns": grid.columns, "rows": grid.rows, "width": grid.width, "length": grid.length,
+            "triangles": grid.triangles(), "min": span.low, "max": span.high, "voids": self.desk.voids,
+            "layers": terrain.layers().iter().map(|layer| &layer.settings.name).collect::<Vec<_>>(),
+        })
+    }
+
+    /// The document as it stands, without any preview.
+    pub fn scene(&self) -> Scene<'_> {
+        let (document, desk) = (self.document(), &self.desk);
+        Scene {
+            terrain: &document.terrain,
+            bounds: &self.bounds,
+            look: &document.look,
+            camera: &desk.camera,
+            view: &desk.view,
+            ring: None,
+        }
+    }
+
+    /// Where a ray in the displayed space meets `ground`, in that space.
+    pub fn pick_displayed(&self, ground: &Bounds, ray: Ray) -> Option<DVec3> {
+        let stretch = DVec3::new(1.0, self.desk.view.exaggeration, 1.0);
+        let hit = ground.pick(
+            self.document().terrain.grid(),
+            Ray { origin: ray.origin / stretch, direction: ray.direction / stretch },
+        );
+        hit.map(|hit| hit * stretch)
+    }
+
+    /// The displayed height of the nearest ground to an x and z.
+    pub fn displayed_height(&self, at: DVec2) -> f64 {
+        let (terrain, half) = (&self.document().terrain, self.document().terrain.grid().extent() / 2.0);
+        height_at(terrain.grid(), terrain.surface(), at.clamp(-half, half)).unwrap_or(0.0) * self.desk.view.exaggeration
+    }
+
+    /// Puts the whole terrain in view.
+    pub fn frame(&mut self) {
+        let (span, stretch) = (self.bounds.whole(), self.desk.view.exaggeration as f32);
+        // The line of sight must meet the ground, so it aims at or below the surface in the middle.
+        let middle = self.displayed_height(DVec2::ZERO).min(f64::from((span.low + span.size() / 4.0) * stretch));
+        self.desk.camera.frame(
+            self.state.document.terrain.grid(),
+            Span { low: span.low * stretch, high: span.high * stretch },
+            middle,
+            self.aspect,
+        );
+    }
+
+    /// Brings the bounds and the camera into line with the heights.
+    pub fn settle(&mut self) {
+        self.bounds.refresh(self.state.document.terrain.surface());
+        let mut camera = self.desk.camera.clone();
+        camera.settle(self.document().terrain.grid(), |at| self.displayed_height(at));
+        self.desk.camera = camera;
+    }
+}

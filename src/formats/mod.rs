@@ -1,0 +1,20 @@
+//! Heightmaps, images and meshes, in and out.
+
+mod engine;
+mod georef;
+mod import;
+pub mod mesh;
+mod picture;
+mod read;
+mod record;
+mod tile_set;
+mod voids;
+pub mod write;
+
+pub use engine::{Engine, Layout};
+pub use georef::Georef;
+pub use import::{Encoding, HEIGHTMAP_EXTENSIONS, Import, Imported};
+pub use picture::Picture;
+pub use read::raw::Sample;
+pub use record::Record;
+pub use tile_set::tile_path;

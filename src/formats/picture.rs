@@ -1,0 +1,77 @@
+//! Colour images: textures that users load, and what the renderer draws.
+
+use super::write::png::{self, Pixels};
+use crate::base::{Progress, files, memory};
+use anyhow::{Context, Result, ensure};
+use image::{DynamicImage, ImageDecoder, ImageReader, imageops::FilterType};
+use std::io::{Cursor, Write};
+use std::path::Path;
+
+/// Eight-bit sRGB with alpha, from the top row down.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    pub width: usize,
+    pub height: usize,
+    pub pixels: Vec<[u8; 4]>,
+}
+
+impl Picture {
+    pub fn blank(width: usize, height: usize) -> Result<Self> {
+        memory::require(width * height * 4, &format!("a picture of {width} × {height}"))?;
+        Ok(Self { width, height, pixels: vec![[0; 4]; width * height] })
+    }
+
+    /// Decodes an image file's bytes. `name` tells the format where the bytes do not.
+    pub fn decode(bytes: &[u8], name: &Path) -> Result<Self> {
+        let mut reader = ImageReader::new(Cursor::new(bytes));
+        if let Ok(format) = image::ImageFormat::from_path(name) {
+            reader.set_format(format);
+        }
+        let mut reader = reader.with_guessed_format()?;
+        reader.no_limits();
+        let mut decoder = reader.into_decoder().context("it is not a PNG, JPEG, BMP, TGA or HDR image")?;
+        let (width, height) = decoder.dimensions();
+        ensure!(width.max(height) <= 32_768 && width.min(height) > 0, "an image may have 1 to 32,768 pixels a side");
+        memory::require(2 * decoder.total_bytes() as usize, "this image")?;
+        let orientation = decoder.orientation()?;
+        let mut image = DynamicImage::from_decoder(decoder)?;
+        image.apply_orientation(orientation);
+        if let DynamicImage::ImageRgb32F(linear) = &mut image {
+            linear.iter_mut().for_each(|value| *value = (1.0 - (-1.6 * *value).exp()).powf(1.0 / 2.2));
+        }
+        Ok(Self::from(image.into_rgba8()))
+    }
+
+    pub fn resized(&self, width: usize, height: usize) -> Self {
+        let bytes = self.pixels.as_flattened();
+        match image::ImageBuffer::<image::Rgba<u8>, _>::from_raw(self.width as u32, self.height as u32, bytes) {
+            Some(view) => Self::from(image::imageops::resize(&view, width as u32, height as u32, FilterType::Triangle)),
+            None => self.clone(),
+        }
+    }
+
+    /// Writes the red, green and blue as a PNG.
+    pub fn encode(&self, out: &mut dyn Write, progress: &Progress) -> Result<()> {
+        png::write(out, (self.width, self.height), Pixels::Rgb8, None, progress, &|r, row| {
+            for (out, pixel) in row.as_chunks_mut::<3>().0.iter_mut().zip(&self.pixels[r * self.width..]) {
+                out.copy_from_slice(&pixel[..3]);
+            }
+        })
+    }
+
+    pub fn save(&self, path: &Path, progress: &Progress) -> Result<()> {
+        Self::check_name(path)?;
+        files::write_whole(path, |out| self.encode(out, progress))
+    }
+
+    pub fn check_name(path: &Path) -> Result<()> {
+        ensure!(files::extension(path) == "png", "pictures are written as PNG; name {} with `.png`", path.display());
+        Ok(())
+    }
+}
+
+impl From<image::RgbaImage> for Picture {
+    fn from(image: image::RgbaImage) -> Self {
+        Self { width: image.width() as usize, height: image.height() as usize, pixels: image.as_chunks().0.to_vec() }
+    }
+}

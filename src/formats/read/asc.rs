@@ -1,0 +1,96 @@
+//! ESRI ASCII grids.
+
+use super::{Channels, Decoded, Units, require_length};
+use crate::base::{Progress, files, memory};
+use crate::formats::georef::{FOOT, Georef, SURVEY_FOOT};
+use crate::terrain::{Grid, TILE};
+use anyhow::{Context, Result, bail, ensure};
+use std::{collections::HashMap, path::Path};
+
+const KEYS: [&str; 10] =
+    ["ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value"];
+const USUAL_VOID: f64 = -9999.0;
+
+/// Programs in many countries write a decimal comma. Values are parted by spaces, so it can mean nothing else.
+fn number(word: &str) -> Option<f64> {
+    word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
+}
+
+pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
+    memory::require(path.metadata()?.len() as usize, "this file")?;
+    let bytes = std::fs::read(path)?;
+    let text = files::decode_text(&bytes);
+    let line_of = |word: &str| text[..word.as_ptr() as usize - text.as_ptr() as usize].matches('\n').count() + 1;
+    let shown = |word: &str| word.chars().take(40).collect::<String>();
+    let mut words = text.split(|c: char| c.is_whitespace() || c == '\x1a').filter(|word| !word.is_empty()).peekable();
+    let mut header = HashMap::new();
+    while let Some(word) = words.next_if(|word| number(word).is_none()) {
+        let key = word.to_lowercase().replace("centre", "center");
+        let key = if key == "nodata" { "nodata_value".into() } else { key };
+        ensure!(
+            KEYS.contains(&key.as_str()),
+            "line {}: `{}` is not a number or one of {}",
+            line_of(word),
+            shown(word),
+            KEYS.join(", ")
+        );
+        header.insert(
+            key,
+            words.next().and_then(number).with_context(|| format!("line {}: `{word}` has no number", line_of(word)))?,
+        );
+    }
+    let count = |key: &str| match header.get(key) {
+        Some(&count) if count.fract() == 0.0 && count >= 0.0 => Ok(count as usize),
+        Some(count) => bail!("`{key}` must be a whole number, not {count}"),
+        None => bail!("its header has no `{key}`"),
+    };
+    let (columns, rows) = (count("ncols")?, count("nrows")?);
+    require_length(path, (columns, rows), 1)?;
+    let channels = Channels::new(columns, rows, 1)?;
+    let void = header.get("nodata_value").copied().unwrap_or(USUAL_VOID) as f32;
+    for r0 in (0..rows).step_by(TILE) {
+        progress.reach(r0, rows)?;
+        let wanted = TILE.min(rows - r0) * columns;
+        let height = |word: &str| match number(word) {
+            Some(value) => Ok(if value as f32 == void { f32::NAN } else { value as f32 }),
+            None => bail!("line {}: `{}` is not a number", line_of(word), shown(word)),
+        };
+        let band: Vec<f32> = words.by_ref().take(wanted).map(height).collect::<Result<_>>()?;
+        ensure!(
+            band.len() == wanted,
+            "its header says {columns} × {rows}, but it has only {} values",
+            r0 * columns + band.len()
+        );
+        channels.put(0, r0, &band);
+    }
+    if let Some(extra) = words.next() {
+        bail!("line {}: there are more values than the header's {columns} × {rows}", line_of(extra));
+    }
+
+    let mut decoded = Decoded::new(channels.finish().remove(0), Units::Metres { white: None });
+    if let [Some(dx), Some(dy)] = ["dx", "dy"].map(|key| header.get(key).or(header.get("cellsize")).copied()) {
+        let centre = |axis: &str, step: f64| {
+            let corner = header.get(&format!("{axis}llcorner")).map_or(0.0, |corner| corner + step / 2.0);
+            header.get(&format!("{axis}llcenter")).copied().unwrap_or(corner)
+        };
+        let (origin, step) = ([centre("x", dx), centre("y", dy) + dy * (rows - 1) as f64], [dx, dy]);
+        let system = std::fs::read(path.with_extension("prj"))
+            .map(|bytes| files::decode_text(&bytes).trim().to_uppercase())
+            .unwrap_or_default();
+        let mut georef = Georef { origin, step, ..Georef::default() };
+        if system.starts_with("PROJ") && !system.contains("GEOGRAPHIC") {
+            let unit = if system.contains("FOOT_US") || system.contains("US SURVEY FOOT") {
+                SURVEY_FOOT
+            } else if system.contains("\"FOOT\"") {
+                FOOT
+            } else {
+                1.0
+            };
+            decoded.extent = Some(Grid::metric(columns, rows).last() * glam::DVec2::from(step) * unit);
+        } else if system.contains("GEOG") || georef.is_in_degrees() {
+            georef = Georef::degrees(origin, step);
+        }
+        decoded.georef = Some(georef).filter(|_| origin.iter().chain(&step).all(|value| value.is_finite()));
+    }
+    Ok(decoded)
+}

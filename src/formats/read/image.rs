@@ -1,0 +1,40 @@
+//! JPEG, BMP, TGA and PGM.
+
+use super::{Channels, Decoded, Units, colour, orient, require_length};
+use crate::base::{Progress, memory};
+use crate::formats::Import;
+use anyhow::Result;
+use image::{ImageDecoder, ImageFormat, ImageReader, codecs::pnm::PnmDecoder};
+use std::{fs::File, io::BufReader, path::Path};
+
+pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
+    let mut reader = ImageReader::open(path)?.with_guessed_format()?;
+    reader.no_limits();
+    let format = reader.format();
+    let mut decoder = reader.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    let size = (width as usize, height as usize);
+    require_length(path, size, if format == Some(ImageFormat::Pnm) { 8 } else { 1024 })?;
+    let (kind, orientation) = (decoder.color_type(), decoder.orientation()?.to_exif());
+    let (count, wide) = (usize::from(kind.channel_count()), kind.bytes_per_pixel() > kind.channel_count());
+    let channels = Channels::new(size.0, size.1, count)?;
+    memory::require(decoder.total_bytes() as usize + size.0 * size.1 * 4, "this image")?;
+    let mut bytes = vec![0; decoder.total_bytes() as usize];
+    decoder.read_image(&mut bytes)?;
+
+    let full = if wide { 65_535.0 } else { 255.0 };
+    // The decoder stretches a PGM's samples to the full range. Rounding back gives the file's own.
+    let white = match format {
+        Some(ImageFormat::Pnm) => {
+            PnmDecoder::new(BufReader::new(File::open(path)?))?.header().maximal_sample().max(1).into()
+        }
+        _ => full,
+    };
+    let level = |sample: f64| (sample * white / full).round() as f32;
+    match wide {
+        true => channels.put_pixels(count, 0, bytes.as_chunks().0, |pair| level(u16::from_ne_bytes(pair).into())),
+        false => channels.put_pixels(count, 0, &bytes, |sample| level(sample.into())),
+    }
+    let decoded = colour::heights(channels.finish(), Units::Levels(white), options.encoding, progress)?;
+    Ok(Decoded { values: orient(decoded.values, orientation, progress)?, ..decoded })
+}

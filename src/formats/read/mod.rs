@@ -1,0 +1,172 @@
+//! One reader for each format. Each gives the file's own values, north row first, and says what they mean.
+
+mod asc;
+mod colour;
+mod exr;
+mod image;
+mod png;
+pub mod raw;
+mod ter;
+mod tiff;
+
+use super::{Georef, HEIGHTMAP_EXTENSIONS, Import, Record};
+use crate::base::{Progress, files, memory};
+use crate::terrain::{Field, MAX_SIDE, TILE, TileAt, cut_band};
+use anyhow::{Result, bail, ensure};
+use glam::DVec2;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+/// The Exif orientation of an image whose first row is the bottom one.
+pub const FLIPPED: u8 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Units {
+    /// Whole numbers from black at 0 to this white.
+    Levels(f64),
+    /// Metres, unless all lie from about 0 to 1.
+    Float,
+    /// Metres. Unsigned samples also have a white, in case the user gives a range.
+    Metres { white: Option<f64> },
+    /// Metres that Orogen wrote, so no value is a mark for a void.
+    Recorded,
+}
+
+pub struct Decoded {
+    /// NaN where the file has a void.
+    pub values: Field,
+    pub units: Units,
+    pub extent: Option<DVec2>,
+    pub georef: Option<Georef>,
+    /// The recorded heights of black and white.
+    pub range: Option<[f64; 2]>,
+}
+
+impl Decoded {
+    fn new(values: Field, units: Units) -> Self {
+        Self { values, units, extent: None, georef: None, range: None }
+    }
+
+    /// Puts what an export recorded in place of every guess.
+    fn recorded(self, record: Option<Record>, progress: &Progress) -> Result<Self> {
+        let Some(record) = record else { return Ok(self) };
+        let same_size = self.values.size() == (record.grid.columns, record.grid.rows);
+        // Another program may have cropped a file and kept its description, so only what still holds is taken.
+        Ok(Self {
+            values: orient(self.values, if record.south_first { FLIPPED } else { 1 }, progress)?,
+            units: if matches!(self.units, Units::Levels(_)) || record.range.is_some() {
+                self.units
+            } else {
+                Units::Recorded
+            },
+            extent: same_size.then(|| record.grid.extent()),
+            georef: self.georef.or(record.georef.filter(|_| same_size)),
+            range: record.range,
+        })
+    }
+}
+
+pub fn file(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
+    ensure!(!path.is_dir(), "it is a folder");
+    let mut start = Vec::new();
+    std::fs::File::open(path)?.take(16).read_to_end(&mut start)?;
+    ensure!(!start.is_empty(), "it is empty");
+    let extension = files::extension(path);
+    // Samples with no header can begin with anything. For the rest, the content outranks the name.
+    match (extension.as_str(), &start[..]) {
+        ("raw" | "r8" | "r16" | "r32", _) => raw::read(path, options, progress),
+        ("hgt", _) => raw::read_hgt(path, progress),
+        (_, [0x89, b'P', b'N', b'G', ..]) => png::read(path, options, progress),
+        (_, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..]) => tiff::read(path, options, progress),
+        (_, [0x76, 0x2F, 0x31, 0x01, ..]) => exr::read(path, options, progress),
+        (_, b"TERRAGENTERRAIN ") => ter::read(path, progress),
+        ("asc", _) => asc::read(path, progress),
+        (_, [0xFF, 0xD8, 0xFF, ..]) | ("jpg" | "jpeg" | "bmp" | "tga" | "pgm" | "ppm" | "pnm", _) => {
+            image::read(path, options, progress)
+        }
+        _ if options.grid.is_some() || options.sample.is_some() => raw::read(path, options, progress),
+        (known, _) if HEIGHTMAP_EXTENSIONS.contains(&known) => bail!("it is damaged, or is not a .{known} file"),
+        _ => bail!("its format is not known; Orogen opens .orogen, .{}", HEIGHTMAP_EXTENSIONS.join(", .")),
+    }
+}
+
+/// Fails if a header's size is past the limits or the memory.
+pub fn require_grid(columns: usize, rows: usize, channels: usize) -> Result<()> {
+    ensure!(columns >= 2 && rows >= 2, "it is {columns} × {rows}, and a terrain needs at least 2 × 2 samples");
+    ensure!(columns.max(rows) <= MAX_SIDE, "it is {columns} × {rows}, and the limit is {MAX_SIDE} a side");
+    let padded = columns.next_multiple_of(TILE) * rows.next_multiple_of(TILE);
+    memory::require(padded * 4 * channels.min(3), &format!("a heightmap of {columns} × {rows}"))
+}
+
+/// Fails if a file of this length cannot hold what its header claims, at the format's best compression.
+fn require_length(path: &Path, (columns, rows): (usize, usize), samples_a_byte: u64) -> Result<()> {
+    let length = path.metadata()?.len();
+    let fits = (columns as u64).saturating_mul(rows as u64) <= length.saturating_mul(samples_a_byte);
+    ensure!(fits, "its header says {columns} × {rows}, but it has only {length} bytes; it is damaged or cut short");
+    Ok(())
+}
+
+/// A field as an image with this Exif orientation is displayed.
+pub fn orient(field: Field, orientation: u8, progress: &Progress) -> Result<Field> {
+    if !(2..=8).contains(&orientation) {
+        return Ok(field);
+    }
+    let (turned, mirrored, flipped) =
+        (orientation > 4, matches!(orientation, 2 | 3 | 6 | 7), matches!(orientation, 3 | 4 | 7 | 8));
+    let size = if turned { (field.rows(), field.columns()) } else { field.size() };
+    Field::from_bands(size, progress, |band, out| {
+        for (r, out) in (band.r0..).zip(out.chunks_mut(size.0)) {
+            let r = if flipped { size.1 - 1 - r } else { r };
+            match turned {
+                true => out.iter_mut().enumerate().for_each(|(c, out)| *out = field.get(r, c)),
+                false => field.read_row(0, r, out),
+            }
+            if mirrored {
+                out.reverse();
+            }
+        }
+        Ok(())
+    })
+}
+
+/// An image's channels, filled band by band from any thread.
+struct Channels {
+    columns: usize,
+    fields: Mutex<Vec<Field>>,
+}
+
+impl Channels {
+    fn new(columns: usize, rows: usize, count: usize) -> Result<Self> {
+        require_grid(columns, rows, count)?;
+        Ok(Self { columns, fields: Mutex::new(vec![Field::flat(columns, rows, 0.0); count]) })
+    }
+
+    /// Stores whole rows of one channel, from `r0`, which starts a tile.
+    fn put(&self, channel: usize, r0: usize, values: &[f32]) {
+        for (row, band) in (r0 / TILE..).zip(values.chunks(TILE * self.columns)) {
+            let tiles = cut_band(band, self.columns);
+            let field = &mut self.fields.lock().unwrap_or_else(PoisonError::into_inner)[channel];
+            for (column, tile) in tiles.into_iter().enumerate() {
+                field.set(TileAt { row, column }, tile);
+            }
+        }
+    }
+
+    /// Stores whole rows of `count` interleaved channels.
+    fn put_pixels<T: Copy>(&self, count: usize, r0: usize, samples: &[T], value: impl Fn(T) -> f32) {
+        for (r0, band) in (r0..).step_by(TILE).zip(samples.chunks(TILE * self.columns * count)) {
+            for channel in 0..count {
+                let values: Vec<f32> = match count {
+                    1 => band.iter().map(|&sample| value(sample)).collect(),
+                    _ => band.chunks_exact(count).map(|pixel| value(pixel[channel])).collect(),
+                };
+                self.put(channel, r0, &values);
+            }
+        }
+    }
+
+    fn finish(self) -> Vec<Field> {
+        self.fields.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,205 @@
+//! Samples with no header: RAW in any layout, and SRTM tiles.
+
+use super::{Decoded, Units, require_grid};
+use crate::base::{Progress, files, schema::word};
+use crate::choice;
+use crate::formats::{Georef, Import, Record};
+use crate::terrain::Field;
+use anyhow::{Result, bail, ensure};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+choice! {
+    pub enum Sample {
+        U16le,
+        U16be,
+        U8,
+        F32le,
+        F32be,
+    }
+}
+
+impl Sample {
+    fn bytes(self) -> usize {
+        match self {
+            Self::U8 => 1,
+            Self::U16le | Self::U16be => 2,
+            Self::F32le | Self::F32be => 4,
+        }
+    }
+
+    fn units(self) -> Units {
+        [Units::Levels(255.0), Units::Levels(65_535.0), Units::Float][self.bytes() / 2]
+    }
+
+    fn read(self, path: &Path, start: u64, size: (usize, usize), progress: &Progress) -> Result<Field> {
+        match self {
+            Self::U8 => read_rows(path, start, size, false, progress, |[byte]| byte.into()),
+            Self::U16le => read_rows(path, start, size, false, progress, |pair| u16::from_le_bytes(pair).into()),
+            Self::U16be => read_rows(path, start, size, false, progress, |pair| u16::from_be_bytes(pair).into()),
+            Self::F32le => read_rows(path, start, size, false, progress, f32::from_le_bytes),
+            Self::F32be => read_rows(path, start, size, false, progress, f32::from_be_bytes),
+        }
+    }
+}
+
+/// Reads rows of `N`-byte samples from byte `start` on, on every core.
+pub fn read_rows<const N: usize>(
+    path: &Path,
+    start: u64,
+    (columns, rows): (usize, usize),
+    south_first: bool,
+    progress: &Progress,
+    value: impl Fn([u8; N]) -> f32 + Sync,
+) -> Result<Field> {
+    Field::from_bands((columns, rows), progress, |band, out| {
+        let (mut file, mut bytes) = (File::open(path)?, vec![0; out.len() * N]);
+        file.seek(SeekFrom::Start(
+            start + ((if south_first { rows - band.r1 } else { band.r0 }) * columns * N) as u64,
+        ))?;
+        file.read_exact(&mut bytes)?;
+        for (r, out) in out.chunks_mut(columns).enumerate() {
+            let samples = &bytes.as_chunks::<N>().0[if south_first { band.rows() - 1 - r } else { r } * columns..];
+            out.iter_mut().zip(samples).for_each(|(out, sample)| *out = value(*sample));
+        }
+        Ok(())
+    })
+}
+
+type Layout = (Sample, (usize, usize));
+
+fn describe((sample, (columns, rows)): Layout) -> String {
+    format!("`--grid {columns}x{rows} --sample {}`", word(&sample))
+}
+
+pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
+    let length = path.metadata()?.len() as usize;
+    let fits = |(sample, (columns, rows)): &Layout| {
+        columns.checked_mul(*rows).and_then(|count| count.checked_mul(sample.bytes())) == Some(length)
+    };
+    let text = |path: &Path| std::fs::read(path).ok().map(|bytes| files::decode_text(&bytes).into_owned());
+    let mut record = text(&Record::sidecar(path)).and_then(|text| Record::parse(&text));
+    let stale =
+        |record: &mut Record| !fits(&(record.sample.unwrap_or_default(), (record.grid.columns, record.grid.rows)));
+    if record.take_if(stale).is_some() {
+        progress
+            .note(format!("{} describes a file of another length, and was not used", Record::sidecar(path).display()));
+    }
+    let unreal = text(&path.with_extension("json")).and_then(|text| {
+        let sidecar: serde_json::Value = serde_json::from_str(&text).ok()?;
+        let [columns, rows, bits] =
+            ["width", "height", "bbp"].map(|key| sidecar[key].as_u64().map(|value| value as usize));
+        Some((if bits? == 8 { Sample::U8 } else { Sample::U16le }, (columns?, rows?))).filter(fits)
+    });
+    let known = record
+        .as_ref()
+        .map(|record| (record.sample.unwrap_or_default(), (record.grid.columns, record.grid.rows)))
+        .or(unreal);
+    let usual: &[Sample] = match files::extension(path).as_str() {
+        "r8" => &[Sample::U8],
+        "r16" => &[Sample::U16le, Sample::U16be],
+        "r32" => &[Sample::F32le, Sample::F32be],
+        _ => Sample::ALL,
+    };
+    let samples = options.sample.or(known.map(|known| known.0)).map_or(usual.to_vec(), |sample| vec![sample]);
+    let size = options.grid.map(Into::into).or(known.map(|known| known.1));
+    let layout = |&sample: &Sample| (sample, size.unwrap_or([(length / sample.bytes()).isqrt(); 2].into()));
+    let layouts: Vec<Layout> = samples.iter().map(layout).filter(fits).collect();
+    let (sample, size) = match (&layouts[..], size) {
+        ([], Some((columns, rows))) => {
+            let kinds: Vec<String> = samples.iter().map(word).collect();
+            bail!(
+                "its {length} bytes are not {columns} × {rows} samples of {}; check `--grid` and `--sample`",
+                kinds.join(" or ")
+            )
+        }
+        ([], None) => bail!(
+            "its {length} bytes are not a square of samples; give `--grid COLUMNSxROWS`, and `--sample` if need be"
+        ),
+        ([only], _) => *only,
+        _ => choose(path, &layouts, usual.len() == 2, progress)?,
+    };
+    require_grid(size.0, size.1, 1)?;
+    Decoded::new(sample.read(path, 0, size, progress)?, sample.units()).recorded(record, progress)
+}
+
+/// The layout whose neighbouring samples are clearly closest. With `first_is_usual`, that one wins a doubtful case.
+fn choose(path: &Path, layouts: &[Layout], first_is_usual: bool, progress: &Progress) -> Result<Layout> {
+    let mut scored =
+        layouts.iter().map(|&layout| Ok((roughness(path, layout)?, layout))).collect::<Result<Vec<_>>>()?;
+    scored.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let [(best, winner), (second, other)] = [scored[0], scored[1]];
+    // Samples whose bytes are all alike read the same in either order.
+    let alike = best == second && best.is_finite() && winner.0.bytes() == other.0.bytes() && layouts.len() == 2;
+    let layout = match 2.0 * best < second {
+        true => winner,
+        false if first_is_usual || alike => layouts[0],
+        false => {
+            let choices: Vec<String> = layouts.iter().copied().map(describe).collect();
+            bail!("its layout is not clear; choose {}", choices.join(" or "))
+        }
+    };
+    if !first_is_usual || layout != layouts[0] {
+        progress.note(format!("read as {}, in which neighbouring samples are closest", describe(layout)));
+    }
+    Ok(layout)
+}
+
+/// The mean difference between neighbours, as a share of the full range, over strips spread through the file.
+fn roughness(path: &Path, (sample, (columns, rows)): Layout) -> Result<f64> {
+    require_grid(columns, rows, 0)?;
+    let (mut total, mut count, mut span) = (0.0, 0.0, crate::terrain::Span::EMPTY);
+    for r in (0..rows - 1).step_by(rows / 16 + 1) {
+        let strip = sample.read(path, (r * columns * sample.bytes()) as u64, (columns, 2), &Progress::default())?;
+        for c in 1..columns {
+            let three = [strip.get(c, 0), strip.get(c - 1, 0), strip.get(c, 1)];
+            if three.iter().any(|value| value.is_nan() || *value <= -1e38) {
+                continue;
+            }
+            // Bytes that are not floats read as absurdly large or small ones.
+            if three.iter().any(|value| value.abs() > 1e8 || (*value != 0.0 && value.abs() < 1e-25)) {
+                return Ok(f64::INFINITY);
+            }
+            total += f64::from((three[0] - three[1]).abs() + (three[0] - three[2]).abs());
+            count += 2.0;
+        }
+        span = span.join(strip.span());
+    }
+    let full = if let Units::Levels(white) = sample.units() {
+        white
+    } else {
+        f64::from(span.high.abs().max(span.low.abs()).min(1e8)).max(1e-20)
+    };
+    Ok(if count > 0.0 { total / count / full } else { f64::INFINITY })
+}
+
+/// An SRTM tile is one degree square, and named after its south-west corner.
+pub fn read_hgt(path: &Path, progress: &Progress) -> Result<Decoded> {
+    let length = path.metadata()?.len() as usize;
+    // Far from the equator, one-second tiles have half the columns.
+    let (columns, rows) = if length == 2 * 1801 * 3601 { (1801, 3601) } else { [(length / 2).isqrt(); 2].into() };
+    ensure!(2 * columns * rows == length, "its {length} bytes are not a square of 16-bit samples; it may be cut short");
+    require_grid(columns, rows, 1)?;
+    let values = read_rows(path, 0, (columns, rows), false, progress, |pair| i16::from_be_bytes(pair).into())?;
+    let name = files::stem(path).to_uppercase();
+    let corner = name.as_bytes().windows(7).find_map(|text| {
+        let part = |text: &[u8], signs: &[u8; 2]| {
+            let sign = [1.0, -1.0][signs.iter().position(|sign| *sign == text[0])?];
+            Some(sign * f64::from(str::from_utf8(&text[1..]).ok()?.parse::<u8>().ok()?))
+        };
+        Some([part(&text[3..], b"EW")?, part(&text[..3], b"NS").filter(|south| (-90.0..90.0).contains(south))? + 1.0])
+    });
+    let georef = Georef::degrees(corner.unwrap_or([0.0, 0.5]), [columns, rows].map(|count| 1.0 / (count - 1) as f64));
+    let mut decoded = Decoded::new(values, Units::Metres { white: None });
+    match corner {
+        Some(_) => decoded.georef = Some(georef),
+        None => {
+            progress.note(
+                "the name does not give the tile's place, as N44W072 does, so its cells are taken as at the equator",
+            );
+            decoded.extent = Some(georef.cell(rows) * crate::terrain::Grid::metric(columns, rows).last());
+        }
+    }
+    Ok(decoded)
+}

@@ -1,0 +1,39 @@
+//! What an export says of itself, so that it reopens as it was.
+
+use super::{Georef, Sample};
+use crate::terrain::Grid;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// The name of the PNG text chunk and the EXR attribute that hold a record.
+pub const KEY: &str = "orogen";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    #[serde(flatten)]
+    pub grid: Grid,
+    /// The heights of black and white, for integer samples.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<[f64; 2]>,
+    pub south_first: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sample>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub georef: Option<Georef>,
+}
+
+impl Record {
+    /// The record in `text`, if that is what it is. Other programs' descriptions are not.
+    pub fn parse(text: &str) -> Option<Self> {
+        serde_json::from_str::<Self>(text).ok().filter(|record| record.grid.checked().is_ok())
+    }
+
+    pub fn text(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    /// Where the record of a headerless file is kept.
+    pub fn sidecar(path: &Path) -> PathBuf {
+        path.with_added_extension("json")
+    }
+}

@@ -1,0 +1,113 @@
+//! PNG, compressed on every core.
+//!
+//! Bands of rows are deflated apart and end on byte boundaries, so joined they are one valid stream. After the Paeth
+//! filter, terrain is small noise with few repeats, and Huffman coding alone gets nearly all that there is to get.
+
+use crate::base::{Progress, vectorised};
+use crate::formats::{Record, record};
+use anyhow::Result;
+use miniz_oxide::deflate::core::{
+    CompressionStrategy, CompressorOxide, TDEFLFlush, compress_to_output, create_comp_flags_from_zip_params,
+};
+use png::{BitDepth, ColorType, chunk::IDAT};
+use rayon::prelude::*;
+use std::io::Write;
+
+const BAND_BYTES: usize = 1 << 19;
+const PAETH: u8 = 4;
+
+#[derive(Clone, Copy)]
+pub enum Pixels {
+    Grey8,
+    Grey16,
+    Rgb8,
+    Rgba8,
+}
+
+/// `fill` writes the bytes of one row.
+pub fn write(
+    out: &mut dyn Write,
+    (width, height): (usize, usize),
+    pixels: Pixels,
+    record: Option<&Record>,
+    progress: &Progress,
+    fill: &(dyn Fn(usize, &mut [u8]) + Sync),
+) -> Result<()> {
+    let (colour, depth, bytes) = match pixels {
+        Pixels::Grey8 => (ColorType::Grayscale, BitDepth::Eight, 1),
+        Pixels::Grey16 => (ColorType::Grayscale, BitDepth::Sixteen, 2),
+        Pixels::Rgb8 => (ColorType::Rgb, BitDepth::Eight, 3),
+        Pixels::Rgba8 => (ColorType::Rgba, BitDepth::Eight, 4),
+    };
+    let mut encoder = png::Encoder::new(out, width as u32, height as u32);
+    encoder.set_color(colour);
+    encoder.set_depth(depth);
+    if let Some(record) = record {
+        encoder.add_itxt_chunk(record::KEY.into(), record.text())?;
+    }
+    let mut writer = encoder.write_header()?;
+    let (line, band_rows) = (width * bytes, BAND_BYTES.div_ceil(width * bytes));
+    let band = |&r0: &usize| {
+        let r1 = (r0 + band_rows).min(height);
+        // Each row has a pixel of zeros before it, which is what the filter sees past the edge.
+        let (mut above, mut own) = (vec![0; bytes + line], vec![0; bytes + line]);
+        if r0 > 0 {
+            fill(r0 - 1, &mut above[bytes..]);
+        }
+        let mut filtered = vec![PAETH; (r1 - r0) * (line + 1)];
+        for (r, out) in (r0..).zip(filtered.chunks_mut(line + 1)) {
+            fill(r, &mut own[bytes..]);
+            vectorised(
+                #[inline(always)]
+                || paeth(&own, &above, bytes, &mut out[1..]),
+            );
+            std::mem::swap(&mut own, &mut above);
+        }
+        let packed = deflate(&filtered, if r1 == height { TDEFLFlush::Finish } else { TDEFLFlush::Sync });
+        (filtered, packed)
+    };
+    writer.write_chunk(IDAT, &[0x78, 0x01])?;
+    let mut checksum = simd_adler32::Adler32::new();
+    let starts: Vec<usize> = (0..height).step_by(band_rows).collect();
+    for starts in starts.chunks(8 * rayon::current_num_threads()) {
+        progress.reach(starts[0], height)?;
+        for (filtered, packed) in starts.par_iter().map(band).collect::<Vec<_>>() {
+            checksum.write(&filtered);
+            writer.write_chunk(IDAT, &packed)?;
+        }
+    }
+    writer.write_chunk(IDAT, &checksum.finish().to_be_bytes())?;
+    Ok(writer.finish()?)
+}
+
+fn deflate(bytes: &[u8], flush: TDEFLFlush) -> Vec<u8> {
+    // Where most bytes are zero, as on smooth or level ground, searching for repeats pays and is quick.
+    let sparse = bytes.iter().step_by(7).filter(|&&byte| byte == 0).count() * 7 > bytes.len() / 5 * 3;
+    let (level, strategy) =
+        if sparse { (2, CompressionStrategy::Default) } else { (2, CompressionStrategy::HuffmanOnly) };
+    let mut compressor = CompressorOxide::new(create_comp_flags_from_zip_params(level, -15, strategy as i32));
+    let mut packed = Vec::with_capacity(bytes.len() * 3 / 4);
+    compress_to_output(&mut compressor, bytes, flush, |chunk| {
+        packed.extend_from_slice(chunk);
+        true
+    });
+    packed
+}
+
+#[inline(always)]
+fn paeth(own: &[u8], above: &[u8], bytes: usize, out: &mut [u8]) {
+    let count = out.len();
+    let (left, up, corner, own) = (&own[..count], &above[bytes..][..count], &above[..count], &own[bytes..][..count]);
+    for i in 0..count {
+        let [a, b, c] = [i16::from(left[i]), i16::from(up[i]), i16::from(corner[i])];
+        let (to_a, to_b, to_c) = ((b - c).abs(), (a - c).abs(), (a + b - 2 * c).abs());
+        let guess = if (to_a <= to_b) & (to_a <= to_c) {
+            a
+        } else if to_b <= to_c {
+            b
+        } else {
+            c
+        };
+        out[i] = own[i].wrapping_sub(guess as u8);
+    }
+}

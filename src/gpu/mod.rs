@@ -1,0 +1,33 @@
+//! Vulkan's nouns, each owned by a value that frees it. Nothing here knows about terrain.
+//!
+//! Every wrapper keeps its parent alive. Whoever drops one that a submitted frame may still use waits for the device
+//! first.
+
+mod commands;
+mod device;
+mod frames;
+mod instance;
+mod memory;
+mod pipeline;
+mod staging;
+mod swapchain;
+
+pub use commands::{Attachments, Commands, Use};
+pub use device::{Device, Owned};
+pub use frames::{Frame, Frames, MAX_FRAMES_IN_FLIGHT, Pass, Timing};
+pub use instance::{Instance, validation_messages};
+pub use memory::{Buffer, Image, ImageDesc, is_out_of_memory};
+pub use pipeline::{Bindings, GraphicsDesc, PUSH_BYTES};
+pub use swapchain::{PresentMode, Recovery, Surface, Swapchain, recovery_for};
+
+/// What the user chose for anything that draws.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Drawing")]
+pub struct GpuOptions {
+    /// The device to draw with: its index, or part of its name
+    #[arg(long, value_name = "INDEX_OR_NAME", global = true)]
+    pub gpu: Option<String>,
+    /// Run under the Khronos validation layer, with synchronisation checks; exit with 3 if it reports anything
+    #[arg(long, global = true)]
+    pub validate: bool,
+}

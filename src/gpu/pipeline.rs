@@ -1,0 +1,206 @@
+//! One descriptor set, and the pipelines that share it.
+
+use super::{Buffer, Device, Image, Owned};
+use anyhow::Result;
+use ash::vk;
+use std::sync::Arc;
+
+/// All that every device guarantees.
+pub const PUSH_BYTES: u32 = 128;
+
+pub struct Bindings {
+    pub layout: Owned<vk::PipelineLayout>,
+    pub set: vk::DescriptorSet,
+    kinds: &'static [vk::DescriptorType],
+    _pool: Owned<vk::DescriptorPool>,
+    _set_layout: Owned<vk::DescriptorSetLayout>,
+}
+
+pub struct GraphicsDesc<'a> {
+    pub name: &'a str,
+    pub vertex: &'a [u8],
+    pub fragment: &'a [u8],
+    /// The value of specialisation constant 0.
+    pub features: u32,
+    pub topology: vk::PrimitiveTopology,
+    /// How many `ivec4` each instance has.
+    pub instance_vectors: u32,
+    pub colour: vk::Format,
+    /// The depth format, and whether to write depth.
+    pub depth: Option<(vk::Format, bool)>,
+    pub samples: vk::SampleCountFlags,
+}
+
+impl Bindings {
+    /// Binding `n` is of `kinds[n]`.
+    pub fn new(device: &Arc<Device>, kinds: &'static [vk::DescriptorType]) -> Result<Self> {
+        let binding = |(index, &kind)| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(index)
+                .descriptor_type(kind)
+                .descriptor_count(1)
+                .stage_flags(vk::ShaderStageFlags::ALL)
+        };
+        let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
+        let set_layout =
+            Owned::new(device, "scene set layout", &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings))?;
+        let sizes: Vec<_> = kinds.iter().map(|&ty| vk::DescriptorPoolSize { ty, descriptor_count: 1 }).collect();
+        let pool = Owned::new(
+            device,
+            "scene descriptors",
+            &vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes),
+        )?;
+        let (layouts, push) = (
+            [set_layout.raw],
+            [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: PUSH_BYTES }],
+        );
+        // SAFETY: the pool was sized for exactly this set, and frees it with itself.
+        let set = unsafe {
+            device.raw.allocate_descriptor_sets(
+                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw).set_layouts(&layouts),
+            )
+        }?[0];
+        device.label(set, "scene set");
+        let layout = Owned::new(
+            device,
+            "scene layout",
+            &vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&push),
+        )?;
+        Ok(Self { layout, set, kinds, _pool: pool, _set_layout: set_layout })
+    }
+
+    fn write(&self, binding: usize, write: vk::WriteDescriptorSet) {
+        // SAFETY: callers wait for the device first, and bind nothing of this set until they have finished writing.
+        unsafe {
+            self.layout.device.raw.update_descriptor_sets(
+                &[write.dst_set(self.set).dst_binding(binding as u32).descriptor_type(self.kinds[binding])],
+                &[],
+            )
+        };
+    }
+
+    pub fn set_buffer(&self, binding: usize, buffer: &Buffer) {
+        self.write(
+            binding,
+            vk::WriteDescriptorSet::default().buffer_info(&[vk::DescriptorBufferInfo {
+                buffer: buffer.handle.raw,
+                offset: 0,
+                range: vk::WHOLE_SIZE,
+            }]),
+        );
+    }
+
+    pub fn set_image(&self, binding: usize, image: &Image, sampler: Option<&Owned<vk::Sampler>>) {
+        let written = image.desc.usage.contains(vk::ImageUsageFlags::STORAGE);
+        let image_layout = if written { vk::ImageLayout::GENERAL } else { vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL };
+        let sampler = sampler.map_or(vk::Sampler::null(), |sampler| sampler.raw);
+        self.write(
+            binding,
+            vk::WriteDescriptorSet::default().image_info(&[vk::DescriptorImageInfo {
+                sampler,
+                image_view: image.view.raw,
+                image_layout,
+            }]),
+        );
+    }
+
+    fn module(&self, name: &str, code: &[u8]) -> Result<Owned<vk::ShaderModule>> {
+        Owned::new(
+            &self.layout.device,
+            name,
+            &vk::ShaderModuleCreateInfo::default().code(&ash::util::read_spv(&mut std::io::Cursor::new(code))?),
+        )
+    }
+
+    fn own(
+        &self,
+        name: &str,
+        made: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+    ) -> Result<Owned<vk::Pipeline>> {
+        // SAFETY: `Owned` calls this once, when the pipeline is unused.
+        let destroy = |pipeline, device: &ash::Device| unsafe { device.destroy_pipeline(pipeline, None) };
+        Ok(Owned::adopt(&self.layout.device, name, made.map_err(|(_, error)| error)?[0], destroy))
+    }
+
+    pub fn compute(&self, name: &str, code: &[u8]) -> Result<Owned<vk::Pipeline>> {
+        let module = self.module(name, code)?;
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module.raw)
+            .name(c"main");
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout.raw);
+        // SAFETY: `info` and its module are alive for the call.
+        self.own(name, unsafe {
+            self.layout.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
+        })
+    }
+
+    pub fn graphics(&self, desc: &GraphicsDesc) -> Result<Owned<vk::Pipeline>> {
+        let modules = [
+            (vk::ShaderStageFlags::VERTEX, self.module(desc.name, desc.vertex)?),
+            (vk::ShaderStageFlags::FRAGMENT, self.module(desc.name, desc.fragment)?),
+        ];
+        let (entries, features) =
+            ([vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }], desc.features.to_ne_bytes());
+        let special = vk::SpecializationInfo::default().map_entries(&entries).data(&features);
+        let stages = modules.each_ref().map(|(stage, module)| {
+            vk::PipelineShaderStageCreateInfo::default()
+                .stage(*stage)
+                .module(module.raw)
+                .name(c"main")
+                .specialization_info(&special)
+        });
+        let attribute = |location| vk::VertexInputAttributeDescription {
+            location,
+            binding: 0,
+            format: vk::Format::R32G32B32A32_SINT,
+            offset: 16 * location,
+        };
+        let attributes: Vec<_> = (0..desc.instance_vectors).map(attribute).collect();
+        let instances = [vk::VertexInputBindingDescription {
+            binding: 0,
+            stride: 16 * desc.instance_vectors,
+            input_rate: vk::VertexInputRate::INSTANCE,
+        }];
+        let input = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(&instances[..attributes.len().min(1)])
+            .vertex_attribute_descriptions(&attributes);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(desc.topology);
+        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default()
+            .line_width(1.0)
+            .front_face(vk::FrontFace::COUNTER_CLOCKWISE);
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(desc.samples);
+        let (depth_format, write_depth) = desc.depth.unwrap_or_default();
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(desc.depth.is_some())
+            .depth_write_enable(write_depth)
+            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+        let (writes, formats) = (
+            [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)],
+            [desc.colour],
+        );
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(&formats)
+            .depth_attachment_format(depth_format);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(&stages)
+            .vertex_input_state(&input)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&raster)
+            .multisample_state(&multisample)
+            .depth_stencil_state(&depth)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .layout(self.layout.raw)
+            .push_next(&mut rendering);
+        // SAFETY: `info` and its modules are alive for the call.
+        self.own(desc.name, unsafe {
+            self.layout.device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! Maps derived from heights.
+
+use super::Drainage;
+use crate::base::{Progress, memory, vectorised};
+use crate::terrain::{Field, Grid, Local};
+use anyhow::Result;
+
+/// A map of `value` at every vertex.
+pub fn derive(grid: &Grid, heights: &Field, progress: &Progress, value: impl Fn(Local) -> f32 + Sync) -> Result<Field> {
+    let (columns, cell) = (grid.columns, grid.cell().as_vec2().recip());
+    Field::from_bands(heights.size(), progress, |band, out| {
+        // Rows -1 and `rows`, and the ends of each row, continue the slope, which makes the differences one-sided.
+        let read = |r: isize| {
+            let mut row = vec![0.0; columns + 2];
+            let edge = r.clamp(0, grid.rows as isize - 1);
+            heights.read_row(0, edge as usize, &mut row[1..=columns]);
+            for c in (0..columns).filter(|_| r != edge) {
+                row[c + 1] += row[c + 1] - heights.get(c, (2 * edge - r) as usize);
+            }
+            (row[0], row[columns + 1]) = (row[1] + (row[1] - row[2]), row[columns] + (row[columns] - row[columns - 1]));
+            row
+        };
+        let (mut north, mut own) = (read(band.r0 as isize - 1), read(band.r0 as isize));
+        for (r, out) in (band.r0..).zip(out.chunks_mut(columns)) {
+            let south = read(r as isize + 1);
+            vectorised(
+                #[inline(always)]
+                || {
+                    let [west, centre, east] = [0, 1, 2].map(|shift| &own[shift..][..columns]);
+                    let (north, south, out) = (&north[1..][..columns], &south[1..][..columns], &mut out[..columns]);
+                    for c in 0..columns {
+                        let across = (centre[c] - west[c]) + (centre[c] - east[c]);
+                        let down = (centre[c] - north[c]) + (centre[c] - south[c]);
+                        out[c] = value(Local {
+                            east: (east[c] - west[c]) * 0.5 * cell.x,
+                            south: (south[c] - north[c]) * 0.5 * cell.y,
+                            curvature: across * cell.x * cell.x + down * cell.y * cell.y,
+                        });
+                    }
+                },
+            );
+            north = std::mem::replace(&mut own, south);
+        }
+        Ok(())
+    })
+}
+
+pub fn slope(grid: &Grid, heights: &Field, progress: &Progress) -> Result<Field> {
+    derive(
+        grid,
+        heights,
+        progress,
+        #[inline(always)]
+        |local| local.slope(),
+    )
+}
+
+pub fn curvature(grid: &Grid, heights: &Field, progress: &Progress) -> Result<Field> {
+    derive(
+        grid,
+        heights,
+        progress,
+        #[inline(always)]
+        |local| local.curvature,
+    )
+}
+
+/// Routes the water on `heights`.
+pub fn drain(grid: &Grid, heights: &Field, wander: Option<u32>) -> Result<(crate::terrain::Raster, Drainage)> {
+    anyhow::ensure!(grid.vertices() < u32::MAX as usize, "routing water takes at most 65,535 × 65,535 vertices");
+    memory::require(grid.vertices() * (Drainage::BYTES_A_VERTEX + 8), "routing water")?;
+    let raster = heights.read(heights.all());
+    let drainage = Drainage::new(&raster, grid.cell(), wander);
+    Ok((raster, drainage))
+}
+
+/// The area that drains through each vertex, in square metres.
+pub fn flow(grid: &Grid, heights: &Field) -> Result<Field> {
+    flow_of(&drain(grid, heights, Some(0))?.1, grid)
+}
+
+pub(super) fn flow_of(drainage: &Drainage, grid: &Grid) -> Result<Field> {
+    let area = grid.cell().element_product() as f32;
+    Field::from_bands((grid.columns, grid.rows), &Progress::default(), |band, out| {
+        let counts = &drainage.catchment[band.r0 * grid.columns..];
+        out.iter_mut().zip(counts).for_each(|(out, &count)| *out = count as f32 * area);
+        Ok(())
+    })
+}

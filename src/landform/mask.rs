@@ -1,0 +1,93 @@
+//! Masks made by rule.
+
+use super::{Generate, Generator, maps};
+use crate::base::{Progress, greater, lesser};
+use crate::terrain::{Field, Plane, Terrain, blur};
+use crate::{choice, settings};
+use anyhow::{Result, ensure};
+use std::path::PathBuf;
+
+choice! {
+    pub enum MaskSource {
+        /// In metres.
+        Height,
+        /// In degrees.
+        Slope,
+        /// For each metre: positive on ridges, negative in valleys.
+        Curvature,
+        /// The area that drains through a vertex, in square metres.
+        Flow,
+        /// From 0 to 1.
+        Noise,
+        /// An image, in which white protects.
+        File,
+        /// The mask as it is, to invert or feather it.
+        Current,
+        /// Removes the mask.
+        None,
+    }
+}
+
+settings! {
+    /// Protects the ground where a value lies from `low` to `high`.
+    pub struct MaskRule {
+        by: MaskSource = MaskSource::Height,
+        /// With neither limit, the upper part of the values is protected.
+        #[schemars(extend("x-for" = ["height", "slope", "curvature", "flow", "noise"]))]
+        low: Option<f64> = None,
+        #[schemars(extend("x-for" = ["height", "slope", "curvature", "flow", "noise"]))]
+        high: Option<f64> = None,
+        /// The size of the patches.
+        #[schemars(range(min = 1e-3, max = 1e9), extend("x-soft" = [5, 5000], "x-unit" = "m", "x-for" = ["noise"]))]
+        wavelength: Option<f64> = None,
+        #[schemars(extend("x-for" = ["noise"]))]
+        seed: u64 = 1,
+        #[schemars(extend("x-for" = ["file"], "format" = "path"))]
+        path: Option<PathBuf> = None,
+        /// Protects everything else instead.
+        invert: bool = false,
+        /// The width of the soft edge.
+        #[schemars(range(min = 0, max = 1e9), extend("x-soft" = [0, 200], "x-unit" = "m"))]
+        feather: f64 = 0.0,
+    }
+}
+
+impl MaskRule {
+    /// The mask, or none. `image` is the file at `path`, from 0 to 1 on the terrain's grid.
+    pub fn run(&self, terrain: &Terrain, image: Option<Field>, progress: &Progress) -> Result<Option<Field>> {
+        let (grid, surface) = (terrain.grid(), terrain.surface());
+        let select = |values: Field, usual: f32| {
+            let low = self.low.map_or(if self.high.is_some() { f32::MIN } else { usual }, |low| low as f32);
+            let high = self.high.map_or(f32::MAX, |high| high as f32);
+            ensure!(low <= high, "`low` ({low}) must not be above `high` ({high})");
+            values.map(progress, |value| f32::from(u8::from((low..=high).contains(&value))))
+        };
+        let mut mask = match self.by {
+            MaskSource::None => return Ok(None),
+            MaskSource::Current => terrain.plane(Plane::Mask).cloned().unwrap_or_else(|| terrain.zeros()),
+            MaskSource::File => image.ok_or_else(|| anyhow::anyhow!("a mask from a file needs a `path`"))?,
+            MaskSource::Height => select(surface.clone(), surface.span().low + surface.span().size() / 2.0)?,
+            MaskSource::Slope => select(maps::slope(grid, surface, progress)?, 30.0)?,
+            MaskSource::Curvature => select(maps::curvature(grid, surface, progress)?, 0.0)?,
+            MaskSource::Flow => select(maps::flow(grid, surface)?, 200.0 * grid.cell().element_product() as f32)?,
+            MaskSource::Noise => {
+                let wavelength = self.wavelength.or(Some(grid.extent().max_element() / 8.0));
+                let noise = Generate {
+                    method: Generator::Fbm,
+                    seed: self.seed,
+                    height: Some(1.0),
+                    wavelength,
+                    ..Default::default()
+                };
+                select(noise.run(grid, surface, progress)?, 0.5)?
+            }
+        };
+        if self.feather > 0.0 {
+            mask = blur(&mask, self.feather / 4.0 / grid.cell(), progress)?;
+        }
+        // The slight stretch makes the inside of a feathered area exactly protected again.
+        let finish =
+            |share: f32| lesser(greater((if self.invert { 1.0 - share } else { share } - 1e-4) * 1.0003, 0.0), 1.0);
+        mask.map(progress, finish).map(Some)
+    }
+}

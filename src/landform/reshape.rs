@@ -1,0 +1,165 @@
+//! Changes to the grid itself. Every layer, plane and road goes along.
+
+use crate::base::Progress;
+use crate::terrain::{Field, Grid, Terrain, resample};
+use crate::{choice, settings};
+use anyhow::{Result, ensure};
+use glam::{DVec2, I64Vec2};
+
+settings! {
+    /// Resamples to another grid, keeping the shape. What is left out stays.
+    pub struct Resize {
+        columns: Option<usize> = None,
+        rows: Option<usize> = None,
+        width: Option<f64> = None,
+        length: Option<f64> = None,
+    }
+}
+
+impl Resize {
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Terrain> {
+        let old = terrain.grid();
+        let (columns, rows) = (self.columns.unwrap_or(old.columns), self.rows.unwrap_or(old.rows));
+        let asked =
+            Grid { columns, rows, width: self.width.unwrap_or(old.width), length: self.length.unwrap_or(old.length) };
+        let grid = asked.fitted(None)?;
+        if grid != asked {
+            progress.note(format!("{asked} is over the limit; the grid is {grid}"));
+        }
+        let remap = |field: &Field| resample(field, (grid.columns, grid.rows), progress);
+        terrain.regridded(grid, remap, |at| at * grid.extent() / old.extent())
+    }
+}
+
+settings! {
+    /// Keeps the vertices in a box. What is left out stays.
+    pub struct Crop {
+        /// The x of the box's west edge.
+        #[schemars(extend("x-unit" = "m"))]
+        west: Option<f64> = None,
+        #[schemars(extend("x-unit" = "m"))]
+        east: Option<f64> = None,
+        /// The z of the box's north edge, which is less than that of its south edge.
+        #[schemars(extend("x-unit" = "m"))]
+        north: Option<f64> = None,
+        #[schemars(extend("x-unit" = "m"))]
+        south: Option<f64> = None,
+    }
+}
+
+impl Crop {
+    /// The cropped terrain, and the old column and row of its north-west corner.
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<(Terrain, I64Vec2)> {
+        let low = DVec2::new(self.west.unwrap_or(f64::MIN), self.north.unwrap_or(f64::MIN));
+        let kept =
+            terrain.grid().within(low, DVec2::new(self.east.unwrap_or(f64::MAX), self.south.unwrap_or(f64::MAX)));
+        ensure!(kept.columns() >= 2 && kept.rows() >= 2, "the box holds fewer than 2 × 2 vertices of the terrain");
+        window(terrain, I64Vec2::new(kept.c0 as i64, kept.r0 as i64), (kept.columns(), kept.rows()), progress)
+    }
+}
+
+settings! {
+    /// Adds ground on each side, in metres, at the height of the edge.
+    pub struct Extend {
+        #[schemars(range(min = 0, max = 1e8), extend("x-soft" = [0, 2000], "x-unit" = "m"))]
+        west: f64 = 0.0,
+        #[schemars(range(min = 0, max = 1e8), extend("x-soft" = [0, 2000], "x-unit" = "m"))]
+        east: f64 = 0.0,
+        #[schemars(range(min = 0, max = 1e8), extend("x-soft" = [0, 2000], "x-unit" = "m"))]
+        north: f64 = 0.0,
+        #[schemars(range(min = 0, max = 1e8), extend("x-soft" = [0, 2000], "x-unit" = "m"))]
+        south: f64 = 0.0,
+    }
+}
+
+impl Extend {
+    /// The extended terrain, and the old column and row of its north-west corner.
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<(Terrain, I64Vec2)> {
+        let grid = terrain.grid();
+        let cells = |x: f64, z: f64| (DVec2::new(x, z) / grid.cell()).round().as_i64vec2();
+        let (before, after) = (cells(self.west, self.north), cells(self.east, self.south));
+        let added = (before + after).as_usizevec2();
+        window(terrain, -before, (grid.columns + added.x, grid.rows + added.y), progress)
+    }
+}
+
+fn window(terrain: &Terrain, corner: I64Vec2, size: (usize, usize), progress: &Progress) -> Result<(Terrain, I64Vec2)> {
+    let (old, metric) = (terrain.grid(), Grid::metric(size.0, size.1));
+    let [width, length] = (metric.last() * old.cell()).to_array();
+    let grid = Grid { width, length, ..metric }.checked()?;
+    let read = |field: &Field, r: usize, out: &mut [f32]| {
+        field.read_spaced(corner.x as isize, corner.y as isize + r as isize, 1, out)
+    };
+    Ok((rearranged(terrain, grid, progress, read, |at| grid.position(old.vertex(at) - corner.as_dvec2()))?, corner))
+}
+
+choice! {
+    pub enum Axis {
+        /// East and west change places.
+        X,
+        /// North and south change places.
+        Z,
+    }
+}
+
+settings! {
+    /// Mirrors the terrain.
+    pub struct Flip {
+        axis: Axis = Axis::X,
+    }
+}
+
+impl Flip {
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Terrain> {
+        let across = self.axis == Axis::X;
+        let read = |field: &Field, r: usize, out: &mut [f32]| {
+            field.read_row(0, if across { r } else { field.rows() - 1 - r }, out);
+            if across {
+                out.reverse();
+            }
+        };
+        rearranged(terrain, *terrain.grid(), progress, read, |at| {
+            at * if across { DVec2::new(-1.0, 1.0) } else { DVec2::new(1.0, -1.0) }
+        })
+    }
+}
+
+settings! {
+    /// Turns the terrain clockwise, seen from above.
+    pub struct Rotate {
+        /// A multiple of 90.
+        degrees: i32 = 90,
+    }
+}
+
+impl Rotate {
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Terrain> {
+        ensure!(self.degrees % 90 == 0, "`degrees` must be a multiple of 90, not {}", self.degrees);
+        (0..(self.degrees / 90).rem_euclid(4)).try_fold(terrain.clone(), |terrain, _| {
+            let old = terrain.grid();
+            let grid = Grid { columns: old.rows, rows: old.columns, width: old.length, length: old.width };
+            let read = |field: &Field, r: usize, out: &mut [f32]| {
+                out.iter_mut().rev().enumerate().for_each(|(old_row, out)| *out = field.get(r, old_row));
+            };
+            rearranged(&terrain, grid, progress, read, DVec2::perp)
+        })
+    }
+}
+
+/// A terrain on `grid` whose every row comes from `read`.
+fn rearranged(
+    terrain: &Terrain,
+    grid: Grid,
+    progress: &Progress,
+    read: impl Fn(&Field, usize, &mut [f32]) + Sync,
+    place: impl Fn(DVec2) -> DVec2,
+) -> Result<Terrain> {
+    let remap = |field: &Field| match field.constant() {
+        Some(value) => Ok(Field::flat(grid.columns, grid.rows, value)),
+        None => Field::from_bands((grid.columns, grid.rows), progress, |band, out| {
+            out.chunks_mut(grid.columns).zip(band.r0..).for_each(|(out, r)| read(field, r, out));
+            Ok(())
+        }),
+    };
+    terrain.regridded(grid, remap, place)
+}

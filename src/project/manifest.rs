@@ -1,0 +1,133 @@
+//! The one row that describes a project: everything but its tiles and images.
+
+use super::{Desk, Snapshot};
+use crate::formats::Georef;
+use crate::terrain::{Grid, LayerSettings, Plane, Road};
+use crate::view::Look;
+use anyhow::{Context, Result, bail, ensure};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+pub const FORMAT_VERSION: i32 = 1;
+/// "OROG".
+pub const APPLICATION_ID: i32 = 0x4F52_4F47;
+/// The field that holds a coarse copy of a large surface, for a first picture.
+pub const OVERVIEW: &str = "overview";
+pub const OVERVIEW_SIDE: usize = 513;
+pub const DAMAGED: &str = "it is damaged";
+const LARGEST_MANIFEST: usize = 64 << 20;
+
+static WRITER: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| fastrand::u32(..));
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    /// Drawn afresh for each write, so that a process can tell that another has written.
+    pub revision: u32,
+    /// The same for all that one process writes.
+    pub writer: u32,
+    pub name: String,
+    pub taken: SystemTime,
+    pub grid: Grid,
+    pub layers: Vec<LayerEntry>,
+    pub active: usize,
+    pub planes: Vec<Plane>,
+    pub look: Look,
+    pub georef: Option<Georef>,
+    pub desk: Desk,
+    /// The number of rows that each field has in the table of tiles.
+    pub tiles: BTreeMap<String, usize>,
+    /// Only in a recovery file.
+    pub recovery: Option<Recovery>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LayerEntry {
+    pub id: u32,
+    pub settings: LayerSettings,
+    pub road: Option<Road>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Recovery {
+    /// Whether it holds anything that the user would miss.
+    pub unsaved: bool,
+    /// The project that it continues, and that project's revision.
+    pub base: Option<(PathBuf, u32)>,
+    /// The fields whose missing tiles are the base's.
+    pub inherited: BTreeSet<String>,
+}
+
+impl Manifest {
+    pub fn of(snapshot: &Snapshot, tiles: BTreeMap<String, usize>, recovery: Option<Recovery>) -> Self {
+        let (document, terrain) = (&snapshot.document, &snapshot.document.terrain);
+        let entry = |layer: &crate::terrain::Layer| LayerEntry {
+            id: layer.id,
+            settings: layer.settings.clone(),
+            road: layer.road.as_ref().map(|road| road.0.clone()),
+        };
+        Self {
+            revision: fastrand::u32(..),
+            writer: *WRITER,
+            name: snapshot.name.clone(),
+            taken: snapshot.taken,
+            grid: *terrain.grid(),
+            layers: terrain.layers().iter().map(entry).collect(),
+            active: terrain.active(),
+            planes: terrain.planes().keys().copied().collect(),
+            look: document.look.clone(),
+            georef: document.georef.clone(),
+            desk: snapshot.desk.clone(),
+            tiles,
+            recovery,
+        }
+    }
+
+    pub fn read(database: &Connection) -> Result<Self> {
+        let pragma = |name: &str| match database.pragma_query_value(None, name, |row| row.get::<_, i32>(0)) {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
+                bail!("{DAMAGED}, or is not an Orogen project")
+            }
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) => Err(error).context(DAMAGED),
+            other => Ok(other?),
+        };
+        ensure!(pragma("application_id")? == APPLICATION_ID, "{DAMAGED}, or is not an Orogen project");
+        match pragma("user_version")? {
+            FORMAT_VERSION => {}
+            version if version > FORMAT_VERSION => return Err(Newer(version).into()),
+            _ => bail!(DAMAGED),
+        }
+        let read = || {
+            let blob: Vec<u8> = database.query_row("SELECT data FROM manifest", [], |row| row.get(0))?;
+            let manifest: Self = serde_json::from_slice(&zstd::bulk::decompress(&blob, LARGEST_MANIFEST)?)?;
+            manifest.grid.checked()?;
+            anyhow::Ok(manifest)
+        };
+        read().context(DAMAGED)
+    }
+}
+
+/// The error for a file from a later Orogen.
+#[derive(Debug)]
+pub struct Newer(i32);
+
+impl std::fmt::Display for Newer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "it has a newer format version ({}) than this Orogen reads ({FORMAT_VERSION}); update Orogen", self.0)
+    }
+}
+
+impl std::error::Error for Newer {}
+
+/// Opens a file that exists. It is opened for writing where it can be, so that SQLite can undo an interrupted save.
+pub fn connect(path: &Path) -> Result<Connection> {
+    ensure!(path.metadata()?.is_file(), "it is not a plain file");
+    let database = Connection::open_with_flags(
+        std::path::absolute(path)?,
+        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    )?;
+    database.busy_timeout(Duration::from_secs(10))?;
+    Ok(database)
+}

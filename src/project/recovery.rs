@@ -1,0 +1,174 @@
+//! Keeping unsaved work safe from a crash.
+//!
+//! Each running editor has a recovery file, which a thread of its own keeps up to date, and holds a lock on a file
+//! beside it. The system drops the lock when the process dies, however it dies, and that is how work is known to have
+//! been left behind.
+
+use super::manifest::{Manifest, Recovery, connect};
+use super::{EXTENSION, Snapshot, Store};
+use crate::base::{Progress, files};
+use anyhow::{Context, Result};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
+use std::time::{Duration, SystemTime};
+
+/// The least time between writes. With the time that a write takes, it must stay under the 2 s that may be lost.
+const PAUSE: Duration = Duration::from_millis(400);
+const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+/// A terrain this large that no project backs is written before its first edit, so that the edit need not wait for it.
+const LARGE: usize = 1 << 22;
+
+pub fn folder() -> Result<PathBuf> {
+    Ok(files::user_folders()?.data_local_dir().join("recovery"))
+}
+
+/// The editor's state, as the recovery thread sees it.
+pub struct Work {
+    pub snapshot: Snapshot,
+    pub project: Option<Store>,
+    pub unsaved: bool,
+}
+
+pub struct Autosave {
+    path: PathBuf,
+    sender: Option<Sender<Work>>,
+    thread: Option<JoinHandle<()>>,
+    failures: Receiver<String>,
+    _lock: File,
+}
+
+impl Autosave {
+    pub fn start(folder: &Path) -> Result<Self> {
+        let path = folder.join(format!("{:016x}.{EXTENSION}", fastrand::u64(..)));
+        let lock = fs::create_dir_all(folder).and_then(|()| File::create(path.with_extension("lock")));
+        let lock = lock.with_context(|| format!("cannot write to {}", folder.display()))?;
+        lock.lock()?;
+        let ((sender, receiver), (report, failures)) = (channel(), channel());
+        let own = path.clone();
+        let thread =
+            std::thread::Builder::new().name("autosave".into()).spawn(move || keep(&own, &receiver, &report))?;
+        Ok(Self { path, sender: Some(sender), thread: Some(thread), failures, _lock: lock })
+    }
+
+    pub fn offer(&self, work: Work) {
+        self.sender.as_ref().map(|sender| sender.send(work));
+    }
+
+    pub fn failure(&self) -> Option<String> {
+        self.failures.try_recv().ok()
+    }
+
+    /// Stops and removes the file: the user has saved the work or chosen to lose it. Dropping keeps the file.
+    pub fn discard(self) {
+        let path = self.path.clone();
+        drop(self);
+        remove(&path);
+    }
+}
+
+impl Drop for Autosave {
+    fn drop(&mut self) {
+        self.sender = None;
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
+    // Its own threads keep a long job from delaying it, and it from delaying a brush.
+    let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(2).build() else { return };
+    let (mut store, mut failed): (Option<Store>, _) = (None, false);
+    let mut next = receiver.recv().ok();
+    while let Some(Work { snapshot, project, unsaved }) = next {
+        let base = project.as_ref().and_then(|project| Some((project.path.clone(), project.revision?)));
+        store = store.filter(|store| store.recovery.as_ref().is_some_and(|recovery| recovery.base == base));
+        if unsaved || (base.is_none() && snapshot.document.terrain.grid().vertices() > LARGE) {
+            let mut own = store.clone().unwrap_or_else(|| {
+                let fields = project.map(|project| project.fields).unwrap_or_default();
+                Store {
+                    recovery: Some(Recovery { unsaved, base, inherited: fields.keys().cloned().collect() }),
+                    fields,
+                    ..Store::new(path)
+                }
+            });
+            own.recovery.iter_mut().for_each(|recovery| recovery.unsaved = unsaved);
+            match pool.install(|| own.save(&snapshot, &Progress::default())) {
+                Ok(saved) => (store, failed) = (Some(saved), false),
+                Err(error) if !std::mem::replace(&mut failed, true) => {
+                    drop(report.send(format!("Unsaved work is not protected from a crash: {error:#}")))
+                }
+                Err(_) => {}
+            }
+        } else {
+            store = None;
+            fs::remove_file(path).ok();
+        }
+        drop(snapshot);
+        let (until, mut newest) = (std::time::Instant::now() + PAUSE, None);
+        while let Ok(work) = receiver.recv_timeout(until.saturating_duration_since(std::time::Instant::now())) {
+            newest = Some(work);
+        }
+        next = newest.or_else(|| receiver.recv().ok());
+    }
+}
+
+fn remove(path: &Path) {
+    for extension in [EXTENSION, "orogen-journal", "declined", "lock"] {
+        fs::remove_file(path.with_extension(extension)).ok();
+    }
+}
+
+/// Work that an editor left behind.
+#[derive(Clone)]
+pub struct Leftover {
+    pub path: PathBuf,
+    pub name: String,
+    pub age: Duration,
+    /// Whether the user has already been asked about it.
+    pub declined: bool,
+}
+
+impl Leftover {
+    /// Stops offering it at each start. It is kept for a week from now.
+    pub fn decline(&self) {
+        File::create(self.path.with_extension("declined")).ok();
+    }
+}
+
+/// What dead editors left, newest first. It clears away whatever is no longer needed.
+pub fn leftovers(folder: &Path) -> Vec<Leftover> {
+    let age = |time: SystemTime| time.elapsed().unwrap_or_default();
+    let modified = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+    let examine = |file: PathBuf| {
+        let path = file.with_extension(EXTENSION);
+        match files::extension(&file).as_str() {
+            EXTENSION => {}
+            // A lock with no work, or half of a first write. One that is a day old has no editor about to use it.
+            "lock" | "part" if !path.exists() && modified(&file).is_some_and(|time| age(time) > KEPT_FOR / 7) => {
+                File::open(&file).ok()?.try_lock().ok()?;
+                return fs::remove_file(&file).ok().and(None);
+            }
+            _ => return None,
+        }
+        let lock = File::options().append(true).create(true).open(path.with_extension("lock")).ok()?;
+        lock.try_lock().ok()?;
+        let manifest = Manifest::read(&connect(&path).ok()?).ok()?;
+        let recovery = manifest.recovery?;
+        // An editor can die between a save and the clearing of its recovery file. That save holds the same work.
+        let overtaken = recovery.base.is_some_and(|(base, _)| {
+            let saved = connect(&base).and_then(|database| Manifest::read(&database));
+            saved.is_ok_and(|saved| saved.writer == manifest.writer && saved.taken >= manifest.taken)
+        });
+        let declined = modified(&path.with_extension("declined"));
+        if !recovery.unsaved || overtaken || declined.is_some_and(|time| age(time) > KEPT_FOR) {
+            remove(&path);
+            return None;
+        }
+        Some(Leftover { path, name: manifest.name, age: age(manifest.taken), declined: declined.is_some() })
+    };
+    let mut found: Vec<_> =
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter_map(examine).collect();
+    found.sort_by_key(|leftover| leftover.age);
+    found
+}

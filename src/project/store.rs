@@ -1,0 +1,175 @@
+//! Writing a project. A store remembers what its file holds, so that it can write only what differs.
+
+use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, Newer, OVERVIEW, OVERVIEW_SIDE, Recovery, connect};
+use super::{Snapshot, codec};
+use crate::base::{Progress, files::Batch};
+use crate::terrain::{Field, Raster, Terrain, TileAt};
+use crate::view::Asset;
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use rusqlite::{Connection, TransactionBehavior, params};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const SCHEMA: &str = "
+    CREATE TABLE manifest (data BLOB NOT NULL);
+    CREATE TABLE tiles (field TEXT NOT NULL, at INTEGER NOT NULL, data BLOB NOT NULL, PRIMARY KEY (field, at));
+    CREATE TABLE images (name TEXT PRIMARY KEY, data BLOB NOT NULL);";
+/// Tiles are compressed this many at a time, while the batch before goes into the file.
+const BATCH: usize = 512;
+
+#[derive(Clone)]
+pub struct Store {
+    pub(super) path: PathBuf,
+    /// None until the file exists.
+    pub(super) revision: Option<u32>,
+    pub(super) fields: BTreeMap<String, Field>,
+    pub(super) images: BTreeMap<String, Arc<Asset>>,
+    pub(super) recovery: Option<Recovery>,
+}
+
+impl Store {
+    /// A store for a file that is yet to be written, or to be replaced.
+    pub fn new(path: &Path) -> Self {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        Self { path, revision: None, fields: BTreeMap::new(), images: BTreeMap::new(), recovery: None }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_at(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| self.path.canonicalize().is_ok_and(|own| own == path))
+    }
+
+    /// Makes the file hold `snapshot`, whole or not at all, and returns the store for what it then holds.
+    pub fn save(&self, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
+        let saved = match self.revision {
+            Some(_) if self.path.exists() => self.update(snapshot, progress),
+            Some(_) => Self {
+                recovery: self.recovery.as_ref().map(|_| Recovery { unsaved: true, ..Recovery::default() }),
+                ..Self::new(&self.path)
+            }
+            .create(snapshot, progress),
+            None => self.create(snapshot, progress),
+        };
+        saved.with_context(|| format!("cannot save {}", self.path.display()))
+    }
+
+    fn update(&self, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
+        ensure!(!self.path.metadata()?.permissions().readonly(), "it is read-only; save under another name");
+        let mut database = connect(&self.path)?;
+        let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let same = Some(Manifest::read(&transaction)?.revision) == self.revision;
+        ensure!(same, "another program has changed it since it was opened; save under another name to keep both");
+        let store = self.write(&transaction, snapshot, progress)?;
+        transaction.commit()?;
+        Ok(store)
+    }
+
+    fn create(&self, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
+        // Reading what is there also settles any journal, which must not be left to apply to the new file.
+        if let Err(error) = connect(&self.path).and_then(|database| Manifest::read(&database))
+            && error.is::<Newer>()
+        {
+            return Err(error);
+        }
+        let mut batch = Batch::default();
+        let (file, temporary) = batch.reserve(&self.path)?;
+        let mut database = connect(&temporary)?;
+        database.execute_batch(&format!(
+            "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+             PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; {SCHEMA}"
+        ))?;
+        let transaction = database.transaction()?;
+        let store = self.write(&transaction, snapshot, progress)?;
+        transaction.commit()?;
+        drop(database);
+        file.sync_all()?;
+        let mut journal = self.path.clone().into_os_string();
+        journal.push("-journal");
+        std::fs::remove_file(journal).ok();
+        batch.commit()?;
+        // Where folders can be synced, that makes the new name last through a power cut.
+        self.path.parent().and_then(|folder| std::fs::File::open(folder).ok()?.sync_all().ok());
+        Ok(store)
+    }
+
+    fn write(&self, database: &Connection, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
+        let (terrain, images) = (&snapshot.document.terrain, &snapshot.document.look.assets);
+        let mut fields: BTreeMap<String, Field> =
+            terrain.fields().into_iter().map(|(name, field)| (name, field.clone())).collect();
+        let mut recovery = self.recovery.clone();
+        if recovery.is_none() && terrain.grid().vertices() > 16 * OVERVIEW_SIDE * OVERVIEW_SIDE {
+            fields.insert(OVERVIEW.into(), overview(terrain)?);
+        }
+        let kept = |name: &String| {
+            self.fields.get(name).filter(|old| fields.get(name).is_some_and(|new| new.size() == old.size()))
+        };
+        for name in self.fields.keys().filter(|name| kept(name).is_none()) {
+            database.execute("DELETE FROM tiles WHERE field = ?", [name])?;
+            recovery.as_mut().map(|recovery| recovery.inherited.remove(name));
+        }
+        for (name, field) in &fields {
+            let zeros = Field::flat(field.columns(), field.rows(), 0.0);
+            write_tiles(database, name, field, &field.changed_tiles(kept(name).unwrap_or(&zeros)), progress)?;
+        }
+
+        let mut compressor = codec::compressor()?;
+        for name in self.images.keys().filter(|name| !images.contains_key(*name)) {
+            database.execute("DELETE FROM images WHERE name = ?", [name])?;
+        }
+        for (name, image) in images.iter().filter(|(name, image)| self.images.get(*name) != Some(image)) {
+            database.execute(
+                "INSERT OR REPLACE INTO images VALUES (?, ?)",
+                params![name, compressor.compress(&image.bytes)?],
+            )?;
+        }
+
+        let mut counts = database.prepare("SELECT field, count(*) FROM tiles GROUP BY field")?;
+        let counts =
+            counts.query_map([], |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize)))?.collect::<Result<_, _>>()?;
+        let manifest = Manifest::of(snapshot, counts, recovery);
+        database.execute("DELETE FROM manifest", [])?;
+        database.execute("INSERT INTO manifest VALUES (?)", [compressor.compress(&serde_json::to_vec(&manifest)?)?])?;
+        Ok(Self {
+            path: self.path.clone(),
+            revision: Some(manifest.revision),
+            fields,
+            images: images.clone(),
+            recovery: manifest.recovery,
+        })
+    }
+}
+
+fn write_tiles(database: &Connection, name: &str, field: &Field, tiles: &[TileAt], progress: &Progress) -> Result<()> {
+    let mut insert = database.prepare_cached("INSERT OR REPLACE INTO tiles VALUES (?, ?, ?)")?;
+    let pack = |tiles: &[TileAt]| -> Result<Vec<(u32, Vec<u8>)>> {
+        let mut compressor = codec::compressor()?;
+        tiles.iter().map(|&at| Ok((codec::key(at), codec::pack_tile(&mut compressor, at, field.tile(at))?))).collect()
+    };
+    let mut ready = Vec::new();
+    for (index, batch) in tiles.chunks(BATCH).chain([&[][..]]).enumerate() {
+        progress.reach(index * BATCH, tiles.len())?;
+        let mut packed = Ok(Vec::new());
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| packed = batch.par_chunks(32).map(pack).collect());
+            ready
+                .iter()
+                .flatten()
+                .try_for_each(|(key, blob): &(u32, Vec<u8>)| insert.execute(params![name, key, blob]).map(drop))
+        })?;
+        ready = packed?;
+    }
+    Ok(())
+}
+
+fn overview(terrain: &Terrain) -> Result<Field> {
+    let (full, coarse) = (terrain.grid(), terrain.grid().coarsened(OVERVIEW_SIDE));
+    let nearest = |c: usize, r: usize| {
+        terrain.surface().get(c * (full.columns - 1) / (coarse.columns - 1), r * (full.rows - 1) / (coarse.rows - 1))
+    };
+    Raster::from_fn(coarse.columns, coarse.rows, nearest).to_field()
+}

@@ -1,0 +1,87 @@
+//! Maps made by the viewport's own material rules, a page at a time.
+
+use super::painter::Painter;
+use super::target::Target;
+use super::uniforms::{Framing, Uniforms, feature, features};
+use crate::base::Progress;
+use crate::formats::Picture;
+use crate::gpu::Frames;
+use crate::terrain::Rect;
+use crate::view::lod::{PAGE, Page, Selection};
+use crate::view::{Bake, Quality, Scene, View};
+use anyhow::{Context, Result};
+use ash::vk::SampleCountFlags;
+use glam::DVec2;
+use std::ops::Range;
+
+/// The most pixels a side that one draw makes.
+const PIECE: usize = 512;
+
+/// Pixel 0 lies on the first vertex and the last pixel on the last, so a map the size of the grid has a pixel a vertex.
+pub fn bake(
+    painter: &mut Painter,
+    frames: &mut Frames,
+    scene: &Scene,
+    map: Bake,
+    size: [usize; 2],
+    progress: &Progress,
+) -> Result<Picture> {
+    let mut picture = Picture::blank(size[0], size[1])?;
+    let scene = Scene { view: &View { shadows: false, ..View::default() }, ..*scene };
+    let grid = scene.terrain.grid();
+    let step = grid.last() / (DVec2::new(size[0] as f64, size[1] as f64) - 1.0).max(DVec2::ONE);
+    let level = (step.min_element().max(1.0) as usize).ilog2();
+    // Runs of pixels that lie in one page, with that page's first vertex.
+    let runs = |axis: usize| {
+        let page = |pixel: usize| {
+            (pixel as f64 * step[axis]).min(grid.last()[axis] - 1.0) as usize / (PAGE << level) * (PAGE << level)
+        };
+        let pixels: Vec<usize> = (0..size[axis]).collect();
+        let pieces = pixels.chunk_by(|a, b| page(*a) == page(*b)).flat_map(|run| run.chunks(PIECE));
+        pieces.map(|run| (run[0]..run[0] + run.len(), page(run[0]))).collect::<Vec<(Range<usize>, usize)>>()
+    };
+    let (across, down) = (runs(0), runs(1));
+    let (code, features) = match (map, features(&scene, Quality::High)) {
+        (Bake::Colour, features) => (0, features),
+        (Bake::Weights(first), features) => (1 + first / 4, features & !feature::TEXTURED),
+        (Bake::Occlusion, _) => (3, 0),
+    };
+    let target = Target::new(&frames.begin()?.commands.device, [PIECE; 2], SampleCountFlags::TYPE_1, false)?;
+    for (index, ((columns, column), (rows, row))) in
+        down.iter().flat_map(|rows| across.iter().map(move |columns| (columns, rows))).enumerate()
+    {
+        progress.reach(index, across.len() * down.len())?;
+        let (page, part) = (
+            Page { level, column: *column, row: *row },
+            Rect { c0: columns.start, r0: rows.start, c1: columns.end, r1: rows.end },
+        );
+        let frame = frames.begin()?;
+        painter.resources.provide(frame, &scene, Quality::High, 1)?;
+        painter.resources.upload(frame, &scene, &[page].into())?;
+        let (cache, sunlight) = painter.resources.terrain.as_ref().context("there is no terrain cache")?;
+        let framing = Framing {
+            size,
+            part,
+            selection: &Selection::default(),
+            light_scale: sunlight.scale(),
+            point_size: 1.0,
+            uploads: &[],
+        };
+        let first = DVec2::new(part.c0 as f64, part.r0 as f64) * step - DVec2::new(*column as f64, *row as f64);
+        let cells =
+            [first.x, first.y, step.x, step.y].map(|vertices| ((vertices / f64::from(1 << level)) as f32).to_bits());
+        let constants =
+            [cells, [*column, *row, level as usize, cache.layer(page)].map(|value| value as u32), [code as u32; 4]];
+        painter.resources.derive(frame, &scene, &Uniforms::of(&scene, &framing));
+        frame.pass("bake", |frame| {
+            target.begin(&frame.commands, [part.columns(), part.rows()]);
+            painter.bind_bake(frame, features)?;
+            frame.commands.push(&painter.resources.bindings, &constants);
+            frame.commands.draw(3);
+            target.end(&frame.commands);
+            anyhow::Ok(())
+        })?;
+        target.read_into(frames, &mut picture, part)?;
+    }
+    Ok(picture)
+}

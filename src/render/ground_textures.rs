@@ -1,0 +1,144 @@
+//! The built-in textures, made from noise that tiles.
+
+use crate::base::{hash, lerp, smoothstep, unit};
+use crate::formats::Picture;
+use glam::{Vec2, Vec3};
+use rayon::prelude::*;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+pub const SIDE: usize = 512;
+
+fn lattice(x: i32, y: i32, period: [i32; 2], seed: u32) -> u32 {
+    hash(hash(seed, (x & (period[0] - 1)) as u32), (y & (period[1] - 1)) as u32)
+}
+
+/// Gradient noise from about -1 to 1, with a power of two of waves across the tile each way.
+fn wave(at: Vec2, period: [i32; 2], seed: u32) -> f32 {
+    let at = at * Vec2::new(period[0] as f32, period[1] as f32) + 4096.0 + unit(seed.wrapping_mul(0x9E37_79B1));
+    let (cell, part) = (at.as_ivec2(), at - at.as_ivec2().as_vec2());
+    let corner = |x: i32, y: i32| {
+        let bits = lattice(cell.x + x, cell.y + y, period, seed);
+        (Vec2::new(unit(bits), unit(bits << 12)) * 4.0 - 2.0).dot(part - Vec2::new(x as f32, y as f32))
+    };
+    let (u, v) = (smoothstep(0.0, 1.0, part.x), smoothstep(0.0, 1.0, part.y));
+    lerp(lerp(corner(0, 0), corner(1, 0), u), lerp(corner(0, 1), corner(1, 1), u), v)
+}
+
+fn fractal(at: Vec2, period: [i32; 2], octaves: u32, gain: f32, seed: u32) -> f32 {
+    (0..octaves)
+        .map(|octave| gain.powi(octave as i32) * wave(at, period.map(|count| count << octave), seed * 16 + octave))
+        .sum::<f32>()
+        * 0.7
+}
+
+/// The distance to the nearest of scattered points, the gap to the next nearest, and a random number for the nearest.
+fn cells(at: Vec2, period: i32, seed: u32) -> (f32, f32, f32) {
+    let at = at * period as f32 + 1024.0;
+    let (mut nearest, mut second, mut id) = (9.0, 9.0f32, 0.0);
+    for cell in (0..9).map(|k| at.as_ivec2() + glam::IVec2::new(k % 3 - 1, k / 3 - 1)) {
+        let bits = lattice(cell.x, cell.y, [period; 2], seed);
+        let distance = (cell.as_vec2() + Vec2::new(unit(bits), unit(bits << 12))).distance(at);
+        second = second.min(distance.max(nearest));
+        if distance < nearest {
+            (nearest, id) = (distance, unit(bits << 20));
+        }
+    }
+    (nearest, second - nearest, id)
+}
+
+/// The linear colour of a texture at a place from 0 to 1.
+fn colour(name: &str, at: Vec2) -> Vec3 {
+    let grain = unit(hash((at.x * SIDE as f32) as u32, (at.y * SIDE as f32) as u32)) - 0.5;
+    let mix = |a: [f32; 3], b: [f32; 3], share: f32| Vec3::from(a).lerp(b.into(), share.clamp(0.0, 1.0));
+    match name {
+        "sand" => {
+            let ripple =
+                ((at.x * 9.0 + at.y * 22.0 + 1.6 * fractal(at, [4, 4], 2, 0.5, 1)) * std::f32::consts::TAU).sin();
+            mix([0.37, 0.29, 0.17], [0.47, 0.39, 0.25], 0.5 + 0.5 * fractal(at, [8, 8], 4, 0.7, 2))
+                * (1.0 + 0.05 * ripple + 0.22 * grain)
+        }
+        "grass" => {
+            let blades = fractal(at, [128, 32], 2, 0.8, 3) + fractal(at, [32, 128], 2, 0.8, 4);
+            mix([0.05, 0.09, 0.02], [0.125, 0.145, 0.04], 0.5 + 0.7 * fractal(at, [8, 8], 4, 0.8, 5))
+                * (1.0 + 0.4 * blades + 0.4 * grain).max(0.2)
+        }
+        "rock" => {
+            let bent = at + 0.035 * Vec2::new(fractal(at, [8, 8], 3, 0.6, 6), fractal(at, [8, 8], 3, 0.6, 7));
+            let (_, gap, slab) = cells(bent, 8, 8);
+            let crack = 1.0 - 0.4 * smoothstep(0.06, 0.0, gap) * smoothstep(-0.2, 0.5, wave(at, [8, 8], 21));
+            let layers = fractal(bent, [2, 16], 4, 0.75, 9);
+            mix([0.115, 0.108, 0.105], [0.215, 0.19, 0.16], 0.3 + 0.4 * slab + 0.5 * layers)
+                * crack
+                * (1.0 + 0.35 * fractal(at, [32, 32], 4, 0.8, 10) + 0.2 * grain)
+        }
+        "snow" => {
+            mix([0.7, 0.74, 0.8], [0.82, 0.83, 0.85], 0.6 + 0.5 * fractal(at, [4, 8], 5, 0.6, 11))
+                * (1.0 + 0.05 * grain)
+        }
+        "forest" => {
+            let (distance, _, tree) = cells(at, 16, 12);
+            let crown = 0.35 + 0.9 * smoothstep(0.75, 0.1, distance + 0.2 * fractal(at, [64, 64], 2, 0.7, 13));
+            mix([0.016, 0.042, 0.016], [0.05, 0.078, 0.02], tree) * crown * (1.0 + 0.5 * grain)
+        }
+        _ => {
+            let (distance, _, stone) = cells(at, 64, 14);
+            let soil = mix([0.125, 0.09, 0.06], [0.2, 0.155, 0.105], 0.5 + 0.7 * fractal(at, [8, 8], 5, 0.75, 15));
+            soil.lerp(Vec3::splat(0.1 + 0.16 * stone), smoothstep(0.45 * stone, 0.3 * stone, distance))
+                * (1.0 + 0.3 * grain)
+        }
+    }
+}
+
+fn places() -> impl IndexedParallelIterator<Item = Vec2> {
+    (0..SIDE * SIDE)
+        .into_par_iter()
+        .map(|index| (Vec2::new((index % SIDE) as f32, (index / SIDE) as f32) + 0.5) / SIDE as f32)
+}
+
+fn make(name: &str) -> Picture {
+    let byte = |value: f32| (value * 255.0 + 0.5) as u8;
+    let pixels = if name == "noise" {
+        // Two noises, and the gradient of a craggy one.
+        let noise = |at: Vec2, gain: f32, seed: u32| 0.5 + 0.35 * fractal(at, [4, 4], 7, gain, seed);
+        let crag = |at: Vec2| {
+            (0..5)
+                .map(|octave| 0.52f32.powi(octave) * wave(at, [8 << octave; 2], 300 + octave as u32).abs())
+                .sum::<f32>()
+        };
+        let crags: Vec<f32> = places().map(crag).collect();
+        let rise = |index: usize, x: usize, y: usize| {
+            let at = |x: usize, y: usize| crags[(index / SIDE + y) % SIDE * SIDE + (index + x) % SIDE];
+            0.5 - 2.6 * (at(x, y) - at(SIDE - x, SIDE - y))
+        };
+        places()
+            .enumerate()
+            .map(|(index, at)| {
+                [noise(at, 0.68, 17), noise(at, 0.72, 18), rise(index, 1, 0), rise(index, 0, 1)].map(byte)
+            })
+            .collect()
+    } else {
+        places()
+            .map(|at| {
+                colour(name, at)
+                    .max(Vec3::ZERO)
+                    .extend(1.0)
+                    .to_array()
+                    .map(|linear| byte(1.055 * linear.powf(1.0 / 2.4) - 0.055))
+            })
+            .collect()
+    };
+    Picture { width: SIDE, height: SIDE, pixels }
+}
+
+/// A built-in texture, or `noise`. Each is made once, and outlives any device.
+pub fn get(name: &str) -> Arc<Picture> {
+    static MADE: LazyLock<Mutex<HashMap<String, Arc<Picture>>>> = LazyLock::new(Mutex::default);
+    let made = || MADE.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = made().get(name).cloned();
+    known.unwrap_or_else(|| {
+        let picture = Arc::new(make(name));
+        made().insert(name.into(), picture.clone());
+        picture
+    })
+}

@@ -1,0 +1,37 @@
+//! Drawing a [`Scene`](crate::view::Scene), to a window or to an image.
+//!
+//! The GPU holds only a cache of the CPU mirror. Any of it can be dropped at any moment, and the next frame refills it
+//! by the ordinary upload path. That is the whole of recovery from a lost device.
+
+mod bake;
+mod cache;
+mod ground_textures;
+mod layers;
+mod offscreen;
+mod painter;
+mod presenter;
+mod resources;
+mod sunlight;
+mod target;
+mod textures;
+mod uniforms;
+
+pub use offscreen::{Offscreen, Rendered};
+pub use painter::Drawn;
+pub use presenter::{FrameReport, Presenter, Rebuild};
+
+/// A compiled shader stage from `shaders/`.
+macro_rules! shader {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".spv"))
+    };
+}
+use shader;
+
+/// Tells a trace of a finished frame's passes. They are placed from the moment of its submit.
+fn trace_gpu(timing: &crate::gpu::Timing) {
+    let since_submit_ms = timing.submitted.elapsed().as_secs_f64() * 1e3;
+    for pass in &timing.passes {
+        tracing::info!(target: "gpu", op = pass.name, ago_ms = since_submit_ms - pass.start_ms, ms = pass.ms);
+    }
+}

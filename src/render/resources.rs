@@ -1,0 +1,201 @@
+//! All that shaders read, kept in step with a scene.
+
+use super::cache::{Cache, Sent, Shape};
+use super::shader;
+use super::sunlight::Sunlight;
+use super::textures::{Kind, Set, sampler};
+use super::uniforms::Uniforms;
+use crate::gpu::{Bindings, Buffer, Device, Frame, Owned, Use, is_out_of_memory};
+use crate::terrain::Rect;
+use crate::view::lod::Page;
+use crate::view::{Quality, Scene, Shading, TextureFilter};
+use anyhow::{Context, Result};
+use ash::vk::{self, DescriptorType as Descriptor, PipelineBindPoint};
+use gpu_allocator::MemoryLocation;
+use std::{collections::BTreeSet, sync::Arc};
+
+/// In the order of `shaders/scene.glsl`.
+const DESCRIPTORS: [Descriptor; 14] = {
+    let mut kinds = [Descriptor::COMBINED_IMAGE_SAMPLER; 14];
+    (kinds[0], kinds[12], kinds[13]) =
+        (Descriptor::UNIFORM_BUFFER, Descriptor::STORAGE_IMAGE, Descriptor::STORAGE_IMAGE);
+    kinds
+};
+/// A cache starts with room for a 1080p view, and doubles when a view needs more.
+const USUAL_PAGES: usize = 192;
+const MOST_PAGES: usize = 1536;
+/// Enough for the coarsest view of any terrain.
+const FEWEST_PAGES: usize = 24;
+
+pub struct Resources {
+    pub bindings: Bindings,
+    pub terrain: Option<(Cache, Sunlight)>,
+    /// The most pages that the device has room for.
+    pub page_limit: usize,
+    /// Makes the next allocation of a cache fail.
+    pub starve: bool,
+    /// The vertices whose heights were last sent.
+    pub uploads: Vec<Rect>,
+    pub notes: Vec<String>,
+    sets: [Option<Set>; 4],
+    /// Exact and blended texels for data, then for pictures that repeat and that do not.
+    samplers: Vec<Owned<vk::Sampler>>,
+    filter: Option<TextureFilter>,
+    uniforms: Buffer,
+    gradients: Owned<vk::Pipeline>,
+    light: Owned<vk::Pipeline>,
+    device: Arc<Device>,
+}
+
+impl Resources {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let bindings = Bindings::new(device, &DESCRIPTORS)?;
+        let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
+        let uniforms = Buffer::new(device, "uniforms", size_of::<Uniforms>(), usage, MemoryLocation::GpuOnly)?;
+        bindings.set_buffer(0, &uniforms);
+        Ok(Self {
+            terrain: None,
+            page_limit: MOST_PAGES.min(device.properties.limits.max_image_array_layers as usize),
+            starve: false,
+            uploads: Vec::new(),
+            notes: Vec::new(),
+            sets: Default::default(),
+            samplers: Vec::new(),
+            filter: None,
+            uniforms,
+            gradients: bindings.compute("gradients", shader!("gradients.comp"))?,
+            light: bindings.compute("light", shader!("light.comp"))?,
+            bindings,
+            device: device.clone(),
+        })
+    }
+
+    /// Makes whatever images `scene` needs and does not have, with room for `pages` if the device has it. Returns
+    /// whether anything was replaced.
+    pub fn provide(&mut self, frame: &mut Frame, scene: &Scene, quality: Quality, pages: usize) -> Result<bool> {
+        let (shape, step) = (Shape::of(scene), Sunlight::step_for(scene.terrain.grid(), quality));
+        let fits = |(cache, sunlight): &(Cache, Sunlight)| {
+            cache.shape == shape && sunlight.step == step && cache.capacity() >= pages.min(self.page_limit)
+        };
+        let wanted = Kind::ALL.map(|kind| kind.wanted(scene.look, scene.view.shading == Shading::Textured));
+        let filter = scene.look.texturing.filter.max(if quality == Quality::Low {
+            TextureFilter::Bilinear
+        } else {
+            TextureFilter::Anisotropic
+        });
+        let served = |(set, wanted): (&Option<Set>, &Vec<_>)| set.as_ref().is_some_and(|set| set.serves(wanted));
+        let terrain_fits = self.terrain.as_ref().is_some_and(fits) && !self.starve;
+        if terrain_fits && self.sets.iter().zip(&wanted).all(served) && self.filter == Some(filter) {
+            return Ok(false);
+        }
+        self.device.wait();
+        for ((set, wanted), kind) in self.sets.iter_mut().zip(wanted).zip(Kind::ALL) {
+            if !served((set, &wanted)) {
+                *set = None;
+                *set = Some(Set::new(&self.device, frame, kind, wanted)?);
+            }
+        }
+        if !terrain_fits {
+            self.terrain = None;
+            let sunlight = Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), step)?;
+            self.terrain = Some((self.allocate_cache(frame, shape, pages)?, sunlight));
+        }
+        let kinds = [
+            (TextureFilter::Nearest, false),
+            (TextureFilter::Bilinear, false),
+            (filter, true),
+            (filter, false),
+            (filter.min(TextureFilter::Bilinear), true),
+        ];
+        self.samplers =
+            kinds.into_iter().map(|(filter, repeat)| sampler(&self.device, filter, repeat)).collect::<Result<_>>()?;
+        self.filter = Some(filter);
+        self.bind_images()?;
+        Ok(true)
+    }
+
+    fn allocate_cache(&mut self, frame: &Frame, shape: Shape, pages: usize) -> Result<Cache> {
+        loop {
+            let layers = (USUAL_PAGES * pages.div_ceil(USUAL_PAGES).next_power_of_two())
+                .min(shape.pages().max(pages))
+                .min(self.page_limit);
+            let cache = match std::mem::take(&mut self.starve) {
+                true => Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()),
+                false => Cache::new(&self.device, &frame.commands, shape, layers),
+            };
+            match cache {
+                Err(error) if is_out_of_memory(&error) && self.page_limit > FEWEST_PAGES => {
+                    self.page_limit = (layers / 2).max(FEWEST_PAGES);
+                    self.notes.push(format!(
+                        "the GPU is short of memory, so the detail is lowered to fit {} pages",
+                        self.page_limit
+                    ));
+                }
+                other => return other,
+            }
+        }
+    }
+
+    fn bind_images(&self) -> Result<()> {
+        let (cache, sunlight) = self.terrain.as_ref().context("there is no terrain cache")?;
+        let [exact, blended, repeating, stretched, noise] = [0, 1, 2, 3, 4].map(|index| &self.samplers[index]);
+        let casters = if self.device.can_filter(sunlight.casters.desc.format) { blended } else { exact };
+        let [heights, marks, low, high] = &cache.images;
+        let data = [
+            (heights, exact),
+            (&cache.gradients, blended),
+            (marks, blended),
+            (low, blended),
+            (high, blended),
+            (&sunlight.casters, casters),
+            (&sunlight.map, blended),
+        ];
+        let pictures = self.sets.iter().flatten().map(|set| &set.image).zip([repeating, noise, stretched, blended]);
+        for (binding, (image, sampler)) in (1..).zip(data.into_iter().chain(pictures)) {
+            self.bindings.set_image(binding, image, Some(sampler));
+        }
+        self.bindings.set_image(12, &cache.gradients, None);
+        self.bindings.set_image(13, &sunlight.map, None);
+        Ok(())
+    }
+
+    /// Sends what has changed of `pages` and of the shadow casters.
+    pub fn upload(&mut self, frame: &mut Frame, scene: &Scene, pages: &BTreeSet<Page>) -> Result<Sent> {
+        let (cache, sunlight) = self.terrain.as_mut().context("there is no terrain cache")?;
+        let mut sent = Sent::default();
+        // The frame before may still be reading what these copies overwrite.
+        frame.commands.barrier(&[Use::Read, Use::Compute, Use::CopyTo], &[Use::CopyTo]);
+        if scene.view.upload_all {
+            cache.forget();
+        }
+        let changes = cache.refresh(frame, scene, pages, &mut sent)?;
+        sunlight.refresh(frame, scene, &changes, &mut sent)?;
+        if !changes.is_empty() {
+            self.uploads =
+                if changes.len() > 8 { changes.into_iter().reduce(Rect::join).into_iter().collect() } else { changes };
+        }
+        Ok(sent)
+    }
+
+    /// Writes the uniforms, and works out the gradients and the light that the upload left out of date.
+    pub fn derive(&mut self, frame: &mut Frame, scene: &Scene, uniforms: &Uniforms) {
+        frame.commands.update(&self.uniforms, bytemuck::bytes_of(uniforms));
+        frame.commands.barrier(&[Use::CopyTo, Use::Read], &[Use::Read, Use::Compute]);
+        let Some((cache, sunlight)) = &mut self.terrain else { return };
+        cache.images.iter().chain([&sunlight.casters]).for_each(|image| frame.commands.prepare(image, Use::Read));
+        if cache.has_stale_gradients() {
+            frame.pass("gradients", |frame| {
+                frame.commands.bind(PipelineBindPoint::COMPUTE, &self.gradients, &self.bindings);
+                cache.derive_gradients(&frame.commands, &self.bindings);
+                frame.commands.barrier(&[Use::Compute], &[Use::Read, Use::Compute]);
+            });
+        }
+        if sunlight.is_stale() {
+            frame.pass("light", |frame| {
+                frame.commands.bind(PipelineBindPoint::COMPUTE, &self.light, &self.bindings);
+                sunlight.relight(&frame.commands, &self.bindings, scene);
+                frame.commands.barrier(&[Use::Compute], &[Use::Read]);
+            });
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The images that a look names, on the GPU.
+
+use super::ground_textures;
+use crate::formats::Picture;
+use crate::gpu::{Device, Frame, Image, ImageDesc, Owned};
+use crate::view::{Asset, Look, TextureFilter};
+use anyhow::Result;
+use ash::vk::{self, Filter, Format, SamplerAddressMode as Edge, SamplerMipmapMode as Mipmaps};
+use std::{borrow::Cow, sync::Arc};
+
+/// The most texels a side that the user's ground textures keep.
+const LARGEST_GROUND: usize = 2048;
+
+/// A name, and the user's image if it is not a built-in one.
+type Named = (String, Option<Arc<Asset>>);
+
+/// An array image, and what is in it.
+pub struct Set {
+    pub image: Image,
+    holds: Vec<Named>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Ground,
+    Noise,
+    Drape,
+    Sky,
+}
+
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::Ground, Self::Noise, Self::Drape, Self::Sky];
+
+    /// What `look` wants in this set. Without `textured`, nothing that only materials use.
+    pub fn wanted(self, look: &Look, textured: bool) -> Vec<Named> {
+        let names: Vec<&str> = match self {
+            Self::Ground => {
+                look.materials.iter().filter(|_| textured).map(|material| material.texture.as_str()).collect()
+            }
+            Self::Noise => (textured || look.water.on).then_some("noise").into_iter().collect(),
+            Self::Drape => look.texturing.drape.as_deref().into_iter().collect(),
+            Self::Sky => look.sky.images.iter().map(String::as_str).collect(),
+        };
+        names
+            .into_iter()
+            .map(|name| (name.into(), look.assets.get(name).filter(|_| self != Self::Noise).cloned()))
+            .collect()
+    }
+}
+
+impl Set {
+    /// Holding more than nothing does no harm when nothing is wanted.
+    pub fn serves(&self, wanted: &[Named]) -> bool {
+        wanted.is_empty() || self.holds == wanted
+    }
+
+    pub fn new(device: &Arc<Device>, frame: &mut Frame, kind: Kind, holds: Vec<Named>) -> Result<Self> {
+        let built_in: Vec<_> =
+            holds.iter().map(|(name, asset)| asset.is_none().then(|| ground_textures::get(name))).collect();
+        let pictures: Vec<&Picture> = holds
+            .iter()
+            .zip(&built_in)
+            .filter_map(|((_, asset), built_in)| asset.as_ref().map(|asset| &asset.picture).or(built_in.as_deref()))
+            .collect();
+        let largest = |side: fn(&Picture) -> usize| pictures.iter().map(|picture| side(picture)).max().unwrap_or(1);
+        let size = [largest(|picture| picture.width), largest(|picture| picture.height)]
+            .map(|side| if kind == Kind::Ground { side.min(LARGEST_GROUND) } else { side });
+        let desc = ImageDesc::sampled(
+            "textures",
+            if kind == Kind::Noise { Format::R8G8B8A8_UNORM } else { Format::R8G8B8A8_SRGB },
+            size,
+        );
+        let levels = if kind == Kind::Sky { 1 } else { size[0].max(size[1]).ilog2() + 1 };
+        let image = Image::new(
+            device,
+            ImageDesc {
+                layers: pictures.len().max(1),
+                levels,
+                usage: desc.usage | vk::ImageUsageFlags::TRANSFER_SRC,
+                ..desc
+            },
+        )?;
+
+        for (layer, picture) in pictures.into_iter().enumerate() {
+            let sized = if [picture.width, picture.height] == size {
+                Cow::Borrowed(picture)
+            } else {
+                Cow::Owned(picture.resized(size[0], size[1]))
+            };
+            let (buffer, offset, out) = frame.stage(sized.pixels.len())?;
+            out.copy_from_slice(&sized.pixels);
+            frame.commands.upload((buffer, offset), &image, layer, [0, 0, size[0], size[1]]);
+        }
+        frame.commands.make_mipmaps(&image);
+        frame.commands.prepare(&image, crate::gpu::Use::Read);
+        Ok(Self { image, holds })
+    }
+}
+
+pub fn sampler(device: &Arc<Device>, filter: TextureFilter, repeat: bool) -> Result<Owned<vk::Sampler>> {
+    let texels = if filter == TextureFilter::Nearest { Filter::NEAREST } else { Filter::LINEAR };
+    let edge = if repeat { Edge::REPEAT } else { Edge::CLAMP_TO_EDGE };
+    // A software rasteriser's anisotropic filter can take minutes over one frame. A sharper mipmap stands in for it.
+    let wanted = filter == TextureFilter::Anisotropic;
+    let anisotropic = wanted && device.features.sampler_anisotropy == vk::TRUE && !device.is_software();
+    let info = vk::SamplerCreateInfo::default()
+        .mag_filter(texels)
+        .min_filter(texels)
+        .mipmap_mode(if filter <= TextureFilter::Trilinear { Mipmaps::LINEAR } else { Mipmaps::NEAREST })
+        .address_mode_u(edge)
+        .address_mode_v(edge)
+        .anisotropy_enable(anisotropic)
+        .mip_lod_bias(if wanted && !anisotropic { -1.0 } else { 0.0 })
+        .max_anisotropy(device.properties.limits.max_sampler_anisotropy.min(8.0))
+        .max_lod(vk::LOD_CLAMP_NONE);
+    Owned::new(device, &format!("{filter:?} sampler"), &info)
+}

@@ -1,0 +1,145 @@
+//! Roads and rivers: a spline, drawn into a layer as absolute heights and a coverage.
+
+use crate::base::{greater, lesser, memory, smoothstep, vectorised};
+use crate::terrain::{Field, Grid, MAX_HEIGHT, Road, RoadKind, TILE, TILE_BYTES, Terrain, Tile, TileAt, height_at};
+use anyhow::{Result, ensure};
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+/// A road is cut into at most about this many straight pieces.
+const MAX_PIECES: f64 = 50_000.0;
+
+/// Adds `road` on top of the stack, or redraws the layer of its name.
+pub fn lay_road(terrain: &mut Terrain, mut road: Road) -> Result<()> {
+    ensure!(road.points.len() >= 2, "a road needs at least 2 `points`");
+    let (grid, mut layers) = (*terrain.grid(), terrain.layers().to_vec());
+    let index = terrain.layer_index(&road.name).unwrap_or(layers.len());
+    match layers.get(index) {
+        Some(layer) => {
+            ensure!(layer.road.is_some(), "the layer `{}` is not a road; choose another name", road.name);
+            ensure!(!layer.settings.locked, "the layer `{}` is locked; unlock it first", road.name);
+        }
+        None => layers.push(terrain.new_layer(&road.name)),
+    }
+    let ground = terrain.surface_below(index)?;
+    let ground_at =
+        |at: DVec2| height_at(&grid, &ground, at.clamp(-grid.extent() / 2.0, grid.extent() / 2.0)).unwrap_or(0.0);
+    for point in &mut road.points {
+        if let [x, z] = point[..] {
+            point.insert(1, ground_at(DVec2::new(x, z)));
+        }
+        let near = point[0].abs() <= 4.0 * grid.width && point[2].abs() <= 4.0 * grid.length;
+        ensure!(near && point[1].abs() <= MAX_HEIGHT.into(), "the point {point:?} is far from the terrain");
+    }
+    let mut line = centreline(&road, (road.width / 2.0).max(grid.cell().min_element()).max(road.shoulder / 32.0));
+    if road.kind == RoadKind::River {
+        if line[0].y < line[line.len() - 1].y {
+            line.reverse();
+        }
+        let mut level = f64::INFINITY;
+        for point in &mut line {
+            level = level.min(point.y).min(ground_at(point.xz()));
+            point.y = level - road.depth;
+        }
+    }
+    let (heights, coverage) = draw(&grid, &road, &line)?;
+    (layers[index].heights, layers[index].road) = (heights, Some((road, coverage)));
+    terrain.set_layers(layers, terrain.active())
+}
+
+/// Points about `step` metres apart on a smooth curve through the road's own. Its height never overshoots theirs.
+pub fn centreline(road: &Road, step: f64) -> Vec<DVec3> {
+    let points: Vec<DVec3> =
+        road.points.iter().filter_map(|point| <[f64; 3]>::try_from(&point[..]).ok()).map(DVec3::from).collect();
+    let length = |i: usize| points[i].xz().distance(points[i + 1].xz()).max(1e-9);
+    let spans = points.len().saturating_sub(1);
+    let step = step.max((0..spans).map(length).sum::<f64>() / MAX_PIECES);
+    let tangent = |i: usize| {
+        let secant = |i: usize| (points[i + 1] - points[i]) / length(i);
+        let (a, b) = (secant(i.saturating_sub(1)), secant(i.min(spans - 1)));
+        ((a + b) / 2.0).with_y(if a.y * b.y > 0.0 { 2.0 * a.y * b.y / (a.y + b.y) } else { 0.0 })
+    };
+    let mut line = Vec::new();
+    for i in 0..spans {
+        let (chord, pieces) = (points[i + 1] - points[i], (length(i) / step).ceil());
+        let (out, arrive) = (tangent(i) * length(i) - chord, tangent(i + 1) * length(i) - chord);
+        let at = |t: f64| points[i] + chord * t + (out * (1.0 - t) - arrive * t) * t * (1.0 - t);
+        line.extend((0..pieces as usize).map(|piece| at(piece as f64 / pieces)));
+    }
+    line.extend(points.last());
+    line
+}
+
+fn draw(grid: &Grid, road: &Road, line: &[DVec3]) -> Result<(Field, Field)> {
+    // A bed narrower than the cells would fall between vertices.
+    let bed = (road.width / 2.0).max(0.75 * grid.cell().max_element());
+    let reach = bed + road.shoulder;
+    let mut near: BTreeMap<TileAt, Vec<&[DVec3]>> = BTreeMap::new();
+    for piece in line.windows(2) {
+        let (a, b) = (piece[0].xz(), piece[1].xz());
+        for at in grid.within(a.min(b) - reach, a.max(b) + reach).tiles() {
+            near.entry(at).or_default().push(piece);
+        }
+        if near.len() % 1024 == 0 {
+            memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
+        }
+    }
+    memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
+    let tile = |(at, pieces): (TileAt, Vec<&[DVec3]>)| {
+        vectorised(
+            #[inline(always)]
+            || {
+                // Distances are in units of the reach, and heights from the first piece's, to suit `f32`.
+                let (corner, base) =
+                    (grid.position(DVec2::new(at.rect().c0 as f64, at.rect().r0 as f64)), pieces[0][0].y);
+                let (cell, inner) = ((grid.cell() / reach).as_vec2(), (bed / reach) as f32);
+                let mut shares = [[0.0; TILE]; TILE];
+                let heights = Tile::build(
+                    TILE,
+                    TILE,
+                    #[inline(always)]
+                    |r, row| {
+                        let (mut nearest, mut weights) = ([1.0; TILE], [0.0; TILE]);
+                        for piece in &pieces {
+                            let (from, along) = (
+                                ((piece[0].xz() - corner) / reach).as_vec2(),
+                                ((piece[1] - piece[0]).xz() / reach).as_vec2(),
+                            );
+                            let (level, rise, squared) = (
+                                (piece[0].y - base) as f32,
+                                (piece[1].y - piece[0].y) as f32,
+                                along.length_squared().max(1e-20),
+                            );
+                            let z = r as f32 * cell.y - from.y;
+                            for c in 0..TILE {
+                                let x = c as i32 as f32 * cell.x - from.x;
+                                let t = lesser(greater((x * along.x + z * along.y) / squared, 0.0), 1.0);
+                                let distance = (x - t * along.x).powi(2) + (z - t * along.y).powi(2);
+                                // Nearby pieces share a vertex, so there is no cliff between the legs of a hairpin.
+                                let closeness = 1.0 / (distance + greater(0.25 * inner * inner, 1e-8));
+                                let weight =
+                                    greater(1.0 - distance, 0.0) * closeness * closeness * closeness * squared.sqrt();
+                                (row[c], weights[c]) = (row[c] + weight * (level + t * rise), weights[c] + weight);
+                                nearest[c] = lesser(distance, nearest[c]);
+                            }
+                        }
+                        for c in 0..TILE {
+                            row[c] = base as f32 + if weights[c] > 0.0 { row[c] / weights[c] } else { 0.0 };
+                            shares[r][c] =
+                                if weights[c] > 0.0 { 1.0 - smoothstep(inner, 1.0, nearest[c].sqrt()) } else { 0.0 };
+                        }
+                    },
+                );
+                (at, heights, Tile::build(TILE, TILE, |r, row| *row = shares[r]))
+            },
+        )
+    };
+    let mut heights = Field::flat(grid.columns, grid.rows, 0.0);
+    let mut coverage = heights.clone();
+    for (at, levels, shares) in near.into_par_iter().map(tile).collect::<Vec<_>>() {
+        heights.set(at, levels);
+        coverage.set(at, shares);
+    }
+    Ok((heights, coverage))
+}

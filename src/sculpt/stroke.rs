@@ -1,0 +1,185 @@
+//! Turning a path into dabs. The dabs depend only on the path, never on how it was cut into frames.
+
+use super::dab::Dab;
+use super::kernels::Kernel;
+use super::{Brush, Stroke, Symmetry};
+use crate::base::{Progress, fold, hash, unit};
+use crate::terrain::{Field, TILE, Terrain};
+use anyhow::{Result, ensure};
+use glam::DVec2;
+
+const MAX_DABS: usize = 2_000_000;
+/// The farthest that a point may be from the origin, in metres.
+const MAX_COORDINATE: f64 = 1e12;
+/// Dabs are applied in batches that cover about this many tiles, between checks for a cancel.
+const TILES_A_BATCH: usize = 1 << 16;
+
+/// What a stroke's names stand for.
+#[derive(Default)]
+pub struct Supplies {
+    pub stamp: Option<Field>,
+    pub material: Option<usize>,
+}
+
+/// A stroke under way. It keeps the points that it was given, so that it can be recorded and replayed.
+pub struct Stroker {
+    stroke: Stroke,
+    supplies: Supplies,
+    kernel: Option<Kernel>,
+    /// Where the brush is, and the pressure there.
+    brush: Option<(DVec2, f64)>,
+    /// Metres between dabs, and metres travelled since the last.
+    step: f64,
+    travelled: f64,
+    pending: Vec<Dab>,
+    dabs: usize,
+}
+
+impl Stroker {
+    /// Begins `stroke` and queues the points that it already has.
+    pub fn new(mut stroke: Stroke, terrain: &Terrain, supplies: Supplies) -> Result<Self> {
+        let Stroke { brush, strength, .. } = stroke;
+        let name = crate::base::schema::word(&brush);
+        ensure!(
+            brush.is_metric() || strength.abs() <= 1.0,
+            "the `strength` of `{name}` is from -1 to 1, not {strength}"
+        );
+        ensure!(brush != Brush::Clone || stroke.source.is_some(), "the clone brush needs a `source`");
+        ensure!(
+            brush != Brush::Paint || strength <= 0.0 || supplies.material.is_some(),
+            "the paint brush needs a `material`"
+        );
+        if !matches!(brush, Brush::Hole | Brush::Mask | Brush::Paint) {
+            terrain.check_editable()?;
+        }
+        let (points, mut holds) = (std::mem::take(&mut stroke.points), std::mem::take(&mut stroke.holds));
+        ensure!(holds.iter().all(|hold| hold[0] < points.len()), "`holds` names a point that the stroke does not have");
+        holds.sort_by_key(|hold| hold[0]);
+        let step = (stroke.spacing * stroke.radius).max(terrain.grid().cell().min_element() / 2.0);
+        let mut stroker =
+            Self { stroke, supplies, kernel: None, brush: None, step, travelled: 0.0, pending: Vec::new(), dabs: 0 };
+        let mut holds = holds.into_iter().peekable();
+        for (index, point) in points.into_iter().enumerate() {
+            stroker.add(point)?;
+            while let Some([_, count]) = holds.next_if(|hold| hold[0] == index) {
+                stroker.hold(count)?;
+            }
+        }
+        Ok(stroker)
+    }
+
+    /// The stroke so far.
+    pub fn stroke(&self) -> &Stroke {
+        &self.stroke
+    }
+
+    /// The number of dabs so far, mirrored ones aside.
+    pub fn dabs(&self) -> usize {
+        self.dabs
+    }
+
+    pub fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Moves the pointer to `[x, z]` or `[x, z, pressure]`, and queues the dabs on the way.
+    pub fn add(&mut self, point: Vec<f64>) -> Result<()> {
+        let (pointer, pressure) = (DVec2::new(point[0], point[1]), point.get(2).copied().unwrap_or(1.0));
+        ensure!(pointer.abs().max_element() <= MAX_COORDINATE, "a point is more than {MAX_COORDINATE:e} m away");
+        ensure!((0.0..=1.0).contains(&pressure), "pressure is from 0 to 1, not {pressure}");
+        let mut to = pointer;
+        match self.brush {
+            _ if self.stroke.brush == Brush::Ramp => {}
+            Some((from, was)) if self.stroke.spacing > 0.0 => {
+                let slack = self.stroke.stabiliser * self.stroke.radius;
+                let length = (from.distance(pointer) - slack).max(0.0);
+                if slack > 0.0 {
+                    to = from + (pointer - from).normalize_or_zero() * length;
+                }
+                // The allowance keeps a dab that falls exactly on the path's end.
+                let count = ((self.travelled + length) / self.step + 1e-9).floor();
+                self.reserve(count as usize)?;
+                for dab in (1..=count as usize).filter(|_| length > 0.0) {
+                    let share = ((dab as f64 * self.step - self.travelled) / length).clamp(0.0, 1.0);
+                    self.queue(from + (to - from) * share, DVec2::ZERO, was + (pressure - was) * share);
+                }
+                self.travelled += length - if count > 0.0 { count * self.step } else { 0.0 };
+            }
+            _ => {
+                self.reserve(1)?;
+                self.queue(pointer, DVec2::ZERO, pressure);
+            }
+        }
+        self.brush = Some((to, pressure));
+        self.stroke.points.push(point);
+        Ok(())
+    }
+
+    /// Queues `count` more dabs where the brush is.
+    pub fn hold(&mut self, count: usize) -> Result<()> {
+        let Some((centre, pressure)) = self.brush.filter(|_| count > 0 && self.stroke.brush != Brush::Ramp) else {
+            return Ok(());
+        };
+        self.reserve(count)?;
+        (0..count).for_each(|_| self.queue(centre, DVec2::ZERO, pressure));
+        let index = self.stroke.points.len() - 1;
+        match self.stroke.holds.last_mut() {
+            Some(last) if last[0] == index => last[1] += count,
+            _ => self.stroke.holds.push([index, count]),
+        }
+        Ok(())
+    }
+
+    fn reserve(&self, count: usize) -> Result<()> {
+        ensure!(
+            count <= MAX_DABS - self.dabs,
+            "a stroke may have at most {MAX_DABS} dabs; shorten it or raise `spacing`"
+        );
+        Ok(())
+    }
+
+    fn queue(&mut self, mut centre: DVec2, sweep: DVec2, pressure: f64) {
+        let Stroke { radius, strength, jitter, seed, symmetry, .. } = self.stroke;
+        if jitter > 0.0 {
+            let random = |salt: u32| f64::from(unit(hash(hash(fold(seed), self.dabs as u32), salt)));
+            centre += DVec2::from_angle(random(0) * std::f64::consts::TAU)
+                * random(1).sqrt()
+                * (jitter * radius).min(MAX_COORDINATE);
+        }
+        let mirrors: &[[f64; 2]] = match symmetry {
+            Symmetry::None => &[[1.0, 1.0]],
+            Symmetry::X => &[[1.0, 1.0], [-1.0, 1.0]],
+            Symmetry::Z => &[[1.0, 1.0], [1.0, -1.0]],
+            Symmetry::Both => &[[1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]],
+        };
+        for mirror in mirrors.iter().copied().map(DVec2::from) {
+            let strength = (strength * pressure) as f32;
+            self.pending.push(Dab { centre: centre * mirror, sweep: sweep * mirror, radius, strength, mirror });
+        }
+        self.dabs += 1;
+    }
+
+    /// Applies the queued dabs. A ramp is one dab from its first point to its last, laid on the first call.
+    pub fn apply(&mut self, terrain: &mut Terrain, progress: &Progress) -> Result<()> {
+        let (Some(first), Some((last, _))) = (self.stroke.points.first(), self.brush) else { return Ok(()) };
+        let start = DVec2::new(first[0], first[1]);
+        if self.stroke.brush == Brush::Ramp && self.dabs == 0 {
+            self.queue(start, last - start, 1.0);
+        }
+        let kernel = match &mut self.kernel {
+            Some(kernel) => kernel,
+            none => none.insert(Kernel::new(&self.stroke, terrain, start, &self.supplies)?),
+        };
+        let grid = *terrain.grid();
+        let tiles_a_dab =
+            ((2.0 * self.stroke.radius / grid.cell()).min(grid.last()) / TILE as f64 + 2.0).element_product();
+        let batch = (TILES_A_BATCH / tiles_a_dab as usize)
+            .clamp(1, if self.stroke.brush.is_metric() { usize::MAX } else { 64 });
+        let pending = std::mem::take(&mut self.pending);
+        for (index, dabs) in pending.chunks(batch).enumerate() {
+            progress.reach(index * batch, pending.len())?;
+            kernel.apply(&self.stroke, terrain, dabs)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,301 @@
+//! One value for each vertex, in a two-level table of shared tiles.
+
+use super::{Raster, Rect, Span, TILE, TILE_BYTES, Tile, TileAt};
+use crate::base::{Progress, memory, vectorised};
+use anyhow::Result;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// Tiles along a block's side. The largest grid then has 65² blocks, so neither level is costly to copy.
+const BLOCK: usize = 16;
+
+type Block = [Tile; BLOCK * BLOCK];
+
+/// Cloning costs one count, and later writes copy only what they touch.
+#[derive(Clone)]
+pub struct Field {
+    columns: usize,
+    rows: usize,
+    blocks_across: usize,
+    blocks: Arc<Vec<Arc<Block>>>,
+}
+
+impl Field {
+    pub fn flat(columns: usize, rows: usize, value: f32) -> Self {
+        let [blocks_across, down] = [columns, rows].map(|side| side.div_ceil(TILE * BLOCK));
+        let block = Arc::new(std::array::from_fn(|_| Tile::Flat(value)));
+        Self { columns, rows, blocks_across, blocks: Arc::new(vec![block; blocks_across * down]) }
+    }
+
+    /// Fails if a field of this size, with no tile shared, would not fit in memory.
+    pub fn require_memory(columns: usize, rows: usize) -> Result<()> {
+        let bytes = columns.div_ceil(TILE) * rows.div_ceil(TILE) * TILE_BYTES;
+        memory::require(bytes, &format!("a grid of {columns} × {rows}"))
+    }
+
+    /// Builds a field on every core. `make` gets a tile's vertices, clipped to the grid.
+    pub fn from_tiles(
+        (columns, rows): (usize, usize),
+        progress: &Progress,
+        make: impl Fn(Rect) -> Tile + Sync,
+    ) -> Result<Self> {
+        let all = Rect::sized(columns, rows);
+        Self::from_tile_rows((columns, rows), progress, |band| {
+            Ok(band.tiles().collect::<Vec<_>>().into_par_iter().map(|at| make(at.rect().clip(all))).collect())
+        })
+    }
+
+    /// Builds a field on every core. `fill` writes the rows of a band, one tile high and the whole width.
+    pub fn from_bands(
+        size: (usize, usize),
+        progress: &Progress,
+        fill: impl Fn(Rect, &mut [f32]) -> Result<()> + Sync,
+    ) -> Result<Self> {
+        Self::from_tile_rows(size, progress, |band| {
+            let mut values = vec![0.0; band.area()];
+            fill(band, &mut values)?;
+            Ok(cut_band(&values, size.0))
+        })
+    }
+
+    fn from_tile_rows(
+        (columns, rows): (usize, usize),
+        progress: &Progress,
+        make: impl Fn(Rect) -> Result<Vec<Tile>> + Sync,
+    ) -> Result<Self> {
+        Self::require_memory(columns, rows)?;
+        let count = rows.div_ceil(TILE);
+        let bands = (0..count).into_par_iter().map(|band| {
+            progress.advance(count)?;
+            make(Rect { c0: 0, r0: band * TILE, c1: columns, r1: rows.min((band + 1) * TILE) })
+        });
+        let mut field = Self::flat(columns, rows, 0.0);
+        for (at, tile) in field.all().tiles().zip(bands.collect::<Result<Vec<_>>>()?.into_iter().flatten()) {
+            field.set(at, tile);
+        }
+        Ok(field)
+    }
+
+    /// Every value put through `change`.
+    pub fn map(&self, progress: &Progress, change: impl Fn(f32) -> f32 + Sync) -> Result<Self> {
+        if let Some(value) = self.constant() {
+            return Ok(Self::flat(self.columns, self.rows, change(value)));
+        }
+        self.zip(
+            self,
+            progress,
+            #[inline(always)]
+            |value, _| change(value),
+        )
+    }
+
+    /// Every pair of values put through `combine`.
+    pub fn zip(&self, other: &Self, progress: &Progress, combine: impl Fn(f32, f32) -> f32 + Sync) -> Result<Self> {
+        Self::from_tiles(self.size(), progress, |rect| {
+            let (a, b) = (self.tile_of(rect.c0, rect.r0), other.tile_of(rect.c0, rect.r0));
+            vectorised(
+                #[inline(always)]
+                || {
+                    Tile::build(
+                        rect.columns(),
+                        rect.rows(),
+                        #[inline(always)]
+                        |r, row| {
+                            let (a, b) = (a.row(r), b.row(r));
+                            for c in 0..TILE {
+                                row[c] = combine(a[c], b[c]);
+                            }
+                        },
+                    )
+                },
+            )
+        })
+    }
+
+    /// Changes every value where it lies, so that a field with no snapshot takes no more memory.
+    pub fn update(&mut self, change: impl Fn(f32) -> f32 + Sync) {
+        Arc::make_mut(&mut self.blocks).par_iter_mut().for_each(|block| {
+            Arc::make_mut(block).par_iter_mut().with_min_len(BLOCK).for_each(|tile| match tile {
+                Tile::Flat(value) => *value = change(*value),
+                dense => vectorised(
+                    #[inline(always)]
+                    || {
+                        for value in dense.rows_mut().as_flattened_mut() {
+                            *value = change(*value);
+                        }
+                    },
+                ),
+            });
+        });
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn size(&self) -> (usize, usize) {
+        (self.columns, self.rows)
+    }
+
+    pub fn all(&self) -> Rect {
+        Rect::sized(self.columns, self.rows)
+    }
+
+    #[inline(always)]
+    fn slot(&self, at: TileAt) -> (usize, usize) {
+        (at.row / BLOCK * self.blocks_across + at.column / BLOCK, at.row % BLOCK * BLOCK + at.column % BLOCK)
+    }
+
+    #[inline(always)]
+    pub fn tile(&self, at: TileAt) -> &Tile {
+        let (block, tile) = self.slot(at);
+        &self.blocks[block][tile]
+    }
+
+    /// The tile that holds a vertex.
+    #[inline(always)]
+    pub fn tile_of(&self, column: usize, row: usize) -> &Tile {
+        self.tile(TileAt { row: row / TILE, column: column / TILE })
+    }
+
+    /// Puts `tile` in place and returns the one that was there.
+    pub fn set(&mut self, at: TileAt, tile: Tile) -> Tile {
+        if self.tile(at).is(&tile) {
+            return tile;
+        }
+        let (block, index) = self.slot(at);
+        std::mem::replace(&mut Arc::make_mut(&mut Arc::make_mut(&mut self.blocks)[block])[index], tile)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, column: usize, row: usize) -> f32 {
+        self.tile_of(column, row).get(column, row)
+    }
+
+    /// Copies part of a row, from `column` on.
+    #[inline(always)]
+    pub fn read_row(&self, mut column: usize, row: usize, mut out: &mut [f32]) {
+        while !out.is_empty() {
+            let start = column % TILE;
+            let (run, rest) = out.split_at_mut((TILE - start).min(out.len()));
+            match self.tile_of(column, row).rows() {
+                Some(rows) if run.len() == TILE => run[..TILE].copy_from_slice(&rows[row % TILE]),
+                Some(rows) => run.copy_from_slice(&rows[row % TILE][start..start + run.len()]),
+                None => run.fill(self.get(column, row)),
+            }
+            (column, out) = (column + run.len(), rest);
+        }
+    }
+
+    /// Copies every `step`th value of a row, from `column` on. Places off the grid repeat its edge.
+    pub fn read_spaced(&self, column: isize, row: isize, step: usize, out: &mut [f32]) {
+        let row = row.clamp(0, self.rows as isize - 1) as usize;
+        let before = (column.min(0).unsigned_abs().div_ceil(step)).min(out.len());
+        out[..before].fill(self.get(0, row));
+        let first = (column + (before * step) as isize).max(0) as usize;
+        let inside = self.columns.saturating_sub(first).div_ceil(step).min(out.len() - before);
+        let (inside, after) = out[before..].split_at_mut(inside);
+        after.fill(self.get(self.columns - 1, row));
+        if step == 1 {
+            return self.read_row(first, row, inside);
+        }
+        for (index, value) in inside.iter_mut().enumerate() {
+            *value = self.get(first + index * step, row);
+        }
+    }
+
+    pub fn read(&self, rect: Rect) -> Raster {
+        let mut raster = Raster::filled(rect.columns(), rect.rows(), 0.0);
+        let rows = raster.values.par_chunks_mut(rect.columns().max(1)).with_min_len(4 * TILE).enumerate();
+        rows.for_each(|(r, row)| self.read_row(rect.c0, rect.r0 + r, row));
+        raster
+    }
+
+    /// The lowest and highest value in `rect`, which must lie in one tile.
+    #[inline(always)]
+    pub fn span_in_tile(&self, rect: Rect) -> Span {
+        let Some(rows) = self.tile_of(rect.c0, rect.r0).rows() else {
+            return Span::of(self.get(rect.c0, rect.r0));
+        };
+        Span::of_rows(&rows[rect.r0 % TILE..][..rect.rows()], rect.c0 % TILE..rect.c0 % TILE + rect.columns())
+    }
+
+    /// The lowest and highest value, from a scan. NaN is passed over.
+    pub fn span(&self) -> Span {
+        let tiles = self.all().tiles().collect::<Vec<_>>().into_par_iter();
+        let spans = tiles.map(|at| {
+            vectorised(
+                #[inline(always)]
+                || self.span_in_tile(at.rect().clip(self.all())),
+            )
+        });
+        spans.reduce(|| Span::EMPTY, Span::join)
+    }
+
+    /// The value, if every tile is flat at one.
+    pub fn constant(&self) -> Option<f32> {
+        let first = Tile::Flat(self.get(0, 0));
+        self.all().tiles().all(|at| self.tile(at).is(&first)).then(|| self.get(0, 0))
+    }
+
+    /// Whether neither has been written since one was cloned from the other.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.blocks, &other.blocks)
+    }
+
+    /// The tiles that are not shared with `old`: all of them if its size differs.
+    pub fn changed_tiles(&self, old: &Self) -> Vec<TileAt> {
+        if self.size() != old.size() {
+            return self.all().tiles().collect();
+        }
+        let mut changed = Vec::new();
+        let blocks = self.blocks.iter().zip(old.blocks.iter()).enumerate().take_while(|_| !self.is(old));
+        for (index, _) in blocks.filter(|(_, (new, old))| !Arc::ptr_eq(new, old)) {
+            let [c0, r0] = [index % self.blocks_across, index / self.blocks_across].map(|block| block * BLOCK * TILE);
+            let block = Rect { c0, r0, c1: c0 + BLOCK * TILE, r1: r0 + BLOCK * TILE }.clip(self.all());
+            changed.extend(block.tiles().filter(|&at| !self.tile(at).is(old.tile(at))));
+        }
+        changed
+    }
+
+    /// The box around the values of one tile that differ from `old`'s.
+    pub fn changed_in(&self, old: &Self, at: TileAt) -> Rect {
+        let rect = at.rect().clip(self.all());
+        let (new, old) = (self.tile(at), old.tile(at));
+        let (mut columns, mut rows) = (0u64, 0u64);
+        vectorised(
+            #[inline(always)]
+            || {
+                for r in 0..rect.rows() {
+                    let (new, old) = (new.row(r), old.row(r));
+                    let differing = (0..TILE).fold(0, |bits, c| bits | u64::from(new[c] != old[c]) << c);
+                    columns |= differing;
+                    rows |= u64::from(differing != 0) << r;
+                }
+            },
+        );
+        let [(c0, c1), (r0, r1)] =
+            [columns, rows].map(|bits| (bits.trailing_zeros() as usize, TILE - bits.leading_zeros() as usize));
+        Rect { c0: rect.c0 + c0, r0: rect.r0 + r0, c1: rect.c0 + c1, r1: rect.r0 + r1 }.clip(rect)
+    }
+
+    /// The bytes of this field's samples that `other` does not share.
+    pub fn bytes_apart_from(&self, other: Option<&Self>) -> usize {
+        let tiles = other.map_or_else(|| self.all().tiles().collect(), |other| self.changed_tiles(other));
+        tiles.into_iter().filter(|&at| self.tile(at).rows().is_some()).count() * TILE_BYTES
+    }
+}
+
+/// The tiles, from the west, of up to one tile's height of rows that are `columns` wide.
+pub fn cut_band(values: &[f32], columns: usize) -> Vec<Tile> {
+    let cut = |c0: usize| {
+        let count = TILE.min(columns - c0);
+        let copy = |r: usize, row: &mut super::Row| row[..count].copy_from_slice(&values[r * columns + c0..][..count]);
+        Tile::build(count, values.len() / columns, copy)
+    };
+    (0..columns).step_by(TILE).map(cut).collect()
+}

@@ -1,0 +1,160 @@
+//! Where vertices are.
+
+use super::{TILE, TileAt};
+use anyhow::{Result, ensure};
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+
+pub const MAX_SIDE: usize = 65_537;
+/// The accepted width and length, in metres: a millimetre to more than the Earth's girth.
+const EXTENTS: std::ops::RangeInclusive<f64> = 1e-3..=1e8;
+
+/// Vertex counts and the extent in metres. The origin is the centre, +X is east and +Z is south.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grid {
+    pub columns: usize,
+    pub rows: usize,
+    pub width: f64,
+    pub length: f64,
+}
+
+impl Grid {
+    /// A grid with cells of one metre.
+    pub fn metric(columns: usize, rows: usize) -> Self {
+        Self { columns, rows, width: columns.saturating_sub(1) as f64, length: rows.saturating_sub(1) as f64 }
+    }
+
+    /// This grid or, over the limit or the budget, the largest one of the same proportions that fits.
+    pub fn fitted(self, max_triangles: Option<u64>) -> Result<Self> {
+        ensure!(self.columns >= 2 && self.rows >= 2, "a grid needs at least 2 columns and 2 rows, not {self}");
+        let budget = max_triangles.unwrap_or(u64::MAX);
+        ensure!(budget >= 2, "`max_triangles` must be at least 2");
+        let longer = self.columns.max(self.rows);
+        let scaled = |side: usize| {
+            let scale = |count: usize| ((count as f64 * side as f64 / longer as f64).round() as usize).max(2);
+            Self { columns: scale(self.columns), rows: scale(self.rows), ..self }
+        };
+        let fit = (2..=longer.min(MAX_SIDE)).rev().map(scaled).find(|grid| grid.triangles() <= budget);
+        fit.unwrap_or(self).checked()
+    }
+
+    pub fn checked(self) -> Result<Self> {
+        let sides = [self.columns, self.rows].iter().all(|side| (2..=MAX_SIDE).contains(side));
+        ensure!(sides, "a grid has 2 to {MAX_SIDE} vertices a side, not {self}");
+        for (name, extent) in [("width", self.width), ("length", self.length)] {
+            ensure!(EXTENTS.contains(&extent), "the {name} must be from 0.001 m to 100,000 km, not {extent:?} m");
+        }
+        Ok(self)
+    }
+
+    pub fn vertices(&self) -> usize {
+        self.columns * self.rows
+    }
+
+    pub fn triangles(&self) -> u64 {
+        2 * (self.columns as u64 - 1) * (self.rows as u64 - 1)
+    }
+
+    pub fn extent(&self) -> DVec2 {
+        DVec2::new(self.width, self.length)
+    }
+
+    /// The column and row of the south-east corner.
+    pub fn last(&self) -> DVec2 {
+        DVec2::new((self.columns - 1) as f64, (self.rows - 1) as f64)
+    }
+
+    pub fn cell(&self) -> DVec2 {
+        self.extent() / self.last()
+    }
+
+    /// The x and z of a column and row.
+    pub fn position(&self, vertex: DVec2) -> DVec2 {
+        vertex * self.cell() - self.extent() / 2.0
+    }
+
+    /// The column and row, with their fractions, of an x and z.
+    pub fn vertex(&self, position: DVec2) -> DVec2 {
+        (position + self.extent() / 2.0) / self.cell()
+    }
+
+    pub fn all(&self) -> Rect {
+        Rect::sized(self.columns, self.rows)
+    }
+
+    /// The vertices in a box given in metres.
+    pub fn within(&self, low: DVec2, high: DVec2) -> Rect {
+        // The slack keeps a vertex that rounding would put just outside.
+        let (low, high) = ((self.vertex(low) - 1e-6).ceil(), (self.vertex(high) + 1e-6).floor() + 1.0);
+        Rect { c0: low.x as usize, r0: low.y as usize, c1: high.x as usize, r1: high.y as usize }.clip(self.all())
+    }
+
+    /// The same extent with at most `side` vertices a side.
+    pub fn coarsened(&self, side: usize) -> Self {
+        let shrink = ((self.columns.max(self.rows) - 1) as f64 / (side - 1) as f64).max(1.0);
+        let counts = (self.last() / shrink).round().max(DVec2::ONE);
+        Self { columns: counts.x as usize + 1, rows: counts.y as usize + 1, ..*self }
+    }
+}
+
+impl std::fmt::Display for Grid {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} × {}", self.columns, self.rows)
+    }
+}
+
+/// Columns `c0..c1` of rows `r0..r1`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rect {
+    pub c0: usize,
+    pub r0: usize,
+    pub c1: usize,
+    pub r1: usize,
+}
+
+impl Rect {
+    pub fn sized(columns: usize, rows: usize) -> Self {
+        Self { c0: 0, r0: 0, c1: columns, r1: rows }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.c1.saturating_sub(self.c0)
+    }
+
+    pub fn rows(&self) -> usize {
+        self.r1.saturating_sub(self.r0)
+    }
+
+    pub fn area(&self) -> usize {
+        self.columns() * self.rows()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.c1 <= self.c0 || self.r1 <= self.r0
+    }
+
+    pub fn clip(self, to: Self) -> Self {
+        Self { c0: self.c0.max(to.c0), r0: self.r0.max(to.r0), c1: self.c1.min(to.c1), r1: self.r1.min(to.r1) }
+    }
+
+    /// The smallest rectangle that holds both.
+    pub fn join(self, to: Self) -> Self {
+        match (self.is_empty(), to.is_empty()) {
+            (true, _) => to,
+            (_, true) => self,
+            _ => {
+                Self { c0: self.c0.min(to.c0), r0: self.r0.min(to.r0), c1: self.c1.max(to.c1), r1: self.r1.max(to.r1) }
+            }
+        }
+    }
+
+    pub fn grown(self, by: usize) -> Self {
+        Self { c0: self.c0.saturating_sub(by), r0: self.r0.saturating_sub(by), c1: self.c1 + by, r1: self.r1 + by }
+    }
+
+    /// The tiles that it overlaps, row by row.
+    pub fn tiles(self) -> impl Iterator<Item = TileAt> {
+        let rows = if self.is_empty() { 0..0 } else { self.r0 / TILE..self.r1.div_ceil(TILE) };
+        rows.flat_map(move |row| (self.c0 / TILE..self.c1.div_ceil(TILE)).map(move |column| TileAt { row, column }))
+    }
+}

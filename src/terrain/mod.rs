@@ -1,0 +1,31 @@
+//! The CPU mirror: the one true copy of a terrain.
+//!
+//! Values live in tiles that are shared until written, so a clone is a snapshot. Undo, saving, the bounds tree and the
+//! GPU cache each keep a snapshot and ask what differs from it. No edit has to report what it touched.
+
+mod bounds;
+mod edit;
+mod field;
+mod grid;
+mod layer;
+mod local;
+mod pick;
+mod raster;
+mod resample;
+mod stack;
+mod tile;
+
+pub use bounds::{Bounds, Span};
+pub use edit::{Target, TileEdit};
+pub use field::{Field, cut_band};
+pub use grid::{Grid, MAX_SIDE, Rect};
+pub use layer::{Layer, LayerSettings, Road, RoadKind};
+pub use local::Local;
+pub use pick::{Ray, height_at};
+pub use raster::Raster;
+pub use resample::{blur, resample};
+pub use stack::{MAX_MATERIALS, Plane, Terrain};
+pub use tile::{Row, TILE, TILE_BYTES, Tile, TileAt};
+
+/// Brushes, generators and filters keep heights within this many metres of zero.
+pub const MAX_HEIGHT: f32 = 100_000.0;

@@ -1,0 +1,347 @@
+//! Modal dialogs, and the question that guards unsaved work.
+
+use super::actions::{Action, ENTRIES, MOUSE};
+use super::form::{Form, label};
+use super::import_dialog::ImportDialog;
+use super::land_panel::grid_fields;
+use super::path_field::PathField;
+use super::theme::{self, ACCENT, hint, text_row, title};
+use super::{Bench, Interface};
+use crate::base::schema::Patch;
+use crate::editor::{Command, Editor, Export, describe};
+use crate::formats::Import;
+use crate::landform::Generate;
+use crate::project::{self, recovery::Leftover};
+use crate::terrain::Grid;
+use crate::view::{Material, Sky, Texturing};
+use imgui::{Key, StyleVar, Ui};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+const EXPORT_EXTENSIONS: &[&str] = &["png", "r16", "raw", "r8", "r32", "exr", "tif", "tiff", "glb", "obj", "stl"];
+const FACES: [&str; 6] = ["East", "West", "Up", "Down", "North", "South"];
+
+/// Something that gives up the present work.
+#[derive(Clone)]
+pub enum Leaving {
+    New,
+    /// Shows the Open dialog, or opens a project at once.
+    Open(Option<Import>),
+    Reopen(Import),
+    Quit,
+}
+
+pub enum ImageUse {
+    Stamp,
+    Drape,
+    Texture(String),
+    Weights(String),
+    Sky(usize),
+}
+
+pub enum Dialog {
+    Unsaved(Leaving),
+    New(Grid, bool, Generate),
+    Open(Box<ImportDialog>),
+    SaveAs(PathField),
+    Export(PathField, Export),
+    Exported(Value),
+    Screenshot(PathField, [usize; 2]),
+    Image(ImageUse, Vec<PathField>),
+    /// Asks before a command writes over this file.
+    Replace(PathBuf, Box<Command>),
+    Recover(Vec<Leftover>),
+    Shortcuts,
+}
+
+fn beside_project(editor: &Editor, ending: &str) -> PathBuf {
+    editor.project_path().unwrap_or(Path::new("")).with_file_name(format!("{}{ending}", editor.name()))
+}
+
+impl Dialog {
+    pub fn export(last: Option<Export>, editor: &Editor) -> Self {
+        let export =
+            last.unwrap_or_else(|| Export { path: beside_project(editor, "_height.png"), ..Export::default() });
+        Self::Export(PathField::to_save(&export.path, EXPORT_EXTENSIONS), export)
+    }
+
+    pub fn screenshot(editor: &Editor) -> Self {
+        Self::Screenshot(PathField::to_save(&beside_project(editor, "_view.png"), &["png"]), [1920, 1080])
+    }
+
+    pub fn image(purpose: ImageUse) -> Self {
+        let count = if let ImageUse::Sky(count) = purpose { count } else { 1 };
+        Self::Image(purpose, (0..count).map(|_| PathField::to_open(Path::new(""), &[])).collect())
+    }
+
+    /// Its title, and its buttons. The first is what Enter does, and the last cancels.
+    fn frame(&self) -> (&'static str, &'static [&'static str]) {
+        match self {
+            Self::Unsaved(_) => ("Unsaved changes", &["Save", "Don't save", "Cancel"]),
+            Self::New(..) => ("New terrain", &["Create", "Cancel"]),
+            Self::Open(_) => ("Open", &["Open", "Cancel"]),
+            Self::SaveAs(_) => ("Save the project", &["Save", "Cancel"]),
+            Self::Export(..) => ("Export", &["Export", "Cancel"]),
+            Self::Exported(_) => ("Type these into the engine", &["Copy", "Close"]),
+            Self::Screenshot(..) => ("Screenshot", &["Save", "Cancel"]),
+            Self::Image(..) => ("Load an image", &["Load", "Cancel"]),
+            Self::Replace(..) => ("Replace the file?", &["Replace", "Cancel"]),
+            Self::Recover(_) => ("Recover unsaved work", &["Recover", "Not now"]),
+            Self::Shortcuts => ("Shortcuts", &["Close"]),
+        }
+    }
+}
+
+impl Interface {
+    /// Goes on with `leaving`, after asking if there is unsaved work.
+    pub(super) fn leave(&mut self, leaving: Leaving, bench: &mut Bench) {
+        self.close_dialog();
+        if bench.editor.is_saving() {
+            self.after_save = Some(leaving);
+        } else if bench.editor.is_modified() {
+            self.dialog = Some(Dialog::Unsaved(leaving));
+        } else {
+            self.go(leaving, bench);
+        }
+    }
+
+    fn go(&mut self, leaving: Leaving, bench: &mut Bench) {
+        match leaving {
+            Leaving::Quit => self.quit = true,
+            Leaving::New => {
+                self.dialog = Some(Dialog::New(
+                    Grid { width: 2048.0, length: 2048.0, ..Grid::metric(1025, 1025) },
+                    false,
+                    Generate::default(),
+                ))
+            }
+            Leaving::Reopen(import) => bench.submit(Command::Open(import)),
+            Leaving::Open(Some(import)) if crate::base::files::extension(&import.path) == project::EXTENSION => {
+                bench.submit(Command::Open(import))
+            }
+            Leaving::Open(import) => {
+                self.dialog = Some(Dialog::Open(Box::new(ImportDialog::new(import.unwrap_or_default()))))
+            }
+        }
+    }
+
+    pub(super) fn save(&mut self, ask: bool, bench: &mut Bench) {
+        match bench.editor.project_path().filter(|_| !ask) {
+            Some(path) => bench.submit(Command::Save { path: path.into() }),
+            None => {
+                self.dialog = Some(Dialog::SaveAs(PathField::to_save(
+                    &beside_project(bench.editor, ".orogen"),
+                    &[project::EXTENSION],
+                )))
+            }
+        }
+    }
+
+    pub(super) fn close_dialog(&mut self) {
+        self.after_save = None;
+        if let Some(Dialog::Recover(leftovers)) = self.dialog.take() {
+            leftovers.iter().for_each(Leftover::decline);
+        }
+    }
+
+    pub(super) fn dialogs(&mut self, ui: &Ui, bench: &mut Bench) {
+        let wanted = self.dialog.as_ref().map(|dialog| dialog.frame().0);
+        let before = std::mem::replace(&mut self.popup, wanted).filter(|before| Some(*before) != wanted);
+        before.map(|name| ui.modal_popup(name, || ui.close_current_popup()));
+        let Some(mut dialog) = self.dialog.take() else { return };
+        let ((name, buttons), [width, _]) = (dialog.frame(), ui.io().display_size);
+        let _style = (
+            ui.push_style_var(StyleVar::WindowPadding([14.0, 12.0])),
+            ui.push_style_var(StyleVar::WindowRounding(6.0)),
+        );
+        let wide = if matches!(dialog, Dialog::Shortcuts) { 900.0f32 } else { 520.0 }.min(width).max(60.0);
+        ui.open_popup(name);
+        let clicked = ui.modal_popup_config(name).always_auto_resize(true).movable(false).build(|| {
+            ui.dummy([wide - 28.0, 0.0]);
+            let mut entered = self.contents(ui, &mut dialog, bench);
+            entered |= !ui.is_window_appearing()
+                && !ui.io().want_text_input
+                && [Key::Enter, Key::KeypadEnter].into_iter().any(|key| ui.is_key_pressed_no_repeat(key));
+            ui.spacing();
+            let clicked = (0..buttons.len())
+                .filter(|&index| (theme::toggle(ui, buttons[index], index == 0, [110.0, 26.0]), ui.same_line()).0)
+                .last();
+            clicked.or(entered.then_some(0))
+        });
+        match clicked.flatten() {
+            Some(button) if button + 1 < buttons.len() => self.confirm(ui, dialog, button, bench),
+            closed => {
+                self.dialog = Some(dialog);
+                closed.into_iter().for_each(|_| self.close_dialog());
+            }
+        }
+    }
+
+    /// Returns whether Enter was pressed in a field.
+    fn contents(&mut self, ui: &Ui, dialog: &mut Dialog, bench: &Bench) -> bool {
+        let (form, first, _wrap) = (Form::new(ui, bench.editor), ui.is_window_appearing(), ui.push_text_wrap_pos());
+        match dialog {
+            Dialog::Unsaved(_) => ui.text(format!("Save the changes to {}?", bench.editor.name())),
+            Dialog::Replace(path, _) => ui.text(format!("{} already exists.", path.display())),
+            Dialog::New(grid, generates, generate) => {
+                grid_fields(ui, grid);
+                label(ui, "Generate", "Otherwise it starts flat.");
+                ui.checkbox("##generate", generates);
+                if let Some(grid) = grid.fitted(None).ok().filter(|_| *generates) {
+                    Form { usual: json!({ "height": generate.height_on(&grid), "wavelength": generate.wavelength_on(&grid) }), ..form }.edit(generate);
+                }
+            }
+            Dialog::Open(import) => return import.show(ui, bench.editor, &self.waker),
+            Dialog::SaveAs(path) => return path.show(ui, "Project", first, &self.waker),
+            Dialog::Export(path, export) => {
+                let (entered, engine, grid) =
+                    (path.show(ui, "File", first, &self.waker), export.engine, bench.editor.document().terrain.grid());
+                hint(
+                    ui,
+                    "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh.",
+                );
+                Form { usual: json!({ "range": [form.heights[0].floor(), form.heights[1].ceil()], "size": [grid.columns, grid.rows] }), ..form }.edit(export);
+                if let Some(engine) = export.engine.filter(|chosen| Some(*chosen) != engine) {
+                    path.text = path.path().with_extension(engine.usual_extension()).to_string_lossy().into();
+                }
+                return entered;
+            }
+            Dialog::Exported(results) => {
+                describe(results).into_iter().for_each(|(name, value)| (label(ui, &title(name), ""), ui.text(value)).1)
+            }
+            Dialog::Screenshot(path, size) => {
+                let entered = path.show(ui, "File", first, &self.waker);
+                label(ui, "Pixels", "");
+                ui.input_scalar_n("##size", size).build();
+                return entered;
+            }
+            Dialog::Image(_, paths) => {
+                let names = if paths.len() == 1 { &["File"][..] } else { &FACES };
+                return paths.iter_mut().zip(names).fold(false, |entered, (path, name)| {
+                    entered | path.show(ui, name, first && *name == names[0], &self.waker)
+                });
+            }
+            Dialog::Recover(leftovers) => {
+                ui.text("Orogen closed before this work was saved. Whatever you leave is kept for a week, for `orogen recover`.");
+                let row = |index: &usize| {
+                    text_row(
+                        ui,
+                        *index,
+                        &format!("{}, {} ago", leftovers[*index].name, indicatif::HumanDuration(leftovers[*index].age)),
+                        *index == 0,
+                    )
+                };
+                (0..leftovers.len()).filter(row).last().into_iter().for_each(|index| leftovers.swap(0, index));
+            }
+            Dialog::Shortcuts => shortcuts(ui),
+        }
+        false
+    }
+
+    fn confirm(&mut self, ui: &Ui, dialog: Dialog, button: usize, bench: &mut Bench) {
+        let look = bench.editor.document().look.clone();
+        let (path, command) = match dialog {
+            Dialog::Unsaved(leaving) if button == 1 => return self.go(leaving, bench),
+            Dialog::Unsaved(leaving) => {
+                self.after_save = Some(leaving);
+                return self.save(false, bench);
+            }
+            Dialog::New(grid, generates, generate) if grid.fitted(None).is_err() => {
+                return self.dialog = Some(Dialog::New(grid, generates, generate));
+            }
+            Dialog::New(Grid { columns, rows, width, length }, generates, generate) => {
+                bench.editor.stop_job();
+                bench.submit(Command::New {
+                    columns,
+                    rows,
+                    width: Some(width),
+                    length: Some(length),
+                    max_triangles: None,
+                });
+                return generates
+                    .then_some(generate)
+                    .into_iter()
+                    .for_each(|generate| bench.submit(Command::Generate(generate)));
+            }
+            Dialog::Open(import) => (None, Command::Open(import.import())),
+            Dialog::SaveAs(path) => (
+                Some(path.path()).filter(|path| bench.editor.project_path() != Some(path)),
+                Command::Save { path: path.path() },
+            ),
+            Dialog::Export(path, export) => {
+                let again = self.last_export.as_ref().is_some_and(|last| last.path == path.path());
+                ((!again).then(|| path.path()), Command::Export(Export { path: path.path(), ..export }))
+            }
+            Dialog::Screenshot(path, size) => {
+                (Some(path.path()), Command::Render { path: Some(path.path()), size: Some(size), frames: Some(0) })
+            }
+            Dialog::Replace(_, command) => (None, *command),
+            Dialog::Exported(results) => {
+                return ui.set_clipboard_text(
+                    describe(&results)
+                        .into_iter()
+                        .map(|(name, value)| format!("{name}: {value}\n"))
+                        .collect::<String>(),
+                );
+            }
+            Dialog::Recover(leftovers) => {
+                leftovers[0].decline();
+                (None, Command::Open(Import::of(&leftovers[0].path)))
+            }
+            Dialog::Image(purpose, paths) => {
+                let images: Vec<String> = paths.iter().map(|path| path.path().to_string_lossy().into()).collect();
+                let image = images[0].clone();
+                (
+                    None,
+                    match purpose {
+                        ImageUse::Stamp => return self.preferences.brush.stroke.stamp = image,
+                        ImageUse::Drape => Command::Texturing(Patch::between(
+                            &Texturing { drape: None, ..look.texturing.clone() },
+                            &Texturing { drape: Some(image), ..look.texturing },
+                        )),
+                        ImageUse::Texture(name) => Command::Material(Patch::between(
+                            &Material::default(),
+                            &Material { name, texture: image, ..Material::default() },
+                        )),
+                        ImageUse::Weights(material) => Command::ImportWeights { material, path: image.into() },
+                        ImageUse::Sky(_) => {
+                            Command::Sky(Patch::between(&Sky::default(), &Sky { images, ..Sky::default() }))
+                        }
+                    },
+                )
+            }
+            Dialog::Shortcuts => return,
+        };
+        match path.filter(|path| path.exists()) {
+            Some(path) => self.dialog = Some(Dialog::Replace(path, Box::new(command))),
+            None => bench.submit(command),
+        }
+    }
+}
+
+fn shortcuts(ui: &Ui) {
+    let of = |menus: &[&str]| {
+        let entries =
+            ENTRIES.iter().filter(|entry| menus.contains(&entry.menu) && !matches!(entry.action, Action::Inject(_)));
+        entries.map(|entry| (entry.keys.join(", "), entry.label)).collect::<Vec<_>>()
+    };
+    let mouse = MOUSE.iter().map(|(input, effect)| (input.to_string(), *effect));
+    let columns = [
+        (mouse.chain(of(&["File", "Edit"])).collect(), 180.0),
+        (of(&["Tools"]), 70.0),
+        (of(&["View", "Debug", "Help"]), 70.0),
+    ];
+    let _tight = ui.push_style_var(StyleVar::ItemSpacing([60.0, 3.0]));
+    for (rows, indent) in columns {
+        let _single_line = ui.push_text_wrap_pos_with_pos(-1.0);
+        ui.group(|| {
+            for (keys, effect) in rows {
+                ui.text_colored(ACCENT, keys);
+                ui.same_line_with_spacing(indent, 0.0);
+                ui.text(effect);
+            }
+        });
+        ui.same_line();
+    }
+    ui.new_line();
+}

@@ -1,0 +1,224 @@
+//! Widgets for any settings, made from their schema. A new field needs no code here.
+
+use super::theme::{self, icon, tip, title};
+use crate::base::schema::{self, Described};
+use imgui::{Drag, SliderFlags, Ui};
+use serde_json::{Value, json};
+
+const LABEL_SHARE: f32 = 0.36;
+
+/// Writes a label, and makes the next widget fill the rest of the line.
+pub fn label(ui: &Ui, text: &str, about: &str) {
+    ui.align_text_to_frame_padding();
+    ui.text_colored(theme::DIM, text);
+    tip(ui, about);
+    ui.same_line_with_pos((ui.window_size()[0] * LABEL_SHARE).min(130.0));
+    ui.set_next_item_width(-1.0);
+}
+
+pub struct Form<'a> {
+    pub ui: &'a Ui,
+    /// The terrain's lowest and highest heights, for fields that are heights.
+    pub heights: [f64; 2],
+    /// What optional fields start from when they are switched on.
+    pub usual: Value,
+}
+
+impl<'a> Form<'a> {
+    pub fn new(ui: &'a Ui, editor: &crate::editor::Editor) -> Self {
+        Self { ui, heights: editor.bounds().whole().pair(), usual: Value::Null }
+    }
+
+    /// Shows `settings`, and returns them as the user changed them, if they did.
+    pub fn show<T: Described>(&self, settings: &T) -> Option<T> {
+        let (shape, mut value) = (schema::of::<T>(), serde_json::to_value(settings).ok()?);
+        let _id = self.ui.push_id(T::schema_name());
+        let fields = value.as_object_mut()?;
+        let kind = fields.values().next().cloned().unwrap_or_default();
+        let mut changed = false;
+        for (name, field) in fields {
+            let shape = &shape["properties"][name];
+            if shape["x-hidden"] != true && shape["x-for"].as_array().is_none_or(|kinds| kinds.contains(&kind)) {
+                let _id = self.ui.push_id(name);
+                label(
+                    self.ui,
+                    &title(name),
+                    &shape["description"].as_str().unwrap_or_default().replace('`', "").replace('\n', " "),
+                );
+                changed |= self.field(name, field, shape);
+            }
+        }
+        serde_json::from_value(value).ok().filter(|_| changed)
+    }
+
+    /// Like [`Form::show`], in place. Returns whether they changed.
+    pub fn edit<T: Described>(&self, settings: &mut T) -> bool {
+        self.show(settings).map(|changed| *settings = changed).is_some()
+    }
+
+    fn field(&self, name: &str, value: &mut Value, shape: &Value) -> bool {
+        let (ui, choices) = (self.ui, schema::choices(shape));
+        let optional = shape["type"][1] == "null" || shape["anyOf"].is_array();
+        let kind = shape["type"].as_str().or(shape["type"][0].as_str()).unwrap_or_default();
+        if !choices.is_empty() {
+            let shown = value.as_str().map_or("Default".into(), title);
+            let Some(_open) = ui.begin_combo_with_flags("##choice", shown, imgui::ComboBoxFlags::HEIGHT_LARGE) else {
+                return false;
+            };
+            let options = optional
+                .then_some((Value::Null, ""))
+                .into_iter()
+                .chain(choices.into_iter().map(|(word, about)| (word.into(), about)));
+            let picked = options.filter(|(option, about)| {
+                let clicked = ui
+                    .selectable_config(option.as_str().map_or("Default".into(), title))
+                    .selected(option == value)
+                    .build();
+                tip(ui, about);
+                clicked
+            });
+            return picked.last().map(|(option, _)| *value = option).is_some();
+        }
+        if optional && kind != "string" {
+            let mut on = !value.is_null();
+            if ui.checkbox("##set", &mut on) {
+                let middle = json!(self.slider_range(shape).map_or(0.0, |[low, high]| if low > 0.0 {
+                    (low * high).sqrt().round().max(low)
+                } else {
+                    (low + high) / 2.0
+                }));
+                let start = [&self.usual[name], &shape["examples"][0], &middle]
+                    .into_iter()
+                    .find(|start| !start.is_null())
+                    .cloned()
+                    .unwrap_or_default();
+                *value = if !on {
+                    Value::Null
+                } else if kind == "integer" {
+                    json!(start.as_f64().unwrap_or(0.0) as i64)
+                } else {
+                    start
+                };
+                return true;
+            }
+            ui.same_line();
+            ui.set_next_item_width(-1.0);
+            if !on {
+                ui.text_disabled("automatic");
+                return false;
+            }
+        }
+        match (kind, value) {
+            ("boolean", Value::Bool(on)) => ui.checkbox("##switch", on),
+            ("string", value) => {
+                let mut text = value.as_str().unwrap_or_default().to_owned();
+                ui.input_text("##text", &mut text).build().then(|| *value = text.into()).is_some()
+            }
+            ("array", Value::Array(items)) if shape["format"] == "colour" => {
+                // Colours are kept linear, and picked as they look.
+                let mut colour: [f32; 3] = std::array::from_fn(|k| {
+                    items[k].as_f64().map_or(0.0, |part| part.signum() * part.abs().powf(1.0 / 2.2)) as f32
+                });
+                let changed =
+                    ui.color_edit3_config("##colour", &mut colour).hdr(true).format(imgui::ColorFormat::Float).build();
+                let linear =
+                    colour.map(f64::from).map(|part| tidy(part.signum() * part.abs().powf(2.2), &shape["items"]));
+                changed.then(|| *items = linear.map(Value::from).into()).is_some()
+            }
+            ("array", Value::Array(points)) if shape["format"] == "curve" => self.curve(points),
+            ("array", Value::Array(items)) => {
+                let width = (ui.content_region_avail()[0] + 6.0) / items.len() as f32 - 6.0;
+                let parts = items.iter_mut().enumerate().map(|(index, item)| {
+                    let _id = ui.push_id_usize(index);
+                    if index > 0 {
+                        ui.same_line();
+                    }
+                    ui.set_next_item_width(width);
+                    self.number(item, &shape["items"], None, shape["x-unit"].as_str())
+                });
+                parts.fold(false, |any, changed| any | changed)
+            }
+            (_, value) if name == "seed" => {
+                let rolled = theme::icon_button(ui, icon::DICE, "Another seed")
+                    .then(|| *value = fastrand::u32(..100_000).into())
+                    .is_some();
+                ui.same_line();
+                ui.set_next_item_width(-1.0);
+                self.number(value, shape, None, None) | rolled
+            }
+            (_, value) => self.number(value, shape, self.slider_range(shape), shape["x-unit"].as_str()),
+        }
+    }
+
+    fn slider_range(&self, shape: &Value) -> Option<[f64; 2]> {
+        let pair = |low: &Value, high: &Value| Some([low.as_f64()?, high.as_f64()?]);
+        let heights =
+            (shape["format"] == "height").then_some([self.heights[0], self.heights[1].max(self.heights[0] + 100.0)]);
+        heights
+            .or_else(|| pair(&shape["x-soft"][0], &shape["x-soft"][1]))
+            .or_else(|| pair(&shape["minimum"], &shape["maximum"]))
+    }
+
+    fn number(&self, value: &mut Value, shape: &Value, range: Option<[f64; 2]>, unit: Option<&str>) -> bool {
+        let (mut number, whole) =
+            (value.as_f64().unwrap_or_default(), shape["type"] == "integer" || shape["type"][0] == "integer");
+        let digits = if whole {
+            0
+        } else if number == 0.0 {
+            2
+        } else {
+            (2.0 - number.abs().log10().floor()).clamp(0.0, 8.0) as usize
+        };
+        let format = format!(
+            "%.{digits}f{}",
+            unit.map_or(String::new(), |unit| if unit == "m" { " m".into() } else { unit.into() })
+        );
+        let changed = match range {
+            Some([low, high]) => {
+                let scale =
+                    if low > 0.0 && high > 50.0 * low { SliderFlags::LOGARITHMIC } else { SliderFlags::empty() };
+                self.ui
+                    .slider_config("##number", low, high)
+                    .display_format(format)
+                    .flags(scale | SliderFlags::NO_ROUND_TO_FORMAT)
+                    .build(&mut number)
+            }
+            None => Drag::new("##number")
+                .speed((number.abs() as f32 / 200.0).max(if whole { 0.2 } else { 0.01 }))
+                .display_format(format)
+                .build(self.ui, &mut number),
+        };
+        if changed && number.is_finite() {
+            *value = if whole { json!(within(number, shape).round() as i64) } else { json!(tidy(number, shape)) };
+        }
+        changed
+    }
+
+    /// A slider for the height of each point.
+    fn curve(&self, points: &mut [Value]) -> bool {
+        let width = (self.ui.content_region_avail()[0] + 6.0) / points.len() as f32 - 6.0;
+        let mut changed = false;
+        for (index, point) in points.iter_mut().enumerate() {
+            let (_id, mut height) = (self.ui.push_id_usize(index), point[1].as_f64().unwrap_or_default());
+            if index > 0 {
+                self.ui.same_line();
+            }
+            if imgui::VerticalSlider::new("##point", [width, 110.0], 0.0, 1.0)
+                .display_format("%.2f")
+                .build(self.ui, &mut height)
+            {
+                (point[1], changed) = (json!(height), true);
+            }
+        }
+        changed
+    }
+}
+
+fn within(number: f64, shape: &Value) -> f64 {
+    number.max(shape["minimum"].as_f64().unwrap_or(-1e15)).min(shape["maximum"].as_f64().unwrap_or(1e15))
+}
+
+/// `number` in its range, with no more digits than a person would type.
+fn tidy(number: f64, shape: &Value) -> f64 {
+    within(format!("{number:.6e}").parse().unwrap_or(number), shape)
+}

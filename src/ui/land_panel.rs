@@ -1,0 +1,153 @@
+//! Work on the whole terrain. A change of a setting is previewed until it is applied or dropped.
+
+use super::Bench;
+use super::form::{Form, label};
+use super::theme::{hint, segments, toggle};
+use crate::editor::{Command, Editor};
+use crate::landform::{Axis, Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Resize, Rotate};
+use crate::terrain::Grid;
+use imgui::Ui;
+use serde_json::json;
+
+#[derive(Default)]
+pub struct Land {
+    page: usize,
+    previewing: bool,
+    generate: Generate,
+    erode: Erode,
+    filter: Filter,
+    mask: MaskRule,
+    crop: Crop,
+    extend: Extend,
+    /// The terrain's grid, and the one that the user is typing.
+    grids: Option<[Grid; 2]>,
+}
+
+/// Fields for a grid, with what it comes to.
+pub fn grid_fields(ui: &Ui, grid: &mut Grid) {
+    for (name, count) in [("Columns", &mut grid.columns), ("Rows", &mut grid.rows)] {
+        label(ui, name, "Vertices, from 2 to 65,537.");
+        ui.input_scalar(format!("##{name}"), count).build();
+    }
+    for (name, extent) in [("Width", &mut grid.width), ("Length", &mut grid.length)] {
+        label(ui, name, "In metres.");
+        ui.input_scalar(format!("##{name}"), extent).display_format("%g").build();
+    }
+    hint(
+        ui,
+        &match grid.fitted(None) {
+            Ok(fit) => {
+                let (triangles, bytes) =
+                    (indicatif::HumanCount(fit.triangles()), crate::base::memory::describe(4 * fit.vertices()));
+                format!(
+                    "{fit}: {triangles} triangles, cells of {:.2} × {:.2} m, up to {bytes}",
+                    fit.cell().x,
+                    fit.cell().y
+                )
+            }
+            Err(error) => super::theme::title(&error.to_string()),
+        },
+    );
+}
+
+impl Land {
+    fn command(&self) -> Command {
+        match self.page {
+            0 => Command::Generate(self.generate.clone()),
+            1 => Command::Erode(self.erode.clone()),
+            2 => Command::Filter(self.filter.clone()),
+            3 => Command::Mask(self.mask.clone()),
+            _ => Command::Crop(self.crop.clone()),
+        }
+    }
+
+    pub fn previewed(&self, editor: &Editor) -> Option<Command> {
+        (self.previewing && editor.job().is_none()).then(|| self.command())
+    }
+
+    /// Returns whether there was one.
+    pub fn end_preview(&mut self) -> bool {
+        std::mem::take(&mut self.previewing)
+    }
+
+    pub fn panel(&mut self, ui: &Ui, bench: &mut Bench) {
+        if segments(ui, &["Generate", "Erode", "Filter", "Mask", "Grid"], &mut self.page) {
+            self.previewing = false;
+        }
+        let grid = *bench.editor.document().terrain.grid();
+        let (half, form) = (grid.extent() / 4.0, Form::new(ui, bench.editor));
+        let usual = json!({
+            "height": self.generate.height_on(&grid), "wavelength": self.generate.wavelength_on(&grid), "steps": self.erode.step_count(),
+            "radius": 4.0 * grid.cell().max_element(), "west": -half.x, "east": half.x, "north": -half.y, "south": half.y,
+        });
+        let form = Form { usual, ..form };
+        self.previewing |= match self.page {
+            0 => form.edit(&mut self.generate),
+            1 => form.edit(&mut self.erode),
+            2 => form.edit(&mut self.filter),
+            3 => form.edit(&mut self.mask),
+            _ => return self.grid_page(&form, grid, bench),
+        };
+        self.buttons(ui, bench);
+        if self.page == 1 && ui.button("Refresh the flow map") {
+            bench.submit(Command::RefreshFlow {});
+        }
+    }
+
+    fn buttons(&mut self, ui: &Ui, bench: &mut Bench) {
+        ui.spacing();
+        let size = [(ui.content_region_avail()[0] - 6.0) / 2.0, 26.0];
+        self.previewing ^= toggle(ui, "Preview", self.previewing, size);
+        ui.same_line();
+        if toggle(ui, "Apply", self.previewing, size) {
+            self.previewing = false;
+            bench.submit(self.command());
+        }
+        if self.previewing {
+            hint(
+                ui,
+                if bench.editor.is_previewing() {
+                    "Working on the preview…"
+                } else {
+                    "This is a preview, at lower detail on a large grid. Esc drops it."
+                },
+            );
+        }
+    }
+
+    fn grid_page(&mut self, form: &Form, grid: Grid, bench: &mut Bench) {
+        let ui = form.ui;
+        self.grids.take_if(|grids| grids[0] != grid);
+        let typed = &mut self.grids.get_or_insert([grid; 2])[1];
+        grid_fields(ui, typed);
+        if ui.button("Resample") {
+            bench.submit(Command::Resize(Resize {
+                columns: Some(typed.columns),
+                rows: Some(typed.rows),
+                width: Some(typed.width),
+                length: Some(typed.length),
+            }));
+        }
+        let turns = [
+            ("Flip x", Command::Flip(Flip { axis: Axis::X })),
+            ("Flip z", Command::Flip(Flip { axis: Axis::Z })),
+            ("Turn 90°", Command::Rotate(Rotate::default())),
+        ];
+        for (name, command) in turns {
+            ui.same_line();
+            if ui.button(name) {
+                bench.submit(command);
+            }
+        }
+        if ui.collapsing_header("Crop", imgui::TreeNodeFlags::DEFAULT_OPEN) {
+            self.previewing |= form.edit(&mut self.crop);
+            self.buttons(ui, bench);
+        }
+        if ui.collapsing_header("Extend", imgui::TreeNodeFlags::empty()) {
+            form.edit(&mut self.extend);
+            if ui.button("Add the ground") {
+                bench.submit(Command::Extend(self.extend.clone()));
+            }
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Panels, tools and the key map. They read the editor's state, and change it only through commands.
+
+mod actions;
+mod chrome;
+mod dialogs;
+mod form;
+mod gizmos;
+mod import_dialog;
+mod land_panel;
+mod layer_panel;
+mod look_panel;
+mod navigation;
+mod path_field;
+mod preferences;
+mod profiler;
+mod theme;
+mod tool_panel;
+mod tools;
+
+pub use preferences::Preferences;
+pub use profiler::Instruments;
+pub use theme::{load_fonts, prepare};
+
+use crate::editor::{Command, Editor, Event, Export, Stage, Waker};
+use crate::formats::Import;
+use crate::project::recovery::Leftover;
+use crate::terrain::Ray;
+use dialogs::{Dialog, Leaving};
+use glam::{DVec2, DVec3};
+use navigation::Navigation;
+use tools::Tools;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Modifiers {
+    pub ctrl: bool,
+    pub shift: bool,
+    pub alt: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Button {
+    Left,
+    Middle,
+    Right,
+}
+
+/// What the panels and tools act on.
+pub struct Bench<'a> {
+    pub editor: &'a mut Editor,
+    pub stage: &'a mut dyn Stage,
+}
+
+impl Bench<'_> {
+    fn submit(&mut self, command: Command) {
+        self.editor.submit(command, self.stage);
+    }
+}
+
+/// The pointer over the viewport. Lengths are in the window's logical pixels.
+#[derive(Clone, Copy, Default)]
+pub struct Pointer {
+    /// The viewport's top left corner and size.
+    pub corner: DVec2,
+    pub size: DVec2,
+    /// From the viewport's corner. None while it is outside the window.
+    at: Option<DVec2>,
+    pub pressure: Option<f64>,
+    pub modifiers: Modifiers,
+}
+
+impl Pointer {
+    fn ray(&self, editor: &Editor) -> Option<Ray> {
+        self.at.filter(|_| self.size.min_element() >= 1.0).map(|at| editor.desk.camera.ray(at, self.size))
+    }
+
+    /// The displayed point of the ground under it.
+    fn hit(&self, editor: &Editor) -> Option<DVec3> {
+        editor.pick_displayed(editor.bounds(), self.ray(editor)?)
+    }
+}
+
+struct Message {
+    text: String,
+    is_error: bool,
+}
+
+pub struct Interface {
+    pub preferences: Preferences,
+    pub pointer: Pointer,
+    pub instruments: Instruments,
+    /// Set when the user has chosen to close the window.
+    pub quit: bool,
+    tools: Tools,
+    navigation: Navigation,
+    land: land_panel::Land,
+    /// The material and the light that the panels show.
+    chosen: [usize; 2],
+    renaming: Option<(String, String)>,
+    dialog: Option<Dialog>,
+    /// The title of the popup that showed the dialog in the last frame.
+    popup: Option<&'static str>,
+    /// What waits for a save to finish.
+    after_save: Option<Leaving>,
+    /// An edit that a widget is still being dragged for.
+    held: Option<Command>,
+    messages: Vec<Message>,
+    last_export: Option<Export>,
+    /// Whether the pointer is over the viewport and nothing else.
+    over_viewport: bool,
+    waker: Waker,
+}
+
+impl Interface {
+    pub fn new(preferences: Preferences, leftovers: Vec<Leftover>, waker: Waker) -> Self {
+        Self {
+            preferences,
+            pointer: Pointer::default(),
+            instruments: Instruments::default(),
+            quit: false,
+            tools: Tools::default(),
+            navigation: Navigation::default(),
+            land: land_panel::Land::default(),
+            chosen: [0; 2],
+            renaming: None,
+            dialog: (!leftovers.is_empty()).then_some(Dialog::Recover(leftovers)),
+            popup: None,
+            after_save: None,
+            held: None,
+            messages: Vec::new(),
+            last_export: None,
+            over_viewport: false,
+            waker,
+        }
+    }
+
+    /// Lays out one frame, and acts on what the user did in it.
+    pub fn build(&mut self, ui: &imgui::Ui, bench: &mut Bench) {
+        self.chrome(ui, bench);
+        self.profiler(ui, bench);
+        self.dialogs(ui, bench);
+        self.over_viewport = !ui.io().want_capture_mouse && self.dialog.is_none() && self.pointer.at.is_some();
+        self.gizmos(ui, bench.editor);
+        if let Some(command) = self.held.take_if(|_| !ui.is_any_item_active()) {
+            bench.editor.end_preview();
+            bench.submit(command);
+        }
+        let hovering = self.over_viewport && !self.navigation.is_active();
+        let held = self.held.clone().filter(|command| !bench.editor.is_slow(command));
+        let tool = || self.tools.preview(bench.editor, &self.pointer, &self.preferences, hovering);
+        match held.or_else(|| self.land.previewed(bench.editor)).or_else(tool) {
+            Some(command) => bench.editor.preview(command),
+            None => bench.editor.end_preview(),
+        }
+    }
+
+    /// Takes in what the editor has finished. Returns whether there was anything.
+    pub fn listen(&mut self, bench: &mut Bench) -> bool {
+        let events = bench.editor.poll();
+        let any = !events.is_empty();
+        for event in events {
+            match event {
+                Event::Note(text) => self.tell(text, false),
+                Event::Failed(text) => {
+                    self.after_save = None;
+                    self.tell(text, true);
+                }
+                Event::Done(command, results) => self.done(*command, results, bench),
+            }
+        }
+        any
+    }
+
+    fn done(&mut self, command: Command, results: serde_json::Value, bench: &mut Bench) {
+        match command {
+            Command::Save { path } => {
+                self.preferences.remember(&Import::of(&path));
+                self.tell(format!("saved {}", path.display()), false);
+                // Edits made while the save ran are not in it, so this asks again if there are any.
+                self.after_save.take().into_iter().for_each(|leaving| self.leave(leaving, bench));
+            }
+            Command::Open(import) => {
+                self.preferences.remember(&import);
+                (self.tools, self.last_export) = (Tools::default(), None);
+            }
+            Command::New { .. } | Command::Sample {} => (self.tools, self.last_export) = (Tools::default(), None),
+            Command::Export(export) => {
+                self.tell(format!("exported {}", export.path.display()), false);
+                if export.engine.is_some() && self.dialog.is_none() {
+                    self.dialog = Some(Dialog::Exported(results));
+                }
+                self.last_export = Some(export);
+            }
+            Command::Render { path: Some(path), .. } => self.tell(format!("saved {}", path.display()), false),
+            _ => {}
+        }
+    }
+
+    /// Shows a message until the user next clicks.
+    pub fn tell(&mut self, mut text: String, is_error: bool) {
+        if is_error {
+            crate::say!("error: {text}");
+        }
+        text.get_mut(..1).map(str::make_ascii_uppercase);
+        self.messages.retain(|message| message.text != text);
+        self.messages.push(Message { text, is_error });
+        self.messages.drain(..self.messages.len().saturating_sub(4));
+    }
+
+    /// Whether frames must keep coming with no input.
+    pub fn is_moving(&self, editor: &Editor) -> bool {
+        editor.is_stroking() || self.navigation.is_travelling(editor)
+    }
+
+    /// Moves on by `seconds`: flies, and dabs under a pointer that is held still.
+    pub fn tick(&mut self, seconds: f64, editor: &mut Editor) {
+        self.navigation.travel(seconds, editor, self.pointer.modifiers);
+        self.tools.tick(editor);
+        editor.settle();
+    }
+
+    /// The brush ring's centre and radius.
+    pub fn ring(&self, editor: &Editor) -> Option<(DVec2, f64)> {
+        self.tools.ring(editor, &self.pointer, &self.preferences, self.over_viewport && !self.navigation.is_active())
+    }
+
+    /// `at` is from the window's corner.
+    pub fn pointer_moved(&mut self, at: Option<DVec2>, editor: &mut Editor) {
+        let before = std::mem::replace(&mut self.pointer.at, at.map(|at| at - self.pointer.corner));
+        if let Some((before, now)) = before.zip(self.pointer.at).filter(|(before, now)| before != now) {
+            self.navigation.drag(now - before, editor, &self.pointer);
+            self.tools.drag(editor, &self.pointer);
+        }
+    }
+
+    /// Call [`Interface::build`] first, so that it is known whether a panel took the click.
+    pub fn button(&mut self, button: Button, pressed: bool, bench: &mut Bench) {
+        if !pressed {
+            self.navigation.release(button);
+            return if button == Button::Left {
+                self.tools.release(bench, &self.preferences)
+            };
+        }
+        if !self.over_viewport || self.tools.is_dragging() {
+            return;
+        }
+        self.messages.clear();
+        if button != Button::Left || self.pointer.modifiers.alt {
+            self.navigation.press(button, bench.editor, &self.pointer);
+        } else if !self.navigation.is_active() && !self.land.end_preview() {
+            self.tools.press(bench, &self.pointer, &mut self.preferences);
+        }
+    }
+
+    pub fn wheel(&mut self, notches: f64, editor: &mut Editor) {
+        if self.over_viewport && !self.tools.is_dragging() {
+            self.navigation.wheel(notches, editor, &self.pointer);
+        }
+    }
+
+    /// The window has lost the keyboard or been hidden, so no release will come.
+    pub fn let_go(&mut self, bench: &mut Bench) {
+        self.tools.release(bench, &self.preferences);
+        self.navigation = Navigation::default();
+    }
+
+    /// A key that steers, by its place on the keyboard.
+    pub fn steer(&mut self, key: winit::keyboard::KeyCode, pressed: bool) {
+        self.navigation.key(key, pressed && self.dialog.is_none() && !self.pointer.modifiers.ctrl);
+    }
+
+    pub fn file_dropped(&mut self, path: std::path::PathBuf, bench: &mut Bench) {
+        self.leave(Leaving::Open(Some(Import::of(path))), bench);
+    }
+
+    pub fn close_requested(&mut self, bench: &mut Bench) {
+        self.let_go(bench);
+        self.leave(Leaving::Quit, bench);
+    }
+}

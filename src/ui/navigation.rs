@@ -1,0 +1,115 @@
+//! Moving the camera with the mouse and the keys.
+
+use super::{Button, Modifiers, Pointer};
+use crate::editor::Editor;
+use crate::view::CameraMode;
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use winit::keyboard::KeyCode;
+
+const DEGREES_A_PIXEL: f64 = 0.25;
+const ZOOM_A_NOTCH: f64 = 0.85;
+const ROLL_A_SECOND: f64 = 50.0;
+/// Pairs of keys that go left and right, down and up, back and forth, and that roll.
+const KEYS: [[KeyCode; 2]; 4] = [
+    [KeyCode::KeyA, KeyCode::KeyD],
+    [KeyCode::KeyQ, KeyCode::KeyE],
+    [KeyCode::KeyS, KeyCode::KeyW],
+    [KeyCode::KeyZ, KeyCode::KeyC],
+];
+
+#[derive(Default)]
+pub struct Navigation {
+    /// The button that is down, and the point that was under it.
+    grip: Option<(Button, DVec3)>,
+    down: Vec<KeyCode>,
+}
+
+/// The ground under the pointer or, failing that, a point on its ray as far away as the terrain's middle.
+fn pivot(editor: &Editor, pointer: &Pointer) -> DVec3 {
+    let centre = DVec3::Y * editor.displayed_height(DVec2::ZERO);
+    let floating = || pointer.ray(editor).map(|ray| ray.origin + ray.direction * ray.origin.distance(centre).max(1.0));
+    pointer.hit(editor).or_else(floating).unwrap_or(centre)
+}
+
+/// Changes the kind of camera, and keeps to the place that the user was looking at.
+pub fn switch(mode: CameraMode, editor: &mut Editor, pointer: &Pointer) {
+    let focus = Pointer { at: Some(pointer.size / 2.0), ..*pointer }.hit(editor);
+    let camera = &mut editor.desk.camera;
+    let was = std::mem::replace(&mut camera.mode, mode);
+    match (mode, focus) {
+        _ if mode == was => {}
+        (CameraMode::Drive, Some(focus)) => camera.move_to(focus),
+        (CameraMode::Top, Some(focus)) if was != CameraMode::Drive => {
+            camera.move_to(focus + DVec3::Y * focus.distance(camera.eye()))
+        }
+        (CameraMode::Top, _) => editor.frame(),
+        (CameraMode::Orbit, Some(focus)) if was == CameraMode::Top => camera.orbit(focus, DVec2::new(0.0, 50.0)),
+        _ => {}
+    }
+    editor.settle();
+}
+
+impl Navigation {
+    pub fn is_active(&self) -> bool {
+        self.grip.is_some()
+    }
+
+    pub fn press(&mut self, button: Button, editor: &Editor, pointer: &Pointer) {
+        let centre = DVec3::Y * editor.displayed_height(DVec2::ZERO);
+        self.grip = Some((button, pointer.hit(editor).unwrap_or(centre)));
+    }
+
+    pub fn release(&mut self, button: Button) {
+        self.grip.take_if(|grip| grip.0 == button);
+    }
+
+    pub fn drag(&self, pixels: DVec2, editor: &mut Editor, pointer: &Pointer) {
+        let (Some((button, pivot)), camera) = (self.grip, &mut editor.desk.camera) else { return };
+        let turn = pixels * DVec2::new(1.0, -1.0) * DEGREES_A_PIXEL;
+        match camera.mode {
+            CameraMode::Top => camera.pan(pivot, pixels, pointer.size.y),
+            CameraMode::Drive => camera.turn(turn * 0.6),
+            _ if button == Button::Right => camera.turn(turn * 0.6),
+            _ if pointer.modifiers.shift => camera.pan(pivot, pixels, pointer.size.y),
+            _ => camera.orbit(pivot, turn),
+        }
+        editor.settle();
+    }
+
+    pub fn wheel(&self, notches: f64, editor: &mut Editor, pointer: &Pointer) {
+        let (pivot, grid) = (pivot(editor, pointer), *editor.document().terrain.grid());
+        let limits = [grid.cell().min_element().min(0.5), (30.0 * grid.extent().max_element()).max(2e5)];
+        match editor.desk.camera.mode {
+            CameraMode::Drive => editor.desk.camera.travel(DVec3::Z * notches * grid.cell().max_element().max(2.0)),
+            _ => editor.desk.camera.zoom(pivot, ZOOM_A_NOTCH.powf(notches), limits),
+        }
+        editor.settle();
+    }
+
+    pub fn key(&mut self, key: KeyCode, pressed: bool) {
+        self.down.retain(|down| *down != key);
+        self.down.extend((pressed && KEYS.as_flattened().contains(&key)).then_some(key));
+    }
+
+    /// The orbit camera flies only while the right button is down.
+    pub fn is_travelling(&self, editor: &Editor) -> bool {
+        !self.down.is_empty()
+            && (editor.desk.camera.mode != CameraMode::Orbit || self.grip.is_some_and(|grip| grip.0 == Button::Right))
+    }
+
+    pub fn travel(&self, seconds: f64, editor: &mut Editor, modifiers: Modifiers) {
+        if !self.is_travelling(editor) {
+            return;
+        }
+        let [right, up, forward, roll] =
+            KEYS.map(|[less, more]| f64::from(self.down.contains(&more)) - f64::from(self.down.contains(&less)));
+        let (eye, extent) = (editor.desk.camera.eye(), editor.document().terrain.grid().extent().max_element());
+        // Speed follows the height above the ground, up to a cap.
+        let altitude = (eye.y - editor.displayed_height(eye.xz())).abs();
+        let speed =
+            (altitude + extent / 200.0).clamp(2.0, extent.max(10.0) / 2.0) * if modifiers.shift { 4.0 } else { 1.0 };
+        let camera = &mut editor.desk.camera;
+        camera.travel(DVec3::new(right, up, forward).normalize_or_zero() * speed * seconds);
+        camera.roll = (camera.roll + roll * ROLL_A_SECOND * seconds + 180.0).rem_euclid(360.0) - 180.0;
+    }
+}

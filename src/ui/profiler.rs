@@ -1,0 +1,188 @@
+//! The profiler: what recent frames cost, and the switches that change how they are drawn.
+
+use super::form::label;
+use super::theme::{ACCENT, DIM};
+use super::{Bench, Interface};
+use crate::base::memory::describe;
+use crate::base::schema::{Patch, word};
+use crate::base::{median, percentile};
+use crate::editor::Command;
+use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
+use crate::render::{FrameReport, Rebuild};
+use crate::view::{DebugView, Quality};
+use imgui::{Condition, TreeNodeFlags, Ui};
+use std::collections::{BTreeMap, VecDeque};
+
+const FRAMES_KEPT: usize = 240;
+
+/// What the window tells the profiler, and the switches that it reads back.
+#[derive(Default)]
+pub struct Instruments {
+    frames: VecDeque<FrameReport>,
+    pub device: String,
+    pub gpu_memory: BTreeMap<&'static str, u64>,
+    pub rebuilds: Vec<Rebuild>,
+    pub present_mode: PresentMode,
+    pub frames_in_flight: usize,
+    pub usual_quality: Quality,
+    /// Draws without rest, so that the figures are live.
+    pub continuous: bool,
+    /// The document's revision, and the bytes of its tiles.
+    tiles: Option<(u64, usize)>,
+}
+
+/// A frame takes as long as the busier of the two processors.
+fn frame_ms(frame: &FrameReport) -> f64 {
+    frame.cpu_ms().max(frame.gpu_ms())
+}
+
+impl Instruments {
+    pub fn push(&mut self, frame: FrameReport) {
+        self.frames.push_back(frame);
+        self.frames.drain(..self.frames.len().saturating_sub(FRAMES_KEPT));
+    }
+
+    /// The rate that recent frames allow. The editor itself draws only when something changes.
+    pub fn frame_rate(&self) -> f64 {
+        let drawn = self.frames.iter().rev().filter(|frame| frame.drawn.draw_calls > 0).take(9);
+        let ms = median(drawn.map(|frame| (frame.cpu_ms() + frame.waiting_ms).max(frame.gpu_ms())));
+        if ms > 0.0 { 1000.0 / ms } else { 0.0 }
+    }
+
+    /// The mean of each name's times, over the frames that had it.
+    fn means<'a, I: Iterator<Item = (&'static str, f64)>>(
+        &'a self,
+        times: impl Fn(&'a FrameReport) -> I,
+    ) -> Vec<(&'static str, String)> {
+        let mut sums: Vec<(&str, f64, usize)> = Vec::new();
+        for (name, ms) in self.frames.iter().rev().take(60).flat_map(times) {
+            match sums.iter_mut().find(|sum| sum.0 == name) {
+                Some(sum) => (sum.1, sum.2) = (sum.1 + ms, sum.2 + 1),
+                None => sums.push((name, ms, 1)),
+            }
+        }
+        sums.into_iter().map(|(name, sum, count)| (name, format!("{:.3} ms", sum / count as f64))).collect()
+    }
+}
+
+fn table<'a>(ui: &Ui, heading: &str, rows: impl FnOnce() -> Vec<(&'a str, String)>) {
+    if ui.collapsing_header(heading, TreeNodeFlags::DEFAULT_OPEN) {
+        for (name, value) in rows() {
+            ui.text_colored(DIM, name);
+            ui.same_line_with_pos(190.0);
+            ui.text(value);
+        }
+    }
+}
+
+fn choose<T: Copy + PartialEq + serde::Serialize>(ui: &Ui, name: &str, all: &[T], chosen: &mut T) {
+    label(ui, name, "");
+    let mut index = all.iter().position(|one| one == chosen).unwrap_or(0);
+    ui.combo(format!("##{name}"), &mut index, all, |one| word(one).into());
+    *chosen = all[index];
+}
+
+impl Interface {
+    pub(super) fn profiler(&mut self, ui: &Ui, bench: &mut Bench) {
+        if !self.preferences.show_profiler {
+            return;
+        }
+        let corner = (self.pointer.corner + glam::DVec2::new(8.0, 74.0)).as_vec2().to_array();
+        let window = ui
+            .window("Profiler")
+            .position(corner, Condition::FirstUseEver)
+            .size([370.0, (self.pointer.size.y as f32 - 84.0).max(100.0)], Condition::FirstUseEver);
+        let instruments = &mut self.instruments;
+        window.opened(&mut self.preferences.show_profiler).focus_on_appearing(false).build(|| {
+            let _tight = ui.push_style_var(imgui::StyleVar::ItemSpacing([6.0, 2.0]));
+            figures(ui, instruments, bench);
+            if ui.collapsing_header("Switches", TreeNodeFlags::DEFAULT_OPEN) {
+                switches(ui, instruments, bench);
+            }
+            if ui.collapsing_header("Rebuilds", TreeNodeFlags::DEFAULT_OPEN) {
+                instruments.rebuilds.iter().for_each(|rebuild| {
+                    ui.text(format!("{:?}: {}, {:.1} ms", rebuild.what, rebuild.cause, rebuild.ms))
+                });
+            }
+        });
+    }
+}
+
+fn figures(ui: &Ui, instruments: &mut Instruments, bench: &Bench) {
+    let times = || instruments.frames.iter().map(frame_ms);
+    let [usual, slow, worst] = [0.5, 0.99, 1.0].map(|share| percentile(times(), share));
+    ui.text_colored(ACCENT, &instruments.device);
+    ui.plot_histogram("##frames", &times().map(|ms| ms as f32).collect::<Vec<_>>())
+        .scale_min(0.0)
+        .scale_max(slow as f32 * 1.2)
+        .graph_size([-1.0, 48.0])
+        .build();
+    ui.text(format!("Median {usual:.2} ms    99% {slow:.2} ms    Worst {worst:.2} ms"));
+    table(ui, "CPU", || {
+        instruments.means(|frame| {
+            frame
+                .stages
+                .iter()
+                .copied()
+                .chain([("waiting and present", frame.waiting_ms)])
+                .chain(frame.latency_ms.map(|ms| ("input to present", ms)))
+        })
+    });
+    table(ui, "GPU", || instruments.means(|frame| frame.passes.iter().map(|pass| (pass.name, pass.ms))));
+    table(ui, "Work", || {
+        let latest = |wanted: fn(&&FrameReport) -> bool| {
+            instruments.frames.iter().rev().find(wanted).map(|frame| frame.drawn).unwrap_or_default()
+        };
+        let (drawn, now, sent) = (
+            latest(|frame| frame.drawn.draw_calls > 0),
+            latest(|_| true).sent,
+            latest(|frame| frame.drawn.sent.bytes > 0).sent,
+        );
+        vec![
+            ("triangles", indicatif::HumanCount(drawn.triangles as u64).to_string()),
+            ("patches, pages, draw calls", format!("{}, {}, {}", drawn.patches, drawn.pages, drawn.draw_calls)),
+            ("uploaded in this frame", format!("{} in {} ranges", describe(now.bytes), now.ranges)),
+            ("the last upload", format!("{} in {} ranges", describe(sent.bytes), sent.ranges)),
+        ]
+    });
+    table(ui, "Memory", || {
+        // Counting walks every tile, so it waits for a stroke to end.
+        let revision = bench.editor.work_stamp().0;
+        instruments.tiles.take_if(|tiles| tiles.0 != revision && !bench.editor.is_stroking());
+        let tiles = instruments
+            .tiles
+            .get_or_insert_with(|| (revision, bench.editor.document().terrain.bytes_apart_from(None)))
+            .1;
+        let cpu = [("CPU: tiles", tiles), ("CPU: undo", bench.editor.history().bytes())];
+        cpu.into_iter()
+            .chain(instruments.gpu_memory.iter().map(|(purpose, bytes)| (*purpose, *bytes as usize)))
+            .map(|(name, bytes)| (name, describe(bytes)))
+            .collect()
+    });
+}
+
+fn switches(ui: &Ui, instruments: &mut Instruments, bench: &mut Bench) {
+    let mut view = bench.editor.desk.view.clone();
+    choose(ui, "Present mode", PresentMode::ALL, &mut instruments.present_mode);
+    label(ui, "Frames in flight", "");
+    ui.slider_config("##flight", 1, MAX_FRAMES_IN_FLIGHT)
+        .flags(imgui::SliderFlags::ALWAYS_CLAMP)
+        .build(&mut instruments.frames_in_flight);
+    label(ui, "Pixel error", "The longest that a triangle's side may be.");
+    let mut pixels = view.triangle_pixels(view.quality.unwrap_or(instruments.usual_quality));
+    if ui
+        .slider_config("##pixels", 2.0, 64.0)
+        .display_format("%.0f")
+        .flags(imgui::SliderFlags::ALWAYS_CLAMP)
+        .build(&mut pixels)
+    {
+        view.pixel_error = Some(pixels);
+    }
+    choose(ui, "Debug view", DebugView::ALL, &mut view.debug);
+    ui.checkbox("Freeze the frustum", &mut view.freeze);
+    ui.checkbox("Upload everything each frame", &mut view.upload_all);
+    ui.checkbox("Draw without rest", &mut instruments.continuous);
+    if view != bench.editor.desk.view {
+        bench.submit(Command::View(Patch::between(&bench.editor.desk.view, &view)));
+    }
+}

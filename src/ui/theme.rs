@@ -1,0 +1,244 @@
+//! Colours, fonts and the few widgets that every panel shares.
+
+use imgui::{Context, FontConfig, FontGlyphRanges, FontSource, StyleColor as Colour, Ui};
+use lucide_icons::Icon;
+
+pub const ACCENT: [f32; 4] = [0.96, 0.66, 0.26, 1.0];
+pub const DIM: [f32; 4] = [0.62, 0.65, 0.7, 1.0];
+pub const ERROR: [f32; 4] = [1.0, 0.5, 0.45, 1.0];
+const CHOSEN: [f32; 4] = [0.47, 0.32, 0.13, 1.0];
+const TEXT_PIXELS: f32 = 15.0;
+
+#[derive(Clone, Copy)]
+pub struct Glyph(Icon);
+
+impl Glyph {
+    pub fn unicode(self) -> char {
+        self.0.unicode()
+    }
+}
+
+impl PartialEq for Glyph {
+    fn eq(&self, other: &Self) -> bool {
+        self.unicode() == other.unicode()
+    }
+}
+
+/// Names the icons in use, so that the atlas holds only those.
+macro_rules! icons {
+    ($($name:ident = $icon:ident,)*) => {
+        pub mod icon {
+            $(pub const $name: super::Glyph = super::Glyph(super::Icon::$icon);)*
+        }
+        const ICONS: &[Icon] = &[$(Icon::$icon,)*];
+    };
+}
+
+icons! {
+    RAISE = ArrowUpFromLine, LOWER = ArrowDownToLine, SMOOTH = FoldVertical, EXTRUDE = UnfoldVertical, BLUR = Droplet,
+    SHARPEN = Triangle, FLATTEN = Equal, SET_HEIGHT = Pipette, RAMP = TriangleRight, TERRACE = ChartNoAxesColumnIncreasing,
+    NOISE = AudioWaveform, CLONE = Copy, STAMP = Stamp, ERODE = CloudRain, ERASE = Eraser, HOLE = CircleDashed,
+    MASK = Shield, PAINT = Paintbrush, ROAD = Route, RIVER = Waypoints, RULER = Ruler, LIGHT = Lightbulb,
+    SHOWN = Eye, HIDDEN = EyeOff, LOCKED = Lock, UNLOCKED = LockOpen, ADD = Plus, REMOVE = Trash, UP = ChevronUp,
+    DOWN = ChevronDown, MERGE = Merge, RENAME = Pencil, DICE = Dices,
+}
+
+struct Clipboard(arboard::Clipboard);
+
+impl imgui::ClipboardBackend for Clipboard {
+    fn get(&mut self) -> Option<String> {
+        self.0.get_text().ok()
+    }
+
+    fn set(&mut self, text: &str) {
+        self.0.set_text(text).ok();
+    }
+}
+
+pub fn prepare(imgui: &mut Context) {
+    imgui.set_ini_filename(None);
+    imgui.io_mut().backend_flags |= imgui::BackendFlags::RENDERER_HAS_VTX_OFFSET;
+    // An idle editor draws nothing, so a cursor must not need frames to blink.
+    imgui.io_mut().config_input_text_cursor_blink = false;
+    if let Ok(clipboard) = arboard::Clipboard::new() {
+        imgui.set_clipboard_backend(Clipboard(clipboard));
+    }
+    let style = imgui.style_mut();
+    (style.window_padding, style.frame_padding, style.item_spacing) = ([10.0, 8.0], [7.0, 3.0], [6.0, 5.0]);
+    (style.frame_rounding, style.grab_rounding, style.popup_rounding, style.tab_rounding) = (3.0, 2.0, 4.0, 3.0);
+    (style.window_border_size, style.scrollbar_size, style.grab_min_size) = (0.0, 11.0, 7.0);
+    let grey = |level: f32| [level, level * 1.05, level * 1.17, 1.0];
+    let groups: [(&[Colour], [f32; 4]); 10] = [
+        (&[Colour::Text], [0.93, 0.94, 0.95, 1.0]),
+        (&[Colour::TextDisabled], DIM),
+        (&[Colour::WindowBg, Colour::ScrollbarBg], grey(0.115)),
+        (&[Colour::PopupBg], grey(0.135)),
+        (&[Colour::MenuBarBg, Colour::TitleBg, Colour::TitleBgActive, Colour::TitleBgCollapsed], grey(0.08)),
+        (
+            &[
+                Colour::FrameBg,
+                Colour::Button,
+                Colour::Tab,
+                Colour::Separator,
+                Colour::Border,
+                Colour::Header,
+                Colour::ResizeGrip,
+            ],
+            grey(0.2),
+        ),
+        (
+            &[
+                Colour::FrameBgHovered,
+                Colour::FrameBgActive,
+                Colour::ButtonHovered,
+                Colour::HeaderHovered,
+                Colour::TabHovered,
+            ],
+            grey(0.28),
+        ),
+        (
+            &[
+                Colour::ButtonActive,
+                Colour::HeaderActive,
+                Colour::TabActive,
+                Colour::TextSelectedBg,
+                Colour::SliderGrab,
+            ],
+            CHOSEN,
+        ),
+        (
+            &[
+                Colour::CheckMark,
+                Colour::SliderGrabActive,
+                Colour::PlotLines,
+                Colour::PlotHistogram,
+                Colour::NavHighlight,
+            ],
+            ACCENT,
+        ),
+        (&[Colour::ModalWindowDimBg], [0.0, 0.0, 0.0, 0.45]),
+    ];
+    groups.into_iter().for_each(|(names, colour)| names.iter().for_each(|name| style[*name] = colour));
+}
+
+/// Rasterises the fonts for a scale factor, so that they are sharp at any.
+pub fn load_fonts(imgui: &mut Context, scale: f64) {
+    static RANGES: std::sync::LazyLock<Vec<u32>> = std::sync::LazyLock::new(|| {
+        let mut codes: Vec<u32> = ICONS.iter().map(|icon| icon.unicode().into()).collect();
+        codes.sort_unstable();
+        codes.dedup();
+        codes.into_iter().flat_map(|code| [code; 2]).chain([0]).collect()
+    });
+    let scale = scale as f32;
+    let letters = FontGlyphRanges::from_slice(&[
+        0x20, 0x24F, 0x370, 0x52F, 0x1E00, 0x1EFF, 0x2010, 0x2030, 0x20AC, 0x20AC, 0x2200, 0x2265, 0,
+    ]);
+    let text = FontConfig { rasterizer_multiply: 1.5, oversample_h: 2, glyph_ranges: letters, ..FontConfig::default() };
+    let icons = FontConfig {
+        glyph_ranges: FontGlyphRanges::from_slice(&RANGES),
+        glyph_offset: [0.0, 3.0 * scale],
+        ..FontConfig::default()
+    };
+    imgui.fonts().clear();
+    imgui.fonts().add_font(&[
+        FontSource::TtfData {
+            data: epaint_default_fonts::UBUNTU_LIGHT,
+            size_pixels: TEXT_PIXELS * scale,
+            config: Some(text),
+        },
+        FontSource::TtfData {
+            data: lucide_icons::LUCIDE_FONT_BYTES,
+            size_pixels: (TEXT_PIXELS + 1.0) * scale,
+            config: Some(icons),
+        },
+    ]);
+    imgui.fonts().build_rgba32_texture();
+    imgui.io_mut().font_global_scale = scale.recip();
+}
+
+pub fn tip(ui: &Ui, text: &str) {
+    if !text.is_empty() && ui.is_item_hovered() && !ui.is_item_active() {
+        ui.tooltip(|| {
+            let _wrap = ui.push_text_wrap_pos_with_pos(320.0);
+            ui.text(text);
+        });
+    }
+}
+
+/// A button that stands out while it is `chosen`.
+pub fn toggle(ui: &Ui, label: &str, chosen: bool, size: [f32; 2]) -> bool {
+    let _colours =
+        chosen.then(|| [Colour::Button, Colour::ButtonHovered].map(|name| ui.push_style_color(name, CHOSEN)));
+    ui.button_with_size(label, size)
+}
+
+pub fn icon_button(ui: &Ui, icon: Glyph, about: &str) -> bool {
+    let clicked = ui.button(format!("{}##{about}", icon.unicode()));
+    tip(ui, about);
+    clicked
+}
+
+/// A row of buttons that fills the width, of which one is chosen. Returns whether that changed.
+pub fn segments(ui: &Ui, labels: &[&str], chosen: &mut usize) -> bool {
+    let _tight = (
+        ui.push_style_var(imgui::StyleVar::ItemSpacing([2.0, 7.0])),
+        ui.push_style_var(imgui::StyleVar::FramePadding([0.0, 4.0])),
+    );
+    let widths: Vec<f32> = labels.iter().map(|label| ui.calc_text_size(label)[0]).collect();
+    let (spare, before) =
+        ((ui.content_region_avail()[0] + 2.0 - widths.iter().sum::<f32>()) / labels.len() as f32 - 2.0, *chosen);
+    for (index, label) in labels.iter().enumerate() {
+        if index > 0 {
+            ui.same_line();
+        }
+        if toggle(ui, label, index == before, [(widths[index] + spare).max(1.0), 0.0]) {
+            *chosen = index;
+        }
+    }
+    *chosen != before
+}
+
+/// A selectable line of the user's own text, in which `##` and `%` mean nothing.
+pub fn text_row(ui: &Ui, id: usize, text: &str, selected: bool) -> bool {
+    let (_id, start) = (ui.push_id_usize(id), ui.cursor_screen_pos());
+    let _colour = ui.push_style_color(Colour::Header, CHOSEN);
+    let clicked = ui.selectable_config("##row").selected(selected).build();
+    let top = (ui.item_rect_min()[1] + ui.item_rect_max()[1] - ui.text_line_height()) / 2.0;
+    ui.get_window_draw_list().add_text([start[0] + 2.0, top.round()], ui.style_color(Colour::Text), text);
+    clicked
+}
+
+/// A drop-down of the user's own names. Returns the index of the one that was picked.
+pub fn name_combo(ui: &Ui, id: &str, shown: &str, names: &[&str]) -> Option<usize> {
+    let (corner, width) = (ui.cursor_screen_pos(), ui.calc_item_width());
+    let picked = ui.begin_combo(format!("##{id}"), "").and_then(|_open| {
+        (0..names.len()).filter(|&index| text_row(ui, index, names[index], names[index] == shown)).last()
+    });
+    let draw = ui.get_window_draw_list();
+    draw.with_clip_rect_intersect(corner, [corner[0] + width - 24.0, corner[1] + 30.0], || {
+        draw.add_text([corner[0] + 7.0, corner[1] + 3.0], ui.style_color(Colour::Text), shown)
+    });
+    picked
+}
+
+pub fn hint(ui: &Ui, text: &str) {
+    let _colour = ui.push_style_color(Colour::Text, DIM);
+    let _wrap = ui.push_text_wrap_pos();
+    ui.text(text);
+}
+
+/// A word of a script as a label: `valley_size` becomes "Valley size".
+pub fn title(word: &str) -> String {
+    let mut title = word.replace(['-', '_'], " ");
+    title.get_mut(..1).map(str::make_ascii_uppercase);
+    title
+}
+
+/// A length with a fitting unit.
+pub fn metres(length: f64) -> String {
+    match length.abs() {
+        10_000.0.. => format!("{:.1} km", length / 1000.0),
+        100.0.. => format!("{length:.0} m"),
+        _ => format!("{length:.1} m"),
+    }
+}

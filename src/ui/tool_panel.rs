@@ -1,0 +1,153 @@
+//! The settings of the tool in hand.
+
+use super::dialogs::{Dialog, ImageUse};
+use super::form::{Form, label};
+use super::theme::{self, ACCENT, hint, icon, name_combo, title};
+use super::tools::{self, Tool, road_command};
+use super::{Bench, Interface};
+use crate::base::schema;
+use crate::editor::{Command, unused_name};
+use crate::landform::{MaskRule, MaskSource};
+use crate::sculpt::{BUILT_IN_STAMPS, Brush, Stroke};
+use crate::terrain::Road;
+use imgui::{SliderFlags, Ui};
+
+fn advice(brush: Brush) -> &'static str {
+    match brush {
+        Brush::Raise | Brush::Lower => "Drag on the terrain. Ctrl goes the other way, and Shift blurs.",
+        Brush::Smooth => "Draws the ground to its mean height under the brush.",
+        Brush::Extrude => "Pushes the ground away from its mean height under the brush.",
+        Brush::Blur => "Removes forms that are small beside the brush.",
+        Brush::Sharpen => "Brings out forms that are small beside the brush.",
+        Brush::Flatten => "Levels the ground to where the drag begins.",
+        Brush::SetHeight => "Levels the ground to one height. Ctrl+click picks it.",
+        Brush::Ramp => "Drag from one end to the other.",
+        Brush::Terrace => "Cuts slopes into steps.",
+        Brush::Noise => "Roughens the ground.",
+        Brush::Clone => "Ctrl+click what to copy, then drag where it should go.",
+        Brush::Stamp => "Click to place what you see. Ctrl presses it in.",
+        Brush::Erode => "Cuts gullies into slopes.",
+        Brush::Erase => "Takes away what the active layer holds.",
+        Brush::Hole => "Cuts the ground away. Ctrl puts it back.",
+        Brush::Mask => "Protects the ground from every edit. Ctrl frees it.",
+        Brush::Paint => "Paints over the rules. Ctrl erases paint.",
+    }
+}
+
+impl Interface {
+    pub(super) fn tool_panel(&mut self, ui: &Ui, bench: &mut Bench) {
+        let heading = |name: &str, advice: &str| {
+            ui.text_colored(ACCENT, name);
+            hint(ui, advice);
+            ui.spacing();
+        };
+        match self.tools.tool {
+            Tool::Brush(brush) => {
+                heading(&title(&schema::word(&brush)), advice(brush));
+                self.brush_settings(ui, brush, bench);
+            }
+            Tool::Road(kind) => {
+                heading(
+                    &title(&schema::word(&kind)),
+                    "Click to add points, and drag them to reshape. Ctrl+click removes one. Esc starts another.",
+                );
+                self.road_settings(ui, bench);
+            }
+            Tool::Light => {
+                heading("Place a light", "Click the terrain to put a light above it. The Light tab has its settings.")
+            }
+            Tool::Ruler => heading("Ruler", "Drag between two places. J shows a person at the cursor."),
+        }
+    }
+
+    fn brush_settings(&mut self, ui: &Ui, brush: Brush, bench: &mut Bench) {
+        let (grid, look) = (*bench.editor.document().terrain.grid(), &bench.editor.document().look);
+        let shown = tools::stroke(brush, bench.editor, &self.preferences, Vec::new());
+        let (settings, longer, mut radius) = (&mut self.preferences.brush, grid.extent().max_element(), shown.radius);
+        label(ui, "Radius", "[ and ]");
+        let slider =
+            ui.slider_config("##radius", grid.cell().min_element().min(longer / 2.0), longer).display_format("%.1f m");
+        if slider.flags(SliderFlags::LOGARITHMIC | SliderFlags::NO_ROUND_TO_FORMAT).build(&mut radius)
+            && radius.is_finite()
+        {
+            settings.size = (radius / longer).clamp(1e-6, 1e3);
+        }
+        label(ui, "Strength", "- and =");
+        let format =
+            if brush.is_metric() { format!("%.2f  ({})", theme::metres(shown.strength)) } else { "%.2f".into() };
+        ui.slider_config("##strength", 0.005, 1.0)
+            .display_format(format)
+            .flags(SliderFlags::ALWAYS_CLAMP | SliderFlags::NO_ROUND_TO_FORMAT)
+            .build(&mut settings.feel);
+        if brush == Brush::Paint {
+            let names: Vec<&str> = look.materials.iter().map(|material| material.name.as_str()).collect();
+            label(ui, "Material", "");
+            name_combo(ui, "material", shown.material.as_deref().unwrap_or_default(), &names)
+                .into_iter()
+                .for_each(|index| settings.stroke.material = Some(names[index].into()));
+        }
+        if brush == Brush::Stamp {
+            label(ui, "Stamp", "");
+            let names = [&BUILT_IN_STAMPS[..], &["From a file…"]].concat();
+            match name_combo(ui, "stamp", &settings.stroke.stamp, &names).map(|index| BUILT_IN_STAMPS.get(index)) {
+                Some(Some(name)) => settings.stroke.stamp = (*name).into(),
+                Some(None) => self.dialog = Some(Dialog::image(ImageUse::Stamp)),
+                None => {}
+            }
+            label(ui, "Drag to paint", "Uses the stamp as a brush tip.");
+            ui.checkbox("##paints", &mut settings.stamp_paints);
+        }
+        if let Some(changed) =
+            Form::new(ui, bench.editor).show(&Stroke { brush, falloff: shown.falloff, ..settings.stroke.clone() })
+        {
+            settings.stroke = Stroke {
+                falloff: if changed.falloff == shown.falloff { settings.stroke.falloff } else { changed.falloff },
+                ..changed
+            };
+        }
+        self.presets(ui, brush);
+        if brush == Brush::Mask {
+            for (name, by, invert) in
+                [("Invert the mask", MaskSource::Current, true), ("Clear it", MaskSource::None, false)]
+            {
+                if ui.button(name) {
+                    bench.submit(Command::Mask(MaskRule { by, invert, ..MaskRule::default() }));
+                }
+                ui.same_line();
+            }
+        }
+    }
+
+    fn presets(&mut self, ui: &Ui, brush: Brush) {
+        ui.separator();
+        let presets = &mut self.preferences.presets;
+        if ui.button("Save as a preset") {
+            let mut preset = self.preferences.brush.clone();
+            preset.stroke.brush = brush;
+            presets.insert(unused_name(&title(&schema::word(&brush)), |name| presets.contains_key(name)), preset);
+        }
+        for (index, (name, preset)) in presets.clone().into_iter().enumerate() {
+            let _id = ui.push_id_usize(index);
+            if theme::icon_button(ui, icon::REMOVE, "Forget this preset") {
+                presets.remove(&name);
+            }
+            ui.same_line();
+            if theme::text_row(ui, index, &name, false) {
+                self.tools.take_up(Tool::Brush(preset.stroke.brush));
+                self.preferences.brush = preset;
+            }
+        }
+    }
+
+    fn road_settings(&mut self, ui: &Ui, bench: &mut Bench) {
+        let Some(road) = self.tools.chosen_road(bench.editor).cloned() else { return };
+        let materials = bench.editor.document().look.materials.iter().map(|material| material.name.as_str());
+        let names: Vec<&str> = ["None"].into_iter().chain(materials).collect();
+        let mut changed = Form::new(ui, bench.editor).show(&road);
+        label(ui, "Material", "What covers the bed.");
+        if let Some(index) = name_combo(ui, "material", road.material.as_deref().unwrap_or("None"), &names) {
+            changed = Some(Road { material: (index > 0).then(|| names[index].into()), ..road.clone() });
+        }
+        self.held = changed.map(|changed| road_command(&road, &changed)).or(self.held.take());
+    }
+}

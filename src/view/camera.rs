@@ -1,0 +1,165 @@
+//! The camera. It lives in the displayed space, where heights are exaggerated.
+
+use crate::choice;
+use crate::terrain::{Grid, Ray, Span};
+use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
+
+const PITCH_LIMIT: f64 = 89.0;
+pub const DRIVER_HEIGHT: f64 = 1.5;
+/// The camera stays within this many metres of the origin.
+const FARTHEST: f64 = 1e10;
+
+choice! {
+    pub enum CameraMode {
+        /// Turns about the point under the cursor.
+        Orbit,
+        Fly,
+        /// Stays on the ground.
+        Drive,
+        /// Looks straight down, with north up.
+        Top,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Camera {
+    pub mode: CameraMode,
+    pub eye: [f64; 3],
+    /// Degrees clockwise from north, up from the horizon, and clockwise about the line of sight.
+    pub heading: f64,
+    pub pitch: f64,
+    pub roll: f64,
+    /// The vertical field of view, in degrees.
+    pub fov: f64,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self { mode: CameraMode::Orbit, eye: [0.0, 100.0, 100.0], heading: 0.0, pitch: -30.0, roll: 0.0, fov: 45.0 }
+    }
+}
+
+impl Camera {
+    pub fn eye(&self) -> DVec3 {
+        self.eye.into()
+    }
+
+    pub fn move_to(&mut self, eye: DVec3) {
+        if eye.is_finite() {
+            self.eye = eye.clamp_length_max(FARTHEST).into();
+        }
+    }
+
+    /// Its columns point right, up and backwards.
+    pub fn axes(&self) -> DMat3 {
+        DMat3::from_rotation_y(-self.heading.to_radians())
+            * DMat3::from_rotation_x(self.pitch.to_radians())
+            * DMat3::from_rotation_z(-self.roll.to_radians())
+    }
+
+    pub fn forward(&self) -> DVec3 {
+        -self.axes().z_axis
+    }
+
+    /// Pixels for each unit of tangent, in a picture this many pixels high.
+    pub fn focal_length(&self, height: f64) -> f64 {
+        height / 2.0 / (self.fov.to_radians() / 2.0).tan()
+    }
+
+    /// The ray through a pixel of a picture of `size`.
+    pub fn ray(&self, pixel: DVec2, size: DVec2) -> Ray {
+        let offset = (pixel - size / 2.0) / self.focal_length(size.y);
+        Ray { origin: self.eye(), direction: (self.axes() * DVec3::new(offset.x, -offset.y, -1.0)).normalize() }
+    }
+
+    /// The pixel that shows a point, if the point is in front.
+    pub fn project(&self, point: DVec3, size: DVec2) -> Option<DVec2> {
+        let local = self.axes().transpose() * (point - self.eye());
+        (local.z < -1e-6).then(|| size / 2.0 + DVec2::new(local.x, -local.y) * self.focal_length(size.y) / -local.z)
+    }
+
+    pub fn look_along(&mut self, direction: DVec3) {
+        let level = direction.xz().length();
+        self.heading = if level > 0.0 { direction.x.atan2(-direction.z).to_degrees().rem_euclid(360.0) } else { 0.0 };
+        (self.pitch, self.roll) = (direction.y.atan2(level).to_degrees(), 0.0);
+    }
+
+    /// Shows the whole terrain in a picture `aspect` times as wide as high, with its centre at `height` in the middle.
+    pub fn frame(&mut self, grid: &Grid, span: Span, height: f64, aspect: f64) {
+        self.mode = if self.mode == CameraMode::Top { self.mode } else { CameraMode::Orbit };
+        (self.heading, self.pitch, self.roll) =
+            if self.mode == CameraMode::Top { (0.0, -90.0, 0.0) } else { (338.0, -31.0, 0.0) };
+        let (centre, tangent) = (DVec3::Y * height, (self.fov.to_radians() / 2.0).tan());
+        let needed = |corner: usize| {
+            let side = |bit: usize| if corner >> bit & 1 == 1 { 0.5 } else { -0.5 };
+            let point = DVec3::new(grid.width * side(0), span.pair()[corner >> 2], grid.length * side(1));
+            let local = self.axes().transpose() * (point - centre);
+            local.z + (local.x.abs() / aspect).max(local.y.abs()) / tangent
+        };
+        // The box's corners are mostly air, so a slanted view may cut them a little.
+        let distance = (0..8).map(needed).fold(0.0, f64::max) * if self.mode == CameraMode::Top { 1.03 } else { 0.88 };
+        self.move_to(centre - self.forward() * distance.max(f64::from(span.size()) * 0.6));
+    }
+
+    /// Turns on the spot, by degrees to the right and up.
+    pub fn turn(&mut self, by: DVec2) {
+        if self.mode != CameraMode::Top {
+            self.heading = (self.heading + by.x).rem_euclid(360.0);
+            self.pitch = (self.pitch + by.y).clamp(-PITCH_LIMIT, PITCH_LIMIT);
+        }
+    }
+
+    /// Turns about `pivot`, which keeps its place in the picture.
+    pub fn orbit(&mut self, pivot: DVec3, by: DVec2) {
+        let local = self.axes().transpose() * (self.eye() - pivot);
+        self.turn(by);
+        self.move_to(pivot + self.axes() * local);
+    }
+
+    /// Slides so that `pivot` moves by `pixels` in a picture `height` pixels high.
+    pub fn pan(&mut self, pivot: DVec3, pixels: DVec2, height: f64) {
+        let metres = (pivot - self.eye()).dot(self.forward()).abs() / self.focal_length(height);
+        self.move_to(self.eye() + self.axes() * DVec3::new(-pixels.x, pixels.y, 0.0) * metres);
+    }
+
+    /// Multiplies the distance to `pivot` by `factor`, within `limits`.
+    pub fn zoom(&mut self, pivot: DVec3, factor: f64, limits: [f64; 2]) {
+        let distance = self.eye().distance(pivot);
+        let wanted = (distance * factor).clamp(limits[0].min(distance), limits[1].max(distance));
+        self.move_to(pivot + (self.eye() - pivot) * wanted / distance);
+    }
+
+    /// Moves by metres to the right, up and forwards. A driver keeps to the ground.
+    pub fn travel(&mut self, by: DVec3) {
+        let level = DMat3::from_rotation_y(-self.heading.to_radians());
+        let step = match self.mode {
+            CameraMode::Drive => level * DVec3::new(by.x, 0.0, -by.z),
+            CameraMode::Top => level * DVec3::new(by.x, by.y, -by.z),
+            _ => self.axes() * DVec3::new(by.x, 0.0, -by.z) + DVec3::Y * by.y,
+        };
+        self.move_to(self.eye() + step);
+    }
+
+    /// Applies what the mode demands. `ground` gives the displayed height at an x and z on the terrain.
+    pub fn settle(&mut self, grid: &Grid, ground: impl Fn(DVec2) -> f64) {
+        match self.mode {
+            CameraMode::Top => (self.heading, self.pitch, self.roll) = (0.0, -90.0, 0.0),
+            CameraMode::Orbit => self.roll = 0.0,
+            CameraMode::Fly => self.pitch = self.pitch.clamp(-PITCH_LIMIT, PITCH_LIMIT),
+            CameraMode::Drive => {
+                let inside = |at: DVec2| at.clamp(-grid.extent() / 2.0, grid.extent() / 2.0);
+                let (at, ahead) =
+                    (inside(self.eye().xz()), DVec2::from_angle(self.heading.to_radians()).rotate(DVec2::NEG_Y));
+                // A wheelbase of a few cells keeps single triangles from jolting the view.
+                let reach = grid.cell().max_element().max(1.5);
+                let slope = |way: DVec2| {
+                    let (to, from) = (inside(at + way * reach), inside(at - way * reach));
+                    (ground(to) - ground(from)).atan2(to.distance(from)).to_degrees()
+                };
+                (self.pitch, self.roll) = (slope(ahead).clamp(-PITCH_LIMIT, PITCH_LIMIT), -slope(ahead.perp()));
+                self.eye = [at.x, ground(at) + DRIVER_HEIGHT, at.y];
+            }
+        }
+    }
+}

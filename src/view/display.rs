@@ -1,0 +1,105 @@
+//! How the viewport draws. None of this is an edit.
+
+use crate::{choice, settings};
+
+choice! {
+    pub enum DrawMode {
+        Solid,
+        Wireframe,
+        Points,
+    }
+}
+
+choice! {
+    pub enum Shading {
+        Textured,
+        /// One plain colour, for judging shape.
+        Clay,
+    }
+}
+
+choice! {
+    pub enum Overlay {
+        None,
+        Slope,
+        Height,
+        Curvature,
+        Flow,
+        Wear,
+        Deposit,
+    }
+}
+
+choice! {
+    pub enum Quality {
+        High,
+        Medium,
+        /// Coarser triangles and shadows, simpler textures and no anti-aliasing.
+        Low,
+    }
+}
+
+choice! {
+    pub enum DebugView {
+        None,
+        /// Colours each patch by its level of detail.
+        Levels,
+        /// Marks the ranges that were last uploaded.
+        Uploads,
+    }
+}
+
+choice! {
+    /// What a driver can do to a frame.
+    pub enum Fault {
+        OutOfDate,
+        Suboptimal,
+        ZeroExtent,
+        SurfaceLost,
+        DeviceLost,
+        /// The next allocation of the terrain cache fails.
+        OutOfMemory,
+    }
+}
+
+settings! {
+    /// Sets how the terrain is drawn. What is left out stays.
+    pub struct View {
+        mode: DrawMode = DrawMode::Solid,
+        shading: Shading = Shading::Textured,
+        sun: bool = true,
+        shadows: bool = true,
+        occlusion: bool = true,
+        overlay: Overlay = Overlay::None,
+        contours: bool = false,
+        /// The height between contours. The default suits the relief.
+        #[schemars(range(min = 1e-3, max = 1e5), extend("x-soft" = [1, 1000], "x-unit" = "m"))]
+        contour_step: Option<f64> = None,
+        grid: bool = false,
+        /// Stretches heights in the picture only.
+        #[schemars(range(min = 0.01, max = 100), extend("x-soft" = [0.25, 10]))]
+        exaggeration: f64 = 1.0,
+        /// Rolls highlights off as film does. Without it, light is clipped.
+        tone_mapping: bool = true,
+        /// The default is `high`, except in a window on a software rasteriser, where it is `low`.
+        quality: Option<Quality> = None,
+        /// The longest that a triangle's side may be, in pixels. The default follows the quality.
+        #[schemars(range(min = 2, max = 64), extend("x-hidden" = true))]
+        pixel_error: Option<f64> = None,
+        #[schemars(extend("x-hidden" = true))]
+        debug: DebugView = DebugView::None,
+        /// Keeps the choice of patches while the camera moves.
+        #[schemars(extend("x-hidden" = true))]
+        freeze: bool = false,
+        /// Sends every visible page each frame, to compare with sending only changes.
+        #[schemars(extend("x-hidden" = true))]
+        upload_all: bool = false,
+    }
+}
+
+impl View {
+    /// The longest side of a triangle, in pixels.
+    pub fn triangle_pixels(&self, quality: Quality) -> f64 {
+        self.pixel_error.unwrap_or([11.0, 14.0, 16.0][quality as usize])
+    }
+}

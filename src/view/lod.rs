@@ -1,0 +1,148 @@
+//! Which patches to draw: CDLOD, as a read-only query.
+//!
+//! A patch of level `n` has a vertex every 2ⁿ cells, and is drawn out to `range × 2ⁿ` from the eye. On the way out it
+//! morphs into level `n + 1`. Distance is measured across the ground and joined with one `lift` for the whole frame.
+//! It then cannot jump between neighbours however tall a cliff is, so levels always meet without cracks.
+
+use super::Scene;
+use crate::terrain::{Rect, TILE, TileAt};
+use glam::{DVec2, DVec3, Vec3Swizzles};
+
+/// Cells along the side of the one mesh that every patch draws.
+pub const PATCH: usize = 16;
+/// Cells along the side of a page of the GPU's cache.
+pub const PAGE: usize = 256;
+/// A patch is shaded from a page this many levels finer than its mesh.
+pub const DETAIL: u32 = 3;
+/// The least range, in patches, at which a level finishes morphing before the next begins.
+const LEAST_RANGE: f64 = 8.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Page {
+    /// It holds every 2ⁿth vertex.
+    pub level: u32,
+    /// Its first vertex.
+    pub column: usize,
+    pub row: usize,
+}
+
+impl Page {
+    pub fn holding(level: u32, column: usize, row: usize) -> Self {
+        let side = PAGE << level;
+        Self { level, column: column / side * side, row: row / side * side }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Patch {
+    pub level: u32,
+    pub column: usize,
+    pub row: usize,
+}
+
+impl Patch {
+    pub fn page(&self) -> Page {
+        Page::holding(self.level.saturating_sub(DETAIL), self.column, self.row)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Selection {
+    /// Nearest first.
+    pub patches: Vec<Patch>,
+    /// The x and z that distances are measured from.
+    pub centre: DVec2,
+    pub range: f64,
+    pub lift: f64,
+}
+
+/// The visible patches of a picture of `size`, with no triangle's side longer than about `pixels`.
+pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
+    let (grid, camera) = (scene.terrain.grid(), scene.camera);
+    let focal = camera.focal_length(size.y);
+    let sides = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y];
+    let planes = sides.map(|side| camera.axes() * (side * focal - DVec3::Z * side.xy().abs().dot(size / 2.0)));
+    let mut query = Query { scene, eye: camera.eye(), planes, selection: Selection::default() };
+    let nearest = query.nearest(scene.bounds.top_level(), TileAt { row: 0, column: 0 }, f64::INFINITY);
+    let outside = (query.eye.xz().abs() - grid.extent() / 2.0).max(DVec2::ZERO);
+    query.selection = Selection {
+        patches: Vec::new(),
+        centre: query.eye.xz(),
+        range: (2.0 * focal / pixels).max(LEAST_RANGE * PATCH as f64) * grid.cell().max_element(),
+        lift: (nearest - outside.length_squared()).max(0.0).sqrt(),
+    };
+    let level = (grid.columns.max(grid.rows) - 1).div_ceil(PATCH).next_power_of_two().ilog2();
+    query.visit(Patch { level, column: 0, row: 0 });
+    query.selection
+}
+
+struct Query<'a> {
+    scene: &'a Scene<'a>,
+    eye: DVec3,
+    /// The frustum's sides. They pass through the eye and face inwards.
+    planes: [DVec3; 4],
+    selection: Selection,
+}
+
+impl Query<'_> {
+    /// The corners, from the eye, of the box around `cells` with the heights of a node of the bounds tree.
+    fn corners(&self, cells: Rect, level: usize, at: TileAt) -> (DVec3, DVec3) {
+        let (grid, span) = (self.scene.terrain.grid(), self.scene.bounds.span(level, at).pair());
+        let corner = |column: usize, row: usize, height: f64| {
+            let place = grid.position(DVec2::new(column as f64, row as f64).min(grid.last()));
+            DVec3::new(place.x, height * self.scene.view.exaggeration, place.y) - self.eye
+        };
+        (corner(cells.c0, cells.r0, span[0]), corner(cells.c1, cells.r1, span[1]))
+    }
+
+    /// The squared distance to the nearest tile's box under a node, if that is less than `best`.
+    fn nearest(&self, level: usize, at: TileAt, mut best: f64) -> f64 {
+        let bounds = self.scene.bounds;
+        let distance = |level: usize, at: TileAt| {
+            let (low, high) = self.corners(bounds.cells(level, at), level, at);
+            DVec3::ZERO.clamp(low, high.max(low)).length_squared()
+        };
+        if level == 0 {
+            return best.min(distance(0, at));
+        }
+        let mut children: Vec<_> =
+            bounds.children(level, at).map(|child| (distance(level - 1, child), child)).collect();
+        children.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        for (distance, child) in children {
+            if distance < best {
+                best = self.nearest(level - 1, child, best);
+            }
+        }
+        best
+    }
+
+    fn visit(&mut self, patch: Patch) {
+        let (grid, side) = (self.scene.terrain.grid(), PATCH << patch.level);
+        if patch.column + 1 >= grid.columns || patch.row + 1 >= grid.rows {
+            return;
+        }
+        let node = ((side / TILE).max(1).ilog2() as usize).min(self.scene.bounds.top_level());
+        let at = TileAt { row: patch.row / (TILE << node), column: patch.column / (TILE << node) };
+        let (low, high) = self.corners(
+            Rect { c0: patch.column, r0: patch.row, c1: patch.column + side, r1: patch.row + side },
+            node,
+            at,
+        );
+        if self.planes.iter().any(|plane| (*plane * low).max(*plane * high).element_sum() < 0.0) {
+            return;
+        }
+        let distance = DVec2::ZERO.clamp(low.xz(), high.xz()).length().hypot(self.selection.lift);
+        if patch.level == 0 || distance >= self.selection.range * f64::from(1u32 << (patch.level - 1)) {
+            return self.selection.patches.push(patch);
+        }
+        let middle = (low + high) / 2.0;
+        let nearest = usize::from(middle.x < 0.0) | usize::from(middle.z < 0.0) << 1;
+        for child in (0..4).map(|child| child ^ nearest) {
+            self.visit(Patch {
+                level: patch.level - 1,
+                column: patch.column + child % 2 * side / 2,
+                row: patch.row + child / 2 * side / 2,
+            });
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! All that the user has made of a terrain's appearance.
+
+use super::{Ambient, BUILT_IN_TEXTURES, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
+use crate::base::schema;
+use crate::formats::Picture;
+use crate::terrain::MAX_MATERIALS;
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+/// Every Vulkan device takes images of this side.
+const LARGEST_IMAGE: usize = 4096;
+const LARGEST_FILE: u64 = 512 << 20;
+
+/// An image that the user loaded. The project keeps the file's own bytes.
+#[derive(Debug)]
+pub struct Asset {
+    pub bytes: Vec<u8>,
+    pub picture: Picture,
+}
+
+impl Asset {
+    pub fn new(name: &str, bytes: Vec<u8>) -> Result<Arc<Self>> {
+        let mut picture = Picture::decode(&bytes, Path::new(name))?;
+        if picture.width.max(picture.height) > LARGEST_IMAGE {
+            picture = picture.resized(picture.width.min(LARGEST_IMAGE), picture.height.min(LARGEST_IMAGE));
+        }
+        Ok(Arc::new(Self { bytes, picture }))
+    }
+
+    pub fn load(path: &str) -> Result<Arc<Self>> {
+        let load = || {
+            ensure!(std::fs::metadata(path)?.len() <= LARGEST_FILE, "an image file may have at most 512 MiB");
+            Self::new(path, std::fs::read(path)?)
+        };
+        load().with_context(|| format!("cannot load the image {path}"))
+    }
+}
+
+/// Assets never change, so two are equal when they are the same one.
+impl PartialEq for Asset {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Look {
+    pub sun: Sun,
+    pub ambient: Ambient,
+    pub surface: Surface,
+    pub lights: Vec<Light>,
+    pub sky: Sky,
+    pub water: Water,
+    pub materials: Vec<Material>,
+    pub texturing: Texturing,
+    /// By the path that each was loaded from.
+    #[serde(skip)]
+    pub assets: BTreeMap<String, Arc<Asset>>,
+}
+
+impl Look {
+    pub fn new(bands: [f64; 2]) -> Self {
+        let mut look = Self { materials: Preset::default().materials(), ..Self::default() };
+        look.fit_bands(bands);
+        look
+    }
+
+    pub fn fit_bands(&mut self, [low, high]: [f64; 2]) {
+        self.texturing.range = [low, if high > low { high } else { low + 1.0 }];
+    }
+
+    pub fn material_index(&self, name: &str) -> Result<usize> {
+        schema::position("material", name, self.materials.iter().map(|material| material.name.as_str()))
+    }
+
+    /// The paths of the images in use.
+    pub fn images(&self) -> Vec<String> {
+        let textures = self
+            .materials
+            .iter()
+            .map(|material| &material.texture)
+            .filter(|name| !BUILT_IN_TEXTURES.contains(&name.as_str()));
+        textures.chain(&self.sky.images).chain(&self.texturing.drape).cloned().collect()
+    }
+
+    /// Fails on anything that the renderer could not draw.
+    pub fn check(&self) -> Result<()> {
+        ensure!(self.lights.len() <= MAX_LIGHTS, "there may be at most {MAX_LIGHTS} lights beside the sun");
+        ensure!((1..=MAX_MATERIALS).contains(&self.materials.len()), "there must be 1 to {MAX_MATERIALS} materials");
+        ensure!([0, 1, 6].contains(&self.sky.images.len()), "a sky takes one panorama or six faces");
+        ensure!(self.texturing.range[0] < self.texturing.range[1], "the bands' `range` must rise");
+        for light in &self.lights {
+            ensure!(light.direction != [0.0; 3], "the `direction` of `{}` must not be zero", light.name);
+            ensure!(light.attenuation != [0.0; 3], "the `attenuation` of `{}` must not be all zero", light.name);
+        }
+        self.images().iter().try_for_each(|name| {
+            self.assets.get(name).map(drop).with_context(|| format!("the image {name} is missing"))
+        })
+    }
+}

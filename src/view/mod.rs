@@ -1,0 +1,38 @@
+//! How a terrain is seen, as plain data: cameras, lights, materials and the choice of detail.
+
+mod camera;
+mod display;
+mod lighting;
+pub mod lod;
+mod look;
+mod material;
+
+pub use camera::{Camera, CameraMode};
+pub use display::{DebugView, DrawMode, Fault, Overlay, Quality, Shading, View};
+pub use lighting::{Ambient, Light, LightKind, MAX_LIGHTS, Sky, Sun, Surface, Water};
+pub use look::{Asset, Look};
+pub use material::{BUILT_IN_TEXTURES, Material, Preset, TextureFilter, Texturing};
+
+use crate::terrain::{Bounds, Terrain};
+use glam::DVec2;
+
+/// All that a picture is made from.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub terrain: &'a Terrain,
+    pub bounds: &'a Bounds,
+    pub look: &'a Look,
+    pub camera: &'a Camera,
+    pub view: &'a View,
+    /// The brush ring's centre and radius.
+    pub ring: Option<(DVec2, f64)>,
+}
+
+/// A map that the material rules or the lighting make.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bake {
+    Colour,
+    /// The weights of four materials, from this one on.
+    Weights(usize),
+    Occlusion,
+}
