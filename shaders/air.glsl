@@ -9,7 +9,7 @@ layout(push_constant) uniform Lighting {
 // The colour of the air along a ray, without the sun's disc.
 vec3 air_colour(vec3 ray) {
     float towards = 0.5 + 0.5 * dot(ray, lighting.to_sun.xyz);
-    float low = 1.0 / (1.0 + 7.0 * abs(ray.y));
+    float low = 1.0 / (1.0 + 7.0 * ray.y * ray.y / (abs(ray.y) + 0.03));
     float near = towards * towards * towards;
     float nearer = near * near * near;
     vec3 sky = mix(scene.zenith.rgb, scene.horizon.rgb, low * (0.4 + 0.6 * low));

@@ -23,13 +23,15 @@ float total(vec4 low, vec4 high) {
 
 vec4 band_weights(Rules rules, float t, float slope, vec4 site, float patches) {
     vec4 at = vec4(t);
-    vec4 spread = vec4(0);
+    vec4 spread = vec4(0), wet = vec4(0);
     if (RULES) {
         at += 0.16 * rules.variation * patches * vec4(1.0, -0.7, 0.8, -1.0);
         at += rules.shade * site.x;
-        spread = 0.25 * (rules.moisture * site.y + rules.sediment * site.z + rules.curvature * site.w);
+        wet = 0.62 * rules.moisture * site.y;
+        spread = 0.25 * (rules.sediment * site.z + rules.curvature * site.w);
     }
-    vec4 outside = max(rules.low - at, at - rules.high);
+    // Water gathers low, so what likes it spreads downhill, and what does not gives way from above.
+    vec4 outside = max(rules.low - at - max(wet, 0.0), at - rules.high - min(wet, 0.0));
     // A material that retreats keeps a trace, so that ground which nothing else wants is still covered.
     vec4 weights = clamp(1.0 - (outside - spread) / rules.fade, 0.0, 1.0);
     if (RULES) {
@@ -63,7 +65,7 @@ Cover cover_of(Ground ground) {
         }
         slope = clamp(slope + 5.0 * cover.patches.y * min(slope / 20.0, 1.0), 0.0, 84.0);
         // The noon sun is in the south, so slopes that face north are the shaded ones.
-        float wet = scene.bands.z + ground.marks.z - 0.35 * ground.curvature;
+        float wet = scene.bands.z + 0.4 * ground.marks.z - 0.15 * ground.curvature;
         site = vec4(-ground.normal.z, wet, 2.0 * ground.marks.w, ground.curvature);
     } else {
         t = clamp(t, 0.0, 1.0);
@@ -146,6 +148,9 @@ vec3 albedo_of(Ground ground, Cover cover) {
     if (RULES) {
         // Dry, pale patches and lush, dark ones; and streaks where water runs.
         vec3 tone = 1.0 + cover.variation * (cover.patches.y * vec3(0.42, 0.24, 0.12) + cover.patches.x * vec3(0.1, 0.14, 0.16));
+        // Beds of rock show as bands on steep faces.
+        float beds = texture(noise, vec3(vec2(0.04 * (at.x + at.z), at.y) * scene.bands.y * 0.9, 0)).g * 2.0 - 1.0;
+        tone += cover.variation * smoothstep(0.88, 0.7, ground.normal.y) * beds * vec3(1.5, 1.35, 1.1);
         colour *= max(tone, 0.3) * (1.0 + cover.variation * (0.3 * ground.curvature - 0.45 * ground.marks.z));
     }
     return colour;

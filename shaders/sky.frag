@@ -15,10 +15,10 @@ void main() {
         colour = skybox_colour(ray);
     } else {
         // Below the horizon the air thickens into a quiet backdrop.
-        vec3 backdrop = vec3(0.055, 0.066, 0.085) * scene.horizon.w;
+        vec3 backdrop = vec3(0.05, 0.057, 0.068) * scene.horizon.w;
         float disc = smoothstep(0.99990, 0.99996, dot(ray, lighting.to_sun.xyz)) * step(0.0, ray.y);
-        float below = 1.0 - 1.0 / (1.0 + 30.0 * min(ray.y, 0.0) * min(ray.y, 0.0));
-        colour = tone_mapped(mix(air_colour(ray), backdrop, below) + disc * 40.0 * scene.glow.rgb);
+        float below = 1.0 - 1.0 / (1.0 + 45.0 * min(ray.y, 0.0) * min(ray.y, 0.0));
+        colour = tone_mapped(mix(air_colour(vec3(ray.x, max(ray.y, 0.0), ray.z)), backdrop, below) + disc * 40.0 * scene.glow.rgb);
     }
     if (WATER && !LINES) {
         float above = scene.eye.y - scene.water.w;

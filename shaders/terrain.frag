@@ -7,11 +7,11 @@
 
 layout(location = 0) in vec4 from_eye;
 layout(location = 1) in vec4 place;
-layout(location = 2) flat in ivec2 source;
+layout(location = 2) flat in ivec4 source;
 layout(location = 0) out vec4 pixel;
 
-const vec3 CLAY = vec3(0.3, 0.26, 0.22);
-const vec3 BEDROCK = vec3(0.07, 0.06, 0.052);
+const vec3 CLAY = vec3(0.27, 0.235, 0.2);
+const vec3 BEDROCK = vec3(0.045, 0.04, 0.037);
 
 vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 specular) {
     float facing = dot(normal, to_light);
@@ -37,7 +37,8 @@ vec3 other_lights(vec3 albedo, vec3 normal, vec3 ray) {
 }
 
 void main() {
-    vec3 page = in_page(place.zw, float(source.x));
+    // With several samples a pixel, its centre can lie outside the triangle, and so outside the page.
+    vec3 page = in_page(clamp(place.zw, vec2(0), vec2(source.zw)), float(source.x));
     vec4 slopes = textureLod(gradients, page, 0);
     vec2 gradient = mix(slopes.xy, slopes.zw, from_eye.w);
     vec4 light = light_at(place.xy);

@@ -8,7 +8,7 @@ layout(location = 1) in ivec4 page;      // the page's first column and row, its
 
 layout(location = 0) out vec4 from_eye; // w is how far the shading has morphed to the next level's
 layout(location = 1) out vec4 place;    // the vertex, then the same in the page's cells
-layout(location = 2) flat out ivec2 source; // the layer and the level
+layout(location = 2) flat out ivec4 source; // the layer, the level, and the page's last cell
 
 // The share of a level's range at which it begins, and finishes, morphing into the next.
 const vec2 MORPH = vec2(0.7, 0.97);
@@ -48,7 +48,7 @@ void main() {
     vec2 shift = vec2(even - own) * morph;
     from_eye = vec4(position, placement.z - page.z == 3 ? morph : 0.0);
     place = vec4(vec2(own) + shift, (vec2(own - page.xy) + shift) / float(1 << page.z));
-    source = ivec2(placement.w, WALLS ? page.w : placement.z);
+    source = ivec4(placement.w, WALLS ? page.w : placement.z, min((scene.grid.xy - page.xy + (1 << page.z) - 1) >> page.z, PAGE));
     precise vec4 clip = scene.clip_from_eye * vec4(position, 1);
     gl_Position = clip;
     gl_PointSize = scene.air.w;

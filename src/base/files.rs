@@ -41,6 +41,10 @@ impl Batch {
         written.with_context(|| format!("cannot write {}", path.display()))
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.staged.iter().map(|staged| staged.2.as_path())
+    }
+
     /// Gives every file its name, and returns the names.
     pub fn commit(self) -> Result<Vec<PathBuf>> {
         let rename = |(temporary, target, path): (TempPath, PathBuf, PathBuf)| {

@@ -128,7 +128,7 @@ pub struct BenchArgs {
     #[arg(long)]
     pub json: bool,
     /// Compare with the JSON of an earlier run
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
     pub compare: Option<PathBuf>,
     /// Run only the rows whose name holds this text
     #[arg(long, value_name = "TEXT")]

@@ -47,6 +47,12 @@ pub fn apply(command: &Command, document: &mut Document, progress: &Progress) ->
             let mut materials = look.materials.clone();
             materials.remove(look.material_index(name)?);
             replace_materials(document, materials);
+            let mut layers = document.terrain.layers().to_vec();
+            layers
+                .iter_mut()
+                .flat_map(|layer| &mut layer.road)
+                .for_each(|(road, _)| road.material = road.material.take().filter(|own| own != name));
+            document.terrain.set_layers(layers, document.terrain.active())?;
         }
         Command::Preset { name } => use_preset(*name, document),
         Command::ImportWeights { material, path } => {

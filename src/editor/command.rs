@@ -175,10 +175,8 @@ impl Command {
         // A patch means something by a default value. Elsewhere defaults are clutter.
         let is_patch = matches!(self, Self::Road(_) | Self::SetLayer(_) | Self::View(_)) || self.is_look();
         if let Some(fields) = value.as_object_mut().filter(|_| !is_patch) {
-            let required = |name: &str| {
-                name == "method"
-                    || schema["required"].as_array().is_some_and(|names| names.iter().any(|known| known == name))
-            };
+            let required =
+                |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|known| known == name));
             fields.retain(|name, value| required(name) || *value != schema["properties"][name]["default"]);
         }
         Ok(value)

@@ -27,7 +27,7 @@ choice! {
         Colour,
         /// One grey image for each material.
         Weights,
-        /// Green points north, as OpenGL, Unity and Godot expect.
+        /// Green points north, as OpenGL, Unity and Godot expect, unless the engine is Unreal.
         Normal,
         /// Green points south, as Unreal expects.
         NormalDirectx,
@@ -79,10 +79,12 @@ struct Exporter<'a> {
 
 impl Export {
     /// `kept` is the range that the terrain was opened or last exported with. Returns the report and the next such.
+    /// `source` is the file that it was opened from, which only the export's own `path` may replace.
     pub fn run(
         &self,
         document: &Document,
         kept: Option<[f64; 2]>,
+        source: Option<&Path>,
         shop: &Workshop,
     ) -> Result<(Value, Option<[f64; 2]>)> {
         let own = *document.terrain.grid();
@@ -110,6 +112,16 @@ impl Export {
             ),
         }
         shop.progress.check()?;
+        if let Some(path) = exporter
+            .batch
+            .paths()
+            .find(|path| *path != self.path && source.is_some() && path.canonicalize().ok().as_deref() == source)
+        {
+            anyhow::bail!(
+                "this export would also write {}, which is the file that was opened; choose another name",
+                path.display()
+            );
+        }
         exporter.report["files"] = exporter.batch.commit()?.iter().map(|path| path.to_string_lossy()).collect();
         Ok((exporter.report, kept))
     }
@@ -143,8 +155,16 @@ impl Exporter<'_> {
         let georef = self.document.georef.as_ref().map(|georef| georef.moved(DVec2::ZERO, scale));
         let engine = self.settings.engine.filter(|_| format == Format::Raw16);
         for (path, rect) in self.cuts(path) {
-            let sheet =
-                Sheet { values, grid: self.layout.grid, georef: georef.as_ref(), rect, range, eight_bit, engine };
+            let sheet = Sheet {
+                values,
+                grid: self.layout.grid,
+                georef: georef.as_ref(),
+                rect,
+                tiles: self.layout.tiles,
+                range,
+                eight_bit,
+                engine,
+            };
             sheet.write(&mut self.batch, &path, format, &self.shop.progress)?;
         }
         Ok(())
@@ -209,7 +229,7 @@ impl Exporter<'_> {
                 self.write(&path, Format::Png, &holes, [0.0, 1.0], true)?;
             }
         }
-        Ok(chosen)
+        Ok(chosen.map(|_| written))
     }
 
     /// Heights and geometry do not depend on a Vulkan driver, so what needs one is left out where there is none.
@@ -273,11 +293,21 @@ impl Exporter<'_> {
             (&self.document.terrain, self.layout.grid, &*self.shop.progress, &self.settings.path);
         let is_picture = matches!(map, Map::Colour | Map::Weights | Map::Normal | Map::NormalDirectx);
         ensure!(!is_picture || format == Format::Png, "the {} map is written as .png", word(&map));
+        ensure!(
+            self.settings.range.is_none() || (format.is_integer() && !is_picture),
+            "a range is for one value a pixel in an integer format"
+        );
         let plane = |plane: Plane| self.sized(terrain.plane(plane).unwrap_or(&terrain.zeros()));
         let (values, usual) = match map {
             Map::Colour => return self.write_channels(path, &self.bake(Bake::Colour, self.size())?, 0, Pixels::Rgb8),
             Map::Weights => return self.weights(self.settings.engine.is_some_and(|engine| engine != Engine::Unreal)),
-            Map::Normal | Map::NormalDirectx => return self.normals(if map == Map::Normal { -1.0 } else { 1.0 }),
+            Map::Normal | Map::NormalDirectx => {
+                return self.normals(if map == Map::Normal && self.settings.engine != Some(Engine::Unreal) {
+                    -1.0
+                } else {
+                    1.0
+                });
+            }
             Map::Occlusion => {
                 let picture = self.bake(Bake::Occlusion, self.size())?;
                 let open = Field::from_bands(self.size(), progress, |band, out| {

@@ -31,7 +31,12 @@ use anyhow::{Context, Result, ensure};
 use history::State;
 
 use serde_json::{Value, json};
-use std::{fs::File, io::Write, path::Path, sync::Arc};
+use std::{
+    fs::File,
+    io::Write,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 /// How the editor reaches drawing.
 pub trait Stage {
@@ -83,6 +88,8 @@ pub struct Editor {
     history: History,
     name: String,
     project: Option<Store>,
+    /// The file that was opened.
+    source: Option<PathBuf>,
     saved_revision: Option<u64>,
     last_revision: u64,
     bake: Baker,
@@ -104,6 +111,7 @@ impl Editor {
             history: History::default(),
             name: "Untitled".into(),
             project: None,
+            source: None,
             saved_revision: Some(0),
             last_revision: 0,
             bake,
@@ -192,9 +200,11 @@ impl Editor {
                 Box::new(move |shop| Ok((Outcome::Saved(store.save(&snapshot, &shop.progress)?, revision), json!({}))))
             }
             Command::Export(export) => {
-                let kept = self.desk.range;
+                let (kept, source) = (self.desk.range, self.source.clone());
                 Box::new(move |shop| {
-                    export.run(&document, kept, shop).map(|(report, range)| (Outcome::Exported(range), report))
+                    export
+                        .run(&document, kept, source.as_deref(), shop)
+                        .map(|(report, range)| (Outcome::Exported(range), report))
                 })
             }
             Command::Undo {} | Command::Redo {} | Command::History { .. } | Command::SelectLayer { .. } => {
@@ -227,6 +237,7 @@ impl Editor {
                 let project::Loaded { snapshot, store, unsaved } = opened.loaded;
                 self.advance(snapshot.document);
                 self.history.clear();
+                self.source = if let Command::Open(import) = command { import.path.canonicalize().ok() } else { None };
                 // How the viewport draws is the user's habit, so only a project brings its own.
                 let view = if opened.frame { self.desk.view.clone() } else { snapshot.desk.view.clone() };
                 (self.desk, self.name, self.project) = (Desk { view, ..snapshot.desk }, snapshot.name, store);

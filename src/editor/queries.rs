@@ -33,7 +33,10 @@ impl Editor {
             Command::Fault { kind } => stage.fault(*kind),
             Command::Camera { eye, target, mode, fov } => {
                 let mut camera = self.desk.camera.clone();
-                (camera.mode, camera.fov) = (mode.unwrap_or(CameraMode::Orbit), fov.unwrap_or(camera.fov));
+                (camera.mode, camera.fov) = (
+                    mode.unwrap_or(if fov.is_some() && eye.is_none() { camera.mode } else { CameraMode::Orbit }),
+                    fov.unwrap_or(camera.fov),
+                );
                 camera.move_to(eye.map_or(camera.eye(), DVec3::from));
                 if let Some(target) =
                     target.map(|target| DVec3::from(target).clamp(DVec3::splat(-1e12), DVec3::splat(1e12)))
@@ -44,6 +47,7 @@ impl Editor {
                 self.desk.camera = camera;
                 if eye.is_none()
                     && target.is_none()
+                    && fov.is_none()
                     && matches!(self.desk.camera.mode, CameraMode::Orbit | CameraMode::Top)
                 {
                     self.frame();

@@ -93,7 +93,9 @@ fn explain(message: &str, line: &Value) -> anyhow::Error {
                 name => name,
             };
             let likeness = |word: &str| {
-                strsim::normalized_damerau_levenshtein(word, &wrong.to_lowercase()) + strsim::jaro_winkler(word, wrong)
+                strsim::normalized_damerau_levenshtein(word, &wrong.to_lowercase())
+                    + strsim::jaro_winkler(word, wrong)
+                    + f64::from(word.len() > 3 && wrong.contains(word))
             };
             match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
                 Some(nearest) => anyhow!("unknown {kind} `{wrong}`; did you mean `{nearest}`?"),

@@ -45,7 +45,15 @@ impl Layout {
         let cells = match (per_tile, engine) {
             (Some(per_tile), _) => [0, 1].map(|axis| per_tile[axis] * tiles[axis]),
             // Terrain3D has one spacing for both axes.
-            (None, Some(_)) => (grid.extent() / grid.cell().min_element()).round().as_usizevec2().into(),
+            (None, Some(_)) => {
+                // It takes the fewest square cells that span both sides to within a thousandth.
+                let finer = usize::from(grid.cell().y < grid.cell().x);
+                let counts = |own: usize| grid.extent() / grid.extent()[finer] * own as f64;
+                let fit = (cells[finer]..cells[finer] + 1000)
+                    .map(counts)
+                    .find(|counts| (counts.round() / *counts - 1.0).abs().max_element() < 1e-3);
+                fit.unwrap_or(counts(cells[finer])).round().as_usizevec2().into()
+            }
             (None, None) => cells,
         };
         ensure!(

@@ -39,6 +39,17 @@ impl Georef {
         Self { origin, step, keys, ..Self::default() }
     }
 
+    /// A map with no named system, whose unit is this many metres.
+    pub fn projected(origin: [f64; 2], step: [f64; 2], unit: f64) -> Self {
+        let code = (9001..=9003).find(|code| unit_length(*code) == Some(unit)).unwrap_or(9001);
+        Self {
+            origin,
+            step,
+            keys: vec![1, 1, 0, 3, MODEL_TYPE, 0, 1, 1, RASTER_TYPE, 0, 1, 1, LINEAR_UNIT, 0, 1, code],
+            ..Self::default()
+        }
+    }
+
     fn entries(&self) -> &[[u16; 4]] {
         self.keys.get(4..).unwrap_or_default().as_chunks().0
     }
@@ -56,22 +67,25 @@ impl Georef {
         match self.key(MODEL_TYPE) {
             Some(model @ (1 | 2)) => model == 2,
             _ if self.key(PROJECTED_SYSTEM).is_some() => false,
-            // With no system named, no terrain has centimetre cells and also lies in the range of degrees. A first
-            // column at zero is how files with local coordinates begin.
+            // With no system named, small steps within the globe's range are degrees. A first column at zero is how
+            // files with local coordinates begin, so there only the smallest are.
             _ => {
                 let on_globe = self.origin[0].abs() <= 360.0 && self.origin[1].abs() <= 90.0;
                 self.key(GEOGRAPHIC_SYSTEM).is_some()
-                    || (on_globe && self.step[0] < 0.05 && self.origin[0].abs() > self.step[0])
+                    || (on_globe && self.step[0] < if self.origin[0].abs() > self.step[0] { 0.09 } else { 0.005 })
             }
         }
     }
 
     /// Metres in one of a projected system's units.
     pub fn horizontal_unit(&self) -> f64 {
-        let named = [("ftUS", SURVEY_FOOT), ("(ft)", FOOT)].into_iter().find(|(name, _)| self.ascii.contains(name));
-        let named = named.map(|unit| unit.1).filter(|_| {
-            self.key(VERTICAL_SYSTEM).is_none() || self.ascii.split('+').next().is_some_and(|own| own.contains("ft"))
-        });
+        // A compound system is named as the horizontal one, a plus, and the vertical one.
+        let own = self.ascii.split(['+', '|']).next().unwrap_or_default();
+        let named =
+            [("ftUS", SURVEY_FOOT), ("(ft)", FOOT)].into_iter().find(|(name, _)| own.contains(name)).map(|unit| unit.1);
+        // The state planes in feet on NAD83 and on NAD83(HARN).
+        let named =
+            named.or(matches!(self.key(PROJECTED_SYSTEM), Some(2222..=2289 | 2867..=2930)).then_some(SURVEY_FOOT));
         self.key(LINEAR_UNIT).and_then(unit_length).or(named).unwrap_or(1.0)
     }
 

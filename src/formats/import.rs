@@ -1,7 +1,8 @@
 //! From a file's samples to a terrain in metres: units, cell size and voids.
 
 use super::read::{self, Decoded, Units};
-use super::{Georef, Sample, tile_set, voids};
+use super::voids::{self, LARGEST};
+use super::{Georef, Sample, tile_set};
 use crate::base::Progress;
 use crate::terrain::{Field, Grid};
 use crate::{choice, settings};
@@ -11,10 +12,6 @@ use std::path::PathBuf;
 
 pub const HEIGHTMAP_EXTENSIONS: &[&str] =
     &["png", "tif", "tiff", "exr", "raw", "r8", "r16", "r32", "hgt", "asc", "ter", "jpg", "jpeg", "bmp", "tga", "pgm"];
-/// No file holds a real height beyond this. Larger values mark voids.
-const LARGEST: f32 = 1e9;
-/// What elevation models write for a void without saying so.
-const VOID_MARKS: [f32; 2] = [-32_768.0, -32_767.0];
 
 choice! {
     /// How a picture's channels hold a height.
@@ -90,7 +87,11 @@ impl Import {
         if let Some([low, high]) = self.range {
             ensure!(low != high, "the two ends of the range are both {low}");
         }
-        let tiles = if self.tile_set || !self.path.exists() { tile_set::find(&self.path) } else { Default::default() };
+        let tiles = if self.tile_set || (!self.path.exists() && tile_set::split(&self.path).is_none()) {
+            tile_set::find(&self.path)
+        } else {
+            Default::default()
+        };
         if tiles.is_empty() {
             ensure!(!self.tile_set || !self.path.exists(), "it is not one of a set named like NAME_x0_y0");
             return read::file(&self.path, self, progress);
@@ -102,22 +103,24 @@ impl Import {
     }
 
     fn measure(&self, decoded: Decoded, progress: &Progress) -> Result<Imported> {
-        let Decoded { mut values, units, extent, georef, range: recorded } = decoded;
+        let Decoded { mut values, units, extent, mut georef, range: recorded, .. } = decoded;
         let metric = Grid::metric(values.columns(), values.rows());
-        let own = matches!(units, Units::Recorded);
-        if !matches!(units, Units::Levels(_)) {
-            let marks = if own { [f32::NAN; 2] } else { VOID_MARKS };
-            values.update(
+        match units {
+            Units::Levels(_) => {}
+            Units::Recorded => values.update(
                 #[inline(always)]
-                |value| {
-                    if (value.abs() <= LARGEST) & (value != marks[0]) & (value != marks[1]) { value } else { f32::NAN }
-                },
+                |value| if value.abs() <= LARGEST { value } else { f32::NAN },
+            ),
+            _ => voids::mark(&mut values, progress)?,
+        }
+        if georef.take_if(|_| self.cell.is_some()).is_some() {
+            progress.note(
+                "with a cell size of its own the terrain no longer fits its place, so its georeferencing was dropped",
             );
-            if !own && values.span().low == -9999.0 {
-                // That is a void unless the rest is deep sea too.
-                let rest = values.map(progress, |value| if value == -9999.0 { f32::NAN } else { value })?;
-                values = if rest.span().low > -5000.0 { rest } else { values };
-            }
+        }
+        if georef.as_ref().is_some_and(|georef| extent.is_none() && georef.keys.len() <= 4 && georef.step[0] < 1.0) {
+            let unit = if georef.as_ref().is_some_and(Georef::is_in_degrees) { "degrees" } else { "metres" };
+            progress.note(format!("the file names no coordinate system, and its cell size is taken as {unit}; set `--cell METRES` to change that"));
         }
         let voids = voids::fill(&mut values)?;
         if voids > 0 {

@@ -20,6 +20,9 @@ pub struct Record {
     pub sample: Option<Sample>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub georef: Option<Georef>,
+    /// How many files across and down its set has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tiles: Option<[usize; 2]>,
 }
 
 impl Record {
@@ -28,8 +31,13 @@ impl Record {
         serde_json::from_str::<Self>(text).ok().filter(|record| record.grid.checked().is_ok())
     }
 
+    /// As ASCII, which every format can hold. Only a coordinate system's name can have anything else.
     pub fn text(&self) -> String {
-        serde_json::to_string(self).unwrap_or_default()
+        serde_json::to_string(self)
+            .unwrap_or_default()
+            .bytes()
+            .map(|byte| if byte.is_ascii() { char::from(byte) } else { '?' })
+            .collect()
     }
 
     /// Where the record of a headerless file is kept.

@@ -13,7 +13,7 @@ pub fn tile_path(path: &Path, x: usize, y: usize) -> PathBuf {
 }
 
 /// The set's name, and the tile's x and y.
-fn split(path: &Path) -> Option<(String, [usize; 2])> {
+pub(super) fn split(path: &Path) -> Option<(String, [usize; 2])> {
     let stem = files::stem(path).to_lowercase();
     let (rest, y) = stem.rsplit_once("_y")?;
     let (name, x) = rest.rsplit_once("_x")?;
@@ -31,6 +31,22 @@ pub(super) fn find(path: &Path) -> BTreeMap<[usize; 2], PathBuf> {
 
 /// Joins tiles that each have one channel. A missing tile becomes voids.
 pub(super) fn join(mut tiles: BTreeMap<[usize; 2], Decoded>, progress: &Progress) -> Result<Decoded> {
+    // An earlier export under the same name may have left more tiles than this one has.
+    if let Some([across, down]) = tiles.get(&[0, 0]).and_then(|first| first.tiles) {
+        tiles.retain(|[x, y], _| *x < across && *y < down);
+    }
+    let alike = |pair: (&Decoded, &Decoded)| {
+        pair.0.range == pair.1.range && std::mem::discriminant(&pair.0.units) == std::mem::discriminant(&pair.1.units)
+    };
+    ensure!(
+        tiles.values().zip(tiles.values().skip(1)).all(alike),
+        "its tiles do not share one range of heights; export them together, or as floats"
+    );
+    let northing =
+        |tile: Option<(&[usize; 2], &Decoded)>| tile.and_then(|(_, tile)| Some(tile.georef.as_ref()?.origin[1]));
+    if northing(tiles.iter().min_by_key(|(at, _)| at[1])) < northing(tiles.iter().max_by_key(|(at, _)| at[1])) {
+        tiles = tiles.into_iter().map(|([x, y], tile)| ([x, usize::from(u16::MAX) - y], tile)).collect();
+    }
     let mut sides = [BTreeMap::new(), BTreeMap::new()];
     for (at, tile) in &tiles {
         let (columns, rows) = tile.values.size();

@@ -1,11 +1,30 @@
 //! Filling the places where a file has no height.
 
-use crate::base::memory;
+use crate::base::{Progress, memory};
 use crate::terrain::{Field, Raster};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 const RELAXATIONS: usize = 12;
+/// No file holds a real height beyond this. Larger values mark voids.
+pub const LARGEST: f32 = 1e9;
+
+/// Makes NaN of what elevation models write for a void without saying so.
+pub fn mark(values: &mut Field, progress: &Progress) -> Result<()> {
+    values.update(
+        #[inline(always)]
+        |value| if (value.abs() <= LARGEST) & (value != -32_768.0) & (value != -32_767.0) { value } else { f32::NAN },
+    );
+    let lowest = values.span().low;
+    if [-9999.0, -99_999.0, -999_999.0].contains(&lowest) {
+        // That is a void unless the rest is nearly as deep.
+        let rest = values.map(progress, |value| if value == lowest { f32::NAN } else { value })?;
+        if rest.span().low > lowest / 2.0 {
+            *values = rest;
+        }
+    }
+    Ok(())
+}
 
 /// Replaces each NaN with a smooth blend of its surroundings, and returns how many there were. Blends cannot leave the
 /// range of the known heights.

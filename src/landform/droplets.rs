@@ -1,7 +1,7 @@
 //! Hydraulic erosion: drops of rain run downhill, take up soil where they speed up and leave it where they slow.
 
 use crate::base::{hash, unit};
-use crate::terrain::Raster;
+use crate::terrain::{Raster, Span};
 use glam::{DVec2, Vec2};
 use rayon::prelude::*;
 
@@ -45,6 +45,26 @@ pub fn shower(heights: &mut Raster, cell: DVec2, strength: f32, seed: u32) {
                 }
             }
         });
+    }
+    level_lone_vertices(heights, 0.25 * cell.min_element() as f32);
+}
+
+/// Where many drops end in one place they leave a heap, or dig a pit. Whatever stands more than `allowed` above or
+/// below all of its neighbours is shared out among them.
+fn level_lone_vertices(heights: &mut Raster, allowed: f32) {
+    let (columns, values) = (heights.columns, &mut heights.values);
+    for vertex in (1..heights.rows - 1).flat_map(|r| r * columns + 1..(r + 1) * columns - 1) {
+        let own = values[vertex];
+        if ((own - values[vertex - 1]).abs() > allowed)
+            & ((own - values[vertex - 1]) * (own - values[vertex + 1]) > 0.0)
+        {
+            let around =
+                super::drainage::NEIGHBOURS.map(|(dc, dr)| vertex.wrapping_add_signed(dr * columns as isize + dc));
+            let span = around.iter().fold(Span::EMPTY, |span, other| span.join(Span::of(values[*other])));
+            let share = (own - own.clamp(span.low - allowed, span.high + allowed)) / 9.0;
+            values[vertex] -= 8.0 * share;
+            around.into_iter().for_each(|other| values[other] += share);
+        }
     }
 }
 

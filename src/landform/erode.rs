@@ -21,6 +21,7 @@ choice! {
 
 settings! {
     /// Wears the terrain down.
+    #[schemars(extend("required" = ["method"]))]
     pub struct Erode {
         method: Erosion = Erosion::Natural,
         /// How long it runs. The default suits the method.

@@ -25,6 +25,7 @@ choice! {
 
 settings! {
     /// Changes every height.
+    #[schemars(extend("required" = ["method"]))]
     pub struct Filter {
         method: FilterMethod = FilterMethod::Blur,
         /// The size of the forms that it works on. The default is two cells.

@@ -59,6 +59,7 @@ impl Blend {
 
 settings! {
     /// Makes a landscape from a seed.
+    #[schemars(extend("required" = ["method"]))]
     pub struct Generate {
         method: Generator = Generator::Mountains,
         seed: u64 = 1,
@@ -90,7 +91,7 @@ const FAULTS_AN_OCTAVE: u32 = 48;
 impl Generate {
     pub fn height_on(&self, grid: &Grid) -> f64 {
         let share = match self.method {
-            Generator::Hills => 0.05,
+            Generator::Hills => 0.06,
             Generator::Dunes => 0.022,
             Generator::Canyon => 0.07,
             Generator::Mountains => 0.16,
@@ -102,7 +103,8 @@ impl Generate {
     pub fn wavelength_on(&self, grid: &Grid) -> f64 {
         let share = match self.method {
             Generator::Dunes => 0.14,
-            Generator::Hills | Generator::Cellular | Generator::Island => 0.33,
+            Generator::Hills | Generator::Cellular => 0.22,
+            Generator::Island => 0.33,
             _ => 0.5,
         };
         self.wavelength.unwrap_or(grid.extent().max_element() * share)
@@ -188,13 +190,28 @@ impl Shape {
         Field::from_tiles((grid.columns, grid.rows), progress, |rect| {
             let place = |c: usize, r: usize| grid.position(DVec2::new(c as f64, r as f64)) / self.wavelength;
             let x = std::array::from_fn(|c| place((rect.c0 + c).min(rect.c1), 0).x as f32);
-            Tile::build(rect.columns(), rect.rows(), |r, row| {
-                *row = self.row(Points { x, z: [place(0, rect.r0 + r).y as f32; TILE] });
-                vectorised(
-                    #[inline(always)]
-                    || finish(rect.c0, rect.r0 + r, row),
-                );
-            })
+            let z: Row = std::array::from_fn(|r| place(0, (rect.r0 + r).min(rect.r1)).y as f32);
+            vectorised(
+                #[inline(always)]
+                || {
+                    let whole = if self.method == Generator::Fbm && self.warp == 0.0 {
+                        Some(noise::upright_fbm_tile(&x, &z, self.octaves))
+                    } else {
+                        None
+                    };
+                    Tile::build(
+                        rect.columns(),
+                        rect.rows(),
+                        #[inline(always)]
+                        |r, row| {
+                            *row = whole
+                                .as_ref()
+                                .map_or_else(|| self.row(Points { x, z: [z[r]; TILE] }), |whole| whole[r]);
+                            finish(rect.c0, rect.r0 + r, row);
+                        },
+                    )
+                },
+            )
         })
     }
 
@@ -212,7 +229,7 @@ impl Shape {
         let few = |count: u32, salt: u32| Octaves { count, gain: 0.5, seed: hash(octaves.seed, salt) };
         let mut out = [0.0; TILE];
         match self.method {
-            Generator::Fbm => out = at.fbm(octaves),
+            Generator::Fbm => out = at.upright_fbm(octaves),
             Generator::Ridged => out = at.ridged(octaves),
             Generator::Billow => {
                 out = at.sum(
@@ -223,7 +240,7 @@ impl Shape {
             }
             Generator::Cellular => {
                 out = at.sum(
-                    octaves,
+                    Octaves { gain: 0.7 * octaves.gain, ..octaves },
                     #[inline(always)]
                     |x, z, seed, _| noise::cellular(x, z, seed),
                 )

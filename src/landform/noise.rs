@@ -22,16 +22,49 @@ fn corner(x: u32, z: u32) -> (f32, f32) {
     (mixed as i32 as f32 / 2_147_483_648.0, (mixed << 12) as i32 as f32 / 2_147_483_648.0)
 }
 
+/// Gradient noise along one row of the lattice: its value there, and its slope across the row.
+#[inline(always)]
+fn along_row(x: f32, row: u32) -> (f32, f32) {
+    let (x0, u) = split(x, 0);
+    let (west, east, share) = (corner(x0, row), corner(x0.wrapping_add(PRIMES[0]), row), fade(u));
+    (lerp(west.0 * u, east.0 * (u - 1.0), share), lerp(west.1, east.1, share))
+}
+
+#[inline(always)]
+fn between_rows(north: (f32, f32), south: (f32, f32), v: f32) -> f32 {
+    lerp(north.0 + north.1 * v, south.0 + south.1 * (v - 1.0), fade(v))
+}
+
 /// Gradient noise, from about -0.7 to 0.7.
 #[inline(always)]
 pub fn gradient(x: f32, z: f32, seed: u32) -> f32 {
-    let ((x0, u), (z0, v)) = (split(x, 0), split(z, 1));
-    let (x1, z0, z1) = (x0.wrapping_add(PRIMES[0]), z0 ^ seed, z0.wrapping_add(PRIMES[1]) ^ seed);
-    let (nw, ne, sw, se) = (corner(x0, z0), corner(x1, z0), corner(x0, z1), corner(x1, z1));
-    let (across, down) = (fade(u), fade(v));
-    let north = lerp(nw.0 * u + nw.1 * v, ne.0 * (u - 1.0) + ne.1 * v, across);
-    let south = lerp(sw.0 * u + sw.1 * (v - 1.0), se.0 * (u - 1.0) + se.1 * (v - 1.0), across);
-    lerp(north, south, down)
+    let (z0, v) = split(z, 1);
+    between_rows(along_row(x, z0 ^ seed), along_row(x, z0.wrapping_add(PRIMES[1]) ^ seed), v)
+}
+
+/// [`Points::upright_fbm`] at every pair of an `x` and a `z`. Rows between the same two lattice rows share all the
+/// hashing, which leaves a few operations a vertex.
+#[inline(always)]
+pub fn upright_fbm_tile(x: &Row, z: &Row, octaves: Octaves) -> [Row; TILE] {
+    let mut total = [[0.0; TILE]; TILE];
+    for (seed, scale, shift, amplitude) in octaves.each() {
+        let (mut known, mut rows) = (None, [[[0.0; TILE]; 2]; 2]);
+        for r in 0..TILE {
+            let (z0, v) = split(z[r] * scale + shift.1, 1);
+            if known.replace(z0) != Some(z0) {
+                for (row, z) in rows.iter_mut().zip([z0, z0.wrapping_add(PRIMES[1])]) {
+                    for c in 0..TILE {
+                        (row[0][c], row[1][c]) = along_row(x[c] * scale + shift.0, z ^ seed);
+                    }
+                }
+            }
+            for c in 0..TILE {
+                total[r][c] +=
+                    amplitude * between_rows((rows[0][0][c], rows[0][1][c]), (rows[1][0][c], rows[1][1][c]), v);
+            }
+        }
+    }
+    total
 }
 
 #[inline(always)]
@@ -71,7 +104,30 @@ pub struct Octaves {
     pub seed: u32,
 }
 
+impl Octaves {
+    /// Each octave's seed, frequency, offset and amplitude.
+    #[inline(always)]
+    fn each(self) -> impl Iterator<Item = (u32, f32, (f32, f32), f32)> {
+        (0..self.count).scan(1.0, move |amplitude, octave| {
+            let (seed, own) = (hash(self.seed, octave), std::mem::replace(amplitude, *amplitude * self.gain));
+            Some((seed, (1 << octave) as f32, (unit(seed), unit(seed.rotate_left(16))), own))
+        })
+    }
+}
+
 impl Points {
+    /// Fractal noise whose octaves are not turned.
+    #[inline(always)]
+    pub fn upright_fbm(self, octaves: Octaves) -> Row {
+        let mut total = [0.0; TILE];
+        for (seed, scale, shift, amplitude) in octaves.each() {
+            for c in 0..TILE {
+                total[c] += amplitude * gradient(self.x[c] * scale + shift.0, self.z[c] * scale + shift.1, seed);
+            }
+        }
+        total
+    }
+
     #[inline(always)]
     pub fn scaled(mut self, by: f32) -> Self {
         for c in 0..TILE {
@@ -83,18 +139,15 @@ impl Points {
     /// Sums octaves. `layer` gets a place, a seed and a value to carry to the next octave, which starts at 1.
     #[inline(always)]
     pub fn sum(mut self, octaves: Octaves, layer: impl Fn(f32, f32, u32, &mut f32) -> f32) -> Row {
-        let (mut total, mut carried, mut amplitude) = ([0.0; TILE], [1.0; TILE], 1.0);
+        let (mut total, mut carried) = ([0.0; TILE], [1.0; TILE]);
         self = self.scaled(0.5);
-        for octave in 0..octaves.count {
-            let seed = hash(octaves.seed, octave);
-            let shift = (unit(seed), unit(seed.rotate_left(16)));
+        for (seed, _, shift, amplitude) in octaves.each() {
             for c in 0..TILE {
                 // Each octave is twice as fine and turned by 37°, so that no lattice lines up with another or the grid.
                 let (x, z) = (self.x[c], self.z[c]);
                 (self.x[c], self.z[c]) = (1.6 * x - 1.2 * z + shift.0, 1.2 * x + 1.6 * z + shift.1);
                 total[c] += amplitude * layer(self.x[c], self.z[c], seed, &mut carried[c]);
             }
-            amplitude *= octaves.gain;
         }
         total
     }

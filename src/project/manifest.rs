@@ -96,7 +96,9 @@ impl Manifest {
         ensure!(pragma("application_id")? == APPLICATION_ID, "{DAMAGED}, or is not an Orogen project");
         match pragma("user_version")? {
             FORMAT_VERSION => {}
-            version if version > FORMAT_VERSION => return Err(Newer(version).into()),
+            version if version > FORMAT_VERSION => bail!(
+                "it has a newer format version ({version}) than this Orogen reads ({FORMAT_VERSION}); update Orogen"
+            ),
             _ => bail!(DAMAGED),
         }
         let read = || {
@@ -108,18 +110,6 @@ impl Manifest {
         read().context(DAMAGED)
     }
 }
-
-/// The error for a file from a later Orogen.
-#[derive(Debug)]
-pub struct Newer(i32);
-
-impl std::fmt::Display for Newer {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "it has a newer format version ({}) than this Orogen reads ({FORMAT_VERSION}); update Orogen", self.0)
-    }
-}
-
-impl std::error::Error for Newer {}
 
 /// Opens a file that exists. It is opened for writing where it can be, so that SQLite can undo an interrupted save.
 pub fn connect(path: &Path) -> Result<Connection> {

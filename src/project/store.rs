@@ -1,6 +1,6 @@
 //! Writing a project. A store remembers what its file holds, so that it can write only what differs.
 
-use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, Newer, OVERVIEW, OVERVIEW_SIDE, Recovery, connect};
+use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, OVERVIEW, OVERVIEW_SIDE, Recovery, connect};
 use super::{Snapshot, codec};
 use crate::base::{Progress, files::Batch};
 use crate::terrain::{Field, Raster, Terrain, TileAt};
@@ -72,9 +72,10 @@ impl Store {
     fn create(&self, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
         // Reading what is there also settles any journal, which must not be left to apply to the new file.
         if let Err(error) = connect(&self.path).and_then(|database| Manifest::read(&database))
-            && error.is::<Newer>()
+            && self.recovery.is_none()
+            && self.path.metadata().is_ok_and(|file| file.len() > 0)
         {
-            return Err(error);
+            anyhow::bail!("{error:#}; it was left untouched, so save under another name");
         }
         let mut batch = Batch::default();
         let (file, temporary) = batch.reserve(&self.path)?;

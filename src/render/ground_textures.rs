@@ -55,12 +55,12 @@ fn colour(name: &str, at: Vec2) -> Vec3 {
         "sand" => {
             let ripple =
                 ((at.x * 9.0 + at.y * 22.0 + 1.6 * fractal(at, [4, 4], 2, 0.5, 1)) * std::f32::consts::TAU).sin();
-            mix([0.37, 0.29, 0.17], [0.47, 0.39, 0.25], 0.5 + 0.5 * fractal(at, [8, 8], 4, 0.7, 2))
+            mix([0.29, 0.22, 0.125], [0.38, 0.305, 0.19], 0.5 + 0.5 * fractal(at, [8, 8], 4, 0.7, 2))
                 * (1.0 + 0.05 * ripple + 0.22 * grain)
         }
         "grass" => {
             let blades = fractal(at, [128, 32], 2, 0.8, 3) + fractal(at, [32, 128], 2, 0.8, 4);
-            mix([0.05, 0.09, 0.02], [0.125, 0.145, 0.04], 0.5 + 0.7 * fractal(at, [8, 8], 4, 0.8, 5))
+            mix([0.042, 0.072, 0.022], [0.105, 0.118, 0.042], 0.5 + 0.7 * fractal(at, [8, 8], 4, 0.8, 5))
                 * (1.0 + 0.4 * blades + 0.4 * grain).max(0.2)
         }
         "rock" => {
@@ -68,7 +68,7 @@ fn colour(name: &str, at: Vec2) -> Vec3 {
             let (_, gap, slab) = cells(bent, 8, 8);
             let crack = 1.0 - 0.4 * smoothstep(0.06, 0.0, gap) * smoothstep(-0.2, 0.5, wave(at, [8, 8], 21));
             let layers = fractal(bent, [2, 16], 4, 0.75, 9);
-            mix([0.115, 0.108, 0.105], [0.215, 0.19, 0.16], 0.3 + 0.4 * slab + 0.5 * layers)
+            mix([0.075, 0.075, 0.076], [0.15, 0.138, 0.118], 0.3 + 0.4 * slab + 0.5 * layers)
                 * crack
                 * (1.0 + 0.35 * fractal(at, [32, 32], 4, 0.8, 10) + 0.2 * grain)
         }

@@ -30,7 +30,7 @@ const FEWEST_PAGES: usize = 24;
 pub struct Resources {
     pub bindings: Bindings,
     pub terrain: Option<(Cache, Sunlight)>,
-    /// The most pages that the device has room for.
+    /// The most pages that the device has room for. It stays lowered for the device's life.
     pub page_limit: usize,
     /// Makes the next allocation of a cache fail.
     pub starve: bool,
@@ -125,7 +125,7 @@ impl Resources {
             };
             match cache {
                 Err(error) if is_out_of_memory(&error) && self.page_limit > FEWEST_PAGES => {
-                    self.page_limit = (layers / 2).max(FEWEST_PAGES);
+                    self.page_limit = (layers.max(self.page_limit.min(USUAL_PAGES)) / 2).max(FEWEST_PAGES);
                     self.notes.push(format!(
                         "the GPU is short of memory, so the detail is lowered to fit {} pages",
                         self.page_limit

@@ -45,7 +45,9 @@ impl Kernel {
             Some(heights) => stamp::fit_tip(heights, 2.0 * stroke.radius / terrain.grid().cell().min_element())?,
             None => Raster::filled(2, 2, 0.0),
         };
-        Ok(Self { start, before: terrain.surface().clone(), tip, material: supplies.material, pressed: 0 })
+        // Levelling up to a road is useful, but a copy of one would stay behind when the road is moved.
+        let before = if stroke.brush == Brush::Clone { terrain.ground() } else { terrain.surface().clone() };
+        Ok(Self { start, before, tip, material: supplies.material, pressed: 0 })
     }
 
     /// The height when the stroke began, at the nearest place on the terrain.

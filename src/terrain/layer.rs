@@ -5,6 +5,7 @@ use crate::{choice, settings};
 
 settings! {
     /// A layer's name and switches.
+    #[schemars(extend("required" = ["name"]))]
     pub struct LayerSettings {
         /// The layer.
         #[schemars(length(min = 1, max = 200), extend("x-hidden" = true))]
@@ -24,7 +25,7 @@ choice! {
     pub enum RoadKind {
         /// Cuts and fills to follow its points.
         Road,
-        /// Only cuts, and never climbs from its higher end to its lower.
+        /// Its bed stays below the ground along its line, and never climbs on the way to its lower end.
         River,
     }
 }

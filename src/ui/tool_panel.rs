@@ -29,7 +29,7 @@ fn advice(brush: Brush) -> &'static str {
         Brush::Erode => "Cuts gullies into slopes.",
         Brush::Erase => "Takes away what the active layer holds.",
         Brush::Hole => "Cuts the ground away. Ctrl puts it back.",
-        Brush::Mask => "Protects the ground from every edit. Ctrl frees it.",
+        Brush::Mask => "Protects the ground from brushes, generators, filters and erosion. Ctrl frees it.",
         Brush::Paint => "Paints over the rules. Ctrl erases paint.",
     }
 }

@@ -98,7 +98,7 @@ impl Camera {
             local.z + (local.x.abs() / aspect).max(local.y.abs()) / tangent
         };
         // The box's corners are mostly air, so a slanted view may cut them a little.
-        let distance = (0..8).map(needed).fold(0.0, f64::max) * if self.mode == CameraMode::Top { 1.03 } else { 0.88 };
+        let distance = (0..8).map(needed).fold(0.0, f64::max) * if self.mode == CameraMode::Top { 1.03 } else { 0.95 };
         self.move_to(centre - self.forward() * distance.max(f64::from(span.size()) * 0.6));
     }
 

@@ -16,7 +16,7 @@ settings! {
         #[schemars(inner(range(min = -1000, max = 1000)), extend("format" = "colour"))]
         colour: [f64; 3] = [1.0, 0.95, 0.87],
         #[schemars(range(min = -1000, max = 1000), extend("x-soft" = [0, 6]))]
-        intensity: f64 = 2.9,
+        intensity: f64 = 2.6,
         /// The width of a shadow's edge.
         #[schemars(range(min = 0.1, max = 20), extend("x-unit" = "°"))]
         softness: f64 = 3.0,
@@ -85,6 +85,7 @@ choice! {
 
 settings! {
     /// Adds a light, or changes the one of this name. What is left out stays.
+    #[schemars(extend("required" = ["name"]))]
     pub struct Light {
         kind: LightKind = LightKind::Point,
         #[schemars(length(min = 1, max = 200), extend("x-hidden" = true))]

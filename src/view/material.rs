@@ -6,6 +6,7 @@ pub const BUILT_IN_TEXTURES: [&str; 6] = ["sand", "grass", "rock", "snow", "dirt
 
 settings! {
     /// Adds a material, or changes the one of this name. What is left out stays.
+    #[schemars(extend("required" = ["name"]))]
     pub struct Material {
         #[schemars(length(min = 1, max = 200), extend("x-hidden" = true))]
         name: String = "dirt".into(),
@@ -37,7 +38,7 @@ settings! {
         /// How much lower it lies on slopes that face away from the noon sun.
         #[schemars(range(min = -1, max = 1))]
         shade: f64 = 0.0,
-        /// How far it spreads on wet ground, or below 0 retreats.
+        /// How far downhill it spreads on wet ground or, below 0, retreats.
         #[schemars(range(min = -1, max = 1))]
         moisture: f64 = 0.0,
         /// How far it spreads where erosion left sediment, or below 0 where erosion cut.
@@ -108,7 +109,7 @@ impl Preset {
         };
         let sand = |high| Material {
             max_slope: 30.0,
-            moisture: -0.9,
+            moisture: -1.0,
             sediment: 0.25,
             variation: 0.35,
             ..band("sand", 0.0, high)
@@ -116,7 +117,7 @@ impl Preset {
         let grass = |low, high| Material {
             scale: 5.0,
             max_slope: 38.0,
-            moisture: 0.9,
+            moisture: 1.0,
             curvature: -0.15,
             variation: 0.8,
             ..band("grass", low, high)
@@ -131,10 +132,9 @@ impl Preset {
         };
         let snow = |low| Material {
             scale: 16.0,
-            max_slope: 47.0,
+            max_slope: 48.0,
             shade: 0.22,
-            curvature: -0.5,
-            moisture: 0.3,
+            curvature: -0.7,
             variation: 0.3,
             ..band("snow", low, 1.0)
         };
@@ -144,7 +144,7 @@ impl Preset {
             fade: 0.15,
             max_slope: 36.0,
             shade: -0.1,
-            moisture: 0.3,
+            moisture: 0.1,
             variation: 1.0,
             ..band("forest", low, high)
         };
@@ -153,8 +153,8 @@ impl Preset {
             Self::Alpine => vec![
                 Material { moisture: 0.2, ..grass(0.0, 0.36) },
                 Material { weight: 1.3, ..forest(0.14, 0.24) },
-                Material { cliff: 37.0, ..rock(0.58, 0.7) },
-                snow(0.85),
+                Material { cliff: 39.0, ..rock(0.58, 0.66) },
+                snow(0.8),
                 Material {
                     weight: 0.7,
                     fade: 0.15,
@@ -179,7 +179,7 @@ impl Preset {
                     weight: 3.0,
                     ..sand(0.2)
                 },
-                Material { tint: [0.9, 1.15, 0.8], fade: 0.08, moisture: 0.05, max_slope: 42.0, ..grass(0.27, 0.7) },
+                Material { tint: [0.9, 1.15, 0.8], fade: 0.08, moisture: 0.0, max_slope: 42.0, ..grass(0.27, 0.7) },
                 Material { tint: [0.9, 1.25, 0.9], weight: 1.3, max_slope: 40.0, ..forest(0.42, 0.55) },
                 Material { tint: [0.75, 0.7, 0.68], cliff: 43.0, ..rock(0.92, 1.0) },
             ],

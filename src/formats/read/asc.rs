@@ -3,7 +3,7 @@
 use super::{Channels, Decoded, Units, require_length};
 use crate::base::{Progress, files, memory};
 use crate::formats::georef::{FOOT, Georef, SURVEY_FOOT};
-use crate::terrain::{Grid, TILE};
+use crate::terrain::TILE;
 use anyhow::{Context, Result, bail, ensure};
 use std::{collections::HashMap, path::Path};
 
@@ -11,9 +11,15 @@ const KEYS: [&str; 10] =
     ["ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value"];
 const USUAL_VOID: f64 = -9999.0;
 
-/// Programs in many countries write a decimal comma. Values are parted by spaces, so it can mean nothing else.
+/// Programs in many countries write a decimal comma.
 fn number(word: &str) -> Option<f64> {
     word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
+}
+
+/// Metres in the unit that part of a `.prj` names.
+fn unit_in(text: &str) -> f64 {
+    let names = [("FOOT_US", SURVEY_FOOT), ("SURVEY FOOT", SURVEY_FOOT), ("FEET", SURVEY_FOOT), ("\"FOOT\"", FOOT)];
+    names.into_iter().find(|(name, _)| text.contains(name)).map_or(1.0, |unit| unit.1)
 }
 
 pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
@@ -47,6 +53,19 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
     let (columns, rows) = (count("ncols")?, count("nrows")?);
     require_length(path, (columns, rows), 1)?;
     let channels = Channels::new(columns, rows, 1)?;
+    let grouped = |word: &str| {
+        word.trim_start_matches('-')
+            .split_once(',')
+            .is_some_and(|(whole, part)| whole.len() <= 3 && !whole.starts_with('0') && part.len() == 3)
+    };
+    let mut with_commas =
+        text.contains(',').then(|| text.split_whitespace().filter(|word| word.contains(','))).into_iter().flatten();
+    if let Some(word) = with_commas.next().filter(|first| grouped(first) && with_commas.all(grouped)) {
+        bail!(
+            "line {}: the comma in `{word}` could mark thousands or decimals; write the numbers with a point and no commas",
+            line_of(word)
+        );
+    }
     let void = header.get("nodata_value").copied().unwrap_or(USUAL_VOID) as f32;
     for r0 in (0..rows).step_by(TILE) {
         progress.reach(r0, rows)?;
@@ -78,16 +97,19 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
             .map(|bytes| files::decode_text(&bytes).trim().to_uppercase())
             .unwrap_or_default();
         let mut georef = Georef { origin, step, ..Georef::default() };
-        if system.starts_with("PROJ") && !system.contains("GEOGRAPHIC") {
-            let unit = if system.contains("FOOT_US") || system.contains("US SURVEY FOOT") {
-                SURVEY_FOOT
-            } else if system.contains("\"FOOT\"") {
-                FOOT
-            } else {
-                1.0
-            };
-            decoded.extent = Some(Grid::metric(columns, rows).last() * glam::DVec2::from(step) * unit);
-        } else if system.contains("GEOG") || georef.is_in_degrees() {
+        let (across, up) = ["VERTCS", "VERT_CS", "VERTCRS"]
+            .into_iter()
+            .find_map(|key| system.split_once(key))
+            .unwrap_or((&system, ""));
+        // The older form has a line for each of the two.
+        let line = |key: &str| system.lines().find(|line| line.trim().starts_with(key));
+        let (across_unit, up_unit) = (unit_in(line("UNITS").unwrap_or(across)), unit_in(line("ZUNITS").unwrap_or(up)));
+        decoded.values.update(|height| (f64::from(height) * up_unit) as f32);
+        if across.contains("PROJ") && !across.contains("GEOGRAPHIC") {
+            progress.note("the .prj gives the units, but its coordinate system is not kept");
+
+            georef = Georef::projected(origin, step, across_unit);
+        } else if across.contains("GEOG") {
             georef = Georef::degrees(origin, step);
         }
         decoded.georef = Some(georef).filter(|_| origin.iter().chain(&step).all(|value| value.is_finite()));

@@ -40,9 +40,14 @@ pub fn heights(
         return Ok(Decoded::new(channels.remove(0), units));
     }
     let used: Vec<&Field> = channels.iter().filter(varies).collect();
+    let is_blank = |field: &Field| varies(&field) || [0.0, 1.0, 255.0, 65_535.0].contains(&field.get(0, 0));
+    // Terrain-RGB of low, even ground has one channel that varies too, but the others are neither black nor white.
+    let lone = channels.iter().all(is_blank);
     let values = match (&used[..], &channels[..]) {
-        ([], _) if alpha.iter().any(|alpha| varies(&alpha)) => alpha.into_iter().next(),
-        ([only], _) => Some((*only).clone()),
+        ([], _) if alpha.iter().any(|alpha| varies(&alpha)) => {
+            return Ok(Decoded::new(alpha.unwrap_or_else(|| channels.remove(0)), units));
+        }
+        ([only], _) if lone => Some((*only).clone()),
         (_, [red, green, blue]) => {
             let apart = |a: &Field, b: &Field| anyhow::Ok(a.zip(b, progress, |a, b| (a - b).abs())?.span().high);
             let white = match units {
@@ -68,5 +73,12 @@ pub fn heights(
             "it is a picture in colour; say how it holds heights with `--encoding`: terrain-rgb, terrarium, packed24, or grey for its brightness"
         );
     };
-    Ok(Decoded::new(values, units))
+    // In an 8-bit picture, such as a stamp, what is clear still has its height. In a survey it has none.
+    match alpha.filter(|alpha| units != Units::Levels(255.0) && alpha.span().high > 0.0) {
+        Some(alpha) => Ok(Decoded::new(
+            values.zip(&alpha, progress, |value, alpha| if alpha > 0.0 { value } else { f32::NAN })?,
+            units,
+        )),
+        None => Ok(Decoded::new(values, units)),
+    }
 }

@@ -12,6 +12,12 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     reader.no_limits();
     let format = reader.format();
     let mut decoder = reader.into_decoder()?;
+    if format == Some(ImageFormat::Jpeg) {
+        // The decoder would fill what is missing with grey.
+        let bytes = std::fs::read(path)?;
+        let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xFF, marker]);
+        anyhow::ensure!(last(0xD9) > last(0xDA), "it is cut short");
+    }
     let (width, height) = decoder.dimensions();
     let size = (width as usize, height as usize);
     require_length(path, size, if format == Some(ImageFormat::Pnm) { 8 } else { 1024 })?;

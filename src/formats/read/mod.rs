@@ -41,11 +41,13 @@ pub struct Decoded {
     pub georef: Option<Georef>,
     /// The recorded heights of black and white.
     pub range: Option<[f64; 2]>,
+    /// The recorded size of its set of tiles.
+    pub tiles: Option<[usize; 2]>,
 }
 
 impl Decoded {
     fn new(values: Field, units: Units) -> Self {
-        Self { values, units, extent: None, georef: None, range: None }
+        Self { values, units, extent: None, georef: None, range: None, tiles: None }
     }
 
     /// Puts what an export recorded in place of every guess.
@@ -63,11 +65,21 @@ impl Decoded {
             extent: same_size.then(|| record.grid.extent()),
             georef: self.georef.or(record.georef.filter(|_| same_size)),
             range: record.range,
+            tiles: record.tiles,
         })
     }
 }
 
 pub fn file(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
+    by_format(path, options, progress).map_err(|error| {
+        match format!("{error:#}").contains("failed to fill whole buffer") {
+            true => anyhow::anyhow!("it is damaged or cut short"),
+            false => error,
+        }
+    })
+}
+
+fn by_format(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
     ensure!(!path.is_dir(), "it is a folder");
     let mut start = Vec::new();
     std::fs::File::open(path)?.take(16).read_to_end(&mut start)?;

@@ -4,7 +4,7 @@ use super::{Decoded, Units, require_grid};
 use crate::base::{Progress, files, schema::word};
 use crate::choice;
 use crate::formats::{Georef, Import, Record};
-use crate::terrain::Field;
+use crate::terrain::{Field, Span};
 use anyhow::{Result, bail, ensure};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -106,6 +106,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let size = options.grid.map(Into::into).or(known.map(|known| known.1));
     let layout = |&sample: &Sample| (sample, size.unwrap_or([(length / sample.bytes()).isqrt(); 2].into()));
     let layouts: Vec<Layout> = samples.iter().map(layout).filter(fits).collect();
+    let guessed = size.is_none();
     let (sample, size) = match (&layouts[..], size) {
         ([], Some((columns, rows))) => {
             let kinds: Vec<String> = samples.iter().map(word).collect();
@@ -121,21 +122,37 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         _ => choose(path, &layouts, usual.len() == 2, progress)?,
     };
     require_grid(size.0, size.1, 1)?;
+    // Rows cut at the wrong length run on smoothly and have nothing to do with the next.
+    let Roughness { across, down, span, .. } = roughness(path, (sample, size))?;
+    let scrambled = guessed
+        && across.is_finite()
+        && size.0 >= 16
+        && across.max(down) > 5.0 * across.min(down)
+        && across.max(down) > 0.12 * span;
+    ensure!(
+        !scrambled,
+        "read as {}, its rows do not fit together; give `--grid COLUMNSxROWS`",
+        describe((sample, size))
+    );
     Decoded::new(sample.read(path, 0, size, progress)?, sample.units()).recorded(record, progress)
 }
 
 /// The layout whose neighbouring samples are clearly closest. With `first_is_usual`, that one wins a doubtful case.
 fn choose(path: &Path, layouts: &[Layout], first_is_usual: bool, progress: &Progress) -> Result<Layout> {
-    let mut scored =
-        layouts.iter().map(|&layout| Ok((roughness(path, layout)?, layout))).collect::<Result<Vec<_>>>()?;
+    let mut scored = layouts
+        .iter()
+        .map(|&layout| Ok((roughness(path, layout)?.score(layout.0), layout)))
+        .collect::<Result<Vec<_>>>()?;
     scored.sort_by(|a, b| a.0.total_cmp(&b.0));
     let [(best, winner), (second, other)] = [scored[0], scored[1]];
     // Samples whose bytes are all alike read the same in either order.
     let alike = best == second && best.is_finite() && winner.0.bytes() == other.0.bytes() && layouts.len() == 2;
+    // Eight-bit data shifted into the high byte looks smoother read the other way round.
+    let shifted = first_is_usual && winner.0 == Sample::U16be && roughness(path, winner)?.largest < 256.0;
     let layout = match 2.0 * best < second {
-        true => winner,
-        false if first_is_usual || alike => layouts[0],
-        false => {
+        true if !shifted => winner,
+        _ if first_is_usual || alike => layouts[0],
+        _ => {
             let choices: Vec<String> = layouts.iter().copied().map(describe).collect();
             bail!("its layout is not clear; choose {}", choices.join(" or "))
         }
@@ -146,32 +163,43 @@ fn choose(path: &Path, layouts: &[Layout], first_is_usual: bool, progress: &Prog
     Ok(layout)
 }
 
-/// The mean difference between neighbours, as a share of the full range, over strips spread through the file.
-fn roughness(path: &Path, (sample, (columns, rows)): Layout) -> Result<f64> {
+/// The mean differences between neighbours along and between rows, and the largest value, over strips of a file.
+struct Roughness {
+    across: f64,
+    down: f64,
+    span: f64,
+    largest: f64,
+}
+
+impl Roughness {
+    /// As a share of the sample's full range.
+    fn score(&self, sample: Sample) -> f64 {
+        (self.across + self.down)
+            / if let Units::Levels(white) = sample.units() { white } else { self.largest.clamp(1e-20, 1e8) }
+    }
+}
+
+fn roughness(path: &Path, (sample, (columns, rows)): Layout) -> Result<Roughness> {
     require_grid(columns, rows, 0)?;
-    let (mut total, mut count, mut span) = (0.0, 0.0, crate::terrain::Span::EMPTY);
+    let (mut across, mut down, mut count, mut span) = (0.0, 0.0, 0.0, Span::EMPTY);
     for r in (0..rows - 1).step_by(rows / 16 + 1) {
         let strip = sample.read(path, (r * columns * sample.bytes()) as u64, (columns, 2), &Progress::default())?;
-        for c in 1..columns {
-            let three = [strip.get(c, 0), strip.get(c - 1, 0), strip.get(c, 1)];
-            if three.iter().any(|value| value.is_nan() || *value <= -1e38) {
-                continue;
-            }
+        let threes = (1..columns).map(|c| [strip.get(c, 0), strip.get(c - 1, 0), strip.get(c, 1)]);
+        for three @ [own, west, south] in threes.filter(|three| three.iter().all(|value| *value > -1e38)) {
             // Bytes that are not floats read as absurdly large or small ones.
-            if three.iter().any(|value| value.abs() > 1e8 || (*value != 0.0 && value.abs() < 1e-25)) {
-                return Ok(f64::INFINITY);
-            }
-            total += f64::from((three[0] - three[1]).abs() + (three[0] - three[2]).abs());
-            count += 2.0;
+            let absurd = three.iter().any(|value| value.abs() > 1e8 || (*value != 0.0 && value.abs() < 1e-25));
+            across += if absurd { f64::INFINITY } else { (own - west).abs().into() };
+            (down, count, span) =
+                (down + f64::from((own - south).abs()), count + 1.0, span.join(Span::of(own)).join(Span::of(west)));
         }
-        span = span.join(strip.span());
     }
-    let full = if let Units::Levels(white) = sample.units() {
-        white
-    } else {
-        f64::from(span.high.abs().max(span.low.abs()).min(1e8)).max(1e-20)
-    };
-    Ok(if count > 0.0 { total / count / full } else { f64::INFINITY })
+    let mean = |sum: f64| if count > 0.0 { sum / count } else { f64::INFINITY };
+    Ok(Roughness {
+        across: mean(across),
+        down: mean(down),
+        span: span.size().into(),
+        largest: span.high.abs().max(span.low.abs()).into(),
+    })
 }
 
 /// An SRTM tile is one degree square, and named after its south-west corner.

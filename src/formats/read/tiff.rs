@@ -3,8 +3,8 @@
 use super::{Channels, Decoded, Units, colour, orient};
 use crate::base::{Progress, memory};
 use crate::formats::georef::{FOOT, Georef, SURVEY_FOOT};
-use crate::formats::{Import, Record};
-use crate::terrain::{Field, TILE};
+use crate::formats::{Import, Record, voids};
+use crate::terrain::{Field, Grid, TILE};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use std::fs::File;
@@ -33,10 +33,9 @@ impl Opener<'_> {
             Some(bytes) => Box::new(Cursor::new(bytes)),
             None => Box::new(BufReader::with_capacity(1 << 14, File::open(self.path)?)),
         };
+        // A tag cannot have more values than the file has bytes, and a decoded value takes 32.
         let mut limits = Limits::default();
-        // Chunks are checked against memory before they are read.
-        (limits.decoding_buffer_size, limits.intermediate_buffer_size) = (usize::MAX, usize::MAX);
-        limits.ifd_value_size = 64 << 20;
+        limits.decoding_buffer_size = limits.decoding_buffer_size.min(32 * self.path.metadata()?.len() as usize);
         Ok(Decoder::new(source)?.with_limits(limits))
     }
 
@@ -66,12 +65,13 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let (bits, unsigned, samples) =
         (short(Tag::BitsPerSample, 1), short(Tag::SampleFormat, 1) == 1, short(Tag::SamplesPerPixel, 1));
     let (float, planar) = (short(Tag::SampleFormat, 1) == 3, short(Tag::PlanarConfiguration, 1) == 2);
-    if let Some(name) = [(34_887, "LERC"), (34_925, "LZMA"), (7, "JPEG"), (50_001, "WebP")]
+    if let Some(name) = [(34_887, "LERC"), (34_925, "LZMA"), (50_001, "WebP")]
         .iter()
         .find(|known| known.0 == short(Tag::Compression, 1))
     {
         bail!("its {} compression is not supported; save it again with Deflate, LZW or ZSTD", name.1);
     }
+    let has_alpha = matches!(short(Tag::ExtraSamples, 0), 1 | 2) && photometric != PALETTE;
     ensure!(
         [8, 16, 32, 64].contains(&bits),
         "its {bits}-bit samples are not supported; save it again with 8, 16, 32 or 64"
@@ -85,10 +85,21 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let (void, record) =
         (text(Tag::GdalNodata).trim().parse::<f64>().ok(), Record::parse(&text(Tag::ImageDescription)));
     let metadata = text(Tag::Unknown(GDAL_METADATA));
-    let used = if photometric == 2 { samples.clamp(1, 4) } else { 1 };
-    let single_void = void.filter(|_| used == 1).map_or(f32::NAN, |void| void as f32);
+    let used = if photometric == 2 { samples.min(3) } else { 1 }
+        + u16::from(has_alpha && samples == if photometric == 2 { 4 } else { 2 });
+    let single_void = void.filter(|_| used <= 2).map_or(f32::NAN, |void| void as f32);
     let mut fields = read_samples(&opener, samples.into(), used.into(), planar, single_void, progress)?;
 
+    if let (Some(void), [red, green, blue, ..]) = (void, &fields[..]) {
+        let apart = |a: f32, b: f32| (a - void as f32).abs() + (b - void as f32).abs();
+        let present =
+            red.zip(green, progress, apart)?.zip(blue, progress, |others, blue| others + apart(blue, blue))?;
+        fields = fields
+            .iter()
+            .take(3)
+            .map(|field| field.zip(&present, progress, |value, present| if present > 0.0 { value } else { f32::NAN }))
+            .collect::<Result<_>>()?;
+    }
     let mut white = 2f64.powi(bits.into()) - 1.0;
     if photometric == PALETTE {
         let palette = tags.get_tag_u16_vec(Tag::ColorMap)?;
@@ -100,7 +111,19 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         };
         (fields, white) = (palette.chunks_exact(palette.len() / 3).take(3).map(look_up).collect::<Result<_>>()?, 255.0);
     }
-    let (mut georef, placed) = georeference(&mut tags, fields[0].size());
+    let (mut georef, placed, rotated) = georeference(&mut tags, fields[0].size());
+    // Another program may have changed the file and kept its description.
+    let holds = |record: &Record| {
+        let cell =
+            |georef: &Georef| if georef.keys.is_empty() { georef.step.into() } else { georef.cell(record.grid.rows) };
+        float
+            && georef.as_ref().is_some_and(|georef| {
+                (cell(georef) / record.grid.cell() - 1.0).abs().max_element()
+                    < if georef.is_in_degrees() { 0.02 } else { 1e-6 }
+            })
+    };
+    let record = record.filter(holds);
+    georef.take_if(|georef| georef.keys.is_empty() && record.as_ref().is_some_and(|record| record.georef.is_none()));
     let item = |role: &str| {
         metadata
             .split("<Item")
@@ -109,7 +132,9 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     };
     let [scale, offset] = ["scale", "offset"].map(|role| item(role).and_then(|text| text.parse::<f64>().ok()));
     let units = match (float, unsigned) {
-        _ if scale.is_some_and(|scale| scale != 1.0) => Units::Metres { white: None },
+        _ if scale.is_some_and(|scale| scale != 1.0) || offset.is_some_and(|offset| offset != 0.0) => {
+            Units::Metres { white: None }
+        }
         (true, _) if georef.is_none() => Units::Float,
         (_, true) if georef.is_none() && void.is_none() => Units::Levels(white),
         _ => Units::Metres { white: unsigned.then_some(white) },
@@ -117,6 +142,9 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let mut decoded = colour::heights(fields, units, options.encoding, progress)?;
     let named_unit = item("unittype").map(|unit| match unit.as_str() {
         "ft" | "foot" | "feet" => FOOT,
+        "cm" | "centimetre" | "centimeter" => 0.01,
+        "dm" | "decimetre" | "decimeter" => 0.1,
+        "mm" | "millimetre" | "millimeter" => 0.001,
         unit if unit.contains("us") && (unit.contains("foot") || unit.contains("ft") || unit.contains("feet")) => {
             SURVEY_FOOT
         }
@@ -128,16 +156,22 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     }
     let (scale, offset) = (scale.unwrap_or(1.0) * unit.unwrap_or(1.0), offset.unwrap_or(0.0) * unit.unwrap_or(1.0));
     if (scale, offset) != (1.0, 0.0) {
-        decoded
-            .values
-            .update(|value| if value == -32_768.0 { f32::NAN } else { (f64::from(value) * scale + offset) as f32 });
+        voids::mark(&mut decoded.values, progress)?;
+        decoded.values.update(|value| (f64::from(value) * scale + offset) as f32);
     }
     decoded.values = orient(decoded.values, if georef.is_some() { placed } else { orientation as u8 }, progress)?;
+    if let Some(georef) = georef.take_if(|_| rotated) {
+        progress
+            .note("the map is rotated against its coordinates; it opens as it is stored, without its georeferencing");
+        decoded.extent = Some(
+            georef.cell(decoded.values.rows()) * Grid::metric(decoded.values.columns(), decoded.values.rows()).last(),
+        );
+    }
     Decoded { georef, ..decoded }.recorded(record, progress)
 }
 
-/// The georeferencing, if any, and the Exif orientation that puts north at the top.
-fn georeference(tags: &mut Decoder<impl Read + Seek>, (columns, rows): (usize, usize)) -> (Option<Georef>, u8) {
+/// The georeferencing, if any, the Exif orientation that puts north at the top, and whether the map is rotated.
+fn georeference(tags: &mut Decoder<impl Read + Seek>, (columns, rows): (usize, usize)) -> (Option<Georef>, u8, bool) {
     let mut doubles = |tag: Tag| tags.get_tag_f64_vec(tag).unwrap_or_default();
     let (scale, tie, matrix) =
         (doubles(Tag::ModelPixelScaleTag), doubles(Tag::ModelTiepointTag), doubles(Tag::ModelTransformationTag));
@@ -153,7 +187,7 @@ fn georeference(tags: &mut Decoder<impl Read + Seek>, (columns, rows): (usize, u
         (.., [xx, xy, _, x, yx, yy, _, y, ..]) => {
             ([*x, *y], [xx.hypot(*yx).copysign(*xx), xy.hypot(*yy).copysign(*yy)])
         }
-        _ => return (None, 1),
+        _ => return (None, 1, false),
     };
     // Programs that know no place write the identity.
     let identity = corner == [0.0, 0.0] && step == [1.0, 1.0] && georef.keys.len() <= 8;
@@ -161,13 +195,17 @@ fn georeference(tags: &mut Decoder<impl Read + Seek>, (columns, rows): (usize, u
         || !corner.iter().chain(&georef.doubles).all(|value| value.is_finite())
         || !step.iter().all(|step| step.is_normal())
     {
-        return (None, 1);
+        return (None, 1, false);
     }
     let (mirrored, flipped) = (step[0] < 0.0, step[1] > 0.0);
     let first = [if mirrored { columns - 1 } else { 0 }, if flipped { rows - 1 } else { 0 }];
     georef.origin = [0, 1].map(|axis| corner[axis] + (first[axis] as f64 + georef.sample_offset()) * step[axis]);
     georef.step = step.map(f64::abs);
-    (Some(georef), [[1, 2], [4, 3]][usize::from(flipped)][usize::from(mirrored)])
+    (
+        Some(georef),
+        [[1, 2], [4, 3]][usize::from(flipped)][usize::from(mirrored)],
+        scale.len() < 2 && (matrix[1] != 0.0 || matrix[4] != 0.0),
+    )
 }
 
 /// The first `used` of each pixel's `samples`, with NaN for `void` and for chunks that were never written.
@@ -194,6 +232,9 @@ fn read_samples(
     );
     let channels = Channels::new(columns, rows, used)?;
     ensure!(wide > 0 && high > 0 && wide <= 1 << 17, "its tiles have an impossible size");
+    let colour = decoder.colortype()?;
+    let (stride, sample_bytes) =
+        (if planar { 1 } else { colour.num_samples().into() }, usize::from(colour.bit_depth() / 8));
     let (across, down) = (columns.div_ceil(wide), rows.div_ceil(high));
     // Each thread takes whole chunks that cover whole rows of tiles, so few chunks are decoded twice.
     let share = high.next_multiple_of(TILE) * if high % TILE == 0 || TILE % high == 0 { 1 } else { 4 };
@@ -204,7 +245,7 @@ fn read_samples(
     )?;
     let shares: Vec<usize> = (0..rows).step_by(share).collect();
     shares.par_chunks(shares.len().div_ceil(4 * threads)).try_for_each(|starts| {
-        let (mut decoder, mut band) = (opener.open()?, Vec::new());
+        let (mut decoder, mut band) = (opener.open()?.with_limits(Limits::unlimited()), Vec::new());
         for (&r0, channel) in starts.iter().flat_map(|r0| (0..used).map(move |channel| (r0, channel))) {
             progress.advance(shares.len() * used)?;
             let r1 = (r0 + share).min(rows);
@@ -215,11 +256,12 @@ fn read_samples(
                 if *lengths.get(index).context("its table of chunks is cut short")? == 0 {
                     continue;
                 }
-                let (chunk, width) = (floats(decoder.read_chunk(index as u32)?), wide.min(columns - x * wide));
-                let stride = (chunk.len() / (width * high.min(rows - y * high))).clamp(1, samples);
-                let (first, stride) = if planar { (0, 1) } else { (channel.min(stride - 1), stride) };
+                // Asking for whole padded rows makes the decoder read a chunk in one go. Its LZW reader can fail otherwise.
+                let mut chunk = DecodingResult::U8(Vec::new());
+                decoder.read_chunk_to_buffer(&mut chunk, index as u32, wide * stride * sample_bytes)?;
+                let (chunk, width, first) = (floats(chunk), wide.min(columns - x * wide), channel.min(stride - 1));
                 for (r, row) in
-                    (y * high..r1.min((y + 1) * high)).zip(chunk.chunks_exact(width * stride)).filter(|(r, _)| *r >= r0)
+                    (y * high..r1.min((y + 1) * high)).zip(chunk.chunks(wide * stride)).filter(|(r, _)| *r >= r0)
                 {
                     let out = band[(r - r0) * columns + x * wide..][..width].iter_mut();
                     let keep = |(out, &value): (&mut f32, &f32)| *out = if value == void { f32::NAN } else { value };

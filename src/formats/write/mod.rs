@@ -49,6 +49,8 @@ pub struct Sheet<'a> {
     pub grid: Grid,
     pub georef: Option<&'a Georef>,
     pub rect: Rect,
+    /// How many files across and down the set that it is part of has.
+    pub tiles: [usize; 2],
     /// The values of black and white, for integer formats.
     pub range: [f64; 2],
     pub eight_bit: bool,
@@ -97,7 +99,14 @@ impl Sheet<'_> {
                 batch.write(&Record::sidecar(path), |out| Ok(writeln!(out, "{}", record.text())?))?;
                 if self.engine == Some(Engine::Unreal) && files::extension(path) == "raw" {
                     let sidecar = serde_json::json!({ "width": size.0, "height": size.1, "bbp": 8 * bytes });
-                    batch.write(&path.with_extension("json"), |out| Ok(writeln!(out, "{sidecar}")?))?;
+                    let name = path.with_extension("json");
+                    let is_other = std::fs::read_to_string(&name).is_ok_and(|text| !text.contains("\"bbp\""));
+                    anyhow::ensure!(
+                        !is_other,
+                        "Unreal needs {}, which holds something else; choose another name",
+                        name.display()
+                    );
+                    batch.write(&name, |out| Ok(writeln!(out, "{sidecar}")?))?;
                 }
                 Ok(())
             }
@@ -117,6 +126,7 @@ impl Sheet<'_> {
             range: format.is_integer().then_some(self.range),
             south_first: self.south_first(),
             sample: None,
+            tiles: Some(self.tiles).filter(|tiles| *tiles != [1, 1]),
             georef: self.georef.map(|georef| georef.moved(corner, DVec2::ONE)),
         }
     }
@@ -154,8 +164,8 @@ impl Sheet<'_> {
 
     fn write_exr(&self, out: &mut (impl Write + Seek), record: &Record, progress: &Progress) -> Result<()> {
         let mut attributes = LayerAttributes::default();
-        let ascii: String = record.text().chars().map(|c| if c.is_ascii() { c } else { '?' }).collect();
-        attributes.other.insert(record::KEY.into(), AttributeValue::Text(ascii.as_str().into()));
+
+        attributes.other.insert(record::KEY.into(), AttributeValue::Text(record.text().as_str().into()));
         // Every program reads RGB, and Terrain3D reads nothing else.
         let pixels = SpecificChannels::rgb(|Vec2(c, r)| {
             <(f32, f32, f32)>::from([self.values.get(self.rect.c0 + c, self.rect.r0 + r); 3])
@@ -172,12 +182,12 @@ impl Sheet<'_> {
     fn write_tiff<K: TiffKind>(
         &self,
         out: &mut (impl Write + Seek),
-        mut record: Record,
+        record: Record,
         progress: &Progress,
     ) -> Result<()> {
         let (columns, rows, cell) = (self.rect.columns(), self.rect.rows(), self.grid.cell());
         let corner = self.grid.position(DVec2::new(self.rect.c0 as f64, self.rect.r0 as f64));
-        let georef = record.georef.take().unwrap_or(Georef {
+        let georef = record.georef.clone().unwrap_or(Georef {
             origin: [corner.x, -corner.y],
             step: cell.into(),
             ..Georef::default()

@@ -1,0 +1,126 @@
+//! The binary, as a pipeline uses it.
+
+use crate::rig::{Outcome, Rig, number};
+use serde_json::Value;
+use std::process::{Command, Stdio};
+
+const SCRIPT: &str = "# A hill\n{\"op\":\"new\",\"columns\":33,\"rows\":17}\n\n{\"op\":\"stroke\",\"brush\":\"raise\",\"radius\":8,\"strength\":2,\"points\":[[0,0]]}\n{\"op\":\"export\",\"path\":\"hill.png\"}\n";
+
+impl Rig {
+    /// The binary, under limits that a shell sets.
+    pub fn limited(&self, limits: &str, arguments: &str) -> Outcome {
+        let line = format!("{limits}; exec \"$0\" {arguments}");
+        Command::new("bash")
+            .args(["-c", &line, env!("CARGO_BIN_EXE_orogen")])
+            .current_dir(self.path(""))
+            .output()
+            .unwrap()
+            .into()
+    }
+}
+
+#[test]
+fn scripts_as_people_save_them_give_the_same_lines() {
+    let rig = Rig::new();
+    for text in [
+        SCRIPT.into(),
+        format!("\u{feff}{}", SCRIPT.replace('\n', "  \r\n  ")),
+        SCRIPT.replace("raise", "Raise").replace("33", "33.0"),
+    ] {
+        rig.write("hill.jsonl", text.as_bytes());
+        let lines: Vec<Value> = rig
+            .cli("run hill.jsonl --json")
+            .succeeds()
+            .out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect();
+        assert_eq!(
+            lines.iter().map(|line| line["op"].as_str().unwrap()).collect::<Vec<_>>(),
+            ["new", "stroke", "export"]
+        );
+        assert!(
+            lines.iter().all(|line| number(line, "ms") > 0.0) && lines[0]["triangles"] == 1024 && lines[1]["dabs"] == 1
+        );
+        assert_eq!(number(&serde_json::from_str(&rig.cli("info hill.png --json").succeeds().out).unwrap(), "max"), 2.0);
+    }
+}
+
+#[test]
+fn a_mistake_names_its_line_and_nothing_runs() {
+    let rig = Rig::new();
+    for (line, words) in [
+        (r#"{"op":"strok"}"#, "line 6: unknown command `strok`; did you mean `stroke`?"),
+        (r#"{"op":"new","colums":3,"rows":3}"#, "did you mean `columns`?"),
+        (r#"{"op":"sun","azimut":3}"#, "did you mean `azimuth`?"),
+        (r#"{"op":"erode","method":"termal"}"#, "unknown method `termal`; did you mean `thermal`?"),
+        (r#"{"op":"stroke","brush":"raise","strength":1,"points":[[0,0]]}"#, "missing field `radius`"),
+        (r#"{"op":"stroke","brush":"raise","radius":0,"strength":1,"points":[[0,0]]}"#, "`radius` must be more than 0"),
+        (r#"{"op":"new","columns":-3,"rows":3}"#, "`columns`"),
+    ] {
+        rig.write("bad.jsonl", format!("{SCRIPT}{line}").as_bytes());
+        rig.cli("run bad.jsonl").fails(1, words);
+        assert!(!rig.path("hill.png").exists());
+    }
+}
+
+#[test]
+fn failures_name_their_cause_and_set_the_exit_status() {
+    let rig = Rig::shaped(orogen::terrain::Grid::metric(9, 9), |x, _| x);
+    rig.cli("info missing.png").fails(1, "missing.png");
+    rig.cli("convert shape.r32 out.xyz").fails(1, ".glb");
+    rig.cli("convert shape.r32 out.png --resize 12").fails(2, "1025x513");
+    rig.cli("render shape.r32 out.png --gpu nonesuch").fails(1, "the devices are 0:");
+    rig.cli("").fails(1, "no display");
+    let driverless = "export VK_DRIVER_FILES=/none VK_ICD_FILENAMES=/none";
+    rig.limited(driverless, "render shape.r32 out.png").fails(1, "mesa-vulkan-drivers");
+    assert!(
+        rig.limited(driverless, "convert shape.r32 out.png --engine unreal --out-range -9 9")
+            .succeeds()
+            .out
+            .contains("z_scale")
+    );
+    rig.limited(driverless, "convert shape.r32 out.glb").succeeds();
+    rig.limited("ulimit -v 2500000", "convert shape.r32 out.r32 --resize 30000x30000").fails(1, "memory");
+}
+
+#[test]
+fn an_interrupt_leaves_no_partial_file() {
+    let rig = Rig::new();
+    rig.write(
+        "big.jsonl",
+        b"{\"op\":\"new\",\"columns\":60000,\"rows\":60000}\n{\"op\":\"export\",\"path\":\"big.png\"}",
+    );
+    let child = rig.binary().args(["run", "big.jsonl"]).stderr(Stdio::piped()).spawn().unwrap();
+    let files = || rig.path("").read_dir().unwrap().count();
+    crate::window::wait_for("the export to begin", || files() == 2);
+    crate::rig::interrupt(&child);
+    Outcome::from(child.wait_with_output().unwrap()).fails(1, "cancelled");
+    assert_eq!(files(), 1);
+}
+
+#[test]
+fn a_trace_has_both_processors_on_one_timeline() {
+    let rig = Rig::shaped(orogen::terrain::Grid::metric(9, 9), |x, _| x);
+    rig.cli("render shape.r32 out.png --size 64x48 --trace trace.json --validate").succeeds();
+    let events: Vec<Value> = serde_json::from_slice(&std::fs::read(rig.path("trace.json")).unwrap()).unwrap();
+    let span = |name: &str| {
+        events
+            .iter()
+            .find(|event| event["name"] == name)
+            .map(|event| (number(event, "ts"), number(event, "ts") + number(event, "dur")))
+            .unwrap()
+    };
+    assert!(span("command: render").0 < span("terrain").0 && span("terrain").1 < span("command: render").1);
+}
+
+#[test]
+fn the_benchmarks_compare_with_an_earlier_run() {
+    let rig = Rig::new();
+    rig.write("earlier.json", rig.cli("bench --sizes 65 --only erode --json").succeeds().out.as_bytes());
+    assert!(
+        rig.cli("bench --sizes 65 --only thermal --compare earlier.json").succeeds().out.contains("times the earlier")
+    );
+    assert!(rig.cli("completions bash").succeeds().out.contains("--max-error"));
+    assert!(rig.cli("schema").succeeds().out.contains("erodibility"));
+}

@@ -1,0 +1,223 @@
+//! What is written, read back by the formula of whoever will read it.
+
+use crate::rig::{Rig, all_near, near, number};
+use crate::{refuse, run};
+use glam::{DVec2, DVec3};
+use orogen::terrain::{Grid, height_at};
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::fs;
+
+fn levels(path: &std::path::Path) -> Vec<u16> {
+    match path.extension().unwrap().to_str() {
+        Some("png") => image::open(path).unwrap().into_luma16().into_vec(),
+        _ => fs::read(path).unwrap().as_chunks().0.iter().copied().map(u16::from_le_bytes).collect(),
+    }
+}
+
+#[test]
+fn every_format_reopens_as_it_was() {
+    for values in [[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [-400.0, -1.0, 0.0, 900.0, 0.5, 7.0], [0.0, 0.1, 0.2, 0.3, 0.4, 0.5]]
+    {
+        for format in ["png", "r16", "raw", "r32", "exr", "tif"] {
+            let grid = Grid { columns: 3, rows: 2, width: 2.0, length: 7.0 };
+            let mut rig = Rig::shaped(grid, |x, z| values[(x + 1.0) as usize + 3 * usize::from(z > 0.0)]);
+            let (before, path) = (rig.heights(), rig.path(&format!("out.{format}")));
+            let range = run!(rig, "export", "path": path)["range"].take();
+            run!(rig, "open", "path": path);
+            assert_eq!(rig.grid(), grid, "{format}");
+            all_near(
+                &rig.heights().values,
+                &before.values,
+                range[1].as_f64().map_or(0.0, |high| (high - range[0].as_f64().unwrap()) / 65_535.0),
+            );
+        }
+    }
+}
+
+#[test]
+fn fixing_one_hill_changes_only_its_pixels() {
+    let mut rig = Rig::rough(90, 70);
+    let path = rig.path("map.png");
+    run!(rig, "export", "path": path, "range": [-10, 100]);
+    let before = levels(&path);
+    run!(rig, "open", "path": path);
+    run!(rig, "stroke", "brush": "raise", "radius": 5, "strength": 30, "points": [[0, 0]]);
+    assert_eq!(run!(rig, "export", "path": path)["range"], json!([-10.0, 100.0]));
+    assert!((1..40).contains(&levels(&path).iter().zip(&before).filter(|(new, old)| new != old).count()));
+    let kept = fs::read(&path).unwrap();
+    refuse!(rig, "would clip", "export", "path": path, "range": [0, 10]);
+    assert_eq!(fs::read(&path).unwrap(), kept);
+    run!(rig, "stroke", "brush": "raise", "radius": 5, "strength": 300, "points": [[0, 0]]);
+    assert_eq!(run!(rig, "export", "path": path)["range"], json!(rig.heights().span().pair()));
+    assert!(rig.notes.contains("own range"));
+}
+
+#[test]
+fn tiles_share_their_edges_and_join_again() {
+    let mut rig = Rig::shaped(Grid::metric(5, 3), |x, z| x + 5.0 * z);
+    let before = rig.heights();
+    assert_eq!(run!(rig, "export", "path": rig.path("set.png"), "tiles": [2, 1])["files"].as_array().unwrap().len(), 2);
+    let [west, east] = ["set_x0_y0.png", "set_x1_y0.png"].map(|name| levels(&rig.path(name)));
+    assert!(west.len() == 9 && east.len() == 9 && (0..3).all(|r| west[3 * r + 2] == east[3 * r]));
+    run!(rig, "open", "path": rig.path("set_x1_y0.png"), "tile_set": true);
+    assert_eq!(rig.grid(), Grid::metric(5, 3));
+    all_near(&rig.heights().values, &before.values, 1e-3);
+}
+
+#[test]
+fn engines_read_the_heights_by_their_own_formulas() {
+    let (grid, plane) =
+        (Grid { columns: 140, rows: 100, width: 700.0, length: 300.0 }, |x: f64, z: f64| 0.3 * x - 0.5 * z + 40.0);
+    for (engine, name, range) in [
+        ("unreal", "u.png", Value::Null),
+        ("unreal", "u.raw", json!([-256, 256])),
+        ("unity", "u.raw", Value::Null),
+        ("godot", "g.r16", Value::Null),
+    ] {
+        let mut rig = Rig::shaped(grid, plane);
+        let told = run!(rig, "export", "path": rig.path(name), "engine": engine, "range": range);
+        let (get, samples) = (|name: &str| number(&told, name), levels(&rig.path(name)));
+        let (columns, rows) = (get("columns") as usize, get("rows") as usize);
+        let [low, high] = [0, 1].map(|end| told["range"][end].as_f64().unwrap());
+        for (index, value) in samples.iter().copied().map(f64::from).enumerate() {
+            let (c, r) = ((index % columns) as f64, (index / columns) as f64);
+            let (x, z, height) = match engine {
+                "unreal" => (
+                    c * get("x_scale") / 100.0,
+                    r * get("y_scale") / 100.0,
+                    ((value - 32_768.0) * get("z_scale") / 128.0 + get("z_location")) / 100.0,
+                ),
+                "unity" => (
+                    c / 256.0 * get("width"),
+                    (1.0 - r / 256.0) * get("length"),
+                    value / 65_536.0 * get("terrain_height") + get("y_position"),
+                ),
+                _ => (c * get("vertex_spacing"), r * get("vertex_spacing"), low + value / 65_535.0 * (high - low)),
+            };
+            near(height, plane(x - 350.0, z - 150.0), (high - low) / 65_535.0);
+        }
+        assert_eq!(
+            (samples.len(), [columns, rows]),
+            (
+                columns * rows,
+                if engine == "unreal" {
+                    [253, 127]
+                } else if engine == "unity" {
+                    [257; 2]
+                } else {
+                    [232, 100]
+                }
+            )
+        );
+        let weights = image::open(rig.path(&format!(
+            "{}_{}.png",
+            &name[..1],
+            if engine == "unreal" { "grass" } else { "splat0" }
+        )))
+        .unwrap();
+        assert_eq!([weights.width() as usize, weights.height() as usize], [columns, rows]);
+        if (engine, name) == ("unreal", "u.raw") {
+            assert_eq!(
+                serde_json::from_slice::<Value>(&fs::read(rig.path("u.json")).unwrap()).unwrap(),
+                json!({ "width": 253, "height": 127, "bbp": 16 })
+            );
+            assert_eq!(get("z_scale"), 100.0);
+        }
+        run!(rig, "open", "path": rig.path(name));
+        near(rig.height(100.0, 100.0), plane(100.0, 100.0), 0.01);
+    }
+}
+
+#[test]
+fn slope_and_normal_maps_of_a_plane() {
+    let mut rig = Rig::shaped(Grid { length: 20.0, ..Grid::metric(70, 5) }, |x, z| x * 0.6 + z * 0.8);
+    run!(rig, "export", "path": rig.path("slope.r32"), "map": "slope");
+    all_near(&bytemuck::pod_collect_to_vec(&fs::read(rig.path("slope.r32")).unwrap()), &[45.0; 350], 1e-3);
+    for (map, green) in [("normal", 200), ("normal-directx", 55)] {
+        run!(rig, "export", "path": rig.path("normal.png"), "map": map);
+        assert!(
+            image::open(rig.path("normal.png")).unwrap().into_rgb8().pixels().all(|pixel| pixel.0 == [73, green, 218])
+        );
+    }
+}
+
+fn obj_triangles(path: &std::path::Path) -> Vec<[DVec3; 3]> {
+    let text = fs::read_to_string(path).unwrap();
+    let numbers = |key: &'static str| {
+        text.lines().filter_map(move |line| line.strip_prefix(key)).map(|rest| {
+            rest.split(' ').map(|word| word.split('/').next().unwrap().parse().unwrap()).collect::<Vec<f64>>()
+        })
+    };
+    let vertices: Vec<DVec3> = numbers("v ").map(|xyz| DVec3::from_slice(&xyz)).collect();
+    numbers("f ").map(|corners| [0, 1, 2].map(|k| vertices[corners[k] as usize - 1])).collect()
+}
+
+#[test]
+fn an_adaptive_mesh_truly_stays_within_its_error() {
+    let mut rig = Rig::rough(131, 90);
+    let grid = rig.grid();
+    for error in [0.0, 0.3, 4.0] {
+        let count = number(&run!(rig, "export", "path": rig.path("mesh.obj"), "max_error": error), "triangles");
+        let (triangles, mut area) = (obj_triangles(&rig.path("mesh.obj")), 0.0);
+        assert!(triangles.len() == count as usize && (count == grid.triangles() as f64) == (error == 0.0));
+        for [a, b, c] in triangles {
+            let (normal, flat) = ((b - a).cross(c - a), |point: DVec3| DVec2::new(point.x, point.z));
+            assert!(normal.y > 0.0);
+            area += normal.y / 2.0;
+            let rect = grid.within(flat(a.min(b).min(c)) - 0.01, flat(a.max(b).max(c)) + 0.01);
+            for at in (rect.r0..rect.r1)
+                .flat_map(|r| (rect.c0..rect.c1).map(move |c| grid.position(DVec2::new(c as f64, r as f64))))
+            {
+                if [(a, b), (b, c), (c, a)]
+                    .iter()
+                    .all(|(from, to)| (at - flat(*from)).perp_dot(flat(*to - *from)) > -1e-3)
+                {
+                    near(
+                        a.y - flat(normal).dot(at - flat(a)) / normal.y,
+                        height_at(&grid, rig.editor.document().terrain.surface(), at).unwrap(),
+                        error + 1e-3,
+                    );
+                }
+            }
+        }
+        near(area, grid.width * grid.length, 0.1);
+    }
+}
+
+#[test]
+fn an_stl_is_a_closed_solid_with_or_without_holes() {
+    let mut rig = Rig::shaped(Grid::metric(61, 41), |x, z| 10.0 + (x / 5.0).sin() * (z / 5.0).sin());
+    let mut volume = |hole: bool, error: f64| {
+        run!(rig, "stroke", "brush": "hole", "radius": 10, "strength": if hole { 1 } else { -1 }, "points": [[0, 0]]);
+        run!(rig, "export", "path": rig.path("solid.stl"), "max_error": error);
+        let (bytes, mut edges, mut volume, mut floor) =
+            (fs::read(rig.path("solid.stl")).unwrap(), HashMap::new(), 0.0, 0.0f64);
+        for facet in bytes[84..].chunks(50) {
+            let corners: [[u32; 3]; 3] = bytemuck::pod_read_unaligned(&facet[12..48]);
+            (0..3).for_each(|k| *edges.entry((corners[k], corners[(k + 1) % 3])).or_insert(0) += 1);
+            let [a, b, c] = corners.map(|corner| glam::Vec3::from(corner.map(f32::from_bits)).as_dvec3());
+            (volume, floor) = (volume + a.dot(b.cross(c)) / 6.0, if floor == 0.0 { a.z } else { floor.min(a.z) });
+        }
+        assert!(edges.iter().all(|((a, b), count)| edges.get(&(*b, *a)) == Some(count)));
+        volume / (10.0 - floor)
+    };
+    near(volume(false, 0.1), 2400, 20.0);
+    near(volume(true, 0.0), 2400 - 350, 30.0);
+    near(volume(true, 0.1), 2400 - 350, 30.0);
+}
+
+#[test]
+fn a_glb_holds_its_mesh_and_its_colour() {
+    let mut rig = Rig::rough(20, 10);
+    run!(rig, "export", "path": rig.path("mesh.glb"));
+    let bytes = fs::read(rig.path("mesh.glb")).unwrap();
+    let word = |at: usize| u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap()) as usize;
+    let scene: Value = serde_json::from_slice(&bytes[20..20 + word(12)]).unwrap();
+    assert_eq!(
+        (word(8), &scene["accessors"][0]["count"], &scene["accessors"][3]["count"]),
+        (bytes.len(), &json!(200), &json!(19 * 9 * 6))
+    );
+    let colour = &bytes[28 + word(12) + number(&scene["bufferViews"][2], "byteOffset") as usize..];
+    assert_eq!(image::load_from_memory(colour).unwrap().width(), 512);
+}

@@ -1,0 +1,98 @@
+//! Damaged files give an error or a sound terrain, and never a panic.
+
+use crate::imports::{ASC, terragen};
+use crate::rig::{Rig, soak};
+use crate::{refuse, run};
+use fastrand::Rng;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+fn damaged(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    for _ in 0..rng.usize(1..4) {
+        let at = rng.usize(..bytes.len());
+        match rng.u8(..8) {
+            0 => bytes.truncate(at + 1),
+            1 => bytes.insert(at, b"0123456789-e. \n"[rng.usize(..15)]),
+            2 => bytes[at] = [0, 0xFF, 0x7F, 0x80][rng.usize(..4)],
+            3 | 4 => bytes[at] = b"0123456789"[rng.usize(..10)],
+            _ => bytes[at] ^= 1 << rng.u8(..8),
+        }
+    }
+    bytes
+}
+
+#[test]
+fn damaged_heightmaps() {
+    let (mut rng, mut rig) = (Rng::with_seed(3), Rig::new());
+    rig.write("a.ter", &terragen());
+    rig.write("N10E010.hgt", &[0, 1, 0, 2, 0, 3, 0, 4]);
+    run!(rig, "open", "path": rig.path("N10E010.hgt"));
+    ["a.tif", "a.png", "a.exr", "a.r32", "a.raw"]
+        .into_iter()
+        .for_each(|name| drop(run!(rig, "export", "path": rig.path(name))));
+    rig.write("a.asc", ASC.as_bytes());
+    for name in ["a.asc", "a.ter", "N10E010.hgt", "a.tif", "a.png", "a.exr", "a.r32", "a.raw.json"] {
+        let sound = std::fs::read(rig.path(name)).unwrap();
+        for round in 0..400 * soak() {
+            rig.write(name, &damaged(&mut rng, &sound));
+            let line = serde_json::json!({ "op": "open", "path": rig.path(name.trim_end_matches(".json")) });
+            if catch_unwind(AssertUnwindSafe(|| rig.attempt(&line)))
+                .unwrap_or_else(|_| panic!("{name}, round {round}"))
+                .is_ok()
+            {
+                assert!(
+                    rig.editor.bounds().whole().size().is_finite() && rig.grid().checked().is_ok(),
+                    "{name}, round {round}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_damaged_project_is_refused_or_whole_and_is_left_untouched() {
+    let (mut rng, mut rig, mut refused) = (Rng::with_seed(4), Rig::rough(100, 70), 0);
+    run!(rig, "save", "path": rig.path("a.orogen"));
+    let (sound, state) = (std::fs::read(rig.path("a.orogen")).unwrap(), rig.state());
+    for round in 0..300 * soak() {
+        let bytes = damaged(&mut rng, &sound);
+        let path = rig.write("a.orogen", &bytes);
+        refused += usize::from(rig.attempt(&serde_json::json!({ "op": "open", "path": path })).is_err());
+        assert!(rig.state() == state && std::fs::read(path).unwrap() == bytes, "round {round}");
+    }
+    assert!(refused > 50);
+}
+
+#[test]
+fn damaged_scripts() {
+    let (mut rng, mut refused) = (Rng::with_seed(5), 0);
+    for _ in 0..2000 * soak() {
+        let text =
+            String::from_utf8_lossy(&damaged(&mut rng, include_bytes!("../../assets/island.jsonl"))).into_owned();
+        if let Err(error) = orogen::editor::script::parse(&text) {
+            assert!(error.to_string().starts_with("line "), "{error}");
+            refused += 1;
+        }
+    }
+    assert!(refused > 500);
+}
+
+#[test]
+fn a_header_that_lies_is_refused() {
+    let mut rig = Rig::new();
+    let mut png = Vec::new();
+    png::Encoder::new(&mut png, 60_000, 60_000)
+        .write_header()
+        .unwrap()
+        .write_chunk(png::chunk::IDAT, &[0x78, 1, 0])
+        .unwrap();
+    let ter = [&terragen()[..20], b"\xF0\xF0\0\0ALTW\0\0\0\0"].concat();
+    for (name, bytes) in [
+        ("a.png", &png[..]),
+        ("a.asc", b"ncols 60000 nrows 60000 1 2"),
+        ("a.pgm", b"P5 60000 60000 255 abc"),
+        ("a.ter", &ter),
+    ] {
+        refuse!(rig, "cut short", "open", "path": rig.write(name, bytes));
+    }
+}

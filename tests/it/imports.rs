@@ -1,0 +1,231 @@
+//! Files as other programs write them, each built here.
+
+use crate::rig::{Rig, all_near, near, number};
+use crate::{refuse, run};
+use image::{ImageBuffer, Luma, Rgb};
+use std::fs::File;
+use tiff::encoder::{Predictor, TiffEncoder, TiffValue, colortype};
+use tiff::tags::Tag;
+
+pub const ASC: &str =
+    "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 4000000\ncellsize 10\nNODATA_value -1\n1 2 3\n4 5 6.5\n";
+
+/// A 2 × 2 TIFF, with text tags and, for `keys`, georeferencing.
+fn tiff<C: colortype::ColorType>(
+    rig: &mut Rig,
+    values: &[C::Inner],
+    predictor: Predictor,
+    texts: &[(Tag, &str)],
+    keys: &[u16],
+) -> serde_json::Value
+where
+    [C::Inner]: TiffValue,
+{
+    let path = rig.path("Höhe 1.Tiff");
+    let mut encoder = TiffEncoder::new(File::create(&path).unwrap())
+        .unwrap()
+        .with_predictor(predictor)
+        .with_compression(tiff::encoder::Compression::Lzw);
+    let mut image = encoder.new_image::<C>(2, 2).unwrap();
+    texts.iter().for_each(|(tag, text)| image.encoder().write_tag(*tag, *text).unwrap());
+    if !keys.is_empty() {
+        image
+            .encoder()
+            .write_tag(Tag::GeoKeyDirectoryTag, &[&[1, 1, 0, keys.len() as u16 / 4], keys].concat()[..])
+            .unwrap();
+        image.encoder().write_tag(Tag::ModelPixelScaleTag, &[2.0, 2.0, 0.0][..]).unwrap();
+        image.encoder().write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, 10.0, 62.0, 0.0][..]).unwrap();
+    }
+    image.write_data(values).unwrap();
+    run!(rig, "open", "path": path)
+}
+
+pub fn terragen() -> Vec<u8> {
+    let samples = [4i16, 5, 6, 1, 2, 3].map(|level| (level * 1024).to_le_bytes());
+    [
+        &b"TERRAGENTERRAIN SIZE\x01\0\0\0XPTS\x03\0\0\0YPTS\x02\0\0\0SCAL"[..],
+        [5f32, 5.0, 2.0].map(f32::to_le_bytes).as_flattened(),
+        b"ALTW\x20\0\0\0",
+        samples.as_flattened(),
+        b"EOF ",
+    ]
+    .concat()
+}
+
+#[test]
+fn png_levels_are_kept_whole_and_never_gamma_corrected() {
+    let mut rig = Rig::new();
+    ImageBuffer::<Luma<u16>, _>::from_vec(2, 2, vec![1000, 1001, 1002, 1003])
+        .unwrap()
+        .save(rig.path("HILL.PNG"))
+        .unwrap();
+    run!(rig, "open", "path": rig.path("HILL.PNG"), "range": [0, 65_535]);
+    assert_eq!(rig.heights().values, [1000.0, 1001.0, 1002.0, 1003.0]);
+
+    let mut encoder = png::Encoder::new(File::create(rig.path("tagged.png")).unwrap(), 2, 2);
+    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+    encoder.write_header().unwrap().write_image_data(&[128, 0, 0, 255]).unwrap();
+    run!(rig, "open", "path": rig.path("tagged.png"), "range": [0, 1]);
+    near(rig.heights().values[0], 0.502, 1e-3);
+    assert!(rig.notes.contains("deterrace") && rig.editor.terrace.is_some());
+    run!(rig, "open", "path": rig.path("tagged.png"));
+    assert!(rig.heights().span().pair() == [0.0, 0.125] && rig.notes.contains("no units"));
+}
+
+#[test]
+fn every_picture_format_puts_its_first_pixel_in_the_north_west() {
+    let mut rig = Rig::new();
+    for extension in ["png", "bmp", "tga", "pgm", "jpg"] {
+        let path = rig.path(&format!("six.{extension}"));
+        ImageBuffer::<Luma<u8>, _>::from_vec(3, 2, vec![20, 40, 60, 80, 100, 120]).unwrap().save(&path).unwrap();
+        assert_eq!(run!(rig, "open", "path": path, "range": [0, 12.75], "cell": 1)["columns"], 3);
+        all_near(&rig.heights().values, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], if extension == "jpg" { 0.4 } else { 1e-5 });
+    }
+    run!(rig, "open", "path": rig.write("deep.pgm", b"P2 2 2 1000 0 1 999 1000"), "range": [0, 1000], "flip": true);
+    assert_eq!(rig.heights().values, [999.0, 1000.0, 0.0, 1.0]);
+    assert_eq!(run!(rig, "open", "path": rig.write("six.ter", &terragen()))["width"], 10.0);
+    assert_eq!(rig.heights().values, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+}
+
+#[test]
+fn colour_is_grey_one_channel_an_encoding_or_a_question() {
+    let mut rig = Rig::new();
+    let path = rig.path("colour.png");
+    let save =
+        |pixel: fn(u8) -> [u8; 3]| ImageBuffer::from_fn(2, 2, |x, _| Rgb(pixel(100 * x as u8))).save(&path).unwrap();
+    for pixel in [(|level| [level + 1, level, level + 2]) as fn(u8) -> [u8; 3], |level| [level, 0, 0]] {
+        save(pixel);
+        run!(rig, "open", "path": path, "range": [0, 255]);
+        assert_eq!(rig.heights().values, [0.0, 100.0, 0.0, 100.0]);
+    }
+    // Green carries over between the two, so blending the colours would land far from either height.
+    save(|level| if level == 0 { [1, 134, 250] } else { [1, 135, 14] });
+    refuse!(rig, "terrain-rgb, terrarium, packed24", "open", "path": path);
+    run!(rig, "open", "path": path, "encoding": "terrain-rgb");
+    run!(rig, "resize", "columns": 3);
+    all_near(rig.heights().row(0), &[9.0, 10.0, 11.0], 1e-4);
+    run!(rig, "open", "path": path, "encoding": "terrarium");
+    near(rig.heights().values[0], 256.0 + 134.0 + 250.0 / 256.0 - 32_768.0, 1e-2);
+}
+
+#[test]
+fn a_raw_layout_is_found_from_its_samples() {
+    let mut rig = Rig::new();
+    let ramp: Vec<u16> = (0..64 * 64).map(|index| 9000 + index % 64 * 7 + index / 64 * 3).collect();
+    let wanted: Vec<f32> = ramp.iter().copied().map(f32::from).collect();
+    for (name, order) in [
+        ("big.raw", u16::to_be_bytes as fn(u16) -> [u8; 2]),
+        ("big.r16", u16::to_be_bytes),
+        ("little.raw", u16::to_le_bytes),
+    ] {
+        run!(rig, "open", "path": rig.write(name, &ramp.iter().copied().flat_map(order).collect::<Vec<_>>()), "range": [0, 65_535]);
+        assert!(rig.heights().values == wanted && rig.notes.contains("closest"), "{name}");
+    }
+    run!(rig, "open", "path": rig.write("floats.raw", bytemuck::cast_slice(&wanted)));
+    assert_eq!(rig.heights().values, wanted);
+    let mut rng = fastrand::Rng::with_seed(1);
+    let noise: Vec<u8> = (0..2 * 64 * 64).map(|_| rng.u8(..)).collect();
+    refuse!(rig, "--sample u16be", "open", "path": rig.write("noise.raw", &noise));
+    refuse!(rig, "--grid", "open", "path": rig.write("oblong.r16", &[0; 12]));
+    assert_eq!(run!(rig, "open", "path": rig.path("oblong.r16"), "grid": [3, 2])["columns"], 3);
+}
+
+#[test]
+fn tiff_values_and_voids() {
+    let mut rig = Rig::new();
+    tiff::<colortype::Gray32Float>(&mut rig, &[-1.5, 0.0, 0.25, 8848.0], Predictor::None, &[], &[]);
+    assert_eq!(rig.heights().values, [-1.5, 0.0, 0.25, 8848.0]);
+    tiff::<colortype::GrayI16>(&mut rig, &[100, 110, 90, 95], Predictor::Horizontal, &[], &[]);
+    assert_eq!(rig.heights().values, [100.0, 110.0, 90.0, 95.0]);
+    let mut voided = vec![tiff::<colortype::GrayI16>(
+        &mut rig,
+        &[100, -32_768, 102, 103],
+        Predictor::None,
+        &[(Tag::GdalNodata, "-32768")],
+        &[],
+    )];
+    for (void, tag) in [(f32::NAN, "0"), (-999.9, "-999.9"), (f32::MIN, "-3.4028234663852886e+38")] {
+        voided.push(tiff::<colortype::Gray32Float>(
+            &mut rig,
+            &[100.0, void, 102.0, 103.0],
+            Predictor::None,
+            &[(Tag::GdalNodata, tag)],
+            &[],
+        ));
+    }
+    voided
+        .iter()
+        .for_each(|info| assert_eq!(["min", "max", "voids"].map(|name| number(info, name)), [100.0, 103.0, 1.0]));
+}
+
+#[test]
+fn degrees_and_feet_become_metres_and_the_place_is_kept() {
+    let mut rig = Rig::new();
+    let feet = tiff::<colortype::GrayI16>(
+        &mut rig,
+        &[0, 1000, 0, 0],
+        Predictor::None,
+        &[],
+        &[1024, 0, 1, 1, 3076, 0, 1, 9002, 4099, 0, 1, 9002],
+    );
+    near(number(&feet, "max"), 304.8, 1e-3);
+    near(number(&feet, "width"), 0.6096, 1e-9);
+    let degrees = tiff::<colortype::GrayI16>(&mut rig, &[0, 1000, 0, 0], Predictor::None, &[], &[1024, 0, 1, 2]);
+    near(number(&degrees, "width"), 2 * 55_800, 5.0);
+    near(number(&degrees, "length"), 2 * 111_412, 5.0);
+    let georef = rig.editor.document().georef.clone();
+    run!(rig, "export", "path": rig.path("again.tif"));
+    run!(rig, "open", "path": rig.path("again.tif"));
+    assert!(rig.editor.document().georef == georef && georef.unwrap().origin == [11.0, 61.0]);
+
+    let info =
+        run!(rig, "open", "path": rig.write("s60w001.HGT", [7i16, -32_768, 9, 8].map(i16::to_be_bytes).as_flattened()));
+    assert_eq!(["min", "max", "voids"].map(|name| number(&info, name)), [7.0, 9.0, 1.0]);
+    assert_eq!(rig.editor.document().georef.as_ref().unwrap().origin, [-1.0, -59.0]);
+}
+
+#[test]
+fn a_half_float_exr_with_one_channel_opens() {
+    use exr::prelude::*;
+    let mut rig = Rig::new();
+    for name in ["Y", "R"] {
+        let channel = AnyChannel::new(name, FlatSamples::F16([0.0, 0.25, 0.5, 1.0].map(f16::from_f32).into()));
+        Image::from_channels((2, 2), AnyChannels::sort([channel].into_iter().collect()))
+            .write()
+            .to_file(rig.path("half.exr"))
+            .unwrap();
+        run!(rig, "open", "path": rig.path("half.exr"), "range": [0, 100]);
+        assert_eq!(rig.heights().values, [0.0, 25.0, 50.0, 100.0]);
+    }
+}
+
+#[test]
+fn an_asc_as_people_save_it_reads_like_a_clean_one() {
+    let mut rig = Rig::new();
+    let utf16 = [0xFEFF].into_iter().chain(ASC.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        ASC.into(),
+        format!("\u{feff}{}", ASC.replace('\n', " \r\n")),
+        ASC.to_uppercase(),
+        ASC.replace("xllcorner 500000", "xllcenter\t500005"),
+        ASC.replace("3\n4 5", "\n3 4\n\n5"),
+        ASC.replace('.', ","),
+    ];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        assert_eq!(run!(rig, "open", "path": rig.write("dem.ASC", &bytes))["width"], 20.0);
+        assert_eq!(rig.heights().values, [1.0, 2.0, 3.0, 4.0, 5.0, 6.5]);
+        assert_eq!(rig.editor.document().georef.as_ref().unwrap().origin, [500_005.0, 4_000_015.0]);
+    }
+    refuse!(rig, "line 8: `five`", "open", "path": rig.write("dem.asc", ASC.replace(" 5 ", " five ").as_bytes()));
+    refuse!(rig, "only 5 values", "open", "path": rig.write("dem.asc", ASC.replace(" 6.5", "").as_bytes()));
+}
+
+#[test]
+fn the_largest_usual_png_opens() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 16_385, "rows": 16_385);
+    run!(rig, "stroke", "brush": "raise", "radius": 300, "strength": 50, "points": [[8000, -8000]]);
+    run!(rig, "export", "path": rig.path("large.png"));
+    assert_eq!(run!(rig, "open", "path": rig.path("large.png"))["rows"], 16_385);
+    near(rig.height(8000.0, -8000.0), 50, 1e-3);
+}

@@ -1,0 +1,91 @@
+//! Layers, masks, roads, and background jobs.
+
+use crate::rig::{Rig, all_near, near};
+use crate::{refuse, run};
+use orogen::editor::{Command, Event};
+use orogen::terrain::{Grid, TILE_BYTES};
+use std::sync::{Arc, mpsc};
+
+#[test]
+fn layers_add_up_and_cost_only_where_they_are_edited() {
+    let mut rig = Rig::rough(300, 300);
+    let (base, ground, before) = (rig.heights(), rig.height(-150.0, -250.0), rig.editor.document().terrain.clone());
+    run!(rig, "add-layer", "name": "Höhe ## 100%");
+    run!(rig, "stroke", "brush": "raise", "radius": 10, "strength": 8, "falloff": "constant", "points": [[-150, -250]]);
+    assert_eq!(
+        rig.editor.document().terrain.bytes_apart_from(Some(&before)),
+        2 * TILE_BYTES,
+        "the layer's tile and the surface's"
+    );
+    run!(rig, "set-layer", "name": "Höhe ## 100%", "opacity": 0.25);
+    near(rig.height(-150.0, -250.0), ground + 2.0, 1e-4);
+    run!(rig, "stroke", "brush": "set-height", "height": 7, "radius": 10, "strength": 1, "falloff": "constant", "points": [[0, 0]]);
+    near(rig.height(0.0, 0.0), 7, 1e-4);
+    let shown = rig.heights();
+    run!(rig, "set-layer", "name": "Höhe ## 100%", "visible": false);
+    assert_eq!(rig.heights(), base);
+    refuse!(rig, "hidden", "erode", "method": "thermal");
+    run!(rig, "set-layer", "name": "Höhe ## 100%", "visible": true, "locked": true);
+    refuse!(rig, "locked", "stroke", "brush": "raise", "radius": 10, "strength": 8, "points": [[0, 0]]);
+    run!(rig, "set-layer", "name": "Höhe ## 100%", "locked": false);
+    assert_eq!(rig.heights(), shown);
+    run!(rig, "merge-layer", "name": "Höhe ## 100%");
+    all_near(&rig.heights().values, &shown.values, 1e-5);
+    refuse!(rig, "at least one layer", "remove-layer", "name": "Base");
+}
+
+#[test]
+fn masks_protect_by_rule() {
+    for (invert, heights) in [(false, [-29.0, 30.0]), (true, [-30.0, 31.0])] {
+        let mut rig = Rig::shaped(Grid::metric(101, 11), |x, _| x);
+        run!(rig, "mask", "by": "height", "low": 0, "invert": invert, "feather": 8);
+        run!(rig, "stroke", "brush": "raise", "radius": 500, "strength": 1, "falloff": "constant", "points": [[0, 0]]);
+        assert_eq!([rig.height(-30.0, 0.0), rig.height(30.0, 0.0)], heights);
+        near(rig.height(0.0, 0.0), 0.5, 0.2);
+    }
+}
+
+#[test]
+fn a_road_stays_smooth_and_leaves_no_trace() {
+    let mut rig = Rig::rough(200, 200);
+    run!(rig, "road", "name": "Pass", "points": [[-100, 10, 0], [100, 30, 0]], "width": 10, "shoulder": 20);
+    run!(rig, "generate", "method": "hills", "height": 80);
+    (-8..=8).for_each(|step| near(rig.height(f64::from(step) * 10.0, 2.0), 20 + step, 0.05));
+    run!(rig, "road", "name": "Pass", "points": [[-100, 10, 90], [100, 30, 90]]);
+    near(rig.height(0.0, 90.0), 20, 0.05);
+    run!(rig, "remove-layer", "name": "Pass");
+    let mut plain = Rig::rough(200, 200);
+    run!(plain, "generate", "method": "hills", "height": 80);
+    all_near(&rig.heights().values, &plain.heights().values, 1e-4);
+}
+
+#[test]
+fn a_river_only_runs_downhill() {
+    let mut rig = Rig::shaped(Grid::metric(241, 61), |x, _| 0.1 * x + 8.0 * (x / 12.0).sin());
+    run!(rig, "road", "kind": "river", "name": "Brook", "points": [[-110, 0], [20, 0], [110, 0]]);
+    let bed: Vec<f64> = (-105..105).map(|x| rig.height(x.into(), 0.0)).collect();
+    assert!(bed.windows(2).all(|pair| pair[0] <= pair[1] + 1e-4) && bed[0] < bed[200] - 5.0);
+}
+
+#[test]
+fn a_background_job_is_one_step_and_cancels_without_a_trace() {
+    let mut rig = Rig::rough(200, 200);
+    let (sender, woken) = mpsc::channel();
+    rig.editor.work_in_background(Arc::new(move || sender.send(()).unwrap_or_default()));
+    let before = rig.state();
+    for (steps, cancel) in [(100_000, true), (2, false)] {
+        let erode: Command =
+            serde_json::from_value(serde_json::json!({ "op": "erode", "method": "hydraulic", "steps": steps }))
+                .unwrap();
+        rig.editor.submit(erode, &mut rig.stage);
+        refuse!(rig, "still running", "undo");
+        rig.editor.job().filter(|_| cancel).into_iter().for_each(|(_, progress)| progress.cancel());
+        while rig.editor.job().is_some() {
+            woken.recv().unwrap();
+            assert!(!rig.editor.poll().iter().any(|event| matches!(event, Event::Failed(_))));
+        }
+        assert_eq!(rig.state() == before, cancel);
+    }
+    run!(rig, "undo");
+    assert!(rig.state() == before);
+}

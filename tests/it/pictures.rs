@@ -1,0 +1,253 @@
+//! Rendered pixels, against values worked out from the formulas.
+
+use crate::rig::{Rig, near, number};
+use crate::run;
+use glam::{DVec2, DVec3};
+use orogen::formats::Picture;
+use orogen::terrain::Grid;
+
+const SIDE: usize = 201;
+
+fn linear(byte: u8) -> f64 {
+    let value = f64::from(byte) / 255.0;
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+/// White ground under no light, with nothing between it and the pixels.
+fn bare(height: impl Fn(f64, f64) -> f64 + Sync) -> Rig {
+    let mut rig = Rig::shaped(Grid::metric(201, 201), height);
+    image::RgbImage::from_pixel(2, 2, image::Rgb([255; 3])).save(rig.path("white.png")).unwrap();
+    run!(rig, "texturing", "drape": rig.path("white.png"), "rules": false);
+    run!(rig, "view", "tone_mapping": false, "sun": false, "occlusion": false);
+    run!(rig, "sun", "atmosphere": false, "colour": [1, 1, 1], "intensity": 1);
+    run!(rig, "ambient", "on": false, "colour": [1, 1, 1], "intensity": 0.5);
+    run!(rig, "surface", "specular": [0, 0, 0]);
+    run!(rig, "sky", "haze": 0);
+    run!(rig, "camera", "eye": [0, 260, 0], "target": [0, 0, 0]);
+    rig
+}
+
+/// The linear colour of the ground at each x and z.
+fn seen<const N: usize>(rig: &mut Rig, places: [[f64; 2]; N]) -> [[f64; 3]; N] {
+    let picture = rig.picture([SIDE; 2]);
+    places.map(|[x, z]| {
+        let point = DVec3::new(x, rig.height(x, z), z);
+        let pixel = rig.editor.desk.camera.project(point, DVec2::splat(SIDE as f64)).unwrap();
+        [0, 1, 2].map(|channel| linear(picture.pixels[pixel.y as usize * SIDE + pixel.x as usize][channel]))
+    })
+}
+
+#[test]
+fn a_lit_slope() {
+    let mut rig = bare(|x, z| 0.4 * x - 0.2 * z);
+    run!(rig, "view", "sun": true);
+    run!(rig, "sun", "azimuth": 250, "elevation": 50);
+    run!(rig, "ambient", "on": true);
+    run!(rig, "surface", "ambient": [0.2, 0, 0], "diffuse": [0.5, 0.7, 0], "specular": [0, 0, 0.8], "emissive": [0.05, 0, 0], "shininess": 30);
+    let (azimuth, elevation) = (250f64.to_radians(), 50f64.to_radians());
+    let (normal, sun) = (
+        DVec3::new(-0.4, 1.0, 0.2).normalize(),
+        DVec3::new(azimuth.sin() * elevation.cos(), elevation.sin(), -azimuth.cos() * elevation.cos()),
+    );
+    let wanted = [
+        0.05 + 0.2 * 0.5 + 0.5 * normal.dot(sun),
+        0.7 * normal.dot(sun),
+        0.8 * normal.dot((sun + DVec3::Y).normalize()).powi(30),
+    ];
+    seen(&mut rig, [[0.0, 0.0]])[0].into_iter().zip(wanted).for_each(|(found, wanted)| near(found, wanted, 0.01));
+}
+
+#[test]
+fn a_point_lights_range_and_a_spots_cones() {
+    let mut rig = bare(|_, _| 0.0);
+    run!(rig, "light", "name": "lamp", "position": [0, 60, 0], "diffuse": [1, 1, 1], "range": 90, "attenuation": [0.5, 0.005, 0.0001]);
+    let places = [0.0, 15.0, 35.0, 62.0, 72.0].map(|x| [x, 0.0]);
+    let lit = |x: f64| 60.0 / x.hypot(60.0) / (0.5 + 0.005 * x.hypot(60.0) + 0.0001 * (x * x + 3600.0));
+    seen(&mut rig, places)
+        .into_iter()
+        .zip(places)
+        .for_each(|(found, [x, _])| near(found[0], if x.hypot(60.0) > 90.0 { 0.0 } else { lit(x) }, 0.015));
+    run!(rig, "light", "name": "lamp", "kind": "spot", "inner": 20, "outer": 40, "falloff": 2);
+    let [inner, outer] = [20f64, 40.0].map(|angle| angle.to_radians().cos());
+    let cone = |x: f64| ((60.0 / x.hypot(60.0) - outer) / (inner - outer)).clamp(0.0, 1.0).powi(2);
+    seen(&mut rig, places).into_iter().zip(places).for_each(|(found, [x, _])| near(found[0], lit(x) * cone(x), 0.025));
+}
+
+#[test]
+fn a_walls_shadow_is_as_long_as_the_sun_makes_it() {
+    let mut rig = bare(|x, _| if (-50.0..=-40.0).contains(&x) { 30.0 } else { 0.0 });
+    run!(rig, "view", "sun": true);
+    run!(rig, "sun", "azimuth": 270, "elevation": 30);
+    let end = -40.0 + 30.0 / 30f64.to_radians().tan();
+    let [inside, edge, outside, before] =
+        seen(&mut rig, [end - 6.0, end, end + 6.0, -70.0].map(|x| [x, 0.0])).map(|colour| colour[0]);
+    [(inside, 0.0, 0.005), (edge, 0.25, 0.17), (outside, 0.5, 0.01), (before, 0.5, 0.01)]
+        .into_iter()
+        .for_each(|(found, wanted, slack)| near(found, wanted, slack));
+}
+
+#[test]
+fn a_pit_is_darker_than_a_plain() {
+    let mut rig = bare(|x, z| if (x - 50.0).hypot(z) < 10.0 { -12.0 } else { 0.0 });
+    run!(rig, "view", "occlusion": true);
+    run!(rig, "ambient", "on": true);
+    let [plain, pit] = seen(&mut rig, [[-50.0, 0.0], [50.0, 0.0]]);
+    near(plain[0], 0.5, 0.01);
+    assert!(pit[0] < 0.3, "{pit:?}");
+}
+
+#[test]
+fn bands_blend_by_height_in_linear_light() {
+    let rig = Rig::shaped(Grid::metric(301, 3), |x, _| x + 150.0);
+    let colours = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 255, 255]];
+    (0..4).for_each(|band| {
+        image::RgbImage::from_pixel(3, 5, image::Rgb(colours[band])).save(rig.path(&format!("{band}.png"))).unwrap()
+    });
+    rig.cli("texture shape.r32 out.png --bands 0.png 1.png 2.png 3.png --validate").succeeds();
+    let baked = image::open(rig.path("out.png")).unwrap().into_rgb8();
+    assert_eq!(baked.dimensions(), (301, 3));
+    for (x, _, pixel) in baked.enumerate_pixels() {
+        let weight =
+            |band: usize| (1.0 - 4.0 * ((f64::from(x) / 300.0).max(0.25) - (band + 1) as f64 / 4.0).abs()).max(0.0);
+        (0..3).for_each(|channel| {
+            near(
+                linear(pixel[channel]),
+                (0..4).map(|band| weight(band) * linear(colours[band][channel])).sum::<f64>(),
+                0.006,
+            )
+        });
+    }
+}
+
+#[test]
+fn cliffs_paint_and_roads_reach_the_weight_maps() {
+    let mut rig = Rig::shaped(Grid::metric(301, 201), |x, _| if x > 100.0 { 3.0 * (x - 100.0) } else { 0.0 });
+    run!(rig, "material", "name": "tar");
+    run!(rig, "stroke", "brush": "paint", "material": "snow", "radius": 20, "strength": 1, "falloff": "constant", "points": [[0, 0]]);
+    run!(rig, "road", "points": [[-100, -90], [-100, 90]], "material": "tar");
+    run!(rig, "export", "path": rig.path("w.png"), "map": "weights");
+    let maps = ["sand", "grass", "rock", "snow", "tar"]
+        .map(|name| image::open(rig.path(&format!("w_{name}.png"))).unwrap().into_luma8());
+    assert_eq!(
+        [maps[2][(255, 100)][0], maps[3][(150, 100)][0], maps[4][(50, 100)][0], maps[4][(150, 100)][0]],
+        [255, 255, 255, 0]
+    );
+    (0..301 * 201).for_each(|index| near(maps.iter().map(|map| f64::from(map.as_raw()[index])).sum::<f64>(), 255, 3.0));
+}
+
+fn from_scratch(rig: &mut Rig, size: [usize; 2]) -> Picture {
+    run!(rig, "fault", "kind": "device-lost");
+    rig.picture(size)
+}
+
+#[test]
+fn a_sculpted_frame_equals_one_drawn_from_scratch() {
+    let (mut rng, mut rig) = (fastrand::Rng::with_seed(8), Rig::rough(700, 531));
+    run!(rig, "sun", "elevation": 12);
+    run!(rig, "camera", "eye": [-300, 200, 500], "target": [0, 0, 0]);
+    run!(rig, "view", "quality": "medium");
+    let untouched = rig.picture([320, 200]);
+    for _ in 0..2 {
+        for brush in ["raise", "paint", "lower", "mask", "hole", "raise", "paint", "mask", "raise"] {
+            let corner = [[525.0, 597.0], [-141.0, -22.0], [rng.f64() * 400.0, rng.f64() * 400.0]][rng.usize(..3)];
+            run!(rig, "stroke", "brush": brush, "material": "snow", "radius": 30, "strength": if ["raise", "lower"].contains(&brush) { 70 } else { 1 }, "points": [corner]);
+            rig.picture([320, 200]);
+        }
+        run!(rig, "undo");
+        let sculpted = rig.picture([320, 200]);
+        assert!(sculpted != untouched && sculpted == from_scratch(&mut rig, [320, 200]));
+    }
+}
+
+#[test]
+fn only_what_changed_is_uploaded() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 4097, "rows": 4097);
+    run!(rig, "view", "shading": "clay", "quality": "medium");
+    run!(rig, "camera", "eye": [0, 120, 200], "target": [0, 0, 0]);
+    let upload = |rig: &mut Rig| number(&run!(rig, "render", "size": [400, 300]), "upload_bytes");
+    assert!(upload(&mut rig) > 1e6 && upload(&mut rig) == 0.0);
+    run!(rig, "stroke", "brush": "raise", "radius": 16, "strength": 9, "points": [[0, 0]]);
+    assert!((3000.0..65_536.0).contains(&upload(&mut rig)));
+    run!(rig, "fault", "kind": "out-of-date");
+    assert_eq!(upload(&mut rig), 0.0);
+    let sculpted = rig.picture([400, 300]);
+    assert!(sculpted == from_scratch(&mut rig, [400, 300]));
+    run!(rig, "fault", "kind": "out-of-memory");
+    assert!(rig.stage.render(&rig.editor.scene(), [400, 300], 0, false).unwrap().notes[0].contains("short of memory"));
+}
+
+#[test]
+fn levels_of_detail_meet_without_cracks() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 2000, "rows": 1801, "width": 100_000, "length": 100_000);
+    run!(rig, "generate", "method": "ridged", "height": 9000, "roughness": 0.6);
+    run!(rig, "view", "shading": "clay", "quality": "low", "tone_mapping": false, "pixel_error": 9);
+    run!(rig, "surface", "emissive": [9, 9, 9]);
+    run!(rig, "sky", "haze": 0);
+    for (x, z, above) in [(0.0, 0.0, 2.0), (31_000.0, -20_000.0, 900.0), (-9000.0, 14_000.0, 5000.0)] {
+        let y = rig.height(x, z) + above;
+        run!(rig, "camera", "eye": [x, y, z], "target": [x - 900.0, y - 250.0, z + 700.0]);
+        let picture = rig.picture([640, 400]);
+        // In each column, once the ground has begun it goes on to the bottom.
+        let ground = |x: usize| (0..400).map(move |y| y * 640 + x).map(|index| picture.pixels[index] == [255; 4]);
+        assert!(
+            (0..640)
+                .all(|x| ground(x).next_back().unwrap()
+                    && ground(x).skip_while(|solid| !solid).skip(3).all(|solid| solid)),
+            "{x}, {z}"
+        );
+    }
+}
+
+#[test]
+fn modes_and_overlays_each_draw_differently_and_lights_spare_the_sky() {
+    let mut rig = Rig::rough(70, 70);
+    run!(rig, "erode", "method": "natural", "steps": 2);
+    run!(rig, "camera", "eye": [0, 90, 200], "target": [0, 60, 0]);
+    let mut pictures = vec![rig.picture([160, 100])];
+    for line in [
+        r#""op":"view","sun":false"#,
+        r#""op":"light","name":"a","kind":"directional""#,
+        r#""op":"view","overlay":"flow","contours":true,"grid":true"#,
+        r#""op":"water","on":true,"level":20"#,
+        r#""op":"view","mode":"wireframe""#,
+        r#""op":"view","mode":"points""#,
+    ] {
+        rig.attempt(&serde_json::from_str(&format!("{{{line}}}")).unwrap()).unwrap();
+        let picture = rig.picture([160, 100]);
+        assert!(!pictures.contains(&picture), "{line}");
+        pictures.push(picture);
+    }
+    assert!(pictures[..4].iter().all(|picture| picture.pixels[..160] == pictures[0].pixels[..160]));
+}
+
+#[test]
+fn a_skybox_shows_the_face_that_the_camera_looks_at() {
+    let mut rig = Rig::new();
+    let faces: Vec<_> = (0..6).map(|face| rig.path(&format!("{face}.png"))).collect();
+    (0..6).for_each(|face| {
+        image::RgbImage::from_pixel(2, 2, image::Rgb([40 * face as u8; 3])).save(&faces[face]).unwrap()
+    });
+    run!(rig, "sky", "images": faces);
+    run!(rig, "view", "shading": "clay");
+    for (face, way) in [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y, DVec3::NEG_Z, DVec3::Z].into_iter().enumerate()
+    {
+        run!(rig, "camera", "eye": (way * 5000.0).to_array(), "target": (way * 6000.0).to_array());
+        near(rig.picture([9, 9]).pixels[40][0], 40 * face as u8, 1.0);
+    }
+}
+
+#[test]
+fn the_drive_camera_stays_on_ground_that_is_being_sculpted() {
+    let mut rig = Rig::shaped(Grid::metric(101, 101), |x, _| x);
+    run!(rig, "camera", "eye": [10, 99, 0], "target": [20, 99, 0], "mode": "drive");
+    run!(rig, "stroke", "brush": "raise", "radius": 30, "strength": 5, "falloff": "constant", "points": [[10, 0]]);
+    let camera = &rig.editor.desk.camera;
+    [(camera.eye[1], 16.5), (camera.pitch, 45.0), (camera.heading, 90.0), (camera.roll, 0.0)]
+        .into_iter()
+        .for_each(|(found, wanted)| near(found, wanted, 1e-6));
+    rig.editor.desk.camera.travel(DVec3::new(0.0, 7.0, 500.0));
+    rig.editor.settle();
+    near(rig.editor.desk.camera.eye().distance(DVec3::new(50.0, 51.5, 0.0)), 0, 1e-6);
+}

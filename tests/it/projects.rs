@@ -1,0 +1,171 @@
+//! Saving, and surviving a crash.
+
+use crate::rig::{Rig, root};
+use crate::{refuse, run};
+use orogen::project::recovery::{self, Autosave};
+use serde_json::json;
+use std::process::Stdio;
+use std::time::Duration;
+
+fn dab(rig: &mut Rig, x: f64) {
+    run!(rig, "stroke", "brush": "raise", "radius": 9, "strength": 1, "points": [[x, 0]]);
+}
+
+#[test]
+fn a_save_writes_only_what_changed_and_carries_its_images() {
+    let (mut rig, mut elsewhere) = (Rig::rough(600, 600), Rig::new());
+    let (path, texture) = (rig.path("50% ##ä?.orogen"), rig.path("moss.png"));
+    image::RgbImage::from_pixel(4, 4, image::Rgb([1, 2, 3])).save(&texture).unwrap();
+    run!(rig, "material", "name": "moss", "texture": texture);
+    run!(rig, "camera", "eye": [1, 200, 3], "target": [0, 0, 0]);
+    run!(rig, "save", "path": path);
+    run!(rig, "view", "shading": "clay");
+    assert!(!rig.editor.is_modified());
+    let before = std::fs::read(&path).unwrap();
+    dab(&mut rig, 0.0);
+    assert!(rig.editor.is_modified());
+    run!(rig, "save", "path": path);
+    let after = std::fs::read(&path).unwrap();
+    assert!(before.chunks(8192).zip(after.chunks(8192)).filter(|(a, b)| a != b).count() * 8192 < before.len() / 8);
+    std::fs::remove_file(texture).unwrap();
+    run!(elsewhere, "open", "path": elsewhere.write("moved.orogen", &after));
+    assert!(elsewhere.state() == rig.state() && elsewhere.editor.desk == rig.editor.desk);
+    assert_eq!(elsewhere.editor.document().look.assets.values().next().unwrap().picture.pixels[0], [1, 2, 3, 255]);
+}
+
+#[test]
+fn a_refused_save_loses_neither_version() {
+    let (mut first, mut second) = (Rig::rough(70, 70), Rig::new());
+    let path = first.path("both.orogen");
+    run!(first, "save", "path": path);
+    run!(second, "open", "path": path);
+    dab(&mut first, 0.0);
+    dab(&mut second, 20.0);
+    run!(second, "save", "path": path);
+    let theirs = std::fs::read(&path).unwrap();
+    refuse!(first, "another program has changed it", "save", "path": path);
+    refuse!(first, "does not exist", "save", "path": first.path("nowhere/a.orogen"));
+    assert!(first.editor.is_modified() && std::fs::read(&path).unwrap() == theirs);
+
+    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    refuse!(first, "newer format version", "open", "path": path);
+    refuse!(Rig::new(), "newer format version", "save", "path": path);
+    refuse!(first, "damaged", "open", "path": first.write("cut.orogen", &theirs[..theirs.len() / 2]));
+}
+
+#[test]
+fn a_full_disk_leaves_the_earlier_files_as_they_were() {
+    let mut rig = Rig::rough(300, 300);
+    run!(rig, "save", "path": rig.path("a.orogen"));
+    run!(rig, "export", "path": rig.path("a.tif"));
+    let (state, earlier) = (rig.state(), std::fs::read(rig.path("a.tif")).unwrap());
+    for (op, path) in [("save", "a.orogen"), ("export", "a.tif")] {
+        let script = [
+            json!({ "op": "open", "path": "a.orogen" }),
+            json!({ "op": "resize", "columns": 900, "rows": 900 }),
+            json!({ "op": op, "path": path }),
+        ];
+        rig.write("grow.jsonl", script.map(|line| line.to_string()).join("\n").as_bytes());
+        rig.limited("trap '' XFSZ; ulimit -f 900", "run grow.jsonl").fails(1, path);
+    }
+    run!(rig, "open", "path": rig.path("a.orogen"));
+    assert!(rig.state() == state && std::fs::read(rig.path("a.tif")).unwrap() == earlier);
+    assert!(
+        !rig.path("").read_dir().unwrap().any(|entry| entry
+            .unwrap()
+            .path()
+            .extension()
+            .is_some_and(|ending| ending == "part"))
+    );
+}
+
+/// Each version of the terrain is one whole metre above the last, so a mixture of two cannot pass.
+#[test]
+fn a_kill_during_a_save_leaves_the_old_version_or_the_new() {
+    let (mut rng, mut rig) = (
+        fastrand::Rng::with_seed(6),
+        Rig::shaped(orogen::terrain::Grid::metric(400, 400), |x, z| (x * z).rem_euclid(64.0)),
+    );
+    let (start, path) = (rig.heights(), rig.path("a.orogen"));
+    run!(rig, "save", "path": path);
+    let round = format!(
+        "{}\n{}\n",
+        json!({ "op": "stroke", "brush": "raise", "radius": 999, "strength": 1, "falloff": "constant", "points": [[0, 0]] }),
+        json!({ "op": "save", "path": path })
+    );
+    rig.write("saves.jsonl", format!("{}\n{}", json!({ "op": "open", "path": path }), round.repeat(300)).as_bytes());
+    let mut last = 0.0;
+    for _ in 0..100 {
+        let mut child = rig.binary().args(["run", "saves.jsonl", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+        std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+        std::thread::sleep(Duration::from_micros(rng.u64(..25_000)));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        run!(rig, "open", "path": path);
+        let rises: Vec<f32> = rig.heights().values.iter().zip(&start.values).map(|(now, then)| now - then).collect();
+        assert!(rises[0] >= last && rises.iter().all(|rise| *rise == rises[0]));
+        last = rises[0];
+    }
+    assert!(last > 0.0);
+}
+
+#[test]
+fn work_is_recovered_with_or_without_a_project_and_only_from_dead_editors() {
+    for saved in [false, true] {
+        let mut rig = Rig::rough(400, 300);
+        let folder = rig.path("data/orogen/recovery");
+        if saved {
+            run!(rig, "save", "path": rig.path("base.orogen"));
+        }
+        let autosave = Autosave::start(&folder).unwrap();
+        for x in [0.0, 100.0] {
+            dab(&mut rig, x);
+            run!(rig, "add-layer", "name": x.to_string());
+            autosave.offer(rig.editor.work());
+        }
+        assert!(recovery::leftovers(&folder).is_empty());
+        drop(autosave);
+        // A process that another test is starting can hold a copy of the lock for a moment.
+        crate::window::wait_for("the lock to go", || recovery::leftovers(&folder).len() == 1);
+        assert!(rig.cli("recover").succeeds().out.contains(if saved { "base" } else { "Untitled" }));
+        rig.cli("recover --to back.orogen").succeeds();
+        let wanted = rig.state();
+        run!(rig, "open", "path": rig.path("back.orogen"));
+        assert!(rig.state() == wanted);
+
+        let work = recovery::leftovers(&folder).remove(0);
+        assert!(
+            work.declined
+                && (work.path.metadata().unwrap().len() < rig.path("back.orogen").metadata().unwrap().len() / 2)
+                    == saved
+        );
+        let mark = std::fs::File::options().write(true).open(work.path.with_extension("declined")).unwrap();
+        mark.set_modified(std::time::SystemTime::now() - Duration::from_secs(8 * 24 * 3600)).unwrap();
+        crate::window::wait_for("old work to be cleared", || {
+            recovery::leftovers(&folder).is_empty() && !work.path.exists()
+        });
+    }
+}
+
+/// The file was written by format version 1 and must never be written again.
+#[test]
+fn a_version_1_project_opens_whole() {
+    let mut rig = Rig::new();
+    let info = run!(rig, "open", "path": rig.write("v1.orogen", &std::fs::read(root().join("tests/fixtures/version-1.orogen")).unwrap()));
+    assert_eq!(info["layers"], json!(["Base", "Détail", "Hidden", "Track", "Brook"]));
+    let (document, desk) = (rig.editor.document(), &rig.editor.desk);
+    assert_eq!(
+        (
+            document.terrain.planes().len(),
+            document.look.lights.len(),
+            document.look.materials.len(),
+            document.look.assets.len()
+        ),
+        (6, 2, 5, 1)
+    );
+    assert!(
+        document.georef.is_some() && document.look.water.on && desk.view.contours && desk.range == Some([-50.0, 200.0])
+    );
+    let digest = rig.state().1.concat().into_iter().fold(0, orogen::base::hash);
+    assert_eq!(digest, 0);
+}

@@ -1,0 +1,147 @@
+//! Random commands, drawn from the schema so that every command and field is covered.
+
+use crate::rig::{Rig, soak};
+use crate::run;
+use fastrand::Rng;
+use orogen::base::schema;
+use orogen::editor::Command;
+use orogen::terrain::Plane;
+use serde_json::{Map, Value, json};
+
+const EXTREMES: [f64; 12] = [0.0, -0.0, -1.0, 1e-300, 1e-9, 0.5, 1.0, 3.0, 1e5, -1e9, 1e30, 1e300];
+
+fn value(rng: &mut Rng, name: &str, shape: &Value, extreme: bool) -> Value {
+    let choices = schema::choices(shape);
+    if !choices.is_empty() {
+        return choices[rng.usize(..choices.len())].0.into();
+    }
+    let [low, high] = ["minimum", "maximum"].map(|end| shape[end].as_f64());
+    match shape["type"].as_str().or(shape["type"][0].as_str()).unwrap() {
+        "boolean" => (rng.bool() == (name != "locked" || rng.bool())).into(),
+        "string" if name == "material" => ["rock", "sand"][rng.usize(..2)].into(),
+        "string" if name == "stamp" => "hills".into(),
+        "string" if name == "texture" => "snow".into(),
+        "string" => ["Base", "a", "b", "rock"][rng.usize(..4)].into(),
+        "integer" if name == "degrees" => (90 * rng.i32(-4..5)).into(),
+        "integer" if ["columns", "rows"].contains(&name) => rng.usize(1..150).into(),
+        "integer" => rng.usize(..4).into(),
+        "number" if extreme && rng.u8(..3) == 0 => {
+            [low, high, None, None][rng.usize(..4)].unwrap_or(EXTREMES[rng.usize(..EXTREMES.len())]).into()
+        }
+        "number" => match (name, low, high) {
+            ("strength", ..) => rng.f64() * 2.0 - 1.0,
+            ("radius" | "width" | "length", ..) => 5.0 + rng.f64() * 80.0,
+            (_, Some(low), Some(high)) => low.max(-30.0) + rng.f64() * (high.min(30.0) - low.max(-30.0)),
+            _ => rng.f64() * 160.0 - 80.0,
+        }
+        .into(),
+        _ => {
+            let count = shape["maxItems"]
+                .as_u64()
+                .filter(|most| shape["minItems"] == *most)
+                .unwrap_or(if shape["maxItems"] == 3 { 2 } else { rng.u64(2..4) });
+            (0..count).map(|_| value(rng, "", &shape["items"], extreme)).collect()
+        }
+    }
+}
+
+/// A command from those that `allowed` lets through. Strokes are the most common, as they are in use.
+fn command(rng: &mut Rng, extreme: bool, allowed: impl Fn(&str) -> bool) -> Value {
+    let all = schema::of::<Command>()["oneOf"].as_array().unwrap();
+    let ops: Vec<&str> = all
+        .iter()
+        .map(|shape| shape["properties"]["op"]["const"].as_str().unwrap())
+        .chain(["stroke"; 14])
+        .filter(|op| allowed(op))
+        .collect();
+    let shape = Command::schema_of(ops[rng.usize(..ops.len())]).unwrap();
+    let mut line = Map::new();
+    for (name, field) in shape["properties"].as_object().unwrap() {
+        let required = ["op", "name", "points", "steps", "source", "material"].contains(&name.as_str())
+            || shape["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+        if required
+            || (rng.u8(..3) == 0 && !["path", "images", "drape", "holds", "max_triangles"].contains(&name.as_str()))
+        {
+            line.insert(name.clone(), value(rng, name, field, extreme));
+        }
+    }
+    line.into()
+}
+
+fn is_edit(op: &str) -> bool {
+    !["new", "open", "sample", "save", "export", "undo", "redo", "history", "render", "fault", "import-weights"]
+        .contains(&op)
+}
+
+#[test]
+fn any_edits_undo_redo_and_reopen_bit_for_bit() {
+    let mut applied = std::collections::BTreeSet::new();
+    for seed in 0..24 * soak() as u64 {
+        let (mut rng, mut rig) = (Rng::with_seed(seed), Rig::rough(90, 70));
+        let (start, steps, path) = (rig.state(), rig.editor.history().done(), rig.path("work.orogen"));
+        for step in 0..60 {
+            let (line, before) = (command(&mut rng, false, is_edit), rig.state());
+            match rig.attempt(&line) {
+                Ok(_) => drop(applied.insert(line["op"].to_string())),
+                Err(_) => assert!(rig.state() == before, "a refused command changed something: {line}"),
+            }
+            if step % 9 == 0 {
+                run!(rig, "save", "path": path);
+            }
+        }
+        let (end, made) = (rig.state(), rig.editor.history().done() - steps);
+        (0..made).for_each(|_| drop(run!(rig, "undo")));
+        assert!(rig.state() == start, "seed {seed}");
+        (0..made).for_each(|_| drop(run!(rig, "redo")));
+        assert!(rig.state() == end, "seed {seed}");
+        run!(rig, "save", "path": path);
+        run!(rig, "open", "path": path);
+        assert!(rig.state() == end, "seed {seed}");
+    }
+    assert!(applied.len() >= 33, "only {applied:?} ever ran");
+}
+
+#[test]
+fn a_fully_masked_vertex_never_moves() {
+    let (mut rng, mut rig) = (Rng::with_seed(7), Rig::rough(140, 100));
+    run!(rig, "add-layer", "name": "a");
+    run!(rig, "set-layer", "name": "a", "opacity": 0.7);
+    run!(rig, "mask", "by": "noise", "wavelength": 90, "feather": 6);
+    let (before, mask) =
+        (rig.heights(), rig.editor.document().terrain.plane(Plane::Mask).unwrap().read(rig.grid().all()));
+    for _ in 0..200 * soak() {
+        let line = command(&mut rng, false, |op| ["stroke", "generate", "erode", "filter"].contains(&op));
+        if line["brush"] != "mask" {
+            rig.attempt(&line).ok();
+        }
+    }
+    let after = rig.heights();
+    let moved = |full: bool| {
+        (0..mask.values.len())
+            .filter(|&i| (mask.values[i] == 1.0) == full)
+            .map(|i| before.values[i] != after.values[i])
+            .collect::<Vec<_>>()
+    };
+    assert!(moved(true).len() > 1000 && !moved(true).contains(&true) && moved(false).contains(&true));
+}
+
+#[test]
+fn extreme_commands_never_panic_or_make_a_nan() {
+    for seed in 0..20 * soak() as u64 {
+        let (mut rng, mut rig) = (Rng::with_seed(1000 + seed), Rig::new());
+        let (columns, rows) = if seed % 20 == 0 { (2, 65_537) } else { [(2, 2), (3, 70), (66, 65)][seed as usize % 3] };
+        run!(rig, "new", "columns": columns, "rows": rows);
+        for _ in 0..100 {
+            let line = command(&mut rng, true, |op| {
+                op != "extend" && (is_edit(op) || ["undo", "redo", "history"].contains(&op))
+            });
+            let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| rig.attempt(&line)));
+            assert!(result.is_ok(), "seed {seed}: {line}");
+            assert!(
+                rig.state().1.concat().into_iter().all(|bits| f32::from_bits(bits).is_finite()),
+                "seed {seed}: {line}"
+            );
+            assert!(rig.editor.desk.camera.eye().is_finite(), "seed {seed}: {line}");
+        }
+    }
+}

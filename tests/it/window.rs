@@ -1,0 +1,278 @@
+//! The real window, on a display of its own, driven by mouse and keyboard.
+
+use crate::rig::{Rig, number, soak};
+use crate::run;
+use orogen::project::recovery;
+use serde_json::Value;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+#[track_caller]
+pub fn wait_for(what: &str, mut done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !done() {
+        assert!(start.elapsed() < Duration::from_secs(40), "gave up waiting for {what}");
+        sleep(Duration::from_millis(10));
+    }
+}
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+struct Desktop {
+    editor: Option<Process>,
+    _manager: Process,
+    _server: Process,
+    display: String,
+    window: String,
+    rig: Rig,
+}
+
+impl Desktop {
+    /// A display with a window manager, and a small project called `hills`.
+    fn new() -> Self {
+        let server = Command::new("Xvfb")
+            .args(["-displayfd", "1", "-screen", "0", "1400x900x24", "-noreset"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn();
+        let mut server = Process(server.expect("Xvfb is needed; scripts/test installs it"));
+        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        let mut rig = Rig::rough(129, 129);
+        run!(rig, "camera");
+        run!(rig, "view", "shading": "clay");
+        run!(rig, "save", "path": rig.path("hills.orogen"));
+        let manager = Command::new("openbox")
+            .env("DISPLAY", &display)
+            .env("HOME", rig.path(""))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn();
+        let desktop = Self {
+            editor: None,
+            _manager: Process(manager.expect("openbox is needed")),
+            _server: server,
+            display,
+            window: String::new(),
+            rig,
+        };
+        wait_for("the window manager", || !desktop.tool("wmctrl", "-m").is_empty());
+        desktop
+    }
+
+    fn open(&mut self, arguments: &str) {
+        fs::remove_file(self.rig.path("stats.jsonl")).ok();
+        let mut command = self.rig.binary();
+        command
+            .args("--validate --record record.jsonl --stats stats.jsonl --size 900x600".split(' '))
+            .args(arguments.split_whitespace());
+        self.editor = Some(Process(
+            command.env("DISPLAY", &self.display).stderr(File::create(self.rig.path("log")).unwrap()).spawn().unwrap(),
+        ));
+        wait_for("the first frame", || !self.lines("stats.jsonl").is_empty());
+        self.window = self.tool("xdotool", "search --sync --name Orogen$").trim().into();
+        self.restore();
+    }
+
+    /// `W` stands for the window.
+    fn tool(&self, tool: &str, arguments: &str) -> String {
+        let arguments = arguments.split_whitespace().map(|word| if word == "W" { &self.window } else { word });
+        String::from_utf8(
+            Command::new("timeout")
+                .args(["30", tool])
+                .args(arguments)
+                .env("DISPLAY", &self.display)
+                .output()
+                .unwrap()
+                .stdout,
+        )
+        .unwrap()
+    }
+
+    fn xdo(&self, arguments: &str) {
+        self.tool("xdotool", arguments);
+    }
+
+    fn restore(&self) {
+        wait_for("the window to be active", || {
+            self.tool("wmctrl", "-i -a W").is_empty() && self.tool("xdotool", "getactivewindow").trim() == self.window
+        });
+    }
+
+    fn lines(&self, name: &str) -> Vec<Value> {
+        fs::read_to_string(self.rig.path(name))
+            .unwrap_or_default()
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
+    }
+
+    fn stat(&self, name: &str) -> f64 {
+        number(self.lines("stats.jsonl").last().unwrap(), name)
+    }
+
+    fn recorded(&self) -> usize {
+        self.lines("record.jsonl").len()
+    }
+
+    /// Drags from the middle of the window, with `during` done on the way.
+    fn drag(&self, during: &str) {
+        let (x, y) = (self.stat("width") as usize / 2 - 30, self.stat("height") as usize / 2);
+        self.xdo(&format!("mousemove --window W {x} {y} mousedown 1 mousemove_relative -- -9 4 {during} mousemove_relative -- -20 9 mouseup 1"));
+    }
+
+    fn stroke(&self, during: &str) {
+        let before = self.recorded();
+        self.drag(during);
+        wait_for("the stroke to be recorded", || self.recorded() == before + 1);
+    }
+
+    fn title_becomes(&self, title: &str) {
+        wait_for(title, || self.tool("xdotool", "getwindowname W").trim() == title);
+    }
+
+    fn rest(&self) {
+        wait_for("the editor to stop drawing", || {
+            (self.stat("frame"), sleep(Duration::from_millis(700))).0 == self.stat("frame")
+        });
+    }
+
+    fn ends_cleanly(&mut self) {
+        let editor = &mut self.editor.as_mut().unwrap().0;
+        wait_for("the editor to end", || editor.try_wait().unwrap().is_some());
+        assert_eq!(editor.wait().unwrap().code(), Some(0), "{}", fs::read_to_string(self.rig.path("log")).unwrap());
+    }
+
+    /// The work that the recording makes with no window, starting from the project as it first was.
+    fn replay(&mut self) -> (String, Vec<Vec<u32>>) {
+        self.lines("record.jsonl")[1..].iter().for_each(|line| drop(self.rig.attempt(line).unwrap()));
+        self.rig.state()
+    }
+
+    fn state_of(&self, name: &str) -> (String, Vec<Vec<u32>>) {
+        let mut rig = Rig::new();
+        run!(rig, "open", "path": self.rig.path(name));
+        rig.state()
+    }
+
+    fn resident_kib(&self) -> f64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.editor.as_ref().unwrap().0.id())).unwrap();
+        status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
+    }
+}
+
+#[test]
+fn resizes_minimises_and_faults_change_nothing() {
+    let (mut rng, mut desktop) = (fastrand::Rng::with_seed(9), Desktop::new());
+    desktop.open("hills.orogen");
+    let rounds = 100 * soak();
+    for round in 0..rounds {
+        let (width, height, swapchains) = (rng.usize(760..1000), rng.usize(400..600), desktop.stat("swapchains"));
+        if round % 10 == 3 {
+            desktop.xdo("windowsize W 1 1 windowsize W 300 7");
+        }
+        if round % 2 == 0 {
+            desktop.xdo("windowminimize --sync W");
+            desktop.restore();
+        }
+        desktop.xdo(&format!("windowsize W {width} {height}"));
+        wait_for("a frame of the new size", || {
+            [desktop.stat("width"), desktop.stat("height")] == [width as f64, height as f64]
+                && desktop.stat("swapchains") > swapchains
+        });
+        let (fault, devices) = (round % 20 + 1, desktop.stat("devices"));
+        desktop.stroke(&if fault <= 6 { format!("key ctrl+shift+{fault} sleep 0.1") } else { String::new() });
+        wait_for("the device to be rebuilt", || desktop.stat("devices") == devices + f64::from(fault == 5));
+        if round % 100 == 99 {
+            println!("after {} rounds: {} KiB resident", round + 1, desktop.resident_kib());
+        }
+    }
+    assert_eq!(desktop.stat("devices"), (1 + rounds / 20) as f64);
+    desktop.xdo("key ctrl+s");
+    desktop.title_becomes("hills - Orogen");
+    desktop.tool("wmctrl", "-i -c W");
+    desktop.ends_cleanly();
+    assert!(desktop.replay() == desktop.state_of("hills.orogen"));
+}
+
+#[test]
+fn the_window_rests_guards_work_and_keeps_panels_from_sculpting() {
+    let mut desktop = Desktop::new();
+    run!(desktop.rig, "export", "path": desktop.rig.path("map.png"));
+    let map = fs::read(desktop.rig.path("map.png")).unwrap();
+    desktop.open("map.png");
+    desktop.rest();
+    let uploaded =
+        |desktop: &Desktop| desktop.lines("stats.jsonl").iter().map(|frame| number(frame, "upload_bytes")).sum::<f64>();
+    let before = uploaded(&desktop);
+    desktop.xdo("windowminimize --sync W");
+    desktop.rest();
+    desktop.restore();
+    desktop.xdo("mousemove --window W 750 330 mousedown 1 mousemove --window W 420 300 mouseup 1");
+    desktop.rest();
+    assert_eq!(uploaded(&desktop), before);
+    desktop.drag("key Escape");
+    desktop.stroke("");
+    assert_eq!(desktop.recorded(), 2);
+    desktop.title_becomes("map* - Orogen");
+    desktop.xdo("key ctrl+z");
+    desktop.title_becomes("map - Orogen");
+    desktop.xdo("key ctrl+y");
+    desktop.title_becomes("map* - Orogen");
+
+    desktop.tool("wmctrl", "-i -c W");
+    desktop.rest();
+    desktop.xdo("key Return sleep 0.5 type kept");
+    desktop.xdo("key Return");
+    desktop.ends_cleanly();
+    assert_eq!(fs::read(desktop.rig.path("map.png")).unwrap(), map);
+    run!(desktop.rig, "open", "path": desktop.rig.path("map.png"));
+    assert!(desktop.replay() == desktop.state_of("kept.orogen"));
+    assert!(recovery::leftovers(&desktop.rig.path("data/orogen/recovery")).is_empty());
+}
+
+#[test]
+fn work_survives_a_kill_while_minimised_and_is_offered_back() {
+    let mut desktop = Desktop::new();
+    desktop.open("hills.orogen");
+    (0..3).for_each(|_| desktop.stroke(""));
+    desktop.xdo("windowminimize --sync W sleep 2");
+    desktop.editor = None;
+    let wanted = desktop.replay();
+    desktop.open("hills.orogen");
+    desktop.rest();
+    desktop.xdo("key Return");
+    desktop.title_becomes("hills* - Orogen");
+    desktop.xdo("key ctrl+s");
+    desktop.title_becomes("hills - Orogen");
+    assert!(desktop.state_of("hills.orogen") == wanted);
+}
+
+#[test]
+fn random_clicks_drags_and_keys() {
+    let (mut rng, mut desktop) = (fastrand::Rng::with_seed(10), Desktop::new());
+    desktop.open("hills.orogen");
+    let keys: Vec<&str> = "1 3 5 6 7 8 9 0 p m x h r l u f g o j k w F1 F2 F3 F5 F6 F7 F8 F9 F10 Escape Escape Escape Return Tab bracketright equal ctrl+z ctrl+y ctrl+e ctrl+o shift+F1".split(' ').collect();
+    for _ in 0..250 * soak() {
+        let (to, button) = (format!("mousemove --window W {} {}", rng.usize(..900), rng.usize(25..600)), rng.u8(1..4));
+        desktop.xdo(&match rng.u8(..6) {
+            0 | 1 => format!("key {}", keys[rng.usize(..keys.len())]),
+            2 => format!("{to} click {}", rng.u8(4..6)),
+            3 => format!("mousedown {button} {to} mouseup {button}"),
+            _ => format!("{to} mousedown 1 mouseup 1"),
+        });
+        sleep(Duration::from_millis(15));
+    }
+    assert!(desktop.recorded() > 3);
+    crate::rig::interrupt(&desktop.editor.as_ref().unwrap().0);
+    desktop.ends_cleanly();
+}
