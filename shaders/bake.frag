@@ -18,13 +18,13 @@ float height_at(ivec2 cell) {
 
 void main() {
     vec2 cells = bake.cells.xy + floor(gl_FragCoord.xy) * bake.cells.zw;
-    ivec2 corner = clamp(ivec2(cells), 0, PAGE);
+    ivec2 corner = clamp(ivec2(cells), ivec2(0), last_cell(bake.page.xyz));
     vec2 part = cells - vec2(corner);
     float north = mix(height_at(corner), height_at(corner + ivec2(1, 0)), part.x);
     float south = mix(height_at(corner + ivec2(0, 1)), height_at(corner + 1), part.x);
     vec2 vertex = vec2(bake.page.xy) + cells * float(1 << bake.page.z);
     vec2 at = vertex * scene.cell.xy - 0.5 * extent();
-    vec3 page = in_page(cells, float(bake.page.w));
+    vec3 page = in_page(cells, last_cell(bake.page.xyz), float(bake.page.w));
     vec4 light = light_at(vertex);
     Ground ground = ground_at(vec3(at.x, mix(north, south, part.y), at.y), textureLod(gradients, page, 0).xy, page, light);
     Cover cover = cover_of(ground);

@@ -71,8 +71,15 @@ vec2 extent() {
     return vec2(scene.grid.xy) * scene.cell.xy;
 }
 
-// The texture coordinates of a place in a page, given in the page's own cells.
-vec3 in_page(vec2 cells, float layer) {
+// A page's last cell, where the page is given as its first column and row and its level.
+ivec2 last_cell(ivec3 page) {
+    return min((scene.grid.xy - page.xy + (1 << page.z) - 1) >> page.z, PAGE);
+}
+
+// The texture coordinates of a place in a page, given in the page's own cells. With several samples a pixel, a pixel's
+// centre can lie outside its triangle, and the texels outside a page's cells hold anything.
+vec3 in_page(vec2 cells, ivec2 last, float layer) {
+    cells = clamp(cells, vec2(0.004), vec2(last) - 0.004);
     return vec3((cells + float(BORDER) + 0.5) / PAGE_SIDE, layer);
 }
 

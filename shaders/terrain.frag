@@ -37,8 +37,7 @@ vec3 other_lights(vec3 albedo, vec3 normal, vec3 ray) {
 }
 
 void main() {
-    // With several samples a pixel, its centre can lie outside the triangle, and so outside the page.
-    vec3 page = in_page(clamp(place.zw, vec2(0), vec2(source.zw)), float(source.x));
+    vec3 page = in_page(place.zw, source.zw, float(source.x));
     vec4 slopes = textureLod(gradients, page, 0);
     vec2 gradient = mix(slopes.xy, slopes.zw, from_eye.w);
     vec4 light = light_at(place.xy);

@@ -48,7 +48,7 @@ void main() {
     vec2 shift = vec2(even - own) * morph;
     from_eye = vec4(position, placement.z - page.z == 3 ? morph : 0.0);
     place = vec4(vec2(own) + shift, (vec2(own - page.xy) + shift) / float(1 << page.z));
-    source = ivec4(placement.w, WALLS ? page.w : placement.z, min((scene.grid.xy - page.xy + (1 << page.z) - 1) >> page.z, PAGE));
+    source = ivec4(placement.w, WALLS ? page.w : placement.z, last_cell(page.xyz));
     precise vec4 clip = scene.clip_from_eye * vec4(position, 1);
     gl_Position = clip;
     gl_PointSize = scene.air.w;

@@ -2,7 +2,8 @@
 //! the published schema all read that description.
 //!
 //! Beside the standard keywords a field may have `x-for` (the values of the struct's first field that it applies to),
-//! `x-soft` (a slider's range, where narrower than what is accepted), `x-unit` and `x-hidden` (no widget).
+//! `x-soft` (a slider's range, where narrower than what is accepted), `x-unit`, `x-unset` (what no value means)
+//! and `x-hidden` (no widget).
 
 use anyhow::{Result, bail, ensure};
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};

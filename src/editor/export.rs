@@ -49,8 +49,10 @@ settings! {
         #[schemars(extend("x-hidden" = true))]
         path: PathBuf = PathBuf::new(),
         /// Resamples to a size that the engine accepts, and writes its weight maps too.
+        #[schemars(extend("x-unset" = "None"))]
         engine: Option<Engine> = None,
         /// Writes this map in place of the heights.
+        #[schemars(extend("x-unset" = "Heights"))]
         map: Option<Map> = None,
         /// The values of black and white.
         #[schemars(inner(range(min = -1e12, max = 1e12)), extend("x-unit" = "m", "examples" = [[0, 500]]))]
@@ -59,7 +61,7 @@ settings! {
         #[schemars(inner(range(min = 2, max = 65_537)), extend("examples" = [[1025, 1025]]))]
         size: Option<[usize; 2]> = None,
         /// The number of files across and down.
-        #[schemars(inner(range(min = 1, max = 256)), extend("examples" = [[2, 2]]))]
+        #[schemars(inner(range(min = 1, max = 256)), extend("examples" = [[2, 2]], "x-unset" = "One file"))]
         tiles: Option<[usize; 2]> = None,
         /// How far a mesh may be from any vertex. 0 gives the full grid.
         #[schemars(range(min = 0, max = 1e6), extend("x-soft" = [0.01, 20], "x-unit" = "m"))]

@@ -26,7 +26,8 @@ pub enum Event {
 struct Running {
     command: Command,
     line: Value,
-    job: Job<(Outcome, Value)>,
+    /// It also brings the bounds up to date, which for a large terrain is too slow for the window.
+    job: Job<((Outcome, Value), Bounds)>,
 }
 
 /// What is drawn in place of the document.
@@ -68,9 +69,19 @@ impl Editor {
             Ok((line, self.plan(&command)?))
         });
         match planned {
-            Ok((line, task)) => {
-                self.live.running =
-                    task.map(|task| Running { command, line, job: Job::spawn(task, self.bake.clone(), waker) })
+            Ok((_, None)) => {}
+            Ok((line, Some(task))) => {
+                let mut bounds = self.bounds.clone();
+                let measured = move |shop: &Workshop| {
+                    let done = task(shop)?;
+                    match &done.0 {
+                        Outcome::Edited(document) => bounds.refresh(document.terrain.surface()),
+                        Outcome::Opened(opened) => bounds.refresh(opened.loaded.snapshot.document.terrain.surface()),
+                        _ => {}
+                    }
+                    Ok((done, bounds))
+                };
+                self.live.running = Some(Running { command, line, job: self.spawn(Box::new(measured), waker) });
             }
             Err(error) => self.tell(command, Err(error), &Progress::default()),
         }
@@ -134,9 +145,10 @@ impl Editor {
             && let Some(Running { command, line, job }) = self.live.running.take()
         {
             self.live.stand_in = None;
-            let result = result.and_then(|done| {
+            let result = result.and_then(|(done, bounds)| {
                 if command.is_edit() {
                     job.progress.check()?;
+                    self.bounds = bounds;
                 }
                 Ok(self.adopt(&command, &line, done, &job.progress))
             });

@@ -87,7 +87,12 @@ pub fn run(
         let keep = settings.keep_shape as f32;
         change = change.zip(&broad, &quiet, |change, broad| change - keep * broad)?;
         if level == grid {
-            heights = base.zip(&change, &quiet, |base, change| base + change)?.read(base.all());
+            // Ridges take up what was given back, but the summit must not end higher than it began.
+            let eroded = base.zip(&change, &quiet, |base, change| base + change)?;
+            let (old, new) = (base.span(), eroded.span());
+            let squeeze =
+                if new.high > old.high && new.low < old.high { (old.high - new.low) / new.size() } else { 1.0 };
+            heights = eroded.map(&quiet, |height| new.low + (height - new.low) * squeeze)?.read(base.all());
         }
     }
     Ok(heights)

@@ -154,7 +154,7 @@ impl Interface {
             ui.push_style_var(StyleVar::WindowPadding([14.0, 12.0])),
             ui.push_style_var(StyleVar::WindowRounding(6.0)),
         );
-        let wide = if matches!(dialog, Dialog::Shortcuts) { 900.0f32 } else { 520.0 }.min(width).max(60.0);
+        let wide = if matches!(dialog, Dialog::Shortcuts) { 800.0f32 } else { 520.0 }.min(width).max(60.0);
         ui.open_popup(name);
         let clicked = ui.modal_popup_config(name).always_auto_resize(true).movable(false).build(|| {
             ui.dummy([wide - 28.0, 0.0]);
@@ -179,7 +179,7 @@ impl Interface {
 
     /// Returns whether Enter was pressed in a field.
     fn contents(&mut self, ui: &Ui, dialog: &mut Dialog, bench: &Bench) -> bool {
-        let (form, first, _wrap) = (Form::new(ui, bench.editor), ui.is_window_appearing(), ui.push_text_wrap_pos());
+        let (form, first, _wrap) = (Form::new(ui, bench.editor), ui.is_window_appearing(), theme::wrap(ui));
         match dialog {
             Dialog::Unsaved(_) => ui.text(format!("Save the changes to {}?", bench.editor.name())),
             Dialog::Replace(path, _) => ui.text(format!("{} already exists.", path.display())),

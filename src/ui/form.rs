@@ -61,7 +61,8 @@ impl<'a> Form<'a> {
         let optional = shape["type"][1] == "null" || shape["anyOf"].is_array();
         let kind = shape["type"].as_str().or(shape["type"][0].as_str()).unwrap_or_default();
         if !choices.is_empty() {
-            let shown = value.as_str().map_or("Default".into(), title);
+            let unset = shape["x-unset"].as_str().unwrap_or("Automatic");
+            let shown = value.as_str().map_or(unset.into(), title);
             let Some(_open) = ui.begin_combo_with_flags("##choice", shown, imgui::ComboBoxFlags::HEIGHT_LARGE) else {
                 return false;
             };
@@ -70,10 +71,8 @@ impl<'a> Form<'a> {
                 .into_iter()
                 .chain(choices.into_iter().map(|(word, about)| (word.into(), about)));
             let picked = options.filter(|(option, about)| {
-                let clicked = ui
-                    .selectable_config(option.as_str().map_or("Default".into(), title))
-                    .selected(option == value)
-                    .build();
+                let clicked =
+                    ui.selectable_config(option.as_str().map_or(unset.into(), title)).selected(option == value).build();
                 tip(ui, about);
                 clicked
             });
@@ -104,7 +103,7 @@ impl<'a> Form<'a> {
             ui.same_line();
             ui.set_next_item_width(-1.0);
             if !on {
-                ui.text_disabled("automatic");
+                ui.text_disabled(shape["x-unset"].as_str().unwrap_or("Automatic"));
                 return false;
             }
         }

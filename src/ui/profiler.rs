@@ -115,7 +115,7 @@ fn figures(ui: &Ui, instruments: &mut Instruments, bench: &Bench) {
     ui.plot_histogram("##frames", &times().map(|ms| ms as f32).collect::<Vec<_>>())
         .scale_min(0.0)
         .scale_max(slow as f32 * 1.2)
-        .graph_size([-1.0, 48.0])
+        .graph_size([ui.content_region_avail()[0], 48.0])
         .build();
     ui.text(format!("Median {usual:.2} ms    99% {slow:.2} ms    Worst {worst:.2} ms"));
     table(ui, "CPU", || {

@@ -221,9 +221,14 @@ pub fn name_combo(ui: &Ui, id: &str, shown: &str, names: &[&str]) -> Option<usiz
     picked
 }
 
+/// Wraps text at the window's edge. A dialog has no width in its first frame, when its height places it.
+pub fn wrap(ui: &Ui) -> imgui::TextWrapPosStackToken<'_> {
+    ui.push_text_wrap_pos_with_pos(if ui.is_window_appearing() { 500.0 } else { 0.0 })
+}
+
 pub fn hint(ui: &Ui, text: &str) {
     let _colour = ui.push_style_color(Colour::Text, DIM);
-    let _wrap = ui.push_text_wrap_pos();
+    let _wrap = wrap(ui);
     ui.text(text);
 }
 

@@ -153,7 +153,7 @@ fn erosion_leaves_no_spikes_and_ignores_the_thread_count() {
             falls(&heights, &grid, at).all(|fall| fall > 1.0) || falls(&heights, &grid, at).all(|fall| fall < -1.0)
         };
         assert!(
-            !inner(&heights).any(lone) && heights.span().low > -6.0 && heights.span().high < 66.0,
+            !inner(&heights).any(lone) && heights.span().low > -6.0 && heights.span().high < 61.0,
             "{method:?} {:?}",
             heights.span()
         );

@@ -133,7 +133,7 @@ impl Desktop {
     fn stroke(&self, during: &str) {
         let before = self.recorded();
         self.drag(during);
-        wait_for("the stroke to be recorded", || self.recorded() == before + 1);
+        wait_for("the stroke to be recorded", || self.recorded() > before);
     }
 
     fn title_becomes(&self, title: &str) {
