@@ -65,12 +65,14 @@ impl std::fmt::Display for NoDriver {
     }
 }
 
+/// Shows work in progress, from a camera of its own if it needs one.
+pub type Show = Box<dyn Fn(Document, Option<Camera>) + Send + Sync>;
+
 /// What a task works with.
 pub struct Workshop {
     pub progress: Arc<Progress>,
     pub bake: Baker,
-    /// Shows work in progress, from a camera of its own if it needs one.
-    pub show: Option<Box<dyn Fn(Document, Option<Camera>) + Send + Sync>>,
+    pub show: Option<Show>,
 }
 
 enum Outcome {

@@ -53,7 +53,9 @@ impl Autosave {
     }
 
     pub fn offer(&self, work: Work) {
-        self.sender.as_ref().map(|sender| sender.send(work));
+        if let Some(sender) = &self.sender {
+            sender.send(work).ok();
+        }
     }
 
     pub fn failure(&self) -> Option<String> {

@@ -81,7 +81,7 @@ fn draw(grid: &Grid, road: &Road, line: &[DVec3]) -> Result<(Field, Field)> {
         for at in grid.within(a.min(b) - reach, a.max(b) + reach).tiles() {
             near.entry(at).or_default().push(piece);
         }
-        if near.len() % 1024 == 0 {
+        if near.len().is_multiple_of(1024) {
             memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
         }
     }

@@ -177,6 +177,7 @@ impl Preset {
                     sediment: 0.0,
                     variation: 0.05,
                     weight: 3.0,
+                    max_slope: 44.0,
                     ..sand(0.2)
                 },
                 Material { tint: [0.9, 1.15, 0.8], fade: 0.08, moisture: 0.0, max_slope: 42.0, ..grass(0.27, 0.7) },

@@ -167,5 +167,5 @@ fn a_version_1_project_opens_whole() {
         document.georef.is_some() && document.look.water.on && desk.view.contours && desk.range == Some([-50.0, 200.0])
     );
     let digest = rig.state().1.concat().into_iter().fold(0, orogen::base::hash);
-    assert_eq!(digest, 0);
+    assert_eq!(digest, 2_737_618_527, "every sample of every field, as it was saved");
 }

@@ -220,7 +220,7 @@ fn the_window_rests_guards_work_and_keeps_panels_from_sculpting() {
     desktop.xdo("mousemove --window W 750 330 mousedown 1 mousemove --window W 420 300 mouseup 1");
     desktop.rest();
     assert_eq!(uploaded(&desktop), before);
-    desktop.drag("key Escape");
+    desktop.drag("sleep 0.3 key Escape");
     desktop.stroke("");
     assert_eq!(desktop.recorded(), 2);
     desktop.title_becomes("map* - Orogen");

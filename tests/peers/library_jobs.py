@@ -73,9 +73,10 @@ def fbm(bench: Bench) -> Result:
         "wavelength": wavelength,
         "roughness": gain,
     }
-    seeds = [generate | {"seed": seed} for seed in range(runs, 0, -1)]
+    # Each run gives back the memory of the one before, as the peer's do.
+    seeds = [line for seed in range(runs) for line in ({"op": "undo"}, generate | {"seed": seed})][1:]
     reports = bench.script([{"op": "new", "columns": side, "rows": side}, *seeds, export("noise.tif")])
-    result = Result(f"FastNoiseSIMD {fns.extension.SIMD_LEVEL}", peer_ms, median_ms(reports[1:-1]))
+    result = Result(f"FastNoiseSIMD {fns.extension.SIMD_LEVEL}", peer_ms, median_ms(reports[1:-1:2]))
     for who, z in ("peer", values), ("orogen", bench.read("noise.tif")):
         # A row or a column that was left unfilled is level.
         result.check(f"{who}_least_deviation", min(z.std(axis=0).min(), z.std(axis=1).min()) / np.ptp(z), low=0.005)

@@ -6,7 +6,7 @@ use crate::base::{Progress, memory, vectorised};
 use crate::terrain::{Field, Span};
 use anyhow::Result;
 use glam::{DVec2, I64Vec2};
-use std::collections::BinaryHeap;
+use rayon::prelude::*;
 
 const NONE: u32 = u32::MAX;
 const LANES: usize = 16;
@@ -29,12 +29,33 @@ struct Refinement {
     unmeasured: Vec<u32>,
 }
 
+/// Errors within about 6% of each other share a bucket.
+const BUCKET_SHIFT: u32 = 19;
+
+/// Triangles by their error. The newest in the top bucket comes first, so work stays in one place, and in cache.
+struct Queue {
+    buckets: Vec<Vec<(u32, f32)>>,
+    top: usize,
+}
+
+impl Queue {
+    fn push(&mut self, triangle: u32, error: f32) {
+        let bucket = (error.to_bits() >> BUCKET_SHIFT) as usize;
+        self.buckets[bucket].push((triangle, error));
+        self.top = self.top.max(bucket);
+    }
+
+    fn pop(&mut self) -> Option<(u32, f32)> {
+        self.top = self.buckets[..=self.top].iter().rposition(|bucket| !bucket.is_empty())?;
+        self.buckets[self.top].pop()
+    }
+}
+
 pub fn triangulate(field: &Field, span: Span, max_error: f64, progress: &Progress) -> Result<Mesh> {
     memory::require(field.all().area() * 4, "an adaptive mesh")?;
     let mut heights = vec![0.0; field.all().area() + LANES];
-    heights
-        .chunks_exact_mut(field.columns())
-        .take(field.rows())
+    heights[..field.all().area()]
+        .par_chunks_mut(field.columns())
         .enumerate()
         .for_each(|(r, row)| field.read_row(0, r, row));
     let (east, south) = (field.columns() as u32 - 1, field.rows() as u32 - 1);
@@ -47,7 +68,7 @@ pub fn triangulate(field: &Field, span: Span, max_error: f64, progress: &Progres
 
     // The allowance covers the rounding of the measurement itself.
     let limit = (max_error as f32 - 4.0 * f32::EPSILON * span.size()).max(0.0);
-    let mut queue = BinaryHeap::new();
+    let mut queue = Queue { buckets: vec![Vec::new(); 1 << (31 - BUCKET_SHIFT)], top: 0 };
     loop {
         mesh.unmeasured.sort_unstable();
         mesh.unmeasured.dedup();
@@ -58,11 +79,10 @@ pub fn triangulate(field: &Field, span: Span, max_error: f64, progress: &Progres
             );
             (mesh.triangles[index as usize].error, mesh.triangles[index as usize].worst) = (error, worst);
             if error > limit {
-                queue.push(u64::from(error.to_bits()) << 32 | u64::from(index));
+                queue.push(index, error);
             }
         }
-        let Some(entry) = queue.pop() else { break };
-        let (index, error) = (entry as u32, f32::from_bits((entry >> 32) as u32));
+        let Some((index, error)) = queue.pop() else { break };
         if mesh.triangles[index as usize].error == error {
             mesh.insert(index);
             if mesh.vertices.len().is_multiple_of(1 << 12) {
@@ -180,11 +200,14 @@ impl Refinement {
                 }
             }
         }
-        let lane = (0..LANES).map(|lane| u64::from(errors[lane].to_bits()) << 8 | lane as u64).max().unwrap_or(0)
-            as usize
-            % LANES;
+        // Indexing by a lane that is found at run time would keep the lanes in memory, and not in registers.
+        let error = errors.iter().fold(0, |most, error| error.to_bits().max(most));
+        let place = |lane: usize| {
+            if errors[lane].to_bits() == error { (rows[lane] as u64) << 32 | columns[lane] as u64 } else { 0 }
+        };
+        let place = (0..LANES).fold(0, |found, lane| place(lane).max(found));
+        let worst = [place as u32, (place >> 32) as u32];
         // Only rounding can put the worst error on a corner, and then there is no real one.
-        let on_corner = corners.contains(&I64Vec2::new(columns[lane].into(), rows[lane].into()));
-        (if on_corner { 0.0 } else { errors[lane] }, [columns[lane] as u32, rows[lane] as u32])
+        (if corners.contains(&worst.map(i64::from).into()) { 0.0 } else { f32::from_bits(error) }, worst)
     }
 }

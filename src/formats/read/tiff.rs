@@ -237,7 +237,8 @@ fn read_samples(
         (if planar { 1 } else { colour.num_samples().into() }, usize::from(colour.bit_depth() / 8));
     let (across, down) = (columns.div_ceil(wide), rows.div_ceil(high));
     // Each thread takes whole chunks that cover whole rows of tiles, so few chunks are decoded twice.
-    let share = high.next_multiple_of(TILE) * if high % TILE == 0 || TILE % high == 0 { 1 } else { 4 };
+    let share =
+        high.next_multiple_of(TILE) * if high.is_multiple_of(TILE) || TILE.is_multiple_of(high) { 1 } else { 4 };
     let threads = rows.div_ceil(share).min(rayon::current_num_threads());
     memory::require(
         columns * rows * 4 * used + threads * (share.min(rows) * columns * 4 + wide * high * samples * 12),
