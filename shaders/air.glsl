@@ -18,7 +18,7 @@ vec3 air_colour(vec3 ray) {
 
 vec3 skybox_colour(vec3 ray) {
     if (scene.zenith.w < 2.0) {
-        return textureLod(skybox, vec3(atan(ray.x, -ray.z) / 6.2831853 + 0.5, acos(ray.y) / 3.1415927, 0), 0).rgb;
+        return textureLod(skybox, vec3(atan(ray.x, 1e-12 - ray.z) / 6.2831853 + 0.5, acos(clamp(ray.y, -1.0, 1.0)) / 3.1415927, 0), 0).rgb;
     }
     vec3 size = abs(ray);
     vec3 face = size.x >= max(size.y, size.z) ? vec3(vec2(sign(ray.x) * ray.z, -ray.y) / size.x, ray.x > 0.0 ? 0 : 1)

@@ -28,5 +28,5 @@ void main() {
     vec4 light = light_at(vertex);
     Ground ground = ground_at(vec3(at.x, mix(north, south, part.y), at.y), textureLod(gradients, page, 0).xy, page, light);
     Cover cover = cover_of(ground);
-    pixel = TEXTURED ? vec4(encode_srgb(albedo_of(ground, cover)), 1) : bake.map == 1 ? cover.low : bake.map == 2 ? cover.high : light.gggg;
+    pixel = TEXTURED ? vec4(encode_srgb(albedo_of(ground, cover, ground.position)), 1) : bake.map == 1 ? cover.low : bake.map == 2 ? cover.high : light.gggg;
 }

@@ -111,12 +111,13 @@ vec3 material_at(int material, vec2 at, vec2 dx, vec2 dy, vec2 patches) {
     return colour * scene.tints[material].rgb;
 }
 
-vec3 albedo_of(Ground ground, Cover cover) {
+// `nearby` is the position from any origin close by, so that its differences between pixels are precise.
+vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
     vec3 at = ground.position + vec3(0.5 * extent().x, 0, 0.5 * extent().y);
     if (DRAPED) {
         return texture(drape, vec3(at.xz / extent(), 0)).rgb;
     }
-    vec3 dx = dFdx(at), dy = dFdy(at);
+    vec3 dx = dFdx(nearby), dy = dFdy(nearby);
     // The share of each axis of projection. Level ground needs only one.
     vec3 axes = DETAILED && RULES ? max(abs(ground.normal) - 0.5, 0.0) : vec3(0, 1, 0);
     axes /= axes.x + axes.y + axes.z;
@@ -150,7 +151,7 @@ vec3 albedo_of(Ground ground, Cover cover) {
         vec3 tone = 1.0 + cover.variation * (cover.patches.y * vec3(0.42, 0.24, 0.12) + cover.patches.x * vec3(0.1, 0.14, 0.16));
         // Beds of rock show as bands on steep faces.
         float beds = texture(noise, vec3(vec2(0.04 * (at.x + at.z), at.y) * scene.bands.y * 0.9, 0)).g * 2.0 - 1.0;
-        tone += cover.variation * smoothstep(0.88, 0.7, ground.normal.y) * beds * vec3(1.5, 1.35, 1.1);
+        tone += cover.variation * (1.0 - smoothstep(0.7, 0.88, ground.normal.y)) * beds * vec3(1.5, 1.35, 1.1);
         colour *= max(tone, 0.3) * (1.0 + cover.variation * (0.3 * ground.curvature - 0.45 * ground.marks.z));
     }
     return colour;

@@ -22,7 +22,7 @@ vec3 overlay_albedo(Ground ground, vec3 albedo) {
 // A line a pixel wide at each whole value. Lines that would crowd together fade away.
 float lines(float value) {
     float width = max(fwidth(value), 1e-9);
-    return clamp(1.0 - abs(fract(value + 0.5) - 0.5) / width, 0.0, 1.0) * smoothstep(0.4, 0.15, width) * step(1e-6, width);
+    return clamp(1.0 - abs(fract(value + 0.5) - 0.5) / width, 0.0, 1.0) * (1.0 - smoothstep(0.15, 0.4, width)) * step(1e-6, width);
 }
 
 vec3 overlay_lines(vec3 colour, Ground ground, vec2 vertex, int level) {

@@ -48,7 +48,7 @@ void main() {
     gradient *= scene.eye.w;
     if (TEXTURED && !WALLS) {
         Cover cover = cover_of(ground);
-        albedo = albedo_of(ground, cover);
+        albedo = albedo_of(ground, cover, from_eye.xyz / vec3(1, scene.eye.w, 1));
         gradient += DRAPED ? vec2(0) : cover.bump * sqrt(1.0 + dot(gradient, gradient));
     }
     if (OVERLAYS) albedo = overlay_albedo(ground, albedo);

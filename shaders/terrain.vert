@@ -46,7 +46,7 @@ void main() {
         position.y = scene.extra.y - scene.eye.y;
     }
     vec2 shift = vec2(even - own) * morph;
-    from_eye = vec4(position, placement.z - page.z == 3 ? morph : 0.0);
+    from_eye = vec4(position, float(placement.z - page.z) == scene.extra.z ? morph : 0.0);
     place = vec4(vec2(own) + shift, (vec2(own - page.xy) + shift) / float(1 << page.z));
     source = ivec4(placement.w, WALLS ? page.w : placement.z, last_cell(page.xyz));
     precise vec4 clip = scene.clip_from_eye * vec4(position, 1);

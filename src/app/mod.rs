@@ -274,16 +274,19 @@ impl ApplicationHandler<Signal> for App {
             screen.title = title;
         }
         self.stage.faults.drain(..).for_each(|fault| screen.presenter.inject(fault));
-        let visible = !screen.hidden && screen.presenter.has_area();
+        let (now, resting) = (Instant::now(), screen.presenter.resting_until());
+        let visible = !screen.hidden && screen.presenter.has_area() && resting.is_none();
         let next_job_frame = self.editor.job().filter(|_| visible).map(|_| self.ticked + JOB_FRAME);
         let continuous = self.interface.instruments.continuous && self.interface.preferences.show_profiler;
         let moving = continuous || self.interface.is_moving(&self.editor) || screen.presenter.is_unsettled();
-        if visible && (moving || self.frames_owed > 0 || next_job_frame.is_some_and(|due| due <= Instant::now())) {
+        if visible && (moving || self.frames_owed > 0 || next_job_frame.is_some_and(|due| due <= now)) {
             screen.window.request_redraw();
         } else if screen.presenter.has_unfinished() {
             self.report_frames(true);
         }
-        events.set_control_flow(next_job_frame.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+        // A hidden window on Wayland is never redrawn, so a deadline that has passed must move on.
+        let next_job_frame = next_job_frame.map(|due| if due <= now { now + JOB_FRAME } else { due });
+        events.set_control_flow(resting.or(next_job_frame).map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {

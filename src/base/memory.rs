@@ -1,6 +1,7 @@
 //! Refusing a job that cannot fit, before it starts.
 
 use anyhow::{Result, ensure};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use sysinfo::System;
 
 /// Asking the system costs more than a job smaller than this risks.
@@ -16,10 +17,13 @@ pub fn available() -> usize {
 
 /// Fails unless `bytes` more fit in memory. `job` starts the message.
 pub fn require(bytes: usize, job: &str) -> Result<()> {
-    if bytes < NEGLIGIBLE_BYTES {
+    // Small jobs are checked when they add up, since what they leave in the history does.
+    static UNCHECKED: AtomicUsize = AtomicUsize::new(0);
+    if UNCHECKED.fetch_add(bytes.min(NEGLIGIBLE_BYTES), Relaxed).saturating_add(bytes) < NEGLIGIBLE_BYTES {
         return Ok(());
     }
-    let (needed, free) = (bytes + bytes / 16 + NEGLIGIBLE_BYTES, available());
+    UNCHECKED.store(0, Relaxed);
+    let (needed, free) = (bytes.saturating_add(bytes / 16 + 2 * NEGLIGIBLE_BYTES), available());
     let cure = "use a smaller grid, or free some memory";
     ensure!(needed <= free, "{job} needs {} of memory and only {} is free; {cure}", describe(needed), describe(free));
     // Reserving touches no page, and meets any limit on the process as the job would.

@@ -168,6 +168,13 @@ impl Commands {
         self.barrier(&[Use::CopyTo], &[Use::Host]);
     }
 
+    /// Makes an image that is ready for copies black.
+    pub fn clear(&self, image: vk::Image, range: vk::ImageSubresourceRange) {
+        let black = vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] };
+        record!(self.cmd_clear_color_image(image, Layout::TRANSFER_DST_OPTIMAL, &black, &[range]));
+        self.barrier(&[Use::CopyTo], &[Use::CopyTo]);
+    }
+
     /// Stretches all of `image` over `area` of `onto`.
     pub fn blit(&self, image: &Image, onto: vk::Image, area: [usize; 4]) {
         let [width, height] = image.desc.size;

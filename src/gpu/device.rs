@@ -76,7 +76,13 @@ fn choose(instance: &Instance, wanted: Option<&str>, surface: Option<&Surface>) 
     let all: Vec<Candidate> =
         unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default().into_iter().map(examine).collect();
     let line = |(index, device): (usize, &Candidate)| {
-        format!("{index}: {}{}", device.name, if device.family.is_some() { "" } else { " (not usable)" })
+        let version = device.properties.api_version;
+        let flaw = match device.family {
+            Some(_) => String::new(),
+            None if version < vk::API_VERSION_1_3 => format!(" (only Vulkan 1.{})", vk::api_version_minor(version)),
+            None => " (cannot present to this display)".into(),
+        };
+        format!("{index}: {}{flaw}", device.name)
     };
     let list =
         if all.is_empty() { "none".into() } else { all.iter().enumerate().map(line).collect::<Vec<_>>().join(", ") };

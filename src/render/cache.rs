@@ -87,7 +87,7 @@ pub struct Sent {
 /// What a cache is made for. When this changes, so must the cache.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shape {
-    grid: Grid,
+    pub grid: Grid,
     /// Whether it has marks, the paint of the first four materials, and that of the rest.
     extras: [bool; 3],
 }
@@ -150,6 +150,15 @@ impl Cache {
             clock: 0,
             stale: Vec::new(),
         })
+    }
+
+    /// What it last saw, for a cache that replaces it to report changes from.
+    pub fn into_seen(self) -> [Sources; 4] {
+        self.seen
+    }
+
+    pub fn having_seen(self, seen: [Sources; 4]) -> Self {
+        Self { seen, ..self }
     }
 
     pub fn capacity(&self) -> usize {

@@ -75,7 +75,6 @@ impl Painter {
         part: Rect,
         quality: Quality,
     ) -> Result<Drawn> {
-        let (selection, pages) = self.select(frame, scene, size, quality)?;
         let samples = if quality == Quality::Low { SampleCountFlags::TYPE_1 } else { SampleCountFlags::TYPE_4 };
         let part_size = [part.columns(), part.rows()];
         if self.target.as_ref().is_none_or(|target| target.colour.desc.size != part_size || target.samples != samples) {
@@ -83,6 +82,7 @@ impl Painter {
             (self.target, self.shown) = (None, None);
             self.target = Some(Target::new(&self.device, part_size, samples, true)?);
         }
+        let (selection, pages) = self.select(frame, scene, size, quality)?;
         let sent = frame.pass("upload", |frame| {
             self.provide_indices(frame)?;
             self.resources.upload(frame, scene, &pages)
@@ -106,13 +106,13 @@ impl Painter {
         };
         let triangles = selection.patches.iter().map(cells).map(|[across, down]| 2 * across * down).sum();
         let mut drawn = Drawn { triangles, patches: selection.patches.len(), pages: pages.len(), draw_calls: 0, sent };
-        let showing = (uniforms, lighting, features, mode, selection.patches);
+        let showing = (uniforms, lighting, features, mode, selection.patches.clone());
         if sent.bytes == 0 && !sunlight.is_stale() && self.shown.as_ref() == Some(&showing) {
             return Ok(drawn);
         }
 
         let instance = |patch: &Patch, side: usize| {
-            let page = patch.page();
+            let page = selection.page(patch);
             [
                 patch.column,
                 patch.row,
@@ -171,7 +171,7 @@ impl Painter {
         Ok(Drawn { draw_calls: drawn.draw_calls + 1, ..drawn })
     }
 
-    /// The patches to draw and their pages, made coarser until the cache can hold them.
+    /// The patches to draw and their pages, at a detail that the cache can hold.
     fn select(
         &mut self,
         frame: &mut Frame,
@@ -180,33 +180,21 @@ impl Painter {
         quality: Quality,
     ) -> Result<(Selection, BTreeSet<Page>)> {
         let _span = tracing::info_span!("select").entered();
-        let (grid, mut pixels) = (*scene.terrain.grid(), scene.view.triangle_pixels(quality));
-        let mut frozen = self
+        let grid = *scene.terrain.grid();
+        let frozen = self
             .selection
             .take()
             .filter(|(known, _)| scene.view.freeze && *known == grid)
             .map(|(_, selection)| selection);
-        loop {
-            let mut selection =
-                frozen.take().unwrap_or_else(|| lod::select(scene, DVec2::new(size[0] as f64, size[1] as f64), pixels));
-            let mut pages: BTreeSet<Page> = selection.patches.iter().map(Patch::page).collect();
-            if pixels > 1e5 {
-                // Even the coarsest view does not fit, so the farthest part of it is left out.
-                pages.clear();
-                let limit = self.resources.page_limit;
-                selection.patches.retain(|patch| {
-                    pages.contains(&patch.page()) || (pages.len() < limit && pages.insert(patch.page()))
-                });
-            }
-            if pages.len() <= self.resources.page_limit && self.resources.provide(frame, scene, quality, pages.len())? {
-                self.shown = None;
-            }
-            if pages.len() <= self.resources.page_limit {
-                self.selection = Some((grid, selection.clone()));
-                return Ok((selection, pages));
-            }
-            pixels *= 1.25;
+        let (size, pixels) = (DVec2::new(size[0] as f64, size[1] as f64), scene.view.triangle_pixels(quality));
+        let mut selection = frozen.unwrap_or_else(|| lod::select(scene, size, pixels));
+        if self.resources.provide(frame, scene, quality, selection.fit(self.resources.page_limit).len())? {
+            self.shown = None;
         }
+        // Providing may have found that there is less room.
+        let pages = selection.fit(self.resources.page_limit);
+        self.selection = Some((grid, selection.clone()));
+        Ok((selection, pages))
     }
 
     fn provide_indices(&mut self, frame: &Frame) -> Result<()> {

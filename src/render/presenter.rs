@@ -3,7 +3,7 @@
 use super::painter::{Drawn, Painter};
 use crate::gpu::{
     Attachments, Device, Frames, GpuOptions, Instance, MAX_FRAMES_IN_FLIGHT, Pass, PresentMode, Recovery, Surface,
-    Swapchain, Use, recovery_for,
+    Swapchain, Use, is_out_of_memory, recovery_for,
 };
 use crate::terrain::Rect;
 use crate::view::{Fault, Quality, Scene};
@@ -13,11 +13,13 @@ use imgui_rs_vulkan_renderer::{DynamicRendering, Options, Renderer as Panels};
 use raw_window_handle::HasDisplayHandle;
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use winit::window::Window;
 
 /// Failures in a row after which drawing is given up.
 const TRIES: usize = 8;
+/// Some compositors call every swapchain suboptimal. After this many in a row, only a resize rebuilds it.
+const FUTILE_REBUILDS: usize = 4;
 
 /// A presented frame that the device has finished.
 #[derive(Clone, Debug, Default)]
@@ -74,7 +76,14 @@ pub struct Presenter {
     /// What must be rebuilt before the next frame, and why.
     owed: Option<(Recovery, String)>,
     faults: VecDeque<Fault>,
+    /// Failures since a frame last finished, and when it is worth trying again.
     failures: usize,
+    retry_at: Option<Instant>,
+    /// How often the device has run out of memory. Each time lowers the detail further.
+    shortages: usize,
+    notes: Vec<String>,
+    /// Presents in a row that were suboptimal.
+    futile_rebuilds: usize,
     image: Option<u32>,
     /// The running counts, and what is known of the frame under way.
     report: FrameReport,
@@ -98,6 +107,10 @@ impl Presenter {
             owed: Some((Recovery::Device, "start".into())),
             faults: VecDeque::new(),
             failures: 0,
+            retry_at: None,
+            shortages: 0,
+            notes: Vec::new(),
+            futile_rebuilds: 0,
             image: None,
             report: FrameReport::default(),
             finished: Vec::new(),
@@ -151,12 +164,12 @@ impl Presenter {
     }
 
     pub fn take_notes(&mut self) -> Vec<String> {
-        self.gpu.as_mut().map(|gpu| std::mem::take(&mut gpu.painter.resources.notes)).unwrap_or_default()
+        self.notes.drain(..).chain(self.gpu.iter_mut().flat_map(|gpu| gpu.painter.resources.notes.drain(..))).collect()
     }
 
     /// The quality of a view that names none.
     pub fn usual_quality(&self) -> Quality {
-        if self.device().is_some_and(Device::is_software) { Quality::Low } else { Quality::High }
+        if self.shortages > 0 || self.device().is_some_and(Device::is_software) { Quality::Low } else { Quality::High }
     }
 
     fn rebuild(&mut self, imgui: &mut imgui::Context) -> Result<()> {
@@ -173,7 +186,10 @@ impl Presenter {
                 let surface = Surface::new(&instance, &self.window)?;
                 let device = Device::new(instance, self.options.gpu.as_deref(), Some(&surface))?;
                 self.report.devices += 1;
-                let (painter, frames) = (Painter::new(&device)?, Frames::new(&device)?);
+                let (mut painter, frames) = (Painter::new(&device)?, Frames::new(&device)?);
+                if self.shortages > 0 {
+                    painter.resources.economise(self.shortages);
+                }
                 none.insert(Gpu {
                     painter,
                     panels: None,
@@ -223,6 +239,13 @@ impl Presenter {
     fn survive(&mut self, error: anyhow::Error) -> Result<()> {
         let what = recovery_for(Err(error.downcast_ref().copied().unwrap_or(vk::Result::ERROR_UNKNOWN)));
         self.failures += usize::from(what > Recovery::Swapchain);
+        // A driver that is resetting needs time, and a surface that stays out of date must not be spun on.
+        let pause_ms = if what > Recovery::Swapchain { 25 * ((1 << self.failures.min(7)) - 2) } else { 4 };
+        self.retry_at = Some(Instant::now() + Duration::from_millis(pause_ms));
+        if is_out_of_memory(&error) {
+            self.shortages += 1;
+            self.notes.push("the GPU is short of memory, so the quality and the detail are lowered".into());
+        }
         self.owe(
             what,
             &error.downcast_ref::<vk::Result>().map_or_else(|| format!("{error:#}"), |code| format!("{code:?}")),
@@ -232,6 +255,14 @@ impl Presenter {
 
     /// Gets an image to draw in. Returns its size, or none if there is to be no frame now.
     pub fn acquire(&mut self, imgui: &mut imgui::Context) -> Result<Option<[usize; 2]>> {
+        anyhow::ensure!(
+            self.failures <= TRIES,
+            "drawing keeps failing: {}",
+            self.owed.as_ref().map_or("", |owed| &owed.1)
+        );
+        if self.resting_until().is_some() {
+            return Ok(None);
+        }
         self.try_acquire(imgui).or_else(|error| self.survive(error).map(|()| None))
     }
 
@@ -262,8 +293,13 @@ impl Presenter {
         let (index, suboptimal) = swapchain.acquire(&gpu.frames.begin()?.acquired)?;
         (self.image, self.report.size, self.report.waiting_ms) =
             (Some(index), swapchain.size, start.elapsed().as_secs_f64() * 1e3);
-        self.owe(recovery_for(Ok(suboptimal || injected)), "suboptimal");
+        self.owe(recovery_for(Ok(injected || (suboptimal && self.futile_rebuilds < FUTILE_REBUILDS))), "suboptimal");
         Ok(Some(self.report.size))
+    }
+
+    /// When a failure's pause ends, if it has not yet.
+    pub fn resting_until(&self) -> Option<Instant> {
+        self.retry_at.filter(|at| *at > Instant::now())
     }
 
     /// Whether the surface has an area, so that trying for a frame again soon is worth while.
@@ -293,7 +329,8 @@ impl Presenter {
     }
 
     fn record(&mut self, scene: &Scene, viewport: Rect, panels: &imgui::DrawData) -> Result<u32> {
-        let (start, quality) = (Instant::now(), scene.view.quality.unwrap_or(self.usual_quality()));
+        let (start, quality) =
+            (Instant::now(), scene.view.quality.filter(|_| self.shortages == 0).unwrap_or(self.usual_quality()));
         let (gpu, index) = self.gpu.as_mut().zip(self.image).context("no image was acquired")?;
         let (swapchain, frame) = (gpu.swapchain.as_ref().context("there is no swapchain")?, gpu.frames.current());
         let (image, viewport) =
@@ -307,6 +344,10 @@ impl Presenter {
         frame.pass("panels", |frame| {
             let commands = &frame.commands;
             commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::CopyTo, false);
+            // At a fractional scale the panels can leave seams between them.
+            if panels.framebuffer_scale[0].fract() != 0.0 {
+                commands.clear(image.image, Swapchain::RANGE);
+            }
             if let Some(target) = gpu.painter.target.as_ref().filter(|_| !viewport.is_empty()) {
                 commands.blit(&target.colour, image.image, [viewport.c0, viewport.r0, size[0], size[1]]);
             }
@@ -334,13 +375,13 @@ impl Presenter {
         let number = gpu.frames.submit(Some(swapchain.images[index as usize].rendered.raw))?;
         self.image = None;
         self.window.pre_present_notify();
-        let suboptimal = swapchain.present(index)?;
+        let (suboptimal, is_futile) = (swapchain.present(index)?, self.futile_rebuilds >= FUTILE_REBUILDS);
+        self.futile_rebuilds = if suboptimal { self.futile_rebuilds + 1 } else { 0 };
         self.report.frame += 1;
         self.report.waiting_ms += start.elapsed().as_secs_f64() * 1e3;
         self.report.latency_ms = input.map(|input| input.elapsed().as_secs_f64() * 1e3);
         gpu.pending.push_back((number, self.report.clone()));
-        self.failures = 0;
-        self.owe(recovery_for(Ok(suboptimal)), "suboptimal");
+        self.owe(recovery_for(Ok(suboptimal && !is_futile)), "suboptimal");
         Ok(())
     }
 
@@ -348,6 +389,7 @@ impl Presenter {
         let Some(gpu) = &mut self.gpu else { return };
         match gpu.frames.finished(wait) {
             Ok(timings) => {
+                self.failures *= usize::from(timings.is_empty());
                 for timing in timings.into_iter().inspect(super::trace_gpu) {
                     while let Some((number, report)) = gpu.pending.pop_front_if(|pending| pending.0 <= timing.frame) {
                         self.finished.push(FrameReport {
@@ -359,7 +401,8 @@ impl Presenter {
             }
             Err(error) => {
                 self.finished.extend(gpu.pending.drain(..).map(|(_, report)| report));
-                self.owe(Recovery::Device, &format!("{error:#}"));
+                // If it keeps failing, the next acquire says so.
+                self.survive(error).ok();
             }
         }
     }

@@ -22,10 +22,10 @@ const DESCRIPTORS: [Descriptor; 14] = {
     kinds
 };
 /// A cache starts with room for a 1080p view, and doubles when a view needs more.
-const USUAL_PAGES: usize = 192;
+const USUAL_PAGES: usize = 256;
 const MOST_PAGES: usize = 1536;
-/// Enough for the coarsest view of any terrain.
-const FEWEST_PAGES: usize = 24;
+
+const FEWEST_PAGES: usize = 32;
 
 pub struct Resources {
     pub bindings: Bindings,
@@ -70,6 +70,11 @@ impl Resources {
         })
     }
 
+    /// Halves the room for pages `times` times.
+    pub fn economise(&mut self, times: usize) {
+        self.page_limit = self.page_limit.min((2 * USUAL_PAGES) >> times.min(8)).max(FEWEST_PAGES);
+    }
+
     /// Makes whatever images `scene` needs and does not have, with room for `pages` if the device has it. Returns
     /// whether anything was replaced.
     pub fn provide(&mut self, frame: &mut Frame, scene: &Scene, quality: Quality, pages: usize) -> Result<bool> {
@@ -96,16 +101,21 @@ impl Resources {
             }
         }
         if !terrain_fits {
-            self.terrain = None;
-            let sunlight = Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), step)?;
-            self.terrain = Some((self.allocate_cache(frame, shape, pages)?, sunlight));
+            // The light need not be worked out again just because the pages are.
+            let kept =
+                self.terrain.take().filter(|(cache, sunlight)| cache.shape.grid == shape.grid && sunlight.step == step);
+            let (seen, sunlight) = match kept {
+                Some((cache, sunlight)) => (cache.into_seen(), sunlight),
+                None => (Default::default(), Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), step)?),
+            };
+            self.terrain = Some((self.allocate_cache(frame, shape, pages)?.having_seen(seen), sunlight));
         }
         let kinds = [
             (TextureFilter::Nearest, false),
             (TextureFilter::Bilinear, false),
             (filter, true),
             (filter, false),
-            (filter.min(TextureFilter::Bilinear), true),
+            (filter.clamp(TextureFilter::Trilinear, TextureFilter::Bilinear), true),
         ];
         self.samplers =
             kinds.into_iter().map(|(filter, repeat)| sampler(&self.device, filter, repeat)).collect::<Result<_>>()?;
@@ -116,7 +126,7 @@ impl Resources {
 
     fn allocate_cache(&mut self, frame: &Frame, shape: Shape, pages: usize) -> Result<Cache> {
         loop {
-            let layers = (USUAL_PAGES * pages.div_ceil(USUAL_PAGES).next_power_of_two())
+            let layers = (USUAL_PAGES * (pages * 3 / 2).div_ceil(USUAL_PAGES).next_power_of_two())
                 .min(shape.pages().max(pages))
                 .min(self.page_limit);
             let cache = match std::mem::take(&mut self.starve) {

@@ -169,7 +169,7 @@ impl Uniforms {
                 if view.grid { round_step(longer / 25.0) as f32 } else { 0.0 },
                 view.debug as u8 as f32,
             ],
-            extra: [lit.len() as f32, foot as f32, 0.0, 0.0],
+            extra: [lit.len() as f32, foot as f32, selection.detail as f32, 0.0],
             ..Self::zeroed()
         };
         for (lanes, rect) in

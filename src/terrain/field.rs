@@ -203,8 +203,18 @@ impl Field {
         if step == 1 {
             return self.read_row(first, row, inside);
         }
-        for (index, value) in inside.iter_mut().enumerate() {
-            *value = self.get(first + index * step, row);
+        // One look-up serves all the values that lie in a tile.
+        let (mut column, mut inside) = (first, inside);
+        while !inside.is_empty() {
+            let (run, rest) = inside.split_at_mut((TILE - column % TILE).div_ceil(step).min(inside.len()));
+            match self.tile_of(column, row).rows() {
+                Some(rows) => run
+                    .iter_mut()
+                    .zip(rows[row % TILE][column % TILE..].iter().step_by(step))
+                    .for_each(|(out, value)| *out = *value),
+                None => run.fill(self.get(column, row)),
+            }
+            (column, inside) = (column + run.len() * step, rest);
         }
     }
 

@@ -7,13 +7,14 @@
 use super::Scene;
 use crate::terrain::{Rect, TILE, TileAt};
 use glam::{DVec2, DVec3, Vec3Swizzles};
+use std::collections::BTreeSet;
 
 /// Cells along the side of the one mesh that every patch draws.
 pub const PATCH: usize = 16;
 /// Cells along the side of a page of the GPU's cache.
 pub const PAGE: usize = 256;
 /// A patch is shaded from a page this many levels finer than its mesh.
-pub const DETAIL: u32 = 3;
+const DETAIL: u32 = 3;
 /// The least range, in patches, at which a level finishes morphing before the next begins.
 const LEAST_RANGE: f64 = 8.0;
 
@@ -40,12 +41,6 @@ pub struct Patch {
     pub row: usize,
 }
 
-impl Patch {
-    pub fn page(&self) -> Page {
-        Page::holding(self.level.saturating_sub(DETAIL), self.column, self.row)
-    }
-}
-
 #[derive(Clone, Default)]
 pub struct Selection {
     /// Nearest first.
@@ -54,6 +49,27 @@ pub struct Selection {
     pub centre: DVec2,
     pub range: f64,
     pub lift: f64,
+    /// How many levels finer than its mesh a patch's page is. Each step down needs about a quarter of the pages.
+    pub detail: u32,
+}
+
+impl Selection {
+    pub fn page(&self, patch: &Patch) -> Page {
+        Page::holding(patch.level.saturating_sub(self.detail), patch.column, patch.row)
+    }
+
+    /// The pages that it needs, after lowering its detail until they are at most `limit`. If even the least detail
+    /// needs more, the farthest patches are left out.
+    pub fn fit(&mut self, limit: usize) -> BTreeSet<Page> {
+        let pages = |this: &Self| this.patches.iter().map(|patch| this.page(patch)).collect::<BTreeSet<_>>();
+        loop {
+            match pages(self) {
+                pages if pages.len() <= limit => return pages,
+                _ if self.detail > 0 => self.detail -= 1,
+                _ => self.patches.truncate(self.patches.len() * 7 / 8),
+            }
+        }
+    }
 }
 
 /// The visible patches of a picture of `size`, with no triangle's side longer than about `pixels`.
@@ -67,6 +83,7 @@ pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
     let outside = (query.eye.xz().abs() - grid.extent() / 2.0).max(DVec2::ZERO);
     query.selection = Selection {
         patches: Vec::new(),
+        detail: DETAIL,
         centre: query.eye.xz(),
         range: (2.0 * focal / pixels).max(LEAST_RANGE * PATCH as f64) * grid.cell().max_element(),
         lift: (nearest - outside.length_squared()).max(0.0).sqrt(),
