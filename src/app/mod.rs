@@ -134,7 +134,8 @@ pub fn run(mut launch: Launch) -> Result<()> {
         .as_ref()
         .map(|path| File::create(path).with_context(|| format!("cannot write {}", path.display())))
         .transpose()?;
-    editor.aspect = 1.35;
+    let size = launch.size.map_or(interface.preferences.window, |size| size.map(|side| side as f64));
+    editor.aspect = ui::viewport_aspect(size, &interface.preferences);
     let later = begin(&mut launch, &mut editor, &mut stage, &mut interface)?;
     editor.work_in_background(waker);
     later.into_iter().for_each(|open| editor.submit(open, &mut stage));

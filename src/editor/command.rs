@@ -236,9 +236,10 @@ impl Command {
 /// A command's name in the history, such as "Raise" or "Erode: thermal".
 pub fn label(line: &Value) -> String {
     let word = |key: &str| line[key].as_str().map(|word| word.replace('-', " "));
-    let mut label = word("brush").or(word("op")).unwrap_or_default();
+    let mut label = word("brush").or(word("kind").filter(|_| line["op"] == "road")).or(word("op")).unwrap_or_default();
     label.get_mut(..1).map(str::make_ascii_uppercase);
-    match word("method").or(line["name"].as_str().map(str::to_owned)) {
+    let inverted = line["strength"].as_f64().is_some_and(|strength| strength < 0.0).then(|| "inverted".into());
+    match inverted.or(word("method")).or(line["to"].as_str().or(line["name"].as_str()).map(str::to_owned)) {
         Some(detail) => format!("{label}: {detail}"),
         None => label,
     }

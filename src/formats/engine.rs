@@ -93,6 +93,15 @@ impl Engine {
         Ok(())
     }
 
+    /// What else to choose when importing.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Unreal => "These are the landscape's scale and location, in Unreal's centimetres.",
+            Self::Unity => "Lengths are metres. Import it as 16 bits in Windows byte order, and do not flip it.",
+            Self::Godot => "The spacing is in metres. An .exr holds metres, and an .r16 needs the range in its .json.",
+        }
+    }
+
     pub fn usual_extension(self) -> &'static str {
         ["png", "raw", "exr"][self as usize]
     }

@@ -249,7 +249,9 @@ impl Commands {
         let [width, height] = attachments.size.map(|side| side as u32);
         let area = vk::Rect2D::from(vk::Extent2D { width, height });
         let info = vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(&colour);
-        record!(self.cmd_begin_rendering(&depth.as_ref().map_or(info, |depth| info.depth_attachment(depth))));
+        let info = depth.as_ref().map_or(info, |depth| info.depth_attachment(depth));
+        // SAFETY: the module's contract.
+        unsafe { self.device.rendering.cmd_begin_rendering(self.raw, &info) };
         record!(self.cmd_set_viewport(
             0,
             &[vk::Viewport { width: width as f32, height: height as f32, max_depth: 1.0, ..Default::default() }]
@@ -258,7 +260,8 @@ impl Commands {
     }
 
     pub fn end_rendering(&self) {
-        record!(self.cmd_end_rendering());
+        // SAFETY: the module's contract.
+        unsafe { self.device.rendering.cmd_end_rendering(self.raw) };
     }
 
     pub fn bind(&self, point: vk::PipelineBindPoint, pipeline: &Owned<vk::Pipeline>, bindings: &Bindings) {

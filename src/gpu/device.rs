@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use ash::{ext, khr, vk};
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use std::collections::BTreeMap;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Fields drop in order: the allocator frees its blocks before the device goes.
@@ -21,6 +21,7 @@ pub struct Device {
     pub family: u32,
     pub timestamp_bits: u32,
     pub name: String,
+    pub(super) rendering: khr::dynamic_rendering::Device,
     pub(super) debug: Option<ext::debug_utils::Device>,
     pub(super) usage: Mutex<BTreeMap<&'static str, u64>>,
 }
@@ -50,6 +51,12 @@ struct Candidate {
     family: Option<(u32, u32)>,
 }
 
+fn offers(instance: &Instance, physical: vk::PhysicalDevice, name: &CStr) -> bool {
+    // SAFETY: `physical` came from this instance, and the call only reads.
+    let offered = unsafe { instance.raw.enumerate_device_extension_properties(physical) }.unwrap_or_default();
+    offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+}
+
 fn choose(instance: &Instance, wanted: Option<&str>, surface: Option<&Surface>) -> Result<Candidate> {
     let examine = |physical| {
         // SAFETY: `physical` came from this instance, and these calls only read.
@@ -63,7 +70,9 @@ fn choose(instance: &Instance, wanted: Option<&str>, surface: Option<&Surface>) 
             family.queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE)
                 && surface.is_none_or(|surface| surface.takes(physical, *index))
         };
-        let family = (0..).zip(families).find(suits).filter(|_| properties.api_version >= vk::API_VERSION_1_3);
+        let family = (0..).zip(families).find(suits).filter(|_| {
+            properties.api_version >= vk::API_VERSION_1_2 && offers(instance, physical, khr::dynamic_rendering::NAME)
+        });
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         Candidate {
             physical,
@@ -79,8 +88,8 @@ fn choose(instance: &Instance, wanted: Option<&str>, surface: Option<&Surface>) 
         let version = device.properties.api_version;
         let flaw = match device.family {
             Some(_) => String::new(),
-            None if version < vk::API_VERSION_1_3 => format!(" (only Vulkan 1.{})", vk::api_version_minor(version)),
-            None => " (cannot present to this display)".into(),
+            None if version < vk::API_VERSION_1_2 => format!(" (only Vulkan 1.{})", vk::api_version_minor(version)),
+            None => " (it lacks dynamic rendering, or cannot present to this display)".into(),
         };
         format!("{index}: {}{flaw}", device.name)
     };
@@ -106,7 +115,7 @@ fn choose(instance: &Instance, wanted: Option<&str>, surface: Option<&Surface>) 
         usable.max_by_key(|(_, device)| preference.iter().position(|kind| *kind == device.properties.device_type));
     best.map(|(_, device)| device).with_context(|| match wanted {
         Some(wanted) => format!("`--gpu {wanted}` matches no usable device; the devices are {list}"),
-        None => format!("there is no Vulkan 1.3 device that can draw here (found: {list}); {DRIVER_CURE}"),
+        None => format!("there is no Vulkan 1.2 device that can draw here (found: {list}); {DRIVER_CURE}"),
     })
 }
 
@@ -114,31 +123,29 @@ impl Device {
     pub fn new(instance: Arc<Instance>, wanted: Option<&str>, surface: Option<&Surface>) -> Result<Arc<Self>> {
         let Candidate { physical, properties, name, family } = choose(&instance, wanted, surface)?;
         let (family, timestamp_bits) = family.unwrap_or_default();
-        // SAFETY: `physical` came from this instance, and these calls only read.
-        let (offered, available) = unsafe {
-            (
-                instance.raw.get_physical_device_features(physical),
-                instance.raw.enumerate_device_extension_properties(physical)?,
-            )
-        };
+        // SAFETY: `physical` came from this instance, and the call only reads.
+        let offered = unsafe { instance.raw.get_physical_device_features(physical) };
         let features = vk::PhysicalDeviceFeatures {
             sampler_anisotropy: offered.sampler_anisotropy,
             large_points: offered.large_points,
             ..Default::default()
         };
-        let subset =
-            available.iter().any(|extension| extension.extension_name_as_c_str() == Ok(khr::portability_subset::NAME));
-        let extensions = [(surface.is_some(), khr::swapchain::NAME), (subset, khr::portability_subset::NAME)];
+        let subset = offers(&instance, physical, khr::portability_subset::NAME);
+        let extensions = [
+            (true, khr::dynamic_rendering::NAME),
+            (surface.is_some(), khr::swapchain::NAME),
+            (subset, khr::portability_subset::NAME),
+        ];
         let extensions: Vec<_> =
             extensions.into_iter().filter(|(wanted, _)| *wanted).map(|(_, name)| name.as_ptr()).collect();
         let queues = [vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0])];
-        let mut modern = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
+        let mut modern = vk::PhysicalDeviceDynamicRenderingFeatures::default().dynamic_rendering(true);
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .enabled_features(&features)
             .push_next(&mut modern);
-        // SAFETY: `info` is alive for the call and asks only for what the device offers, or what Vulkan 1.3 requires.
+        // SAFETY: `info` is alive for the call and asks only for what the device offers.
         let raw = Raw(unsafe { instance.raw.create_device(physical, &info, None) }
             .with_context(|| format!("cannot open {name}"))?);
         // SAFETY: the device was made with this one queue.
@@ -152,6 +159,7 @@ impl Device {
             allocation_sizes: gpu_allocator::AllocationSizes::new(32 << 20, 16 << 20),
         })?;
         let debug = instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw));
+        let rendering = khr::dynamic_rendering::Device::new(&instance.raw, &raw);
         let (allocator, usage) = (Arc::new(Mutex::new(allocator)), Mutex::default());
         let device = Self {
             allocator,
@@ -164,6 +172,7 @@ impl Device {
             family,
             timestamp_bits,
             name,
+            rendering,
             debug,
             usage,
         };

@@ -55,7 +55,7 @@ impl Instance {
             (validate, ext::validation_features::NAME),
         ];
         extensions.extend(optional.into_iter().filter(|(wanted, _)| *wanted).map(|(_, name)| name.as_ptr()));
-        let application = vk::ApplicationInfo::default().application_name(c"Orogen").api_version(vk::API_VERSION_1_3);
+        let application = vk::ApplicationInfo::default().application_name(c"Orogen").api_version(vk::API_VERSION_1_2);
         let (layer, checks) =
             ([VALIDATION_LAYER.as_ptr()], [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
@@ -68,8 +68,12 @@ impl Instance {
             info = info.enabled_layer_names(&layer).push_next(&mut features);
         }
         // SAFETY: `info` and all that it points to are alive for the call.
-        let raw = unsafe { entry.create_instance(&info, None) }
-            .with_context(|| format!("there is no usable Vulkan driver; {DRIVER_CURE}"))?;
+        let raw = unsafe { entry.create_instance(&info, None) }.with_context(|| {
+            format!(
+                "there is no Vulkan driver{}; {DRIVER_CURE}",
+                if display.is_some() { " for this display" } else { "" }
+            )
+        })?;
         let mut instance = Self { raw, entry, has_debug_utils, messenger: None };
         if validate {
             use vk::{DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind};

@@ -35,14 +35,14 @@ settings! {
     /// Keeps the vertices in a box. What is left out stays.
     pub struct Crop {
         /// The x of the box's west edge.
-        #[schemars(extend("x-unit" = "m"))]
+        #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         west: Option<f64> = None,
-        #[schemars(extend("x-unit" = "m"))]
+        #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         east: Option<f64> = None,
         /// The z of the box's north edge, which is less than that of its south edge.
-        #[schemars(extend("x-unit" = "m"))]
+        #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         north: Option<f64> = None,
-        #[schemars(extend("x-unit" = "m"))]
+        #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         south: Option<f64> = None,
     }
 }

@@ -16,6 +16,7 @@ mod target;
 mod textures;
 mod uniforms;
 
+pub use cache::Sent;
 pub use offscreen::{Offscreen, Rendered};
 pub use painter::Drawn;
 pub use presenter::{FrameReport, Presenter, Rebuild};

@@ -218,7 +218,9 @@ impl Interface {
             (Action::Quit, _) => self.leave(Leaving::Quit, bench),
             (Action::Save | Action::SaveAs, _) => self.save(action == Action::SaveAs, bench),
             (Action::ExportAgain, Some(export)) => bench.submit(Command::Export(export)),
-            (Action::Export | Action::ExportAgain, last) => self.dialog = Some(Dialog::export(last, bench.editor)),
+            (Action::Export | Action::ExportAgain, _) => {
+                self.dialog = Some(Dialog::export(self.tried_export.clone(), bench.editor))
+            }
             (Action::Screenshot, _) => self.dialog = Some(Dialog::screenshot(bench.editor)),
             (Action::Shortcuts, _) => self.dialog = Some(Dialog::Shortcuts),
             (Action::Undo, _) => bench.submit(Command::Undo {}),

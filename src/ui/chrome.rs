@@ -15,6 +15,12 @@ const TOOL_BAR: f32 = 2.0 * TOOL + 15.0;
 const STATUS_BAR: f32 = 27.0;
 const TABS: [&str; 6] = ["Tool", "Land", "Texture", "Light", "View", "History"];
 
+/// The viewport's width over its height, in a window of this logical size.
+pub fn viewport_aspect([width, height]: [f64; 2], preferences: &super::Preferences) -> f64 {
+    ((width - f64::from(TOOL_BAR + preferences.panel_width)) / (height - 2.0 * f64::from(STATUS_BAR)).max(1.0))
+        .clamp(0.6, 5.0)
+}
+
 fn fixed(ui: &Ui, name: &str, corner: [f32; 2], size: [f32; 2], contents: impl FnOnce()) {
     let flags = WindowFlags::NO_DECORATION
         | WindowFlags::NO_MOVE
@@ -108,7 +114,7 @@ impl Interface {
             self.land.end_preview();
         }
         let room = ui.content_region_avail()[1];
-        let layers = self.preferences.layers_height.min(room - 80.0).max(40.0);
+        let layers = self.preferences.layers_height.min(room * 0.4).max(40.0);
         ui.child_window(format!("tab {}", self.preferences.tab)).size([0.0, (room - layers - 16.0).max(1.0)]).build(
             || match self.preferences.tab {
                 0 => self.tool_panel(ui, bench),
@@ -147,7 +153,7 @@ impl Interface {
                 metres(hit.z)
             ));
         } else {
-            ui.text_disabled("Drag to sculpt.  Middle drag orbits, the wheel zooms.  Shift+F1 lists the keys.");
+            ui.text_disabled("Middle drag orbits, the wheel zooms.  Shift+F1 lists the keys.");
         }
         let summary = format!(
             "{grid}     {} × {}     {} to {}",

@@ -9,7 +9,7 @@ use super::theme::{self, ACCENT, hint, text_row, title};
 use super::{Bench, Interface};
 use crate::base::schema::Patch;
 use crate::editor::{Command, Editor, Export, describe};
-use crate::formats::Import;
+use crate::formats::{Engine, Import};
 use crate::landform::Generate;
 use crate::project::{self, recovery::Leftover};
 use crate::terrain::Grid;
@@ -45,7 +45,7 @@ pub enum Dialog {
     Open(Box<ImportDialog>),
     SaveAs(PathField),
     Export(PathField, Export),
-    Exported(Value),
+    Exported(Engine, Value),
     Screenshot(PathField, [usize; 2]),
     Image(ImageUse, Vec<PathField>),
     /// Asks before a command writes over this file.
@@ -55,7 +55,8 @@ pub enum Dialog {
 }
 
 fn beside_project(editor: &Editor, ending: &str) -> PathBuf {
-    editor.project_path().unwrap_or(Path::new("")).with_file_name(format!("{}{ending}", editor.name()))
+    let path = editor.project_path().unwrap_or(Path::new("")).with_file_name(format!("{}{ending}", editor.name()));
+    std::path::absolute(&path).unwrap_or(path)
 }
 
 impl Dialog {
@@ -74,6 +75,15 @@ impl Dialog {
         Self::Image(purpose, (0..count).map(|_| PathField::to_open(Path::new(""), &[])).collect())
     }
 
+    fn room(&self) -> Option<f32> {
+        match self {
+            Self::New(..) => Some(385.0),
+            Self::Open(_) => Some(420.0),
+            Self::Shortcuts => Some(440.0),
+            _ => None,
+        }
+    }
+
     /// Its title, and its buttons. The first is what Enter does, and the last cancels.
     fn frame(&self) -> (&'static str, &'static [&'static str]) {
         match self {
@@ -82,7 +92,7 @@ impl Dialog {
             Self::Open(_) => ("Open", &["Open", "Cancel"]),
             Self::SaveAs(_) => ("Save the project", &["Save", "Cancel"]),
             Self::Export(..) => ("Export", &["Export", "Cancel"]),
-            Self::Exported(_) => ("Type these into the engine", &["Copy", "Close"]),
+            Self::Exported(..) => ("Type these into the engine", &["Copy", "Close"]),
             Self::Screenshot(..) => ("Screenshot", &["Save", "Cancel"]),
             Self::Image(..) => ("Load an image", &["Load", "Cancel"]),
             Self::Replace(..) => ("Replace the file?", &["Replace", "Cancel"]),
@@ -149,7 +159,7 @@ impl Interface {
         let before = std::mem::replace(&mut self.popup, wanted).filter(|before| Some(*before) != wanted);
         before.map(|name| ui.modal_popup(name, || ui.close_current_popup()));
         let Some(mut dialog) = self.dialog.take() else { return };
-        let ((name, buttons), [width, _]) = (dialog.frame(), ui.io().display_size);
+        let ((name, buttons), [width, height]) = (dialog.frame(), ui.io().display_size);
         let _style = (
             ui.push_style_var(StyleVar::WindowPadding([14.0, 12.0])),
             ui.push_style_var(StyleVar::WindowRounding(6.0)),
@@ -158,7 +168,17 @@ impl Interface {
         ui.open_popup(name);
         let clicked = ui.modal_popup_config(name).always_auto_resize(true).movable(false).build(|| {
             ui.dummy([wide - 28.0, 0.0]);
-            let mut entered = self.contents(ui, &mut dialog, bench);
+            // A dialog is placed when it appears, so one whose contents can grow has its room from the start.
+            let mut entered = match dialog.room() {
+                Some(room) => {
+                    let body = ui
+                        .child_window("body")
+                        .size([wide - 28.0, room.min(height - 120.0).max(30.0)])
+                        .horizontal_scrollbar(true);
+                    body.build(|| self.contents(ui, &mut dialog, bench)).unwrap_or(false)
+                }
+                None => self.contents(ui, &mut dialog, bench),
+            };
             entered |= !ui.is_window_appearing()
                 && !ui.io().want_text_input
                 && [Key::Enter, Key::KeypadEnter].into_iter().any(|key| ui.is_key_pressed_no_repeat(key));
@@ -201,13 +221,24 @@ impl Interface {
                     "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh.",
                 );
                 Form { usual: json!({ "range": [form.heights[0].floor(), form.heights[1].ceil()], "size": [grid.columns, grid.rows] }), ..form }.edit(export);
+                let format = crate::formats::write::Format::of(&path.path()).filter(|_| export.map.is_none());
+                if let Some(Err(error)) = export.engine.zip(format).map(|(engine, format)| engine.check_format(format))
+                {
+                    ui.text_colored(theme::ERROR, error.to_string());
+                }
                 if let Some(engine) = export.engine.filter(|chosen| Some(*chosen) != engine) {
                     path.text = path.path().with_extension(engine.usual_extension()).to_string_lossy().into();
                 }
                 return entered;
             }
-            Dialog::Exported(results) => {
-                describe(results).into_iter().for_each(|(name, value)| (label(ui, &title(name), ""), ui.text(value)).1)
+            Dialog::Exported(engine, results) => {
+                for (name, value) in
+                    describe(results).into_iter().filter(|(name, value)| *name != "range" && value != "1, 1")
+                {
+                    label(ui, &title(name), "");
+                    ui.text(value);
+                }
+                hint(ui, engine.advice());
             }
             Dialog::Screenshot(path, size) => {
                 let entered = path.show(ui, "File", first, &self.waker);
@@ -270,13 +301,15 @@ impl Interface {
             ),
             Dialog::Export(path, export) => {
                 let again = self.last_export.as_ref().is_some_and(|last| last.path == path.path());
-                ((!again).then(|| path.path()), Command::Export(Export { path: path.path(), ..export }))
+                let export = Export { path: path.path(), ..export };
+                self.tried_export = Some(export.clone());
+                ((!again).then(|| path.path()), Command::Export(export))
             }
             Dialog::Screenshot(path, size) => {
                 (Some(path.path()), Command::Render { path: Some(path.path()), size: Some(size), frames: Some(0) })
             }
             Dialog::Replace(_, command) => (None, *command),
-            Dialog::Exported(results) => {
+            Dialog::Exported(_, results) => {
                 return ui.set_clipboard_text(
                     describe(&results)
                         .into_iter()

@@ -52,6 +52,7 @@ impl Canvas<'_> {
 
     fn caption(&self, [x, y]: [f32; 2], text: &str) {
         let [width, height] = self.ui.calc_text_size(text);
+        let (x, y) = (x.min((self.corner.x + self.size.x) as f32 - width - 18.0), y.max(self.corner.y as f32));
         self.draw.add_rect([x, y], [x + width + 14.0, y + height + 9.0], SHADE).filled(true).rounding(4.0).build();
         self.draw.add_text([(x + 7.0).round(), (y + 4.0).round()], WHITE, text);
     }
@@ -110,7 +111,13 @@ impl Interface {
             canvas.line(from, to, WHITE);
             [from, to].into_iter().for_each(|end| canvas.dot(end, ACCENT));
             let (run, rise) = (from.xz().distance(to.xz()), (to.y - from.y) / editor.desk.view.exaggeration);
-            let text = format!("{} across, {} up, {:.1}°", metres(run), metres(rise), rise.atan2(run).to_degrees());
+            let text = format!(
+                "{} across, {} {}, {:.1}°",
+                metres(run),
+                metres(rise.abs()),
+                if rise < 0.0 { "down" } else { "up" },
+                rise.abs().atan2(run).to_degrees()
+            );
             canvas.pixel(to).into_iter().for_each(|[x, y]| canvas.caption([x + 14.0, y - 30.0], &text));
         }
         if let Some([x, z]) = self.preferences.brush.stroke.source.filter(|_| tools.tool == Tool::Brush(Brush::Clone)) {
@@ -122,7 +129,17 @@ impl Interface {
         }) {
             let position = canvas.displayed(light.position.into());
             canvas.line(position, canvas.on_ground(position.x, position.z), [1.0, 1.0, 1.0, 0.35]);
-            canvas.dot(position, if light.on { [1.0, 0.9, 0.5, 1.0] } else { SHADE });
+            let chosen = lights.get(self.chosen[1]) == Some(light);
+            canvas.dot(
+                position,
+                if chosen {
+                    ACCENT
+                } else if light.on {
+                    [1.0, 0.9, 0.5, 1.0]
+                } else {
+                    SHADE
+                },
+            );
         }
         if let Some(feet) = self.pointer.hit(editor).filter(|_| self.preferences.show_person && self.over_viewport) {
             canvas.person(feet);

@@ -40,7 +40,7 @@ pub fn grid_fields(ui: &Ui, grid: &mut Grid) {
                 let (triangles, bytes) =
                     (indicatif::HumanCount(fit.triangles()), crate::base::memory::describe(4 * fit.vertices()));
                 format!(
-                    "{fit}: {triangles} triangles, cells of {:.2} × {:.2} m, up to {bytes}",
+                    "{fit}: {triangles} triangles\nCells of {:.2} × {:.2} m, up to {bytes}",
                     fit.cell().x,
                     fit.cell().y
                 )
@@ -117,7 +117,9 @@ impl Land {
 
     fn grid_page(&mut self, form: &Form, grid: Grid, bench: &mut Bench) {
         let ui = form.ui;
-        self.grids.take_if(|grids| grids[0] != grid);
+        if self.grids.take_if(|grids| grids[0] != grid).is_some() {
+            self.crop = Crop::default();
+        }
         let typed = &mut self.grids.get_or_insert([grid; 2])[1];
         grid_fields(ui, typed);
         if ui.button("Resample") {

@@ -17,6 +17,7 @@ mod theme;
 mod tool_panel;
 mod tools;
 
+pub use chrome::viewport_aspect;
 pub use preferences::Preferences;
 pub use profiler::Instruments;
 pub use theme::{load_fonts, prepare};
@@ -104,14 +105,17 @@ pub struct Interface {
     /// An edit that a widget is still being dragged for.
     held: Option<Command>,
     messages: Vec<Message>,
+    /// The last export that worked, and the last that was asked for.
     last_export: Option<Export>,
+    tried_export: Option<Export>,
     /// Whether the pointer is over the viewport and nothing else.
     over_viewport: bool,
     waker: Waker,
 }
 
 impl Interface {
-    pub fn new(preferences: Preferences, leftovers: Vec<Leftover>, waker: Waker) -> Self {
+    pub fn new(mut preferences: Preferences, leftovers: Vec<Leftover>, waker: Waker) -> Self {
+        preferences.brush.stroke.source = None;
         Self {
             preferences,
             pointer: Pointer::default(),
@@ -128,6 +132,7 @@ impl Interface {
             held: None,
             messages: Vec::new(),
             last_export: None,
+            tried_export: None,
             over_viewport: false,
             waker,
         }
@@ -180,19 +185,30 @@ impl Interface {
             }
             Command::Open(import) => {
                 self.preferences.remember(&import);
-                (self.tools, self.last_export) = (Tools::default(), None);
+                self.forget_terrain();
             }
-            Command::New { .. } | Command::Sample {} => (self.tools, self.last_export) = (Tools::default(), None),
+            Command::New { .. } | Command::Sample {} => self.forget_terrain(),
+            Command::Light(patch) => {
+                let lights = &bench.editor.document().look.lights;
+                self.chosen[1] =
+                    lights.iter().position(|light| patch.name().is_ok_and(|name| name == light.name)).unwrap_or(0);
+            }
             Command::Export(export) => {
                 self.tell(format!("exported {}", export.path.display()), false);
-                if export.engine.is_some() && self.dialog.is_none() {
-                    self.dialog = Some(Dialog::Exported(results));
+                if let Some(engine) = export.engine.filter(|_| export.map.is_none() && self.dialog.is_none()) {
+                    self.dialog = Some(Dialog::Exported(engine, results));
                 }
                 self.last_export = Some(export);
             }
             Command::Render { path: Some(path), .. } => self.tell(format!("saved {}", path.display()), false),
             _ => {}
         }
+    }
+
+    /// Drops what had a meaning only on the terrain before.
+    fn forget_terrain(&mut self) {
+        (self.tools, self.last_export, self.tried_export) = (Tools::default(), None, None);
+        self.preferences.brush.stroke.source = None;
     }
 
     /// Shows a message until the user next clicks.

@@ -8,17 +8,28 @@ use crate::base::schema::{Patch, word};
 use crate::base::{median, percentile};
 use crate::editor::Command;
 use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
-use crate::render::{FrameReport, Rebuild};
+use crate::render::{FrameReport, Rebuild, Sent};
 use crate::view::{DebugView, Quality};
 use imgui::{Condition, TreeNodeFlags, Ui};
 use std::collections::{BTreeMap, VecDeque};
 
 const FRAMES_KEPT: usize = 240;
+const TIMES_KEPT: usize = 60;
+
+fn keep<T>(latest: &mut VecDeque<T>, item: T, count: usize) {
+    latest.push_back(item);
+    latest.drain(..latest.len().saturating_sub(count));
+}
 
 /// What the window tells the profiler, and the switches that it reads back.
 #[derive(Default)]
 pub struct Instruments {
+    /// The frames that drew the scene, and not only the panels.
     frames: VecDeque<FrameReport>,
+    /// The latest times of each CPU stage, and of each GPU pass.
+    series: [Vec<(&'static str, VecDeque<f64>)>; 2],
+    /// What the last frame uploaded, and the last that uploaded anything.
+    sent: [Sent; 2],
     pub device: String,
     pub gpu_memory: BTreeMap<&'static str, u64>,
     pub rebuilds: Vec<Rebuild>,
@@ -38,30 +49,33 @@ fn frame_ms(frame: &FrameReport) -> f64 {
 
 impl Instruments {
     pub fn push(&mut self, frame: FrameReport) {
-        self.frames.push_back(frame);
-        self.frames.drain(..self.frames.len().saturating_sub(FRAMES_KEPT));
+        let times = frame.stages.iter().copied().chain([("waiting and present", frame.waiting_ms)]);
+        let cpu = times.chain(frame.latency_ms.map(|ms| ("input to present", ms))).map(|time| (false, time));
+        for (on_gpu, (name, ms)) in cpu.chain(frame.passes.iter().map(|pass| (true, (pass.name, pass.ms)))) {
+            let series = &mut self.series[usize::from(on_gpu)];
+            match series.iter_mut().find(|series| series.0 == name) {
+                Some((_, times)) => keep(times, ms, TIMES_KEPT),
+                None => series.push((name, [ms].into())),
+            }
+        }
+        self.sent = [frame.drawn.sent, if frame.drawn.sent.bytes > 0 { frame.drawn.sent } else { self.sent[1] }];
+        if frame.drawn.draw_calls > 0 {
+            keep(&mut self.frames, frame, FRAMES_KEPT);
+        }
     }
 
     /// The rate that recent frames allow. The editor itself draws only when something changes.
     pub fn frame_rate(&self) -> f64 {
-        let drawn = self.frames.iter().rev().filter(|frame| frame.drawn.draw_calls > 0).take(9);
+        let drawn = self.frames.iter().rev().take(9);
         let ms = median(drawn.map(|frame| (frame.cpu_ms() + frame.waiting_ms).max(frame.gpu_ms())));
         if ms > 0.0 { 1000.0 / ms } else { 0.0 }
     }
 
-    /// The mean of each name's times, over the frames that had it.
-    fn means<'a, I: Iterator<Item = (&'static str, f64)>>(
-        &'a self,
-        times: impl Fn(&'a FrameReport) -> I,
-    ) -> Vec<(&'static str, String)> {
-        let mut sums: Vec<(&str, f64, usize)> = Vec::new();
-        for (name, ms) in self.frames.iter().rev().take(60).flat_map(times) {
-            match sums.iter_mut().find(|sum| sum.0 == name) {
-                Some(sum) => (sum.1, sum.2) = (sum.1 + ms, sum.2 + 1),
-                None => sums.push((name, ms, 1)),
-            }
-        }
-        sums.into_iter().map(|(name, sum, count)| (name, format!("{:.3} ms", sum / count as f64))).collect()
+    fn medians(&self, on_gpu: bool) -> Vec<(&'static str, String)> {
+        self.series[usize::from(on_gpu)]
+            .iter()
+            .map(|(name, times)| (*name, format!("{:.3} ms", median(times.iter().copied()))))
+            .collect()
     }
 }
 
@@ -95,10 +109,10 @@ impl Interface {
         let instruments = &mut self.instruments;
         window.opened(&mut self.preferences.show_profiler).focus_on_appearing(false).build(|| {
             let _tight = ui.push_style_var(imgui::StyleVar::ItemSpacing([6.0, 2.0]));
-            figures(ui, instruments, bench);
-            if ui.collapsing_header("Switches", TreeNodeFlags::DEFAULT_OPEN) {
+            if ui.collapsing_header("Switches", TreeNodeFlags::empty()) {
                 switches(ui, instruments, bench);
             }
+            figures(ui, instruments, bench);
             if ui.collapsing_header("Rebuilds", TreeNodeFlags::DEFAULT_OPEN) {
                 instruments.rebuilds.iter().for_each(|rebuild| {
                     ui.text(format!("{:?}: {}, {:.1} ms", rebuild.what, rebuild.cause, rebuild.ms))
@@ -118,26 +132,11 @@ fn figures(ui: &Ui, instruments: &mut Instruments, bench: &Bench) {
         .graph_size([ui.content_region_avail()[0], 48.0])
         .build();
     ui.text(format!("Median {usual:.2} ms    99% {slow:.2} ms    Worst {worst:.2} ms"));
-    table(ui, "CPU", || {
-        instruments.means(|frame| {
-            frame
-                .stages
-                .iter()
-                .copied()
-                .chain([("waiting and present", frame.waiting_ms)])
-                .chain(frame.latency_ms.map(|ms| ("input to present", ms)))
-        })
-    });
-    table(ui, "GPU", || instruments.means(|frame| frame.passes.iter().map(|pass| (pass.name, pass.ms))));
+    table(ui, "CPU", || instruments.medians(false));
+    table(ui, "GPU", || instruments.medians(true));
     table(ui, "Work", || {
-        let latest = |wanted: fn(&&FrameReport) -> bool| {
-            instruments.frames.iter().rev().find(wanted).map(|frame| frame.drawn).unwrap_or_default()
-        };
-        let (drawn, now, sent) = (
-            latest(|frame| frame.drawn.draw_calls > 0),
-            latest(|_| true).sent,
-            latest(|frame| frame.drawn.sent.bytes > 0).sent,
-        );
+        let (drawn, [now, sent]) =
+            (instruments.frames.back().map(|frame| frame.drawn).unwrap_or_default(), instruments.sent);
         vec![
             ("triangles", indicatif::HumanCount(drawn.triangles as u64).to_string()),
             ("patches, pages, draw calls", format!("{}, {}, {}", drawn.patches, drawn.pages, drawn.draw_calls)),

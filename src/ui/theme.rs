@@ -68,7 +68,7 @@ pub fn prepare(imgui: &mut Context) {
     (style.frame_rounding, style.grab_rounding, style.popup_rounding, style.tab_rounding) = (3.0, 2.0, 4.0, 3.0);
     (style.window_border_size, style.scrollbar_size, style.grab_min_size) = (0.0, 11.0, 7.0);
     let grey = |level: f32| [level, level * 1.05, level * 1.17, 1.0];
-    let groups: [(&[Colour], [f32; 4]); 10] = [
+    let groups: [(&[Colour], [f32; 4]); 11] = [
         (&[Colour::Text], [0.93, 0.94, 0.95, 1.0]),
         (&[Colour::TextDisabled], DIM),
         (&[Colour::WindowBg, Colour::ScrollbarBg], grey(0.115)),
@@ -102,20 +102,12 @@ pub fn prepare(imgui: &mut Context) {
                 Colour::HeaderActive,
                 Colour::TabActive,
                 Colour::TextSelectedBg,
-                Colour::SliderGrab,
+                Colour::SliderGrabActive,
             ],
             CHOSEN,
         ),
-        (
-            &[
-                Colour::CheckMark,
-                Colour::SliderGrabActive,
-                Colour::PlotLines,
-                Colour::PlotHistogram,
-                Colour::NavHighlight,
-            ],
-            ACCENT,
-        ),
+        (&[Colour::CheckMark, Colour::PlotLines, Colour::PlotHistogram, Colour::NavHighlight], ACCENT),
+        (&[Colour::SliderGrab], [0.96, 0.66, 0.26, 0.3]),
         (&[Colour::ModalWindowDimBg], [0.0, 0.0, 0.0, 0.45]),
     ];
     groups.into_iter().for_each(|(names, colour)| names.iter().for_each(|name| style[*name] = colour));

@@ -91,6 +91,7 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
             settings.stroke.falloff
         },
         height: settings.stroke.height.filter(|_| brush == Brush::SetHeight),
+        source: settings.stroke.source.filter(|_| brush == Brush::Clone),
         material: material.filter(|_| brush == Brush::Paint),
         ..settings.stroke.clone()
     }

@@ -97,8 +97,8 @@ impl Camera {
             let local = self.axes().transpose() * (point - centre);
             local.z + (local.x.abs() / aspect).max(local.y.abs()) / tangent
         };
-        // The box's corners are mostly air, so a slanted view may cut them a little.
-        let distance = (0..8).map(needed).fold(0.0, f64::max) * if self.mode == CameraMode::Top { 1.03 } else { 0.95 };
+
+        let distance = (0..8).map(needed).fold(0.0, f64::max) * 1.01;
         self.move_to(centre - self.forward() * distance.max(f64::from(span.size()) * 0.6));
     }
 

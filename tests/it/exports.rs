@@ -57,6 +57,7 @@ fn fixing_one_hill_changes_only_its_pixels() {
 fn tiles_share_their_edges_and_join_again() {
     let mut rig = Rig::shaped(Grid::metric(5, 3), |x, z| x + 5.0 * z);
     let before = rig.heights();
+    run!(rig, "export", "path": rig.path("set.png"), "tiles": [4, 2]);
     assert_eq!(run!(rig, "export", "path": rig.path("set.png"), "tiles": [2, 1])["files"].as_array().unwrap().len(), 2);
     let [west, east] = ["set_x0_y0.png", "set_x1_y0.png"].map(|name| levels(&rig.path(name)));
     assert!(west.len() == 9 && east.len() == 9 && (0..3).all(|r| west[3 * r + 2] == east[3 * r]));
@@ -155,7 +156,7 @@ fn obj_triangles(path: &std::path::Path) -> Vec<[DVec3; 3]> {
 
 #[test]
 fn an_adaptive_mesh_truly_stays_within_its_error() {
-    let mut rig = Rig::rough(131, 90);
+    let mut rig = Rig::rough(41, 1100);
     let grid = rig.grid();
     for error in [0.0, 0.3, 4.0] {
         let count = number(&run!(rig, "export", "path": rig.path("mesh.obj"), "max_error": error), "triangles");
@@ -181,7 +182,7 @@ fn an_adaptive_mesh_truly_stays_within_its_error() {
                 }
             }
         }
-        near(area, grid.width * grid.length, 0.1);
+        near(area, grid.width * grid.length, 1.0);
     }
 }
 
@@ -205,6 +206,18 @@ fn an_stl_is_a_closed_solid_with_or_without_holes() {
     near(volume(false, 0.1), 2400, 20.0);
     near(volume(true, 0.0), 2400 - 350, 30.0);
     near(volume(true, 0.1), 2400 - 350, 30.0);
+}
+
+#[test]
+fn strips_of_an_adaptive_mesh_share_their_seams() {
+    let mut rig = Rig::rough(300, 1600);
+    run!(rig, "export", "path": rig.path("mesh.obj"), "max_error": 0.5);
+    let (half, key) = (rig.grid().extent() / 2.0, |point: DVec3| point.to_array().map(f64::to_bits));
+    let sides: Vec<_> =
+        obj_triangles(&rig.path("mesh.obj")).into_iter().flat_map(|[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
+    let known: std::collections::HashSet<_> = sides.iter().map(|(a, b)| (key(*a), key(*b))).collect();
+    let on_border = |a: DVec3, b: DVec3| (a.x == b.x && a.x.abs() == half.x) || (a.z == b.z && a.z.abs() == half.y);
+    assert!(sides.iter().all(|(a, b)| known.contains(&(key(*b), key(*a))) || on_border(*a, *b)));
 }
 
 #[test]

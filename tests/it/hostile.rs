@@ -78,6 +78,17 @@ fn damaged_scripts() {
 }
 
 #[test]
+fn a_tiff_tag_that_claims_a_billion_values_takes_no_memory() {
+    let mut rig = Rig::rough(4, 4);
+    run!(rig, "export", "path": rig.path("a.tif"));
+    let mut bytes = std::fs::read(rig.path("a.tif")).unwrap();
+    let pixel_scale = bytes.windows(8).position(|entry| entry == [0x0E, 0x83, 12, 0, 3, 0, 0, 0]).unwrap();
+    bytes[pixel_scale + 7] = 0x39;
+    rig.write("a.tif", &bytes);
+    assert!(rig.limited("ulimit -v 2500000", "info a.tif").succeeds().out.contains("columns: 4"));
+}
+
+#[test]
 fn a_header_that_lies_is_refused() {
     let mut rig = Rig::new();
     let mut png = Vec::new();

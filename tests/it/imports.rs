@@ -185,6 +185,34 @@ fn degrees_and_feet_become_metres_and_the_place_is_kept() {
 }
 
 #[test]
+fn a_map_in_metres_may_have_heights_in_feet_and_unmarked_voids() {
+    let (mut rig, name) = (Rig::new(), [(Tag::GeoAsciiParamsTag, "UTM zone 18N + NAVD88 height (ftUS)|")]);
+    let info = tiff::<colortype::GrayI16>(
+        &mut rig,
+        &[-9999, 1000, 500, 500],
+        Predictor::None,
+        &name,
+        &[1024, 0, 1, 1, 4096, 0, 1, 6360],
+    );
+    assert_eq!(["width", "voids"].map(|name| number(&info, name)), [2.0, 1.0]);
+    near(number(&info, "min"), 152.4, 1e-3);
+    rig.write("dem.prj", br#"PROJCS["a",UNIT["Meter",1.0]],VERTCS["b",UNIT["Foot_US",0.3048006]]"#);
+    let info = run!(rig, "open", "path": rig.write("dem.asc", ASC.as_bytes()));
+    near(number(&info, "min") * number(&info, "width"), 0.3048 * 20.0, 1e-4);
+}
+
+#[test]
+fn what_cannot_be_read_for_certain_is_refused() {
+    let mut rig = Rig::rough(64, 36);
+    run!(rig, "export", "path": rig.path("wide.r16"));
+    refuse!(rig, "do not fit together", "open", "path": rig.write("bare.r16", &std::fs::read(rig.path("wide.r16")).unwrap()));
+    refuse!(rig, "thousands", "open", "path": rig.write("a.asc", ASC.replace("6.5", "1,001").as_bytes()));
+    ImageBuffer::from_fn(64, 64, |x, y| Luma([(x * y) as u8])).save(rig.path("a.jpg")).unwrap();
+    let jpeg = std::fs::read(rig.path("a.jpg")).unwrap();
+    refuse!(rig, "cut short", "open", "path": rig.write("a.jpg", &jpeg[..jpeg.len() * 3 / 4]));
+}
+
+#[test]
 fn a_half_float_exr_with_one_channel_opens() {
     use exr::prelude::*;
     let mut rig = Rig::new();

@@ -1,5 +1,8 @@
 //! Greedy Delaunay refinement (Garland and Heckbert, 1995): the vertex that the mesh misses by most is added until
 //! none is missed by more than the error. Every vertex under every triangle is measured, so the bound is true.
+//!
+//! A large grid is refined in strips, on every core. The rows where strips meet are simplified first, so that both
+//! sides have the same vertices there.
 
 use super::Mesh;
 use crate::base::{Progress, memory, vectorised};
@@ -7,9 +10,13 @@ use crate::terrain::{Field, Span};
 use anyhow::Result;
 use glam::{DVec2, I64Vec2};
 use rayon::prelude::*;
+use std::collections::HashMap;
+use std::ops::{Range, RangeInclusive};
 
 const NONE: u32 = u32::MAX;
 const LANES: usize = 16;
+/// The least height of a strip. Its seams then add about 1% to the triangles.
+const STRIP_ROWS: usize = 512;
 
 /// Edge `3t + k` runs from corner `k` of triangle `t` to its next corner.
 #[derive(Clone, Copy)]
@@ -24,6 +31,8 @@ struct Triangle {
 struct Refinement {
     heights: Vec<f32>,
     columns: usize,
+    /// The rows where vertices may be added: all but the seams.
+    free: RangeInclusive<i64>,
     vertices: Vec<[u32; 2]>,
     triangles: Vec<Triangle>,
     unmeasured: Vec<u32>,
@@ -52,22 +61,75 @@ impl Queue {
 }
 
 pub fn triangulate(field: &Field, span: Span, max_error: f64, progress: &Progress) -> Result<Mesh> {
-    memory::require(field.all().area() * 4, "an adaptive mesh")?;
-    let mut heights = vec![0.0; field.all().area() + LANES];
-    heights[..field.all().area()]
-        .par_chunks_mut(field.columns())
-        .enumerate()
-        .for_each(|(r, row)| field.read_row(0, r, row));
-    let (east, south) = (field.columns() as u32 - 1, field.rows() as u32 - 1);
+    // The allowance covers the rounding of the measurement itself.
+    let limit = (max_error as f32 - 4.0 * f32::EPSILON * span.size()).max(0.0);
+    let (cells, count) = (field.rows() - 1, ((field.rows() - 1) / STRIP_ROWS).max(1));
+    let strip = |index: usize| {
+        progress.advance(count)?;
+        let rows = index * cells / count..(index + 1) * cells / count + 1;
+        refine(field, rows.clone(), limit, progress).map(|strip| (rows.start as u32, strip))
+    };
+    let mut mesh = Mesh { vertices: Vec::new(), triangles: Vec::new(), has_holes: false };
+    let mut on_seams = HashMap::new();
+    for (top, strip) in (0..count).into_par_iter().map(strip).collect::<Result<Vec<_>>>()? {
+        let bottom = strip.vertices[3][1];
+        let number = |[c, r]: [u32; 2]| {
+            let mut add = || (mesh.vertices.push([c, top + r]), mesh.vertices.len() as u32 - 1).1;
+            if r == 0 || r == bottom { *on_seams.entry([c, top + r]).or_insert_with(add) } else { add() }
+        };
+        let numbers: Vec<u32> = strip.vertices.into_iter().map(number).collect();
+        mesh.triangles
+            .extend(strip.triangles.into_iter().map(|corners| corners.map(|vertex| numbers[vertex as usize])));
+    }
+    Ok(mesh)
+}
+
+/// The columns that keep a line through `row` within `limit`, coarsest first, without its two ends.
+fn simplify(row: &[f32], limit: f32) -> Vec<u32> {
+    let (mut kept, mut pending) = (Vec::new(), vec![(0, row.len() - 1)]);
+    while let Some((from, to)) = pending.pop() {
+        let slope = (f64::from(row[to]) - f64::from(row[from])) / (to - from) as f64;
+        let error = |c: usize| (f64::from(row[c]) - f64::from(row[from]) - slope * (c - from) as f64).abs();
+        if let Some(worst) =
+            (from + 1..to).max_by(|a, b| error(*a).total_cmp(&error(*b))).filter(|worst| error(*worst) > limit.into())
+        {
+            kept.push(worst as u32);
+            pending.extend([(from, worst), (worst, to)]);
+        }
+    }
+    kept
+}
+
+/// The mesh of one strip, with its rows counted from the strip's first.
+fn refine(field: &Field, rows: Range<usize>, limit: f32, progress: &Progress) -> Result<Mesh> {
+    let (columns, east, south) = (field.columns(), field.columns() as u32 - 1, rows.len() as u32 - 1);
+    memory::require(columns * rows.len() * 4, "an adaptive mesh")?;
+    let mut heights = vec![0.0; columns * rows.len() + LANES];
+    heights.chunks_mut(columns).zip(rows.clone()).for_each(|(row, r)| field.read_row(0, r, row));
+    let free = i64::from(rows.start > 0)..=i64::from(south) - i64::from(rows.end < field.rows());
     let blank = Triangle { corners: [0; 3], twins: [NONE; 3], worst: [0; 2], error: 0.0 };
     let vertices = vec![[0, 0], [east, 0], [0, south], [east, south]];
-    let mut mesh =
-        Refinement { heights, columns: field.columns(), vertices, triangles: vec![blank; 2], unmeasured: Vec::new() };
+    let mut mesh = Refinement { heights, columns, free, vertices, triangles: vec![blank; 2], unmeasured: Vec::new() };
     mesh.set(0, [2, 1, 0], [NONE; 3]);
     mesh.set(1, [1, 2, 3], [0, NONE, NONE]);
 
-    // The allowance covers the rounding of the measurement itself.
-    let limit = (max_error as f32 - 4.0 * f32::EPSILON * span.size()).max(0.0);
+    for seam in [0, south].into_iter().filter(|row| !mesh.free.contains(&i64::from(*row))).collect::<Vec<_>>() {
+        for column in simplify(&mesh.heights[seam as usize * columns..][..columns], limit) {
+            progress.check()?;
+            let spans = |triangle: &Triangle| {
+                let ends = triangle
+                    .corners
+                    .map(|vertex| mesh.vertices[vertex as usize])
+                    .into_iter()
+                    .filter(|corner| corner[1] == seam);
+                ends.clone().any(|end| end[0] < column) && ends.clone().any(|end| end[0] > column)
+            };
+            if let Some(index) = mesh.triangles.iter().rposition(spans) {
+                mesh.triangles[index].worst = [column, seam];
+                mesh.insert(index as u32);
+            }
+        }
+    }
     let mut queue = Queue { buckets: vec![Vec::new(); 1 << (31 - BUCKET_SHIFT)], top: 0 };
     loop {
         mesh.unmeasured.sort_unstable();
@@ -86,7 +148,7 @@ pub fn triangulate(field: &Field, span: Span, max_error: f64, progress: &Progres
         if mesh.triangles[index as usize].error == error {
             mesh.insert(index);
             if mesh.vertices.len().is_multiple_of(1 << 12) {
-                progress.reach(((limit / error).powi(2) * 1000.0) as usize, 1000)?;
+                progress.check()?;
             }
             if mesh.vertices.len().is_power_of_two() {
                 memory::require(mesh.vertices.len() * 256, "a mesh with so small an error")?;
@@ -181,7 +243,7 @@ impl Refinement {
         let run = |along: DVec2| if along.y > 0.0 { along.x / along.y } else { 0.0 };
         let (long, upper, lower) = (run(v), run(u), run(bottom - middle));
         let (mut errors, mut columns, mut rows) = ([0.0f32; LANES], [0i32; LANES], [0i32; LANES]);
-        for r in corners[0].y..=corners[2].y {
+        for r in corners[0].y.max(*self.free.start())..corners[2].y.min(*self.free.end()) + 1 {
             let z = r as f64;
             let (one, other) =
                 (top.x + long * (z - top.y), middle.x + if z < middle.y { upper } else { lower } * (z - middle.y));
