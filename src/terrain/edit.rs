@@ -11,6 +11,7 @@ use rayon::prelude::*;
 const LEAST_OPACITY: f32 = 0.01;
 /// Waking other threads costs about as much as this many passes over a tile.
 const PARALLEL_PASSES: usize = 48;
+const CACHED_TILES: usize = 1024;
 
 /// What an edit's kernel reads and changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,7 +131,7 @@ impl Terrain {
                 return;
             }
             let parts = |range: std::ops::Range<usize>| self.layers[range].iter().filter_map(|layer| layer.part(*at));
-            let layered = layered.then(|| Layered {
+            let stack = layered.then(|| Layered {
                 surface: surface.rows_mut(),
                 below: parts(0..self.active).collect(),
                 above: parts(self.active + 1..self.layers.len()).collect(),
@@ -138,11 +139,15 @@ impl Terrain {
                 through_surface: target == Target::Surface,
             });
             let rect = at.rect().clip(self.grid.all());
-            let mut edit = TileEdit { rect, values: values.rows_mut(), mask, layered };
+            let mut edit = TileEdit { rect, values: values.rows_mut(), mask, layered: stack };
             vectorised(
                 #[inline(always)]
                 || work(&mut edit, with),
             );
+            // So many tiles will have left the cache by the time that the bounds are asked for.
+            if heights && tiles.len() > CACHED_TILES {
+                (if layered { surface } else { values }).outline();
+            }
         };
         if passes * self.layers.len() < PARALLEL_PASSES {
             open.iter_mut().zip(tiles).for_each(run);

@@ -228,10 +228,13 @@ impl Field {
     /// The lowest and highest value in `rect`, which must lie in one tile.
     #[inline(always)]
     pub fn span_in_tile(&self, rect: Rect) -> Span {
-        let Some(rows) = self.tile_of(rect.c0, rect.r0).rows() else {
-            return Span::of(self.get(rect.c0, rect.r0));
-        };
-        Span::of_rows(&rows[rect.r0 % TILE..][..rect.rows()], rect.c0 % TILE..rect.c0 % TILE + rect.columns())
+        let (tile, (c, r)) = (self.tile_of(rect.c0, rect.r0), (rect.c0 % TILE, rect.r0 % TILE));
+        match (tile.rows(), c + r, rect.columns(), rect.rows()) {
+            (None, ..) | (_, 0, TILE, TILE) => tile.outline().whole,
+            (_, 0, 1, TILE) => tile.outline().west,
+            (_, 0, TILE, 1) => tile.outline().north,
+            (Some(rows), ..) => Span::of_rows(&rows[r..][..rect.rows()], c..c + rect.columns()),
+        }
     }
 
     /// The lowest and highest value, from a scan. NaN is passed over.

@@ -1,7 +1,8 @@
 //! The unit of sharing, undo and saving.
 
-use super::Rect;
-use std::sync::Arc;
+use super::{Rect, Span};
+use crate::base::vectorised;
+use std::sync::{Arc, OnceLock};
 
 /// Vertices along a tile's side. At 16 KiB a tile stays in the first-level cache through a whole stroke.
 pub const TILE: usize = 64;
@@ -32,12 +33,51 @@ impl TileAt {
 #[derive(Clone)]
 pub enum Tile {
     Flat(f32),
-    /// The box keeps the counts apart from the samples: together they would spill into the allocator's next size class
+
+    Dense(Arc<Dense>),
+}
+
+#[derive(Clone)]
+pub struct Dense {
+    /// The box keeps the samples apart from the rest: together they would spill into the allocator's next size class
     /// and cost a quarter more.
-    Dense(Arc<Box<Samples>>),
+    samples: Box<Samples>,
+    outline: OnceLock<Outline>,
+}
+
+/// The spans of a whole tile, of its first column and of its first row.
+#[derive(Clone, Copy)]
+pub struct Outline {
+    pub whole: Span,
+    pub west: Span,
+    pub north: Span,
 }
 
 impl Tile {
+    fn dense(samples: Box<Samples>) -> Self {
+        Self::Dense(Arc::new(Dense { samples, outline: OnceLock::new() }))
+    }
+
+    /// It is measured once, so an undo does not have to read the samples that it brings back.
+    pub fn outline(&self) -> Outline {
+        match self {
+            Self::Flat(value) => Outline { whole: Span::of(*value), west: Span::of(*value), north: Span::of(*value) },
+            Self::Dense(dense) => *dense.outline.get_or_init(|| {
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        let rows = &dense.samples.0;
+                        Outline {
+                            whole: Span::of_rows(rows, 0..TILE),
+                            west: Span::of_rows(rows, 0..1),
+                            north: Span::of_rows(&rows[..1], 0..TILE),
+                        }
+                    },
+                )
+            }),
+        }
+    }
+
     /// A tile whose first `rows` rows come from `fill`. It takes no memory if its `columns` × `rows` values are equal.
     #[inline(always)]
     pub fn build(columns: usize, rows: usize, mut fill: impl FnMut(usize, &mut Row)) -> Self {
@@ -47,14 +87,14 @@ impl Tile {
         }
         let first = samples.0[0][0];
         let even = |row: &Row| row[..columns].iter().all(|value| value.to_bits() == first.to_bits());
-        if samples.0[..rows].iter().all(even) { Self::Flat(first) } else { Self::Dense(Arc::new(samples)) }
+        if samples.0[..rows].iter().all(even) { Self::Flat(first) } else { Self::dense(samples) }
     }
 
     #[inline(always)]
     pub fn get(&self, column: usize, row: usize) -> f32 {
         match self {
             Self::Flat(value) => *value,
-            Self::Dense(samples) => samples.0[row % TILE][column % TILE],
+            Self::Dense(dense) => dense.samples.0[row % TILE][column % TILE],
         }
     }
 
@@ -62,14 +102,14 @@ impl Tile {
     pub fn row(&self, row: usize) -> Row {
         match self {
             Self::Flat(value) => [*value; TILE],
-            Self::Dense(samples) => samples.0[row % TILE],
+            Self::Dense(dense) => dense.samples.0[row % TILE],
         }
     }
 
     pub fn rows(&self) -> Option<&[Row; TILE]> {
         match self {
             Self::Flat(_) => None,
-            Self::Dense(samples) => Some(&samples.0),
+            Self::Dense(dense) => Some(&dense.samples.0),
         }
     }
 
@@ -77,21 +117,20 @@ impl Tile {
     pub fn rows_mut(&mut self) -> &mut [Row; TILE] {
         match self {
             Self::Flat(value) => {
-                *self = Self::Dense(Arc::new(Box::new(Samples([[*value; TILE]; TILE]))));
+                *self = Self::dense(Box::new(Samples([[*value; TILE]; TILE])));
                 self.rows_mut()
             }
-            Self::Dense(samples) => &mut Arc::make_mut(samples).0,
+            Self::Dense(dense) => {
+                let dense = Arc::make_mut(dense);
+                dense.outline.take();
+                &mut dense.samples.0
+            }
         }
     }
 
     #[inline(always)]
     pub fn is_zero(&self) -> bool {
         matches!(self, Self::Flat(value) if value.to_bits() == 0)
-    }
-
-    /// Whether writing would cost no new memory.
-    pub fn is_owned(&self) -> bool {
-        matches!(self, Self::Dense(samples) if Arc::strong_count(samples) == 1)
     }
 
     /// Whether both are one tile, without reading the samples.
