@@ -149,6 +149,7 @@ vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
     if (RULES) {
         // Dry, pale patches and lush, dark ones; and streaks where water runs.
         vec3 tone = 1.0 + cover.variation * (cover.patches.y * vec3(0.42, 0.24, 0.12) + cover.patches.x * vec3(0.1, 0.14, 0.16));
+        tone *= 1.0 - cover.variation * cover.variation * vec3(0.62, 0.5, 0.5) * smoothstep(0.05, 0.3, -cover.patches.y);
         // Beds of rock show as bands on steep faces.
         float beds = texture(noise, vec3(vec2(0.04 * (at.x + at.z), at.y) * scene.bands.y * 0.9, 0)).g * 2.0 - 1.0;
         tone += cover.variation * (1.0 - smoothstep(0.7, 0.88, ground.normal.y)) * beds * vec3(1.5, 1.35, 1.1);

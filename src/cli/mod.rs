@@ -147,14 +147,14 @@ fn recover(terminal: &mut Terminal, to: Option<&Path>) -> Result<()> {
     };
     let newest = leftovers.first().context("there is no unsaved work to recover")?;
     terminal.apply(&Command::Open(Import::of(&newest.path)))?;
-    let continues =
-        terminal.editor.project_path().is_some_and(|project| project.canonicalize().ok() == to.canonicalize().ok());
+    let is_base =
+        to.exists() && newest.base.as_ref().is_some_and(|base| base.canonicalize().ok() == to.canonicalize().ok());
     ensure!(
-        continues || !to.exists(),
-        "{} exists, and is not the project that this work continues; choose another name",
+        !is_base || terminal.editor.project_path().is_some(),
+        "{} has been saved since; choose another name to keep both",
         to.display()
     );
     terminal.apply(&Command::Save { path: to.into() })?;
-    newest.decline();
+    newest.remove();
     print(to.display())
 }

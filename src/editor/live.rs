@@ -318,6 +318,11 @@ impl Editor {
 
     /// What a crash must not lose.
     pub fn work(&self) -> Work {
-        Work { snapshot: self.snapshot(), project: self.project.clone(), unsaved: self.is_modified() }
+        Work {
+            snapshot: self.snapshot(),
+            project: self.project.clone(),
+            unsaved: self.is_modified(),
+            source: self.source.clone(),
+        }
     }
 }

@@ -13,6 +13,10 @@ pub const NEIGHBOURS: [(isize, isize); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0)
 /// The direction of a vertex that keeps its water: a border vertex or, until it is routed, a pit.
 const NOWHERE: u8 = 8;
 const UNKNOWN: u32 = u32::MAX;
+/// Ground is even where it bends by less than this share of its fall.
+const EVEN: f32 = 0.1;
+/// Too little to turn water that runs exactly along an axis or a diagonal, where the next way is √2 times less steep.
+const NEAR_TIE: f32 = 0.34;
 
 pub struct Drainage {
     directions: Vec<u8>,
@@ -39,6 +43,8 @@ impl Drainage {
     pub const BYTES_A_VERTEX: usize = 16;
 
     /// With a `wander` seed, each vertex picks among its ways down with some chance, which hides the grid's directions.
+    /// Without one it takes the steepest, except that on ground as even as a plane near ties are settled by chance: there
+    /// whole slopes would otherwise run along one axis and be cut into streaks.
     pub fn new(heights: &Raster, cell: DVec2, wander: Option<u32>) -> Self {
         let step = |k: usize| NEIGHBOURS.get(k).copied().unwrap_or((0, 0));
         let mut drainage = Self {
@@ -100,8 +106,8 @@ impl Drainage {
         let (columns, distances) = (heights.columns, self.distances);
         let rows = self.directions.par_chunks_mut(columns).enumerate().with_min_len(32);
         rows.filter(|(r, _)| (1..heights.rows - 1).contains(r)).for_each_init(
-            || (vec![0.0; columns - 2], vec![0; columns - 2]),
-            |(steepest, best), (r, directions)| {
+            || (vec![0.0; columns - 2], vec![0; columns - 2], vec![0.0; columns - 2], vec![0; columns - 2]),
+            |(steepest, best, spread, dice), (r, directions)| {
                 vectorised(
                     #[inline(always)]
                     || {
@@ -111,11 +117,31 @@ impl Drainage {
                         // Just under zero, so that on level ground water moves to an earlier vertex, which cannot loop.
                         steepest.fill(-f32::MIN_POSITIVE);
                         best.fill(u32::from(NOWHERE));
+                        let (spread, north, south) = (
+                            &mut spread[..inner],
+                            &heights.row(r - 1)[1..][..inner],
+                            &heights.row(r + 1)[1..][..inner],
+                        );
+                        let (dice, salt) = (&mut dice[..inner], hash(wander.unwrap_or(0), r as u32));
+                        let (west, east) = (&heights.row(r)[..inner], &heights.row(r)[2..][..inner]);
+                        for c in 0..inner {
+                            let bend =
+                                (2.0 * own[c] - west[c] - east[c]).abs() + (2.0 * own[c] - north[c] - south[c]).abs();
+                            dice[c] = hash(salt, c as u32);
+                            let even = bend < EVEN * ((east[c] - west[c]).abs() + (south[c] - north[c]).abs());
+                            spread[c] = if wander.is_some() {
+                                4.0 / 3.0
+                            } else if even {
+                                NEAR_TIE
+                            } else {
+                                0.0
+                            };
+                        }
                         for (k, (dc, dr)) in NEIGHBOURS.into_iter().enumerate() {
                             let other = &heights.row(r.wrapping_add_signed(dr))[(1 + dc) as usize..][..inner];
-                            let (run, salt) = (distances[k].recip(), hash(wander.unwrap_or(0), (r * 8 + k) as u32));
+                            let run = distances[k].recip();
                             for c in 0..inner {
-                                let chance = if wander.is_some() { 0.25 + unit(hash(salt, c as u32)) } else { 1.0 };
+                                let chance = 1.0 + spread[c] * (unit(dice[c].rotate_left(4 * k as u32)) - 0.5);
                                 let slope = (own[c] - other[c]) * run * chance;
                                 let better = (slope > steepest[c]) & ((k < 4) | (slope > 0.0));
                                 (steepest[c], best[c]) =

@@ -29,6 +29,8 @@ pub struct Work {
     pub snapshot: Snapshot,
     pub project: Option<Store>,
     pub unsaved: bool,
+    /// The file that it was opened from. If that is left-over work, it is cleared away once this is safe.
+    pub source: Option<PathBuf>,
 }
 
 pub struct Autosave {
@@ -82,7 +84,7 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
     let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(2).build() else { return };
     let (mut store, mut failed): (Option<Store>, _) = (None, false);
     let mut next = receiver.recv().ok();
-    while let Some(Work { snapshot, project, unsaved }) = next {
+    while let Some(Work { snapshot, project, unsaved, source }) = next {
         let base = project.as_ref().and_then(|project| Some((project.path.clone(), project.revision?)));
         store = store.filter(|store| store.recovery.as_ref().is_some_and(|recovery| recovery.base == base));
         if unsaved || (base.is_none() && snapshot.document.terrain.grid().vertices() > LARGE) {
@@ -106,6 +108,11 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
             store = None;
             fs::remove_file(path).ok();
         }
+        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+        source
+            .iter()
+            .filter(|source| !failed && source.parent() == folder.as_deref() && source.file_name() != path.file_name())
+            .for_each(|source| remove(source));
         drop(snapshot);
         let (until, mut newest) = (std::time::Instant::now() + PAUSE, None);
         while let Ok(work) = receiver.recv_timeout(until.saturating_duration_since(std::time::Instant::now())) {
@@ -129,9 +136,16 @@ pub struct Leftover {
     pub age: Duration,
     /// Whether the user has already been asked about it.
     pub declined: bool,
+    /// The project that it continues.
+    pub base: Option<PathBuf>,
 }
 
 impl Leftover {
+    /// Clears it away, once it has been saved.
+    pub fn remove(&self) {
+        remove(&self.path);
+    }
+
     /// Stops offering it at each start. It is kept for a week from now.
     pub fn decline(&self) {
         File::create(self.path.with_extension("declined")).ok();
@@ -158,8 +172,8 @@ pub fn leftovers(folder: &Path) -> Vec<Leftover> {
         let manifest = Manifest::read(&connect(&path).ok()?).ok()?;
         let recovery = manifest.recovery?;
         // An editor can die between a save and the clearing of its recovery file. That save holds the same work.
-        let overtaken = recovery.base.is_some_and(|(base, _)| {
-            let saved = connect(&base).and_then(|database| Manifest::read(&database));
+        let overtaken = recovery.base.as_ref().is_some_and(|(base, _)| {
+            let saved = connect(base).and_then(|database| Manifest::read(&database));
             saved.is_ok_and(|saved| saved.writer == manifest.writer && saved.taken >= manifest.taken)
         });
         let declined = modified(&path.with_extension("declined"));
@@ -167,7 +181,13 @@ pub fn leftovers(folder: &Path) -> Vec<Leftover> {
             remove(&path);
             return None;
         }
-        Some(Leftover { path, name: manifest.name, age: age(manifest.taken), declined: declined.is_some() })
+        Some(Leftover {
+            path,
+            name: manifest.name,
+            age: age(manifest.taken),
+            declined: declined.is_some(),
+            base: recovery.base.map(|base| base.0),
+        })
     };
     let mut found: Vec<_> =
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter_map(examine).collect();

@@ -20,7 +20,7 @@ settings! {
         /// The width of a shadow's edge.
         #[schemars(range(min = 0.1, max = 20), extend("x-unit" = "°"))]
         softness: f64 = 3.0,
-        /// A low sun reddens, and the ambient light dims with it.
+        /// A low sun reddens, the ambient light dims with it, and the eye adapts to both.
         atmosphere: bool = true,
     }
 }
@@ -32,19 +32,28 @@ impl Sun {
         DVec3::new(azimuth.sin() * elevation.cos(), elevation.sin(), -azimuth.cos() * elevation.cos())
     }
 
+    /// The eye opens at dusk and narrows at noon, so that neither is lost to black or to glare.
+    fn adaptation(&self) -> f64 {
+        (0.5 + 1.1 * self.direction().y.max(0.0)).recip()
+    }
+
     /// The light that reaches the ground.
     pub fn radiance(&self) -> Vec3 {
         let light = DVec3::from(self.colour) * self.intensity;
         let air_mass = 1.0 / (self.direction().y.max(0.0) + 0.045);
         let through_air =
             (DVec3::new(-0.022, -0.075, -0.17) * (air_mass - 1.0)).exp() * (self.elevation / 2.0 + 1.0).clamp(0.0, 1.0);
-        (if self.atmosphere { light * through_air } else { light }).as_vec3()
+        (if self.atmosphere { light * through_air * self.adaptation() } else { light }).as_vec3()
     }
 
     /// What the time of day does to the ambient light.
     pub fn daylight(&self) -> Vec3 {
         let day = crate::base::smoothstep(-14.0, 20.0, self.elevation as f32);
-        if self.atmosphere { Vec3::new(1.15, 0.95, 1.0).lerp(Vec3::ONE, day) * (0.08 + 0.92 * day) } else { Vec3::ONE }
+        if self.atmosphere {
+            Vec3::new(1.15, 0.95, 1.0).lerp(Vec3::ONE, day) * (0.08 + 0.92 * day) * self.adaptation() as f32
+        } else {
+            Vec3::ONE
+        }
     }
 }
 

@@ -124,6 +124,19 @@ fn stream_power_only_cuts_and_keeps_the_border() {
 }
 
 #[test]
+fn water_on_a_plane_runs_down_it_and_not_along_the_grid() {
+    for degrees in [0.0, 15.0, 30.0, 45.0_f64] {
+        let way = glam::DVec2::from_angle(degrees.to_radians());
+        let heights = Rig::shaped(Grid::metric(100, 100), |x, z| -way.dot(glam::DVec2::new(x, z))).heights();
+        let drainage = orogen::landform::Drainage::new(&heights, glam::DVec2::ONE, None);
+        let steps = inner(&heights).map(|(c, r)| (c, r, drainage.receiver(r * 100 + c)));
+        let drift: glam::DVec2 =
+            steps.map(|(c, r, to)| glam::DVec2::new((to % 100) as f64 - c as f64, (to / 100) as f64 - r as f64)).sum();
+        near(drift.to_angle().to_degrees(), degrees, if degrees % 45.0 == 0.0 { 1e-9 } else { 8.5 });
+    }
+}
+
+#[test]
 fn stream_power_with_uplift_settles_to_the_slope_area_law() {
     let mut rig = Rig::new();
     run!(rig, "new", "columns": 65, "rows": 49, "width": 6400, "length": 4800);

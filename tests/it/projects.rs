@@ -126,24 +126,28 @@ fn work_is_recovered_with_or_without_a_project_and_only_from_dead_editors() {
         assert!(recovery::leftovers(&folder).is_empty());
         drop(autosave);
         // A process that another test is starting can hold a copy of the lock for a moment.
-        crate::window::wait_for("the lock to go", || recovery::leftovers(&folder).len() == 1);
-        assert!(rig.cli("recover").succeeds().out.contains(if saved { "base" } else { "Untitled" }));
+        let mut found = Vec::new();
+        crate::window::wait_for("the lock to go", || {
+            found = recovery::leftovers(&folder);
+            found.len() == 1
+        });
+        let work = &found[0];
+        work.decline();
+        crate::window::wait_for("declined work to be listed", || {
+            rig.cli("recover").succeeds().out.contains(if saved { "base" } else { "Untitled" })
+        });
+        let (bytes, old) = (std::fs::read(&work.path).unwrap(), folder.join("old.orogen"));
         rig.cli("recover --to back.orogen").succeeds();
+        assert!(rig.cli("recover").succeeds().out.is_empty());
         let wanted = rig.state();
         run!(rig, "open", "path": rig.path("back.orogen"));
         assert!(rig.state() == wanted);
 
-        let work = recovery::leftovers(&folder).remove(0);
-        assert!(
-            work.declined
-                && (work.path.metadata().unwrap().len() < rig.path("back.orogen").metadata().unwrap().len() / 2)
-                    == saved
-        );
-        let mark = std::fs::File::options().write(true).open(work.path.with_extension("declined")).unwrap();
+        assert_eq!(bytes.len() < rig.path("back.orogen").metadata().unwrap().len() as usize / 2, saved);
+        std::fs::write(&old, bytes).unwrap();
+        let mark = std::fs::File::create(old.with_extension("declined")).unwrap();
         mark.set_modified(std::time::SystemTime::now() - Duration::from_secs(8 * 24 * 3600)).unwrap();
-        crate::window::wait_for("old work to be cleared", || {
-            recovery::leftovers(&folder).is_empty() && !work.path.exists()
-        });
+        crate::window::wait_for("old work to be cleared", || recovery::leftovers(&folder).is_empty() && !old.exists());
     }
 }
 

@@ -255,6 +255,7 @@ fn work_survives_a_kill_while_minimised_and_is_offered_back() {
     desktop.xdo("key ctrl+s");
     desktop.title_becomes("hills - Orogen");
     assert!(desktop.state_of("hills.orogen") == wanted);
+    wait_for("the recovered file to be cleared", || desktop.rig.cli("recover").succeeds().out.is_empty());
 }
 
 #[test]

@@ -1,26 +1,20 @@
 //! The `export` command: heights, maps and meshes.
 
+mod maps;
+mod mesh;
+
 use super::Workshop;
 use crate::base::files::{self, Batch};
-use crate::base::schema::word;
-use crate::formats::mesh::{Mesh, MeshFormat};
-use crate::formats::write::png::{self, Pixels};
+use crate::formats::mesh::MeshFormat;
 use crate::formats::write::{Format, Sheet};
-use crate::formats::{Engine, Layout, Picture, tile_path};
-use crate::landform::maps;
+use crate::formats::{Engine, Layout, tile_path};
 use crate::project::Document;
-use crate::terrain::{Field, Grid, Local, Plane, Rect, resample};
-use crate::view::Bake;
+use crate::terrain::{Field, Grid, Plane, Rect, resample};
 use crate::{choice, settings};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glam::DVec2;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
-
-/// With no error given, a mesh of more vertices than this is made adaptive.
-const FULL_MESH_LIMIT: usize = 1025 * 1025;
-/// The sides of the colour map in a glTF.
-const MESH_TEXTURE: std::ops::RangeInclusive<usize> = 512..=4096;
 
 choice! {
     pub enum Map {
@@ -243,172 +237,5 @@ impl Exporter<'_> {
             }
             other => other.map(Some),
         }
-    }
-
-    fn bake(&self, bake: Bake, size: (usize, usize)) -> Result<Picture> {
-        (self.shop.bake)(self.document, bake, size, &self.shop.progress)
-    }
-
-    /// Writes `count` channels of a picture that starts at `first`.
-    fn write_channels(&mut self, path: &Path, picture: &Picture, first: usize, pixels: Pixels) -> Result<()> {
-        for (path, rect) in self.cuts(path) {
-            self.batch.write(&path, |out| {
-                png::write(out, (rect.columns(), rect.rows()), pixels, None, &self.shop.progress, &|r, row| {
-                    let count = row.len() / rect.columns();
-                    for (out, pixel) in
-                        row.chunks_exact_mut(count).zip(&picture.pixels[(rect.r0 + r) * picture.width + rect.c0..])
-                    {
-                        out.iter_mut().zip(&pixel[first..]).for_each(|(out, value)| *out = *value);
-                    }
-                })
-            })?;
-        }
-        Ok(())
-    }
-
-    /// One grey image for each material, or with `packed` one RGBA image for each four.
-    fn weights(&mut self, packed: bool) -> Result<()> {
-        let names: Vec<&str> = self.document.look.materials.iter().map(|material| material.name.as_str()).collect();
-        let mut taken = vec![self.beside("holes").to_string_lossy().to_lowercase()];
-        for (group, four) in names.chunks(4).enumerate() {
-            let picture = self.bake(Bake::Weights(4 * group), self.size())?;
-            if packed {
-                self.write_channels(&self.beside(&format!("splat{group}")), &picture, 0, Pixels::Rgba8)?;
-            }
-            for (channel, name) in four.iter().enumerate().filter(|_| !packed) {
-                let plain = self.beside(name).to_string_lossy().to_lowercase();
-                let path = if taken.contains(&plain) {
-                    self.beside(&format!("{name}-{}", 4 * group + channel))
-                } else {
-                    self.beside(name)
-                };
-                taken.push(plain);
-                self.write_channels(&path, &picture, channel, Pixels::Grey8)?;
-            }
-        }
-        self.report["materials"] = json!(names);
-        Ok(())
-    }
-
-    fn map(&mut self, map: Map, format: Format) -> Result<()> {
-        let (terrain, grid, progress, path) =
-            (&self.document.terrain, self.layout.grid, &*self.shop.progress, &self.settings.path);
-        let is_picture = matches!(map, Map::Colour | Map::Weights | Map::Normal | Map::NormalDirectx);
-        ensure!(!is_picture || format == Format::Png, "the {} map is written as .png", word(&map));
-        ensure!(
-            self.settings.range.is_none() || (format.is_integer() && !is_picture),
-            "a range is for one value a pixel in an integer format"
-        );
-        let plane = |plane: Plane| self.sized(terrain.plane(plane).unwrap_or(&terrain.zeros()));
-        let (values, usual) = match map {
-            Map::Colour => return self.write_channels(path, &self.bake(Bake::Colour, self.size())?, 0, Pixels::Rgb8),
-            Map::Weights => return self.weights(self.settings.engine.is_some_and(|engine| engine != Engine::Unreal)),
-            Map::Normal | Map::NormalDirectx => {
-                return self.normals(if map == Map::Normal && self.settings.engine != Some(Engine::Unreal) {
-                    -1.0
-                } else {
-                    1.0
-                });
-            }
-            Map::Occlusion => {
-                let picture = self.bake(Bake::Occlusion, self.size())?;
-                let open = Field::from_bands(self.size(), progress, |band, out| {
-                    out.iter_mut()
-                        .zip(&picture.pixels[band.r0 * grid.columns..])
-                        .for_each(|(out, pixel)| *out = f32::from(pixel[0]) / 255.0);
-                    Ok(())
-                })?;
-                (open, Some([0.0, 1.0]))
-            }
-            Map::Slope => (maps::slope(&grid, &self.sized(terrain.surface())?, progress)?, Some([0.0, 90.0])),
-            Map::Curvature => (maps::curvature(&grid, &self.sized(terrain.surface())?, progress)?, None),
-            Map::Flow => {
-                let flow = terrain
-                    .plane(Plane::Flow)
-                    .cloned()
-                    .map_or_else(|| maps::flow(terrain.grid(), terrain.surface()), Ok)?;
-                if format.is_integer() {
-                    progress.note("an integer flow map holds the logarithm to base 10 of the area in square metres");
-                }
-                (
-                    self.sized(&if format.is_integer() {
-                        flow.map(progress, |area| area.max(1e-12).log10())?
-                    } else {
-                        flow
-                    })?,
-                    None,
-                )
-            }
-            Map::Wear => (plane(Plane::Wear)?, None),
-            Map::Deposit => (plane(Plane::Deposit)?, None),
-            Map::Mask => (plane(Plane::Mask)?, Some([0.0, 1.0])),
-            Map::Holes => (plane(Plane::Holes)?, Some([0.0, 1.0])),
-        };
-        let range = format.is_integer().then(|| self.range(&values, usual)).transpose()?;
-        if range.is_some() {
-            self.report["range"] = json!(range);
-        }
-        self.write(path, format, &values, range.unwrap_or_default(), false)
-    }
-
-    /// Red is east and blue is up. Green is south times `green`.
-    fn normals(&mut self, green: f32) -> Result<()> {
-        let (heights, progress) = (self.sized(self.document.terrain.surface())?, &*self.shop.progress);
-        // Three bytes fit in a float exactly.
-        let packed = maps::derive(
-            &self.layout.grid,
-            &heights,
-            progress,
-            #[inline(always)]
-            |local: Local| {
-                let ([east, up, south], byte) = (local.normal(), |value: f32| (value * 127.5 + 128.0).floor());
-                (byte(east) * 256.0 + byte(south * green)) * 256.0 + byte(up)
-            },
-        )?;
-        for (path, rect) in self.cuts(&self.settings.path) {
-            self.batch.write(&path, |out| {
-                png::write(out, (rect.columns(), rect.rows()), Pixels::Rgb8, None, progress, &|r, row| {
-                    for (c, out) in (rect.c0..).zip(row.as_chunks_mut::<3>().0) {
-                        out.copy_from_slice(&(packed.get(c, rect.r0 + r) as u32).to_be_bytes()[1..]);
-                    }
-                })
-            })?;
-        }
-        Ok(())
-    }
-
-    fn mesh(&mut self, format: MeshFormat) -> Result<()> {
-        let Export { path, engine, map, range, tiles, max_error, .. } = self.settings;
-        ensure!(
-            engine.is_none() && map.is_none() && range.is_none() && tiles.is_none(),
-            "a mesh takes no `engine`, `map`, `range` or `tiles`"
-        );
-        let (terrain, grid, progress) = (&self.document.terrain, self.layout.grid, &*self.shop.progress);
-        let heights = self.sized(terrain.surface())?;
-        let error = max_error.or_else(|| {
-            let error = (f64::from(heights.span().size()) / 1000.0).max(1e-3);
-            let error = (grid.vertices() > FULL_MESH_LIMIT).then(|| format!("{error:.1e}").parse().unwrap_or(error))?;
-            progress.note(format!("the terrain is large, so the mesh is adaptive, within {error} m; set `--max-error` to change that, or to 0 for the full grid"));
-            Some(error)
-        });
-        let holes = terrain.plane(Plane::Holes).map(|holes| self.sized(holes)).transpose()?;
-        let colour = || {
-            let side = |count: usize| count.clamp(*MESH_TEXTURE.start(), *MESH_TEXTURE.end());
-            let mut png = Vec::new();
-            self.bake(Bake::Colour, (side(grid.columns), side(grid.rows)))?.encode(&mut png, progress)?;
-            Ok(png)
-        };
-        let (mesh, colour) = std::thread::scope(|scope| {
-            let colour = (format == MeshFormat::Glb).then(|| scope.spawn(colour));
-            let mesh = Mesh::new(&grid, &heights, holes.as_ref(), error.filter(|error| *error > 0.0), progress);
-            (mesh, colour.map(|thread| thread.join().ok().context("baking the colour failed")?).transpose())
-        });
-        let (mesh, colour) = (mesh?, self.optional("colour", colour)?.flatten());
-        let mut triangles = 0;
-        self.batch.write(path, |out| {
-            mesh.write(out, format, (&grid, &heights), colour.as_deref(), progress).map(|count| triangles = count)
-        })?;
-        super::merge(&mut self.report, json!({ "triangles": triangles, "max_error": error.unwrap_or(0.0) }));
-        Ok(())
     }
 }
