@@ -18,7 +18,11 @@ pub fn read(path: &Path) -> Result<Vec<(usize, Command)>> {
     };
     read.with_context(|| format!("cannot read the script {}", path.display()))?;
     ensure!(bytes.len() as u64 <= LARGEST_SCRIPT, "a script may have at most 256 MiB");
-    parse(&files::decode_text(&bytes))
+    let commands = parse(&files::decode_text(&bytes))?;
+    if commands.is_empty() {
+        crate::say!("note: the script {} has no commands", path.display());
+    }
+    Ok(commands)
 }
 
 pub fn parse(text: &str) -> Result<Vec<(usize, Command)>> {

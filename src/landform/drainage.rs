@@ -114,8 +114,7 @@ impl Drainage {
                         let inner = columns - 2;
                         let (own, steepest, best) =
                             (&heights.row(r)[1..][..inner], &mut steepest[..inner], &mut best[..inner]);
-                        // Just under zero, so that on level ground water moves to an earlier vertex, which cannot loop.
-                        steepest.fill(-f32::MIN_POSITIVE);
+                        steepest.fill(-1.0);
                         best.fill(u32::from(NOWHERE));
                         let (spread, north, south) = (
                             &mut spread[..inner],
@@ -142,8 +141,10 @@ impl Drainage {
                             let run = distances[k].recip();
                             for c in 0..inner {
                                 let chance = 1.0 + spread[c] * (unit(dice[c].rotate_left(4 * k as u32)) - 0.5);
-                                let slope = (own[c] - other[c]) * run * chance;
-                                let better = (slope > steepest[c]) & ((k < 4) | (slope > 0.0));
+                                let (fall, slope) = (own[c] - other[c], (own[c] - other[c]) * run * chance);
+                                // On level ground water moves only to an earlier vertex, so it cannot loop. The fall decides what is
+                                // level, since a tiny slope can round to zero.
+                                let better = (slope > steepest[c]) & ((fall > 0.0) | ((k < 4) & (fall == 0.0)));
                                 (steepest[c], best[c]) =
                                     if better { (slope, k as u32) } else { (steepest[c], best[c]) };
                             }

@@ -112,6 +112,13 @@ fn all_water_reaches_the_border() {
 }
 
 #[test]
+fn water_finds_its_way_on_the_faintest_slope() {
+    let mut rig = Rig::shaped(Grid::metric(9, 9), |x, _| (9.0 - x) * 1e-42);
+    run!(rig, "refresh-flow");
+    assert!(plane(&rig, Plane::Flow).span().high >= 7.0);
+}
+
+#[test]
 fn stream_power_only_cuts_and_keeps_the_border() {
     let mut rig = Rig::rough(120, 90);
     let before = rig.heights();
