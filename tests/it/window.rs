@@ -173,7 +173,9 @@ impl Desktop {
 #[test]
 fn resizes_minimises_and_faults_change_nothing() {
     let (mut rng, mut desktop) = (fastrand::Rng::with_seed(9), Desktop::new());
-    desktop.open("hills.orogen");
+    // With little undo kept, any growth in memory is a leak.
+    desktop.rig.write("start.jsonl", br#"{"op":"history","megabytes":1}"#);
+    desktop.open("hills.orogen --script start.jsonl");
     let rounds = 100 * soak();
     for round in 0..rounds {
         let (width, height, swapchains) = (rng.usize(760..1000), rng.usize(400..600), desktop.stat("swapchains"));
@@ -189,6 +191,8 @@ fn resizes_minimises_and_faults_change_nothing() {
             [desktop.stat("width"), desktop.stat("height")] == [width as f64, height as f64]
                 && desktop.stat("swapchains") > swapchains
         });
+        // Raising alone would build a tower that leans out from under the pointer.
+        desktop.xdo(["key 1", "key 2"][rng.usize(..2)]);
         let (fault, devices) = (round % 20 + 1, desktop.stat("devices"));
         desktop.stroke(&if fault <= 6 { format!("key ctrl+shift+{fault} sleep 0.1") } else { String::new() });
         wait_for("the device to be rebuilt", || desktop.stat("devices") == devices + f64::from(fault == 5));
