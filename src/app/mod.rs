@@ -258,7 +258,11 @@ impl ApplicationHandler<Signal> for App {
 
     fn window_event(&mut self, events: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
         match event {
-            WindowEvent::RedrawRequested => self.draw().unwrap_or_else(|error| self.fail(error, events)),
+            WindowEvent::RedrawRequested => {
+                // The system's own request is owed too, in case no image can be had just now.
+                self.frames_owed = self.frames_owed.max(1);
+                self.draw().unwrap_or_else(|error| self.fail(error, events));
+            }
             event => self.handle(id, event),
         }
     }

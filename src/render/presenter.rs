@@ -84,6 +84,8 @@ pub struct Presenter {
     notes: Vec<String>,
     /// Presents in a row that were suboptimal.
     futile_rebuilds: usize,
+    /// The window's size at the last rebuild.
+    built_for: [u32; 2],
     image: Option<u32>,
     /// The running counts, and what is known of the frame under way.
     report: FrameReport,
@@ -111,6 +113,7 @@ impl Presenter {
             shortages: 0,
             notes: Vec::new(),
             futile_rebuilds: 0,
+            built_for: [0; 2],
             image: None,
             report: FrameReport::default(),
             finished: Vec::new(),
@@ -208,8 +211,8 @@ impl Presenter {
             Some(surface) => surface,
             none => none.insert(Surface::new(&gpu.device.instance, &self.window)?),
         };
-        gpu.swapchain =
-            Swapchain::new(&gpu.device, surface, self.window.inner_size().into(), self.mode, gpu.swapchain.take())?;
+        self.built_for = self.window.inner_size().into();
+        gpu.swapchain = Swapchain::new(&gpu.device, surface, self.built_for, self.mode, gpu.swapchain.take())?;
         if let Some(swapchain) = &gpu.swapchain {
             self.report.swapchains += 1;
             if gpu.panels.as_ref().is_none_or(|panels| panels.1 != swapchain.format) {
@@ -267,6 +270,10 @@ impl Presenter {
     }
 
     fn try_acquire(&mut self, imgui: &mut imgui::Context) -> Result<Option<[usize; 2]>> {
+        // A window manager may announce a size before the window has it, and not every driver then says suboptimal.
+        if self.built_for != <[u32; 2]>::from(self.window.inner_size()) {
+            self.owe(Recovery::Swapchain, "resize");
+        }
         self.rebuild(imgui)?;
         let (start, fault) = (Instant::now(), self.faults.pop_front());
         let gpu = self.gpu.as_mut().context("there is no device")?;

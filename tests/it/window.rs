@@ -37,6 +37,20 @@ struct Desktop {
     rig: Rig,
 }
 
+impl Drop for Desktop {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let status = self.editor.as_mut().map(|editor| editor.0.try_wait());
+            println!(
+                "status {status:?}, last frame {:?}\n{}",
+                self.lines("stats.jsonl").last().map(Value::to_string),
+                self.tool("xdotool", "getwindowgeometry W")
+            );
+            println!("{}", fs::read_to_string(self.rig.path("log")).unwrap_or_default());
+        }
+    }
+}
+
 impl Desktop {
     /// A display with a window manager, and a small project called `hills`.
     fn new() -> Self {
@@ -187,7 +201,7 @@ fn resizes_minimises_and_faults_change_nothing() {
             desktop.restore();
         }
         desktop.xdo(&format!("windowsize W {width} {height}"));
-        wait_for("a frame of the new size", || {
+        wait_for(&format!("a frame of {width} × {height} in round {round}"), || {
             [desktop.stat("width"), desktop.stat("height")] == [width as f64, height as f64]
                 && desktop.stat("swapchains") > swapchains
         });
