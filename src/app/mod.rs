@@ -291,7 +291,12 @@ impl ApplicationHandler<Signal> for App {
         }
         // A hidden window on Wayland is never redrawn, so a deadline that has passed must move on.
         let next_job_frame = next_job_frame.map(|due| if due <= now { now + JOB_FRAME } else { due });
-        events.set_control_flow(resting.or(next_job_frame).map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+        // A driver's thread shares the X connection, and what it reads from there does not wake this loop. So for a moment
+        // after a frame the loop looks for itself.
+        let look_again = (now < self.ticked + 8 * JOB_FRAME).then_some(now + JOB_FRAME);
+        events.set_control_flow(
+            resting.or(next_job_frame).or(look_again).map_or(ControlFlow::Wait, ControlFlow::WaitUntil),
+        );
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
