@@ -188,11 +188,12 @@ impl Painter {
             .map(|(_, selection)| selection);
         let (size, pixels) = (DVec2::new(size[0] as f64, size[1] as f64), scene.view.triangle_pixels(quality));
         let mut selection = frozen.unwrap_or_else(|| lod::select(scene, size, pixels));
-        if self.resources.provide(frame, scene, quality, selection.fit(self.resources.page_limit).len())? {
+        let mut pages = selection.fit(self.resources.page_limit);
+        if self.resources.provide(frame, scene, quality, pages.len())? {
             self.shown = None;
+            // Providing may have found that there is less room.
+            pages = selection.fit(self.resources.page_limit);
         }
-        // Providing may have found that there is less room.
-        let pages = selection.fit(self.resources.page_limit);
         self.selection = Some((grid, selection.clone()));
         Ok((selection, pages))
     }

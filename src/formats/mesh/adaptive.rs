@@ -15,7 +15,7 @@ use std::ops::{Range, RangeInclusive};
 
 const NONE: u32 = u32::MAX;
 const LANES: usize = 16;
-/// The least height of a strip. Its seams then add about 1% to the triangles.
+/// The least height of a strip. Its seams then add well under 1% to the triangles.
 const STRIP_ROWS: usize = 512;
 
 /// Edge `3t + k` runs from corner `k` of triangle `t` to its next corner.

@@ -104,7 +104,9 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
         // The older form has a line for each of the two.
         let line = |key: &str| system.lines().find(|line| line.trim().starts_with(key));
         let (across_unit, up_unit) = (unit_in(line("UNITS").unwrap_or(across)), unit_in(line("ZUNITS").unwrap_or(up)));
-        decoded.values.update(|height| (f64::from(height) * up_unit) as f32);
+        if up_unit != 1.0 {
+            decoded.values.update(|height| (f64::from(height) * up_unit) as f32);
+        }
         if across.contains("PROJ") && !across.contains("GEOGRAPHIC") {
             progress.note("the .prj gives the units, but its coordinate system is not kept");
 

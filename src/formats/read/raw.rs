@@ -122,18 +122,19 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         _ => choose(path, &layouts, usual.len() == 2, progress)?,
     };
     require_grid(size.0, size.1, 1)?;
-    // Rows cut at the wrong length run on smoothly and have nothing to do with the next.
-    let Roughness { across, down, span, .. } = roughness(path, (sample, size))?;
-    let scrambled = guessed
-        && across.is_finite()
-        && size.0 >= 16
-        && across.max(down) > 5.0 * across.min(down)
-        && across.max(down) > 0.12 * span;
-    ensure!(
-        !scrambled,
-        "read as {}, its rows do not fit together; give `--grid COLUMNSxROWS`",
-        describe((sample, size))
-    );
+    if guessed {
+        // Rows cut at the wrong length run on smoothly and have nothing to do with the next.
+        let Roughness { across, down, span, .. } = roughness(path, (sample, size))?;
+        let scrambled = across.is_finite()
+            && size.0 >= 16
+            && across.max(down) > 5.0 * across.min(down)
+            && across.max(down) > 0.12 * span;
+        ensure!(
+            !scrambled,
+            "read as {}, its rows do not fit together; give `--grid COLUMNSxROWS`",
+            describe((sample, size))
+        );
+    }
     Decoded::new(sample.read(path, 0, size, progress)?, sample.units()).recorded(record, progress)
 }
 
