@@ -3,7 +3,7 @@
 mod frame;
 mod input;
 
-use crate::base::Progress;
+use crate::base::{Progress, files};
 use crate::editor::{Command, Editor, Stage, Waker};
 use crate::formats::{Import, Picture};
 use crate::gpu::{GpuOptions, PresentMode};
@@ -129,11 +129,7 @@ pub fn run(mut launch: Launch) -> Result<()> {
         waker.clone(),
     );
     launch.record.as_deref().map_or(Ok(()), |path| editor.record_to(path))?;
-    let stats = launch
-        .stats
-        .as_ref()
-        .map(|path| File::create(path).with_context(|| format!("cannot write {}", path.display())))
-        .transpose()?;
+    let stats = launch.stats.as_deref().map(files::create).transpose()?;
     let size = launch.size.map_or(interface.preferences.window, |size| size.map(|side| side as f64));
     editor.aspect = ui::viewport_aspect(size, &interface.preferences);
     let later = begin(&mut launch, &mut editor, &mut stage, &mut interface)?;

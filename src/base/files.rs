@@ -18,7 +18,7 @@ impl Batch {
     pub fn reserve(&mut self, path: &Path) -> Result<(File, PathBuf)> {
         // Writing through a link keeps the link.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = folder_of(&target);
         let refusal = format!("cannot write {}", path.display());
         ensure!(folder.is_dir(), "{refusal}: the folder {} does not exist", folder.display());
         let earlier = fs::metadata(&target).ok();
@@ -62,6 +62,20 @@ pub fn write_whole(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Resul
     batch.commit().map(drop)
 }
 
+/// Starts a file that grows line by line, such as a recording.
+pub fn create(path: &Path) -> Result<File> {
+    File::create(path).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Whether both paths lead to one file or folder that exists.
+pub fn same(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// The extension in lower case, or nothing.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
@@ -74,6 +88,10 @@ pub fn stem(path: &Path) -> String {
 /// Text from a file's bytes: UTF-8, or what its byte-order mark says.
 pub fn decode_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    Ok(decode_text(&fs::read(path)?).into_owned())
 }
 
 pub fn user_folders() -> Result<directories::ProjectDirs> {

@@ -1,8 +1,11 @@
 //! The command line's grammar.
 
+use crate::base::files;
 use crate::editor::{Export, Map};
-use crate::formats::{Encoding, Engine, Import, Sample};
+use crate::formats::{Encoding, Engine, HEIGHTMAP_EXTENSIONS, Import, Sample};
 use crate::gpu::{GpuOptions, PresentMode};
+use crate::project;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use std::path::{Path, PathBuf};
 
@@ -28,8 +31,36 @@ pub struct Cli {
     #[command(flatten)]
     pub gpu: GpuOptions,
     /// Write CPU and GPU spans to FILE, for Perfetto
-    #[arg(long, value_name = "FILE", global = true)]
+    #[arg(long, value_name = "FILE", global = true, value_parser = log_file())]
     pub trace: Option<PathBuf>,
+}
+
+impl Cli {
+    /// What is wrong with these arguments together, though each is right alone.
+    pub fn conflict(&self) -> Option<String> {
+        let (mut read, mut written) = (vec![], vec![]);
+        match &self.task {
+            Some(_) if self.window != WindowArgs::default() => {
+                return Some("a subcommand's file and options go after its name".into());
+            }
+            Some(
+                Task::Convert { input, out, .. } | Task::Render { input, out, .. } | Task::Texture { input, out, .. },
+            ) => {
+                read.push(&input.path);
+                written.push(out);
+            }
+            Some(Task::Run { script, .. }) => read.push(script),
+            Some(Task::Info { input }) => read.push(&input.path),
+            _ => {}
+        }
+        if let Some(Task::Texture { bands: Some(bands), .. }) = &self.task {
+            read.extend(bands);
+        }
+        read.extend(self.window.file.iter().chain(&self.window.script));
+        written.extend([&self.trace, &self.window.record, &self.window.stats].into_iter().flatten());
+        let both = written.into_iter().find(|written| read.iter().any(|read| files::same(read, written)))?;
+        Some(format!("{} is an input, and would be written over; choose another name for the output", both.display()))
+    }
 }
 
 #[derive(Args, Default, PartialEq)]
@@ -43,10 +74,10 @@ pub struct WindowArgs {
     #[arg(long, value_name = "FILE")]
     pub script: Option<PathBuf>,
     /// Write every edit to a script
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = log_file())]
     pub record: Option<PathBuf>,
     /// Write a line of JSON for each presented frame
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = log_file())]
     pub stats: Option<PathBuf>,
     /// How frames reach the display [default: fifo]
     #[arg(long, value_name = "MODE", ignore_case = true)]
@@ -103,7 +134,7 @@ pub enum Task {
         out: PathBuf,
         /// Blend these four images, by height alone
         #[arg(long, num_args = 4, value_names = ["SAND", "GRASS", "ROCK", "SNOW"])]
-        bands: Option<Vec<String>>,
+        bands: Option<Vec<PathBuf>>,
         /// The map's size [default: a pixel a vertex]
         #[arg(long, value_name = "WxH", value_parser = pair::<1, 65_537>)]
         size: Option<[usize; 2]>,
@@ -222,6 +253,16 @@ impl ExportArgs {
         let Self { engine, tiles, max_error, map, .. } = *self;
         Export { path: path.into(), range: two(&self.out_range), size: None, engine, tiles, max_error, map }
     }
+}
+
+/// Refuses a terrain's name, so that `orogen --record hills.orogen` does not empty the file that was meant to open.
+fn log_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match files::extension(&path).as_str() {
+        ending if ending == project::EXTENSION || HEIGHTMAP_EXTENSIONS.contains(&ending) => {
+            Err("this option writes lines of JSON to FILE, so give it a name of its own, such as log.jsonl")
+        }
+        _ => Ok(path),
+    })
 }
 
 fn two(values: &Option<Vec<f64>>) -> Option<[f64; 2]> {

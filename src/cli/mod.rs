@@ -16,14 +16,14 @@ use crate::{app, studio};
 use anyhow::{Context, Result, ensure};
 use args::{Cli, Input, Task, WindowArgs};
 use clap::{CommandFactory, Parser, error::ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use terminal::{Terminal, print, print_results};
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    if cli.task.is_some() && cli.window != WindowArgs::default() {
-        Cli::command().error(ErrorKind::ArgumentConflict, "a subcommand's file and options go after its name").exit();
+    if let Some(conflict) = cli.conflict() {
+        Cli::command().error(ErrorKind::ArgumentConflict, conflict).exit();
     }
     let result = cli.trace.as_deref().map(trace::Trace::start).transpose().and_then(|trace| {
         let result = match cli.task {
@@ -113,12 +113,13 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
 fn bake_texture(
     terminal: &Terminal,
     gpu: &GpuOptions,
-    bands: Option<Vec<String>>,
+    bands: Option<Vec<PathBuf>>,
     size: Option<[usize; 2]>,
 ) -> Result<Picture> {
     let mut document = terminal.editor.document().clone();
     let grid = *document.terrain.grid();
-    if let Some(images) = bands {
+    if let Some(paths) = bands {
+        let images: Vec<String> = paths.iter().map(|path| path.to_string_lossy().into()).collect();
         let (look, scale) = (&mut document.look, grid.extent().max_element());
         let band = |(material, image): (Material, &String)| Material { texture: image.clone(), scale, ..material };
         look.materials = Preset::Temperate.materials().into_iter().zip(&images).map(band).collect();
@@ -147,14 +148,13 @@ fn recover(terminal: &mut Terminal, to: Option<&Path>) -> Result<()> {
     };
     let newest = leftovers.first().context("there is no unsaved work to recover")?;
     terminal.apply(&Command::Open(Import::of(&newest.path)))?;
-    let is_base =
-        to.exists() && newest.base.as_ref().is_some_and(|base| base.canonicalize().ok() == to.canonicalize().ok());
+    let is_base = newest.base.as_ref().is_some_and(|base| files::same(base, to));
     ensure!(
         !is_base || terminal.editor.project_path().is_some(),
         "{} has been saved since; choose another name to keep both",
         to.display()
     );
     terminal.apply(&Command::Save { path: to.into() })?;
-    newest.remove();
+    newest.clear();
     print(to.display())
 }

@@ -48,7 +48,7 @@ fn track_name(track: u64, name: &str) -> Value {
 
 impl Trace {
     pub fn start(path: &Path) -> Result<Self> {
-        let mut out = BufWriter::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?);
+        let mut out = BufWriter::new(crate::base::files::create(path)?);
         write!(out, "[{}", track_name(GPU_TRACK, "GPU"))?;
         let trace = Self { sink: Arc::new(Mutex::new(Sink { out, gpu_free_us: 0.0 })), start: Instant::now() };
         tracing::subscriber::set_global_default(tracing_subscriber::registry().with(trace.clone()))?;

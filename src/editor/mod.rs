@@ -27,7 +27,7 @@ use crate::formats::Picture;
 use crate::project::{self, Desk, Document, Snapshot, Store};
 use crate::terrain::{Bounds, Grid};
 use crate::view::{Bake, Camera, Fault, Scene};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use history::State;
 
 use serde_json::{Value, json};
@@ -128,7 +128,7 @@ impl Editor {
 
     /// Writes every later edit to `path` as a script.
     pub fn record_to(&mut self, path: &Path) -> Result<()> {
-        self.recording = Some(File::create(path).with_context(|| format!("cannot write {}", path.display()))?);
+        self.recording = Some(files::create(path)?);
         Ok(())
     }
 
@@ -196,8 +196,11 @@ impl Editor {
                     "a project's name ends in .orogen, and {} does not; `export` writes other formats",
                     path.display()
                 );
-                let store =
-                    self.project.clone().filter(|store| store.is_at(&path)).unwrap_or_else(|| Store::new(&path));
+                let store = self
+                    .project
+                    .clone()
+                    .filter(|store| files::same(store.path(), &path))
+                    .unwrap_or_else(|| Store::new(&path));
                 let snapshot = self.snapshot();
                 Box::new(move |shop| Ok((Outcome::Saved(store.save(&snapshot, &shop.progress)?, revision), json!({}))))
             }
@@ -288,6 +291,16 @@ impl Editor {
             self.recording = None;
         }
     }
+}
+
+/// Fails if writing `path` would replace the file that the terrain was opened from.
+fn spare(source: Option<&Path>, path: &Path) -> Result<()> {
+    ensure!(
+        source.is_none_or(|source| !files::same(source, path)),
+        "this would write over {}, which is the file that was opened; choose another name",
+        path.display()
+    );
+    Ok(())
 }
 
 /// Adds the fields of one JSON object to another.

@@ -54,7 +54,10 @@ impl Editor {
                 }
             }
             Command::Render { path, size, frames } => {
-                path.as_deref().map_or(Ok(()), Picture::check_name)?;
+                if let Some(path) = path {
+                    Picture::check_name(path)?;
+                    super::spare(self.source.as_deref(), path)?;
+                }
                 let (report, picture) = stage.render(
                     &self.scene(),
                     size.unwrap_or(DEFAULT_PICTURE),

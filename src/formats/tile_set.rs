@@ -23,8 +23,7 @@ pub(super) fn split(path: &Path) -> Option<(String, [usize; 2])> {
 /// The tiles of the set that `path` is one of, or is the plain name of.
 pub(super) fn find(path: &Path) -> BTreeMap<[usize; 2], PathBuf> {
     let name = split(path).map_or_else(|| files::stem(path).to_lowercase(), |(name, _)| name);
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let siblings = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let siblings = files::folder_of(path).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let alike = siblings.filter(|sibling| files::extension(sibling) == files::extension(path));
     alike.filter_map(|sibling| split(&sibling).filter(|(set, _)| *set == name).map(|(_, at)| (at, sibling))).collect()
 }

@@ -75,7 +75,9 @@ impl Autosave {
 impl Drop for Autosave {
     fn drop(&mut self) {
         self.sender = None;
-        self.thread.take().map(JoinHandle::join);
+        if let Some(thread) = self.thread.take() {
+            thread.join().ok();
+        }
     }
 }
 
@@ -96,23 +98,26 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
                     ..Store::new(path)
                 }
             });
-            own.recovery.iter_mut().for_each(|recovery| recovery.unsaved = unsaved);
+            if let Some(recovery) = &mut own.recovery {
+                recovery.unsaved = unsaved;
+            }
             match pool.install(|| own.save(&snapshot, &Progress::default())) {
                 Ok(saved) => (store, failed) = (Some(saved), false),
-                Err(error) if !std::mem::replace(&mut failed, true) => {
-                    drop(report.send(format!("Unsaved work is not protected from a crash: {error:#}")))
+                Err(error) => {
+                    if !failed {
+                        report.send(format!("unsaved work is not protected from a crash: {error:#}")).ok();
+                    }
+                    failed = true;
                 }
-                Err(_) => {}
             }
         } else {
             store = None;
             fs::remove_file(path).ok();
         }
-        let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-        source
-            .iter()
-            .filter(|source| !failed && source.parent() == folder.as_deref() && source.file_name() != path.file_name())
-            .for_each(|source| remove(source));
+        let is_beside = |source: &PathBuf| source.parent().zip(path.parent()).is_some_and(|(a, b)| files::same(a, b));
+        if let Some(source) = source.filter(|source| !failed && is_beside(source)) {
+            clear(&source);
+        }
         drop(snapshot);
         let (until, mut newest) = (std::time::Instant::now() + PAUSE, None);
         while let Ok(work) = receiver.recv_timeout(until.saturating_duration_since(std::time::Instant::now())) {
@@ -125,6 +130,27 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
 fn remove(path: &Path) {
     for extension in [EXTENSION, "orogen-journal", "declined", "lock"] {
         fs::remove_file(path.with_extension(extension)).ok();
+    }
+}
+
+/// The manifest of a recovery file whose editor has died. A project that the user saved here is no such file.
+fn abandoned(path: &Path) -> Option<(Manifest, Recovery)> {
+    if is_held(&path.with_extension("lock")) {
+        return None;
+    }
+    let mut manifest = Manifest::read(&connect(path).ok()?).ok()?;
+    let recovery = manifest.recovery.take()?;
+    Some((manifest, recovery))
+}
+
+fn is_held(lock: &Path) -> bool {
+    File::open(lock).is_ok_and(|lock| lock.try_lock_shared().is_err())
+}
+
+/// Removes `path` if it is left-over work, and nothing else.
+fn clear(path: &Path) {
+    if abandoned(path).is_some() {
+        remove(path);
     }
 }
 
@@ -142,8 +168,8 @@ pub struct Leftover {
 
 impl Leftover {
     /// Clears it away, once it has been saved.
-    pub fn remove(&self) {
-        remove(&self.path);
+    pub fn clear(&self) {
+        clear(&self.path);
     }
 
     /// Stops offering it at each start. It is kept for a week from now.
@@ -162,15 +188,14 @@ pub fn leftovers(folder: &Path) -> Vec<Leftover> {
             EXTENSION => {}
             // A lock with no work, or half of a first write. One that is a day old has no editor about to use it.
             "lock" | "part" if !path.exists() && modified(&file).is_some_and(|time| age(time) > KEPT_FOR / 7) => {
-                File::open(&file).ok()?.try_lock().ok()?;
-                return fs::remove_file(&file).ok().and(None);
+                if !is_held(&file) {
+                    fs::remove_file(&file).ok();
+                }
+                return None;
             }
             _ => return None,
         }
-        let lock = File::options().append(true).create(true).open(path.with_extension("lock")).ok()?;
-        lock.try_lock().ok()?;
-        let manifest = Manifest::read(&connect(&path).ok()?).ok()?;
-        let recovery = manifest.recovery?;
+        let (manifest, recovery) = abandoned(&path)?;
         // An editor can die between a save and the clearing of its recovery file. That save holds the same work.
         let overtaken = recovery.base.as_ref().is_some_and(|(base, _)| {
             let saved = connect(base).and_then(|database| Manifest::read(&database));

@@ -2,7 +2,8 @@
 
 use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, OVERVIEW, OVERVIEW_SIDE, Recovery, connect};
 use super::{Snapshot, codec};
-use crate::base::{Progress, files::Batch};
+use crate::base::Progress;
+use crate::base::files::{self, Batch};
 use crate::terrain::{Field, Raster, Terrain, TileAt};
 use crate::view::Asset;
 use anyhow::{Context, Result, ensure};
@@ -38,10 +39,6 @@ impl Store {
 
     pub fn path(&self) -> &Path {
         &self.path
-    }
-
-    pub fn is_at(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|path| self.path.canonicalize().is_ok_and(|own| own == path))
     }
 
     /// Makes the file hold `snapshot`, whole or not at all, and returns the store for what it then holds.
@@ -94,7 +91,7 @@ impl Store {
         std::fs::remove_file(journal).ok();
         batch.commit()?;
         // Where folders can be synced, that makes the new name last through a power cut.
-        self.path.parent().and_then(|folder| std::fs::File::open(folder).ok()?.sync_all().ok());
+        std::fs::File::open(files::folder_of(&self.path)).and_then(|folder| folder.sync_all()).ok();
         Ok(store)
     }
 
@@ -111,7 +108,9 @@ impl Store {
         };
         for name in self.fields.keys().filter(|name| kept(name).is_none()) {
             database.execute("DELETE FROM tiles WHERE field = ?", [name])?;
-            recovery.as_mut().map(|recovery| recovery.inherited.remove(name));
+            if let Some(recovery) = &mut recovery {
+                recovery.inherited.remove(name);
+            }
         }
         for (name, field) in &fields {
             let zeros = Field::flat(field.columns(), field.rows(), 0.0);

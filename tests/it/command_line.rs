@@ -124,3 +124,31 @@ fn the_benchmarks_compare_with_an_earlier_run() {
     assert!(rig.cli("completions bash").succeeds().out.contains("--max-error"));
     assert!(rig.cli("schema").succeeds().out.contains("erodibility"));
 }
+
+#[test]
+fn a_slip_does_not_write_over_the_input() {
+    let mut rig = Rig::rough(9, 9);
+    crate::run!(rig, "export", "path": rig.path("dem.png"));
+    crate::run!(rig, "save", "path": rig.path("work.orogen"));
+    rig.write("a.jsonl", SCRIPT.as_bytes());
+    let contents = |rig: &Rig| ["dem.png", "work.orogen", "a.jsonl"].map(|name| std::fs::read(rig.path(name)).unwrap());
+    let before = contents(&rig);
+    for line in [
+        "render dem.png ./dem.png",
+        "texture dem.png dem.png",
+        "texture work.orogen dem.png --bands dem.png dem.png dem.png dem.png",
+        "convert dem.png dem.png --engine unreal",
+        "run a.jsonl --trace a.jsonl",
+        "--script a.jsonl --record a.jsonl",
+    ] {
+        rig.cli(line).fails(2, "is an input");
+    }
+    for line in ["--record work.orogen", "--stats work.orogen", "--trace dem.png"] {
+        rig.cli(line).fails(2, "a name of its own");
+    }
+    crate::run!(rig, "open", "path": rig.path("dem.png"));
+    crate::refuse!(rig, "the file that was opened", "render", "path": rig.path("dem.png"), "size": [8, 8]);
+    crate::refuse!(rig, "the file that was opened", "export", "path": rig.path("dem.png"), "map": "slope");
+    assert!(contents(&rig) == before);
+    crate::run!(rig, "export", "path": rig.path("dem.png"));
+}

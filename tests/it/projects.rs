@@ -151,6 +151,33 @@ fn work_is_recovered_with_or_without_a_project_and_only_from_dead_editors() {
     }
 }
 
+#[test]
+fn only_abandoned_work_is_cleared_from_the_recovery_folder() {
+    let mut rig = Rig::rough(40, 30);
+    let folder = rig.path("data/orogen/recovery");
+    let projects = || {
+        let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+        paths.filter(|path| path.extension().is_some_and(|ending| ending == "orogen")).collect::<Vec<_>>()
+    };
+    let living = Autosave::start(&folder).unwrap();
+    living.offer(rig.editor.work());
+    crate::window::wait_for("the autosave", || projects().len() == 1);
+    let (theirs, mine) = (projects().remove(0), folder.join("mine.orogen"));
+    run!(rig, "save", "path": mine);
+    for path in [&mine, &theirs] {
+        run!(rig, "open", "path": path);
+        dab(&mut rig, 0.0);
+        let autosave = Autosave::start(&folder).unwrap();
+        autosave.offer(rig.editor.work());
+        autosave.discard();
+        assert!(path.exists(), "{path:?}");
+    }
+    drop(living);
+    crate::window::wait_for("the lock to go", || recovery::leftovers(&folder).len() == 1);
+    rig.cli(&format!("recover --to {}", theirs.display())).succeeds();
+    assert!(theirs.exists() && mine.exists());
+}
+
 /// The file was written by format version 1 and must never be written again.
 #[test]
 fn a_version_1_project_opens_whole() {

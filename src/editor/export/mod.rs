@@ -75,7 +75,7 @@ struct Exporter<'a> {
 
 impl Export {
     /// `kept` is the range that the terrain was opened or last exported with. Returns the report and the next such.
-    /// `source` is the file that it was opened from, which only the export's own `path` may replace.
+    /// `source` is the file that it was opened from, which only heights that are sent to its own path may replace.
     pub fn run(
         &self,
         document: &Document,
@@ -108,16 +108,8 @@ impl Export {
             ),
         }
         shop.progress.check()?;
-        if let Some(path) = exporter
-            .batch
-            .paths()
-            .find(|path| *path != self.path && source.is_some() && path.canonicalize().ok().as_deref() == source)
-        {
-            anyhow::bail!(
-                "this export would also write {}, which is the file that was opened; choose another name",
-                path.display()
-            );
-        }
+        let is_meant = |path: &Path| path == self.path && self.map.is_none();
+        exporter.batch.paths().filter(|path| !is_meant(path)).try_for_each(|path| super::spare(source, path))?;
         exporter.report["files"] = exporter.batch.commit()?.iter().map(|path| path.to_string_lossy()).collect();
         Ok((exporter.report, kept))
     }
