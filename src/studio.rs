@@ -1,72 +1,84 @@
 //! The editor's drawing, done with no window.
 
-use crate::base::median;
-use crate::editor::{Baker, NoDriver, Stage};
+use crate::base::{Progress, median};
+use crate::editor::{NoDriver, Stage};
 use crate::formats::Picture;
 use crate::gpu::GpuOptions;
-use crate::render::Offscreen;
+use crate::project::Document;
+use crate::render::{Offscreen, Rendered, Timed};
 use crate::terrain::Bounds;
-use crate::view::{Camera, Fault, Scene, View};
+use crate::view::{Bake, Camera, Fault, Scene, Shot, View};
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-impl Stage for Offscreen {
-    fn render(
-        &mut self,
-        scene: &Scene,
-        size: [usize; 2],
-        frames: usize,
-        picture: bool,
-    ) -> Result<(Value, Option<Picture>)> {
-        let rendered = Offscreen::render(self, scene, size, frames, picture)?;
-        rendered.notes.iter().for_each(|note| crate::say!("note: {note}"));
-        let frames = &rendered.frames;
-        let gpu_ms = |name: Option<&str>| {
-            median(frames.iter().map(|frame| {
-                frame.passes.iter().filter(|pass| name.is_none_or(|name| name == pass.name)).map(|pass| pass.ms).sum()
-            }))
-        };
-        let passes: Map<_, _> = frames
-            .iter()
-            .take(1)
-            .flat_map(|frame| &frame.passes)
-            .map(|pass| (pass.name.into(), gpu_ms(Some(pass.name)).into()))
-            .collect();
-        let report = json!({
-            "upload_bytes": rendered.upload_bytes,
-            "triangles": rendered.drawn.triangles,
-            "frame_ms": median(frames.iter().map(|frame| frame.frame_ms)),
-            "cpu_ms": median(frames.iter().map(|frame| frame.cpu_ms)),
-            "gpu_ms": gpu_ms(None),
-            "passes": passes,
-            "patches": rendered.drawn.patches,
-            "pages": rendered.drawn.pages,
-            "devices": self.devices,
-        });
-        Ok((report, rendered.picture))
+/// Pictures and bakes each have a device of their own, opened on first use. Neither holds up the window's, and a bake
+/// does not disturb the cache that pictures are timed with.
+pub struct Studio {
+    pictures: Mutex<Offscreen>,
+    bakes: Mutex<Offscreen>,
+    faults: Mutex<Vec<Fault>>,
+}
+
+impl Studio {
+    pub fn new(options: &GpuOptions) -> Arc<Self> {
+        let offscreen = || Mutex::new(Offscreen::new(options.clone()));
+        Arc::new(Self { pictures: offscreen(), bakes: offscreen(), faults: Mutex::default() })
     }
 
-    fn fault(&mut self, fault: Fault) {
-        self.inject(fault);
+    /// Opens the device that draws pictures, and returns its name.
+    pub fn device_name(&self) -> Result<String> {
+        self.pictures.lock().open()
+    }
+
+    /// The faults that no frame has met yet. A window takes them for its own frames.
+    pub fn take_faults(&self) -> Vec<Fault> {
+        std::mem::take(&mut self.faults.lock())
     }
 }
 
-/// Bakes on a device of its own, so that a job never holds up the window's.
-pub fn baker(options: GpuOptions) -> Baker {
-    let offscreen = Mutex::new(Offscreen::new(options));
-    Arc::new(move |document, map, (width, height), progress| {
-        let mut offscreen = offscreen.lock().unwrap_or_else(PoisonError::into_inner);
+impl Stage for Studio {
+    fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(Value, Option<Picture>)> {
+        let mut offscreen = self.pictures.lock();
+        let rendered = offscreen.render(scene, shot, self.take_faults(), progress)?;
+        Ok((report(&rendered, offscreen.devices), rendered.picture))
+    }
+
+    fn bake(&self, document: &Document, map: Bake, size: (usize, usize), progress: &Progress) -> Result<Picture> {
+        let mut offscreen = self.bakes.lock();
         offscreen.open().context(NoDriver)?;
-        let (terrain, look) = (&document.terrain, &document.look);
         let scene = Scene {
-            terrain,
-            look,
-            bounds: &Bounds::new(terrain.surface()),
+            terrain: &document.terrain,
+            look: &document.look,
+            bounds: &Bounds::new(document.terrain.surface()),
             camera: &Camera::default(),
             view: &View::default(),
             ring: None,
         };
-        offscreen.bake(&scene, map, [width, height], progress)
+        offscreen.bake(&scene, map, size.into(), progress)
+    }
+
+    fn fault(&self, fault: Fault) {
+        self.faults.lock().push(fault);
+    }
+}
+
+fn report(rendered: &Rendered, devices: usize) -> Value {
+    let usual = |ms: &dyn Fn(&Timed) -> f64| median(rendered.frames.iter().map(ms));
+    let in_pass =
+        |name: &str| usual(&|frame| frame.passes.iter().filter(|pass| pass.name == name).map(|pass| pass.ms).sum());
+    let names = rendered.frames.iter().take(1).flat_map(|frame| &frame.passes).map(|pass| pass.name);
+    let passes: Map<_, _> = names.map(|name| (name.into(), in_pass(name).into())).collect();
+    json!({
+        "upload_bytes": rendered.upload_bytes,
+        "triangles": rendered.drawn.triangles,
+        "frame_ms": usual(&|frame| frame.frame_ms),
+        "cpu_ms": usual(&|frame| frame.cpu_ms),
+        "gpu_ms": usual(&|frame| frame.passes.iter().map(|pass| pass.ms).sum()),
+        "passes": passes,
+        "patches": rendered.drawn.patches,
+        "pages": rendered.drawn.pages,
+        "devices": devices,
     })
 }

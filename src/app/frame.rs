@@ -1,8 +1,8 @@
 //! One frame of the window.
 
 use super::App;
+use crate::base::ms_since;
 use crate::terrain::Rect;
-use crate::ui::Bench;
 use crate::view::Scene;
 use anyhow::Result;
 use std::io::Write;
@@ -10,10 +10,6 @@ use std::time::Instant;
 
 /// After a longer gap the camera was at rest, and must not leap.
 const LONGEST_TICK: f64 = 0.25;
-
-fn ms_since(start: Instant) -> f64 {
-    start.elapsed().as_secs_f64() * 1e3
-}
 
 impl App {
     /// Lets the panels take in their input, and leaves what they drew in imgui. `size` is the image's, in pixels.
@@ -29,7 +25,7 @@ impl App {
         let (presenter, instruments) = (&mut screen.presenter, &mut self.interface.instruments);
         (instruments.present_mode, instruments.frames_in_flight) = (presenter.mode(), presenter.frames_in_flight);
         let ui = screen.imgui.new_frame();
-        self.interface.build(ui, &mut Bench { editor: &mut self.editor, stage: &mut self.stage });
+        self.interface.build(ui, &mut self.editor);
         presenter.frames_in_flight = self.interface.instruments.frames_in_flight;
         if presenter.mode() != self.interface.instruments.present_mode {
             presenter.set_mode(self.interface.instruments.present_mode);
@@ -46,10 +42,10 @@ impl App {
         let Some(size) = screen.presenter.acquire(&mut screen.imgui)? else { return Ok(()) };
         self.frames_owed = self.frames_owed.saturating_sub(1);
         let (presenter, instruments) = (&screen.presenter, &mut self.interface.instruments);
-        instruments.usual_quality = presenter.usual_quality();
+        instruments.usual_quality = presenter.quality(None);
         if let Some(device) = presenter.device().filter(|_| self.interface.preferences.show_profiler) {
             (instruments.device, instruments.gpu_memory) = (device.name.clone(), device.memory());
-            instruments.rebuilds = presenter.rebuilds.iter().take(12).cloned().collect();
+            instruments.rebuilds = presenter.rebuilds.clone();
         }
 
         let start = Instant::now();
@@ -63,8 +59,7 @@ impl App {
         let viewport = Rect { c0: low.x as usize, r0: low.y as usize, c1: high.x as usize, r1: high.y as usize };
         let scene = Scene { ring: self.interface.ring(&self.editor), ..self.editor.shown() };
         let panels = screen.imgui.render();
-        let continuous = self.interface.instruments.continuous && self.interface.preferences.show_profiler;
-        if continuous {
+        if self.interface.draws_without_rest() {
             screen.presenter.invalidate();
         }
         screen.presenter.present(
@@ -73,7 +68,7 @@ impl App {
             panels,
             vec![("dabs and camera", edit_ms), ("panels", ms_since(start))],
             self.input_since.take(),
-        )?;
+        );
         screen.presenter.take_notes().into_iter().for_each(|note| self.interface.tell(note, true));
         self.report_frames(false);
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::{App, SETTLING_FRAMES};
 use crate::gpu::Recovery;
-use crate::ui::{self, Bench, Button, Modifiers};
+use crate::ui::{self, Button, Modifiers};
 use glam::DVec2;
 use std::time::Instant;
 use winit::event::{ElementState, Event, KeyEvent, MouseButton, MouseScrollDelta, TouchPhase, WindowEvent};
@@ -82,10 +82,10 @@ impl App {
             self.catch_up();
         }
         let (Some(screen), interface) = (&mut self.screen, &mut self.interface) else { return };
-        let bench = &mut Bench { editor: &mut self.editor, stage: &mut self.stage };
+        let editor = &mut self.editor;
         match event {
             WindowEvent::CloseRequested => {
-                interface.close_requested(bench);
+                interface.close_requested(editor);
                 screen.window.set_minimized(false);
             }
             WindowEvent::Resized(_) => screen.presenter.owe(Recovery::Swapchain, "resize"),
@@ -95,14 +95,14 @@ impl App {
             }
             WindowEvent::Occluded(hidden) => {
                 if hidden {
-                    interface.let_go(bench);
+                    interface.let_go(editor);
                 } else if screen.hidden {
                     screen.presenter.owe(Recovery::Swapchain, "restore");
                 }
                 screen.hidden = hidden;
             }
-            WindowEvent::Focused(false) => interface.let_go(bench),
-            WindowEvent::DroppedFile(path) => interface.file_dropped(path, bench),
+            WindowEvent::Focused(false) => interface.let_go(editor),
+            WindowEvent::DroppedFile(path) => interface.file_dropped(path, editor),
             WindowEvent::ModifiersChanged(held) => {
                 let held = held.state();
                 interface.pointer.modifiers = Modifiers {
@@ -112,24 +112,22 @@ impl App {
                 };
             }
             WindowEvent::CursorMoved { position, .. } => {
-                interface.pointer_moved(Some(DVec2::new(position.x, position.y) / scale), bench.editor)
+                interface.pointer_moved(Some(DVec2::new(position.x, position.y) / scale), editor)
             }
             WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, notches), .. } => {
-                interface.wheel(notches.into(), bench.editor)
+                interface.wheel(notches.into(), editor)
             }
             WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(pixels), .. } => {
-                interface.wheel(pixels.y / PIXELS_A_NOTCH, bench.editor)
+                interface.wheel(pixels.y / PIXELS_A_NOTCH, editor)
             }
             WindowEvent::MouseInput { state, button, .. } => {
-                let known = [
-                    (MouseButton::Left, Button::Left),
-                    (MouseButton::Middle, Button::Middle),
-                    (MouseButton::Right, Button::Right),
-                ];
-                known
-                    .into_iter()
-                    .filter(|known| known.0 == button)
-                    .for_each(|(_, button)| interface.button(button, state.is_pressed(), bench));
+                let button = match button {
+                    MouseButton::Left => Button::Left,
+                    MouseButton::Middle => Button::Middle,
+                    MouseButton::Right => Button::Right,
+                    _ => return,
+                };
+                interface.button(button, state.is_pressed(), editor);
             }
             WindowEvent::KeyboardInput { event, .. } => {
                 if let PhysicalKey::Code(code) = event.physical_key {
@@ -138,7 +136,7 @@ impl App {
                 if let Some(name) =
                     key_name(&event).filter(|name| event.state.is_pressed() && (!typing || name == "Esc"))
                 {
-                    interface.key(&name, event.repeat, bench);
+                    interface.key(&name, event.repeat, editor);
                     self.catch_up();
                 }
             }

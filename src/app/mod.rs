@@ -2,70 +2,36 @@
 
 mod frame;
 mod input;
+mod launch;
 
-use crate::base::{Progress, files};
-use crate::editor::{Command, Editor, Stage, Waker};
-use crate::formats::{Import, Picture};
-use crate::gpu::{GpuOptions, PresentMode};
-use crate::project::recovery::{self, Autosave};
-use crate::render::{Offscreen, Presenter};
-use crate::ui::{self, Bench, Interface, Preferences};
-use crate::view::{Fault, Scene};
-use crate::{say, studio};
-use anyhow::{Context, Result, anyhow};
+pub use launch::{Launch, run};
+
+use crate::editor::{Editor, WorkStamp};
+use crate::project::recovery::Autosave;
+use crate::render::Presenter;
+use crate::say;
+use crate::studio::Studio;
+use crate::ui::{self, Interface};
+use anyhow::{Context, Result};
 use imgui_winit_support::{HiDpiMode, WinitPlatform};
+use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fs::File, path::PathBuf};
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 use winit::event::WindowEvent;
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Window, WindowId};
 
-/// A larger file is opened after the window is, with a progress bar.
-const QUICK_FILE_BYTES: u64 = 128 << 20;
 /// How often a running job's progress is drawn.
 const JOB_FRAME: Duration = Duration::from_millis(150);
 /// Panels take this many frames to settle after an input.
 const SETTLING_FRAMES: usize = 2;
 
-pub struct Launch {
-    pub open: Option<Import>,
-    pub script: Vec<(usize, Command)>,
-    pub size: Option<[usize; 2]>,
-    pub record: Option<PathBuf>,
-    pub stats: Option<PathBuf>,
-    pub present_mode: PresentMode,
-    pub gpu: GpuOptions,
-}
-
 enum Signal {
     /// Background work has news.
     Wake,
     Interrupt,
-}
-
-/// Pictures are drawn off screen, and faults go to the window.
-struct WindowStage {
-    offscreen: Offscreen,
-    faults: Vec<Fault>,
-}
-
-impl Stage for WindowStage {
-    fn render(
-        &mut self,
-        scene: &Scene,
-        size: [usize; 2],
-        frames: usize,
-        picture: bool,
-    ) -> Result<(serde_json::Value, Option<Picture>)> {
-        Stage::render(&mut self.offscreen, scene, size, frames, picture)
-    }
-
-    fn fault(&mut self, fault: Fault) {
-        self.faults.push(fault);
-    }
 }
 
 /// What exists once the window does.
@@ -81,11 +47,11 @@ struct Screen {
 struct App {
     screen: Option<Screen>,
     editor: Editor,
-    stage: WindowStage,
+    studio: Arc<Studio>,
     interface: Interface,
     autosave: Option<Autosave>,
     /// What the autosave was last given.
-    autosaved: Option<(u64, Option<u64>, Option<PathBuf>)>,
+    autosaved: Option<WorkStamp>,
     stats: Option<File>,
     launch: Launch,
     frames_owed: usize,
@@ -94,105 +60,6 @@ struct App {
     ticked: Instant,
     input_since: Option<Instant>,
     failure: Option<anyhow::Error>,
-}
-
-pub fn run(mut launch: Launch) -> Result<()> {
-    // winit panics where a library that it loads is missing.
-    let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(|_| ()));
-    let events = std::panic::catch_unwind(|| EventLoop::with_user_event().build());
-    std::panic::set_hook(hook);
-    let events = events.map_err(|_| {
-        anyhow!("a window library is missing; install libxkbcommon (on Debian, libxkbcommon0 and libxkbcommon-x11-0)")
-    })?;
-
-    let mut editor = Editor::new(studio::baker(launch.gpu.clone()));
-    let mut stage = WindowStage { offscreen: Offscreen::new(launch.gpu.clone()), faults: Vec::new() };
-    if let Some(import) = launch.open.as_ref().filter(|import| events.is_err() && !import.path.exists()) {
-        anyhow::bail!(
-            "cannot open {}: there is no such file; nor is there a display to open a window on",
-            import.path.display()
-        );
-    }
-    let events = events.map_err(|error| {
-        let cause = error.to_string();
-        let cause = cause.rsplit_once(": ").map_or(cause.as_str(), |parts| parts.1).trim_end_matches('.');
-        anyhow!("there is no display to open a window on ({cause}); set DISPLAY or WAYLAND_DISPLAY, or work with no window: see `orogen --help`")
-    })?;
-    let (wake, interrupt) = (events.create_proxy(), events.create_proxy());
-    let waker: Waker = Arc::new(move || drop(wake.send_event(Signal::Wake)));
-
-    let leftovers = recovery::folder().map(|folder| recovery::leftovers(&folder)).unwrap_or_default();
-    let mut interface = Interface::new(
-        Preferences::load(),
-        leftovers.into_iter().filter(|work| !work.declined).collect(),
-        waker.clone(),
-    );
-    launch.record.as_deref().map_or(Ok(()), |path| editor.record_to(path))?;
-    let stats = launch.stats.as_deref().map(files::create).transpose()?;
-    let size = launch.size.map_or(interface.preferences.window, |size| size.map(|side| side as f64));
-    editor.aspect = ui::viewport_aspect(size, &interface.preferences);
-    let later = begin(&mut launch, &mut editor, &mut stage, &mut interface)?;
-    editor.work_in_background(waker);
-    later.into_iter().for_each(|open| editor.submit(open, &mut stage));
-    let autosave = recovery::folder().and_then(|folder| Autosave::start(&folder));
-    let autosave = autosave
-        .map_err(|error| interface.tell(format!("unsaved work is not protected from a crash: {error:#}"), true))
-        .ok();
-    ctrlc::set_handler(move || drop(interrupt.send_event(Signal::Interrupt))).ok();
-
-    let now = Instant::now();
-    let mut app = App {
-        screen: None,
-        editor,
-        stage,
-        interface,
-        autosave,
-        autosaved: None,
-        stats,
-        launch,
-        frames_owed: SETTLING_FRAMES,
-        laid_out: now,
-        ticked: now,
-        input_since: None,
-        failure: None,
-    };
-    let ended = events.run_app(&mut app);
-    app.editor.end_stroke();
-    app.editor.stop_job();
-    app.protect_work();
-    // Only the user's own choice gives up unsaved work. Any other end leaves it to be recovered.
-    app.autosave.take_if(|_| app.interface.quit || !app.editor.is_modified()).into_iter().for_each(Autosave::discard);
-    app.interface.preferences.save().unwrap_or_else(|error| say!("note: {error:#}"));
-    app.failure.take().map_or(ended.context("the display went away"), Err)
-}
-
-/// Opens the first terrain and runs the script. Returns an `open` that is too slow to wait for.
-fn begin(
-    launch: &mut Launch,
-    editor: &mut Editor,
-    stage: &mut WindowStage,
-    interface: &mut Interface,
-) -> Result<Option<Command>> {
-    let slow = |import: &mut Import| {
-        launch.script.is_empty() && import.path.metadata().is_ok_and(|file| file.len() > QUICK_FILE_BYTES)
-    };
-    if let Some(import) = launch.open.take_if(slow) {
-        return Ok(Some(Command::Open(import)));
-    }
-    let opens = matches!(launch.script.first(), Some((_, Command::New { .. } | Command::Open(_) | Command::Sample {})));
-    launch.open.iter().for_each(|import| interface.preferences.remember(import));
-    let first = launch.open.take().map(Command::Open).or((!opens).then_some(Command::Sample {}));
-    let progress = Arc::new(Progress::default());
-    first.map(|command| editor.apply(&command, stage, &progress)).transpose()?;
-    for (number, command) in std::mem::take(&mut launch.script) {
-        editor.apply(&command, stage, &progress).with_context(|| format!("line {number}"))?;
-    }
-    for note in progress.take_notes() {
-        say!("note: {note}");
-        interface.tell(note, false);
-    }
-    Ok(None)
 }
 
 impl App {
@@ -231,7 +98,9 @@ impl App {
         if self.autosaved.replace(self.editor.work_stamp()) != self.autosaved {
             autosave.offer(self.editor.work());
         }
-        autosave.failure().into_iter().for_each(|failure| self.interface.tell(failure, true));
+        if let Some(failure) = autosave.failure() {
+            self.interface.tell(failure, true);
+        }
     }
 }
 
@@ -264,7 +133,7 @@ impl ApplicationHandler<Signal> for App {
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        if self.interface.listen(&mut Bench { editor: &mut self.editor, stage: &mut self.stage }) {
+        if self.interface.listen(&mut self.editor) {
             self.frames_owed = SETTLING_FRAMES;
         }
         self.protect_work();
@@ -274,12 +143,11 @@ impl ApplicationHandler<Signal> for App {
             screen.window.set_title(&title);
             screen.title = title;
         }
-        self.stage.faults.drain(..).for_each(|fault| screen.presenter.inject(fault));
+        screen.presenter.inject(self.studio.take_faults());
         let (now, resting) = (Instant::now(), screen.presenter.resting_until());
         let visible = !screen.hidden && screen.presenter.has_area() && resting.is_none();
         let next_job_frame = self.editor.job().filter(|_| visible).map(|_| self.ticked + JOB_FRAME);
-        let continuous = self.interface.instruments.continuous && self.interface.preferences.show_profiler;
-        let moving = continuous || self.interface.is_moving(&self.editor) || screen.presenter.is_unsettled();
+        let moving = self.interface.is_moving(&self.editor) || screen.presenter.is_unsettled();
         if visible && (moving || self.frames_owed > 0 || next_job_frame.is_some_and(|due| due <= now)) {
             screen.window.request_redraw();
         } else if screen.presenter.has_unfinished() {

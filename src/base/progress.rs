@@ -1,7 +1,7 @@
 //! The line between a long job and whoever waits for it.
 
+use parking_lot::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 /// The error of a job that was told to stop.
 #[derive(Debug)]
@@ -51,10 +51,10 @@ impl Progress {
 
     /// Tells the user of a choice that was made for them.
     pub fn note(&self, note: impl Into<String>) {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(note.into());
+        self.notes.lock().push(note.into());
     }
 
     pub fn take_notes(&self) -> Vec<String> {
-        std::mem::take(&mut self.notes.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.notes.lock())
     }
 }

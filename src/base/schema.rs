@@ -6,10 +6,11 @@
 //! and `x-hidden` (no widget).
 
 use anyhow::{Result, bail, ensure};
+use parking_lot::Mutex;
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 use std::{any::TypeId, borrow::Cow, collections::HashMap, marker::PhantomData};
 
 pub trait Described: JsonSchema + Serialize + DeserializeOwned + 'static {}
@@ -18,7 +19,7 @@ impl<T: JsonSchema + Serialize + DeserializeOwned + 'static> Described for T {}
 /// The schema of `T`, with no references.
 pub fn of<T: JsonSchema + 'static>() -> &'static Value {
     static KNOWN: LazyLock<Mutex<HashMap<TypeId, &'static Value>>> = LazyLock::new(Mutex::default);
-    KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(TypeId::of::<T>()).or_insert_with(|| {
+    KNOWN.lock().entry(TypeId::of::<T>()).or_insert_with(|| {
         let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
         Box::leak(Box::new(settings.into_generator().into_root_schema_for::<T>().to_value()))
     })
@@ -66,6 +67,17 @@ pub fn word(variant: &impl Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
+/// A word of a script as a label: `valley_size` becomes "Valley size".
+pub fn title(word: &str) -> String {
+    sentence(&word.replace(['-', '_'], " "))
+}
+
+/// A message with its first letter as a capital.
+pub fn sentence(message: &str) -> String {
+    let mut letters = message.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
 /// New values for some fields of a `T`. What is left out stays.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(transparent)]
@@ -81,6 +93,14 @@ impl<T: Described> Patch<T> {
         let (old, mut fields) = (fields_of(old), fields_of(new));
         fields.retain(|key, value| key == "name" || old.get(key) != Some(value));
         Self { fields, of: PhantomData }
+    }
+
+    /// The fields of `settings` that are not at their defaults.
+    pub fn of(settings: &T) -> Self
+    where
+        T: Default,
+    {
+        Self::between(&T::default(), settings)
     }
 
     /// `old` with this patch's values, checked.

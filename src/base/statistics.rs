@@ -1,4 +1,8 @@
-//! Summaries of timings.
+//! Timings and their summaries.
+
+pub fn ms_since(start: std::time::Instant) -> f64 {
+    start.elapsed().as_nanos() as f64 / 1e6
+}
 
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     percentile(values, 0.5)

@@ -2,8 +2,8 @@
 
 use super::args::BenchArgs;
 use super::terminal::{Terminal, print};
-use crate::base::median;
 use crate::base::schema::word;
+use crate::base::{files, median, ms_since};
 use crate::editor::Command;
 use crate::landform::{Erosion, FilterMethod, Generator};
 use crate::sculpt::Brush;
@@ -41,15 +41,13 @@ struct Bench<'a> {
 }
 
 pub fn run(terminal: &mut Terminal, args: &BenchArgs) -> Result<()> {
-    let read = |path: &Path| {
-        anyhow::Ok(serde_json::from_str::<Results>(&crate::base::files::decode_text(&std::fs::read(path)?))?.rows)
-    };
+    let read = |path: &Path| anyhow::Ok(serde_json::from_str::<Results>(&files::read_text(path)?)?.rows);
     let earlier = args
         .compare
         .as_deref()
         .map(|path| read(path).with_context(|| format!("cannot compare with {}", path.display())));
     terminal.quiet = true;
-    let gpu = terminal.stage.open().map(|()| terminal.stage.device_name.clone());
+    let gpu = terminal.studio.device_name();
     let hardware = hardware(gpu.as_deref().ok());
     if let Err(error) = &gpu {
         crate::say!("note: frames and bakes are left out: {error:#}");
@@ -122,8 +120,8 @@ impl Bench<'_> {
         self.row("copy of the heights to new memory", |bench| {
             let source = vec![1.0f32; bench.size * bench.size];
             let start = Instant::now();
-            let copy = std::hint::black_box(source.clone());
-            Ok((start.elapsed().as_secs_f64() * 1e3, copy).0)
+            let _copy = std::hint::black_box(source.clone());
+            Ok(ms_since(start))
         })
     }
 

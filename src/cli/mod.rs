@@ -5,14 +5,14 @@ mod bench;
 mod terminal;
 mod trace;
 
+use crate::app;
 use crate::base::{files, schema::Patch};
-use crate::editor::{Command, Export, script};
+use crate::editor::{Command, Export, Stage, script};
 use crate::formats::{Import, Picture};
 use crate::gpu::{self, GpuOptions};
 use crate::landform::Resize;
 use crate::project::{self, recovery};
 use crate::view::{Asset, Material, Preset, View};
-use crate::{app, studio};
 use anyhow::{Context, Result, ensure};
 use args::{Cli, Input, Task, WindowArgs};
 use clap::{CommandFactory, Parser, error::ErrorKind};
@@ -96,7 +96,8 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
         Task::Texture { input, out, bands, size } => {
             Picture::check_name(&out)?;
             open(&input)?;
-            bake_texture(&terminal, gpu, bands, size)?.save(&out, &terminal.progress)?;
+            bake_texture(&terminal, bands, size)?.save(&out, &terminal.progress)?;
+            terminal.tell();
             if input.json { print(serde_json::json!({ "files": [out.to_string_lossy()] })) } else { Ok(()) }
         }
         Task::Recover { to } => recover(&mut terminal, to.as_deref()),
@@ -110,12 +111,7 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
     }
 }
 
-fn bake_texture(
-    terminal: &Terminal,
-    gpu: &GpuOptions,
-    bands: Option<Vec<PathBuf>>,
-    size: Option<[usize; 2]>,
-) -> Result<Picture> {
+fn bake_texture(terminal: &Terminal, bands: Option<Vec<PathBuf>>, size: Option<[usize; 2]>) -> Result<Picture> {
     let mut document = terminal.editor.document().clone();
     let grid = *document.terrain.grid();
     if let Some(paths) = bands {
@@ -127,7 +123,7 @@ fn bake_texture(
         (look.texturing.rules, look.texturing.drape, look.sky.images) = (false, None, Vec::new());
         document.terrain = crate::terrain::Terrain::new(grid, document.terrain.surface().clone());
     }
-    studio::baker(gpu.clone())(
+    terminal.studio.bake(
         &document,
         crate::view::Bake::Colour,
         size.map_or((grid.columns, grid.rows), Into::into),

@@ -1,10 +1,9 @@
 //! An editor driven from a terminal: notes and a progress bar on standard error, and Ctrl+C.
 
-use crate::base::Progress;
+use crate::base::{Progress, ms_since};
 use crate::editor::{Command, Editor, merge};
 use crate::gpu::GpuOptions;
-use crate::render::Offscreen;
-use crate::studio;
+use crate::studio::Studio;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
@@ -19,7 +18,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub struct Terminal {
     pub editor: Editor,
-    pub stage: Offscreen,
+    pub studio: Arc<Studio>,
     pub progress: Arc<Progress>,
     /// Keeps notes off standard error.
     pub quiet: bool,
@@ -35,29 +34,25 @@ impl Terminal {
             std::process::exit(1);
         })
         .ok();
-        Self {
-            editor: Editor::new(studio::baker(gpu.clone())),
-            stage: Offscreen::new(gpu.clone()),
-            progress,
-            quiet: false,
-        }
+        let studio = Studio::new(gpu);
+        Self { editor: Editor::new(studio.clone()), studio, progress, quiet: false }
     }
 
     /// Returns the command's results, after its `op` and its wall time in `ms`.
     pub fn apply(&mut self, command: &Command) -> Result<Value> {
         self.progress.reach(0, 1)?;
         let (op, progress) = (command.op(), &self.progress);
-        let (result, elapsed) = std::thread::scope(|scope| {
+        let (result, ms) = std::thread::scope(|scope| {
             let (_running, done) = mpsc::channel::<()>();
             if (command.is_long() || op == "stroke") && std::io::stderr().is_terminal() {
                 let op = op.clone();
                 scope.spawn(move || show_bar(op, progress, &done));
             }
             let start = Instant::now();
-            (self.editor.apply(command, &mut self.stage, progress), start.elapsed())
+            (self.editor.apply(command, progress), ms_since(start))
         });
         self.tell();
-        let mut line = json!({ "op": op, "ms": elapsed.as_nanos() as f64 / 1e6 });
+        let mut line = json!({ "op": op, "ms": ms });
         merge(&mut line, result?);
         Ok(line)
     }

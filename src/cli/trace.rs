@@ -1,12 +1,13 @@
 //! `--trace`: `tracing` spans as a file of trace events, which Perfetto opens.
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use serde_json::{Map, Value, json};
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber, span};
@@ -56,7 +57,7 @@ impl Trace {
     }
 
     pub fn finish(&self) -> Result<()> {
-        let out = &mut self.sink.lock().unwrap_or_else(PoisonError::into_inner).out;
+        let out = &mut self.sink.lock().out;
         writeln!(out, "]").and_then(|()| out.flush()).context("cannot write the trace")
     }
 
@@ -65,7 +66,7 @@ impl Trace {
     }
 
     fn write(&self, event: &Value) {
-        write!(self.sink.lock().unwrap_or_else(PoisonError::into_inner).out, ",\n{event}").ok();
+        write!(self.sink.lock().out, ",\n{event}").ok();
     }
 
     fn thread_track(&self) -> u64 {
@@ -90,7 +91,9 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Trace {
         let (mut fields, kind) = (Fields::default(), attributes.metadata().name());
         attributes.record(&mut fields);
         let name = fields.0.get("op").and_then(Value::as_str).map_or(kind.into(), |op| format!("{kind}: {op}"));
-        context.span(id).into_iter().for_each(|span| span.extensions_mut().insert((name.clone(), self.now_us())));
+        if let Some(span) = context.span(id) {
+            span.extensions_mut().insert((name, self.now_us()));
+        }
     }
 
     fn on_close(&self, id: span::Id, context: layer::Context<'_, S>) {
@@ -105,7 +108,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Trace {
         event.record(&mut fields);
         if let [Some(ago), Some(length)] = ["ago_ms", "ms"].map(|name| Some(fields.0.get(name)?.as_f64()? * 1e3)) {
             let start = {
-                let free = &mut self.sink.lock().unwrap_or_else(PoisonError::into_inner).gpu_free_us;
+                let free = &mut self.sink.lock().gpu_free_us;
                 let start = (self.now_us() - ago).max(*free);
                 *free = start + length;
                 start

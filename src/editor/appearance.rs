@@ -48,10 +48,9 @@ pub fn apply(command: &Command, document: &mut Document, progress: &Progress) ->
             materials.remove(look.material_index(name)?);
             replace_materials(document, materials);
             let mut layers = document.terrain.layers().to_vec();
-            layers
-                .iter_mut()
-                .flat_map(|layer| &mut layer.road)
-                .for_each(|(road, _)| road.material = road.material.take().filter(|own| own != name));
+            for (road, _) in layers.iter_mut().flat_map(|layer| &mut layer.road) {
+                road.material.take_if(|own| own == name);
+            }
             document.terrain.set_layers(layers, document.terrain.active())?;
         }
         Command::Preset { name } => use_preset(*name, document),
@@ -83,11 +82,7 @@ pub fn apply(command: &Command, document: &mut Document, progress: &Progress) ->
 fn use_preset(preset: Preset, document: &mut Document) {
     let (mut materials, terrain) = (preset.materials(), &document.terrain);
     for (index, old) in document.look.materials.iter().enumerate() {
-        let paves = terrain
-            .layers()
-            .iter()
-            .flat_map(|layer| &layer.road)
-            .any(|(road, _)| road.material.as_ref() == Some(&old.name));
+        let paves = terrain.roads().any(|road| road.material.as_ref() == Some(&old.name));
         if (paves || terrain.plane(Plane::Paint(index)).is_some()) && materials.iter().all(|new| new.name != old.name) {
             materials.push(Material { weight: 0.0, cliff: 90.0, ..old.clone() });
         }

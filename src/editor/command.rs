@@ -204,7 +204,8 @@ impl Command {
     pub fn is_long(&self) -> bool {
         use Command::*;
         match self {
-            Open(_) | Save { .. } | Export(_) | ImportWeights { .. } | MergeLayer { .. } | RefreshFlow {} => true,
+            Open(_) | Save { .. } | Export(_) | Render { .. } | ImportWeights { .. } => true,
+            MergeLayer { .. } | RefreshFlow {} => true,
             Generate(_) | Erode(_) | Filter(_) | Mask(_) | Resize(_) | Crop(_) | Extend(_) | Flip(_) | Rotate(_) => {
                 true
             }
@@ -231,34 +232,4 @@ impl Command {
                 | Fault { .. }
         )
     }
-}
-
-/// A command's name in the history, such as "Raise" or "Erode: thermal".
-pub fn label(line: &Value) -> String {
-    let word = |key: &str| line[key].as_str().map(|word| word.replace('-', " "));
-    let mut label = word("brush").or(word("kind").filter(|_| line["op"] == "road")).or(word("op")).unwrap_or_default();
-    label.get_mut(..1).map(str::make_ascii_uppercase);
-    let inverted = line["strength"].as_f64().is_some_and(|strength| strength < 0.0).then(|| "inverted".into());
-    match inverted.or(word("method")).or(line["to"].as_str().or(line["name"].as_str()).map(str::to_owned)) {
-        Some(detail) => format!("{label}: {detail}"),
-        None => label,
-    }
-}
-
-/// A command's results as names and values for people to read.
-pub fn describe(results: &Value) -> Vec<(&str, String)> {
-    fn text(value: &Value) -> String {
-        match value {
-            Value::String(text) => text.clone(),
-            Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(", "),
-            // Nine digits hold any height exactly, and drop the noise of `f64` arithmetic.
-            Value::Number(number) if number.is_f64() => {
-                format!("{:.8e}", number.as_f64().unwrap_or_default()).parse::<f64>().unwrap_or_default().to_string()
-            }
-            Value::Null => "none".into(),
-            other => other.to_string(),
-        }
-    }
-    let fields = results.as_object().into_iter().flatten().filter(|(name, _)| !["op", "ms"].contains(&name.as_str()));
-    fields.map(|(name, value)| (name.as_str(), text(value))).collect()
 }

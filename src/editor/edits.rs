@@ -1,18 +1,18 @@
 //! What each editing command does to a document. These are plain functions of a copy, so a refusal changes nothing and
 //! any thread can run them.
 
-use super::{Command, Workshop, appearance, layers};
+use super::{Command, Workshop, appearance, layers, stamps};
 use crate::base::{Progress, greater};
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, maps};
 use crate::project::Document;
 use crate::sculpt::{self, Brush, Stroke, Stroker, Supplies};
 use crate::terrain::{Grid, Plane, Raster, Road, Terrain, resample};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use glam::DVec2;
 use serde_json::{Value, json};
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, PoisonError};
+
 use std::time::{Duration, Instant};
 
 /// Vertices a side of the terrain that stands in for a job's result while the job runs.
@@ -52,11 +52,11 @@ pub fn apply(command: &Command, document: &mut Document, shop: &Workshop) -> Res
         }
         Command::RefreshFlow {} => terrain.set_plane(Plane::Flow, Some(maps::flow(&grid, terrain.surface())?)),
         Command::Road(patch) => {
-            let known = terrain.layer_index(patch.name().unwrap_or(&Road::default().name)).ok();
-            let road = patch.onto(
-                known.and_then(|index| terrain.layers()[index].road.as_ref()).map_or(&Road::default(), |road| &road.0),
-            )?;
-            road.material.iter().try_for_each(|name| document.look.material_index(name).map(drop))?;
+            let blank = Road::default();
+            let road = patch.onto(terrain.road(patch.name().unwrap_or(&blank.name)).unwrap_or(&blank))?;
+            if let Some(name) = &road.material {
+                document.look.material_index(name)?;
+            }
             sculpt::lay_road(terrain, road)?;
         }
         Command::Resize(_) | Command::Crop(_) | Command::Extend(_) | Command::Flip(_) | Command::Rotate(_) => {
@@ -78,26 +78,8 @@ pub fn begin_stroke(stroke: Stroke, document: &Document) -> Result<Stroker> {
         .as_deref()
         .filter(|_| stroke.brush == Brush::Paint)
         .map(|name| document.look.material_index(name));
-    let stamp = (stroke.brush == Brush::Stamp).then(|| stamp(&stroke.stamp));
+    let stamp = (stroke.brush == Brush::Stamp).then(|| stamps::load(&stroke.stamp));
     Stroker::new(stroke, &document.terrain, Supplies { stamp: stamp.transpose()?, material: material.transpose()? })
-}
-
-/// The last stamp is kept, since a preview asks for it on every move.
-fn stamp(name: &str) -> Result<crate::terrain::Field> {
-    type Known = (String, Option<std::time::SystemTime>, crate::terrain::Field);
-    static LAST: LazyLock<Mutex<Option<Known>>> = LazyLock::new(Mutex::default);
-    let (mut last, modified) = (
-        LAST.lock().unwrap_or_else(PoisonError::into_inner),
-        std::fs::metadata(name).and_then(|file| file.modified()).ok(),
-    );
-    if let Some((.., heights)) = last.as_ref().filter(|known| known.0 == name && known.1 == modified) {
-        return Ok(heights.clone());
-    }
-    let heights =
-        sculpt::built_in_stamp(name).unwrap_or_else(|| Ok(Import::of(name).run(&Progress::default())?.heights));
-    let heights =
-        heights.with_context(|| format!("a stamp is a heightmap or one of {}", sculpt::BUILT_IN_STAMPS.join(", ")))?;
-    Ok(last.insert((name.into(), modified, heights)).2.clone())
 }
 
 /// An image's values from 0 to 1, on `grid`.

@@ -1,12 +1,13 @@
 //! Work that runs on another thread, on a snapshot.
 
-use super::Workshop;
+use super::{Stage, Workshop};
 use crate::base::Progress;
 use crate::project::Document;
 use crate::view::Camera;
 use anyhow::{Result, anyhow};
+use parking_lot::Mutex;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError, channel};
-use std::sync::{Arc, Mutex, PoisonError};
 
 /// Calls back into the window's loop from any thread.
 pub type Waker = Arc<dyn Fn() + Send + Sync>;
@@ -20,15 +21,15 @@ pub struct Job<T> {
 }
 
 impl<T: Send + 'static> Job<T> {
-    pub fn spawn(task: Task<T>, bake: super::Baker, waker: Waker) -> Self {
+    pub fn spawn(task: Task<T>, stage: Arc<dyn Stage>, waker: Waker) -> Self {
         let (progress, glimpse) = (Arc::new(Progress::default()), Arc::new(Mutex::new(None)));
         let (sender, result) = channel();
         let (slot, wake) = (glimpse.clone(), waker.clone());
         let show = move |document, camera| {
-            *slot.lock().unwrap_or_else(PoisonError::into_inner) = Some((document, camera));
+            *slot.lock() = Some((document, camera));
             wake();
         };
-        let shop = Workshop { progress: progress.clone(), bake, show: Some(Box::new(show)) };
+        let shop = Workshop { progress: progress.clone(), stage, show: Some(Box::new(show)) };
         std::thread::spawn(move || {
             // In a pool of its own, the job's tasks cannot queue up in front of those that a frame waits for.
             let pool = rayon::ThreadPoolBuilder::new().build();
@@ -40,7 +41,7 @@ impl<T: Send + 'static> Job<T> {
 
     /// The latest picture of the work in progress, once.
     pub fn glimpse(&self) -> Option<Glimpse> {
-        self.glimpse.lock().unwrap_or_else(PoisonError::into_inner).take()
+        self.glimpse.lock().take()
     }
 
     pub fn result(&self) -> Option<Result<T>> {

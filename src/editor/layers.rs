@@ -24,7 +24,7 @@ pub fn apply(command: &Command, terrain: &mut Terrain, progress: &Progress) -> R
             let settings = &mut layers[terrain.layer_index(patch.name()?)?].settings;
             *settings = patch.onto(settings)?;
         }
-        Command::SelectLayer { name } => active = layers[terrain.layer_index(name)?].id,
+
         Command::RenameLayer { name, to } => rename(&mut layers[terrain.layer_index(name)?], to),
         Command::MoveLayer { name, to } => {
             ensure!(*to < layers.len(), "`to` must be less than the number of layers, which is {}", layers.len());
@@ -53,7 +53,9 @@ pub fn apply(command: &Command, terrain: &mut Terrain, progress: &Progress) -> R
             let merged = &mut layers[index - 1];
             (merged.heights, merged.road, merged.settings.opacity, active) = (heights, None, 1.0, merged.id);
         }
-        Command::RemoveLayer { name } => drop(layers.remove(unlocked(terrain.layer_index(name)?)?)),
+        Command::RemoveLayer { name } => {
+            layers.remove(unlocked(terrain.layer_index(name)?)?);
+        }
         _ => return Ok(false),
     }
     let active = layers.iter().position(|layer| layer.id == active).unwrap_or(terrain.active().saturating_sub(1));
@@ -63,7 +65,9 @@ pub fn apply(command: &Command, terrain: &mut Terrain, progress: &Progress) -> R
 
 fn rename(layer: &mut Layer, to: &str) {
     layer.settings.name = to.into();
-    layer.road.iter_mut().for_each(|(road, _)| road.name = to.into());
+    if let Some((road, _)) = &mut layer.road {
+        road.name = to.into();
+    }
 }
 
 /// `stem` with the first number after it that makes a name which is not `taken`.

@@ -4,29 +4,38 @@
 //! does both at once. A window does the same with the task on another thread.
 
 mod appearance;
+mod background;
 mod command;
 mod edits;
 mod export;
 mod history;
 mod job;
 mod layers;
-mod live;
+
 mod opening;
+mod preview;
 mod queries;
 pub mod script;
+mod stage;
+mod stamps;
+mod stroking;
+mod words;
 
-pub use command::{Command, describe};
+pub use background::Event;
+pub use command::Command;
 pub use export::{Export, Map};
 pub use history::History;
 pub use job::{Job, Task, Waker};
 pub use layers::unused_name;
-pub use live::Event;
+pub use stage::{NoDriver, Stage};
+pub use words::describe;
 
 use crate::base::{Progress, files};
 use crate::formats::Picture;
-use crate::project::{self, Desk, Document, Snapshot, Store};
+use crate::project::{self, Desk, Document, Snapshot, Store, recovery::Work};
+use crate::sculpt::Stroker;
 use crate::terrain::{Bounds, Grid};
-use crate::view::{Bake, Camera, Fault, Scene};
+use crate::view::{Camera, Scene, Shot};
 use anyhow::{Result, ensure};
 use history::State;
 
@@ -38,32 +47,7 @@ use std::{
     sync::Arc,
 };
 
-/// How the editor reaches drawing.
-pub trait Stage {
-    /// Draws until the view is complete, then `frames` more. Returns their measurements and, if asked, the picture.
-    fn render(
-        &mut self,
-        scene: &Scene,
-        size: [usize; 2],
-        frames: usize,
-        picture: bool,
-    ) -> Result<(Value, Option<Picture>)>;
-
-    fn fault(&mut self, fault: Fault);
-}
-
-/// Bakes a map of a given width and height, on any thread.
-pub type Baker = Arc<dyn Fn(&Document, Bake, (usize, usize), &Progress) -> Result<Picture> + Send + Sync>;
-
-/// The context of a [`Baker`]'s error when it has no device to draw with.
-#[derive(Debug)]
-pub struct NoDriver;
-
-impl std::fmt::Display for NoDriver {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("baking needs Vulkan")
-    }
-}
+const DEFAULT_PICTURE: [usize; 2] = [1600, 1000];
 
 /// Shows work in progress, from a camera of its own if it needs one.
 pub type Show = Box<dyn Fn(Document, Option<Camera>) + Send + Sync>;
@@ -71,7 +55,7 @@ pub type Show = Box<dyn Fn(Document, Option<Camera>) + Send + Sync>;
 /// What a task works with.
 pub struct Workshop {
     pub progress: Arc<Progress>,
-    pub bake: Baker,
+    pub stage: Arc<dyn Stage>,
     pub show: Option<Show>,
 }
 
@@ -81,7 +65,11 @@ enum Outcome {
     /// The file now holds this revision.
     Saved(Store, u64),
     Exported(Option<[f64; 2]>),
+    Drawn,
 }
+
+#[derive(PartialEq)]
+pub struct WorkStamp(u64, Option<u64>, Option<PathBuf>);
 
 pub struct Editor {
     state: State,
@@ -94,17 +82,20 @@ pub struct Editor {
     source: Option<PathBuf>,
     saved_revision: Option<u64>,
     last_revision: u64,
-    bake: Baker,
+    stage: Arc<dyn Stage>,
     recording: Option<File>,
     /// The picture's width over its height, for framing.
     pub aspect: f64,
     /// The height of a level of the 8-bit map that was just opened.
     pub terrace: Option<f64>,
-    live: live::Live,
+    /// The stroke under way, and the state before it.
+    stroke: Option<(Stroker, State)>,
+    background: background::Background,
+    preview: preview::Preview,
 }
 
 impl Editor {
-    pub fn new(bake: Baker) -> Self {
+    pub fn new(stage: Arc<dyn Stage>) -> Self {
         let document = opening::flat(Grid::metric(257, 257));
         let mut editor = Self {
             bounds: Bounds::new(document.terrain.surface()),
@@ -116,11 +107,13 @@ impl Editor {
             source: None,
             saved_revision: Some(0),
             last_revision: 0,
-            bake,
+            stage,
             recording: None,
             aspect: 1.6,
             terrace: None,
-            live: live::Live::default(),
+            stroke: None,
+            background: Default::default(),
+            preview: Default::default(),
         };
         editor.frame();
         editor
@@ -165,19 +158,43 @@ impl Editor {
         }
     }
 
+    /// Differs after every edit, and is the same again once the edit is undone.
+    pub fn revision(&self) -> u64 {
+        self.state.revision
+    }
+
+    /// Differs whenever [`Editor::work`] would.
+    pub fn work_stamp(&self) -> WorkStamp {
+        WorkStamp(self.state.revision, self.saved_revision, self.project_path().map(Into::into))
+    }
+
+    /// What a crash must not lose.
+    pub fn work(&self) -> Work {
+        Work {
+            snapshot: self.snapshot(),
+            project: self.project.clone(),
+            unsaved: self.is_modified(),
+            source: self.source.clone(),
+        }
+    }
+
     /// Does what `command` asks and returns its results. A refused command changes nothing.
-    pub fn apply(&mut self, command: &Command, stage: &mut dyn Stage, progress: &Arc<Progress>) -> Result<Value> {
+    pub fn apply(&mut self, command: &Command, progress: &Arc<Progress>) -> Result<Value> {
         let line = command.checked()?;
         let _span = tracing::info_span!("command", op = line["op"].as_str()).entered();
         self.make_way(command)?;
         let Some(task) = self.plan(command)? else {
-            let report = self.answer(command, stage, progress)?;
+            let report = self.answer(command, progress)?;
             self.settle();
             self.record(command, &line, progress);
             return Ok(report);
         };
-        let done = task(&Workshop { progress: progress.clone(), bake: self.bake.clone(), show: None })?;
+        let done = task(&self.workshop(progress.clone()))?;
         Ok(self.adopt(command, &line, done, progress))
+    }
+
+    fn workshop(&self, progress: Arc<Progress>) -> Workshop {
+        Workshop { progress, stage: self.stage.clone(), show: None }
     }
 
     /// The task that does `command`, unless it is one that [`Editor::answer`] does at once.
@@ -212,6 +229,23 @@ impl Editor {
                         .map(|(report, range)| (Outcome::Exported(range), report))
                 })
             }
+            Command::Render { path, size, frames } => {
+                if let Some(path) = &path {
+                    Picture::check_name(path)?;
+                    spare(self.source.as_deref(), path)?;
+                }
+                let shot =
+                    Shot { size: size.unwrap_or(DEFAULT_PICTURE), timed: frames.unwrap_or(1), keep: path.is_some() };
+                let (bounds, desk) = (self.bounds.clone(), self.desk.clone());
+                Box::new(move |shop| {
+                    let (report, picture) =
+                        shop.stage.render(&scene(&document, &bounds, &desk), shot, &shop.progress)?;
+                    if let Some((path, picture)) = path.zip(picture) {
+                        picture.save(&path, &shop.progress)?;
+                    }
+                    Ok((Outcome::Drawn, report))
+                })
+            }
             Command::Undo {} | Command::Redo {} | Command::History { .. } | Command::SelectLayer { .. } => {
                 return Ok(None);
             }
@@ -235,7 +269,7 @@ impl Editor {
             Outcome::Edited(document) => {
                 let extent = self.document().terrain.grid().extent();
                 let before = self.advance(*document);
-                self.history.push(command::label(line), before, &self.state.document);
+                self.history.push(words::label(line), before, &self.state.document);
                 frame = self.document().terrain.grid().extent() != extent;
             }
             Outcome::Opened(opened) => {
@@ -254,6 +288,7 @@ impl Editor {
                     (files::stem(store.path()), Some(store), Some(revision))
             }
             Outcome::Exported(range) => self.desk.range = range,
+            Outcome::Drawn => {}
         }
         self.settle();
         if frame {
@@ -281,15 +316,23 @@ impl Editor {
     }
 
     fn record(&mut self, command: &Command, line: &Value, progress: &Progress) {
-        let written = self
-            .recording
-            .as_mut()
-            .filter(|_| command.is_edit())
-            .map(|file| file.write_all(format!("{line}\n").as_bytes()));
-        if let Some(Err(error)) = written {
+        if let Some(file) = self.recording.as_mut().filter(|_| command.is_edit())
+            && let Err(error) = file.write_all(format!("{line}\n").as_bytes())
+        {
             progress.note(format!("the recording has stopped: {error}"));
             self.recording = None;
         }
+    }
+}
+
+fn scene<'a>(document: &'a Document, bounds: &'a Bounds, desk: &'a Desk) -> Scene<'a> {
+    Scene {
+        terrain: &document.terrain,
+        bounds,
+        look: &document.look,
+        camera: &desk.camera,
+        view: &desk.view,
+        ring: None,
     }
 }
 

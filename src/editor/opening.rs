@@ -63,13 +63,15 @@ pub fn open(import: &Import, shop: &Workshop) -> Result<Opened> {
 
 pub fn sample(shop: &Workshop) -> Result<Opened> {
     let mut document = flat(Grid::metric(2, 2));
-    let quiet = Workshop { progress: shop.progress.clone(), bake: shop.bake.clone(), show: None };
+    let quiet = Workshop { progress: shop.progress.clone(), stage: shop.stage.clone(), show: None };
     for (_, command) in super::script::parse(SAMPLE)? {
         match command {
             super::Command::New { columns, rows, width, length, .. } => {
                 document = flat(grid_of(columns, rows, width, length))
             }
-            edit => drop(super::edits::apply(&edit, &mut document, &quiet)?),
+            edit => {
+                super::edits::apply(&edit, &mut document, &quiet)?;
+            }
         }
     }
     Ok(fresh(document, Desk::default(), "Sample"))

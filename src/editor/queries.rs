@@ -1,19 +1,17 @@
 //! The commands that need no task: questions, undo, and the camera and view.
 
-use super::{Command, Editor, Stage, layers};
+use super::{Command, Editor};
 use crate::base::Progress;
-use crate::formats::Picture;
-use crate::terrain::{Bounds, Ray, Span, height_at};
+
+use crate::terrain::{Bounds, Ray, Span, height_at, height_near};
 use crate::view::{CameraMode, Scene};
 use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3};
 use serde_json::{Value, json};
 
-const DEFAULT_PICTURE: [usize; 2] = [1600, 1000];
-
 impl Editor {
-    pub(super) fn answer(&mut self, command: &Command, stage: &mut dyn Stage, progress: &Progress) -> Result<Value> {
-        let terrain = &mut self.state.document.terrain;
+    pub(super) fn answer(&mut self, command: &Command, progress: &Progress) -> Result<Value> {
+        let terrain = &self.state.document.terrain;
         match command {
             Command::Info {} => return Ok(self.info()),
             Command::Height { at } => {
@@ -28,48 +26,40 @@ impl Editor {
             Command::Undo {} if !self.history.undo(&mut self.state) => progress.note("there is nothing to undo"),
             Command::Redo {} if !self.history.redo(&mut self.state) => progress.note("there is nothing to redo"),
             Command::History { megabytes } => self.history.set_budget((megabytes * 1e6) as usize),
-            Command::SelectLayer { .. } => drop(layers::apply(command, &mut self.state.document.terrain, progress)?),
+            Command::SelectLayer { name } => self.state.document.terrain.activate(name)?,
             Command::View(patch) => self.desk.view = patch.onto(&self.desk.view)?,
-            Command::Fault { kind } => stage.fault(*kind),
+            Command::Fault { kind } => self.stage.fault(*kind),
             Command::Camera { eye, target, mode, fov } => {
-                let mut camera = self.desk.camera.clone();
-                (camera.mode, camera.fov) = (
-                    mode.unwrap_or(if fov.is_some() && eye.is_none() { camera.mode } else { CameraMode::Orbit }),
-                    fov.unwrap_or(camera.fov),
-                );
-                camera.move_to(eye.map_or(camera.eye(), DVec3::from));
-                if let Some(target) =
-                    target.map(|target| DVec3::from(target).clamp(DVec3::splat(-1e12), DVec3::splat(1e12)))
-                {
-                    ensure!(target != camera.eye(), "the `eye` and the `target` must differ");
-                    camera.look_along(target - camera.eye());
-                }
-                self.desk.camera = camera;
-                if eye.is_none()
-                    && target.is_none()
-                    && fov.is_none()
-                    && matches!(self.desk.camera.mode, CameraMode::Orbit | CameraMode::Top)
-                {
-                    self.frame();
-                }
-            }
-            Command::Render { path, size, frames } => {
-                if let Some(path) = path {
-                    Picture::check_name(path)?;
-                    super::spare(self.source.as_deref(), path)?;
-                }
-                let (report, picture) = stage.render(
-                    &self.scene(),
-                    size.unwrap_or(DEFAULT_PICTURE),
-                    frames.unwrap_or(1),
-                    path.is_some(),
-                )?;
-                path.iter().zip(picture).try_for_each(|(path, picture)| picture.save(path, progress))?;
-                return Ok(report);
+                self.place_camera(eye.map(Into::into), target.map(Into::into), *mode, *fov)?
             }
             _ => {}
         }
         Ok(json!({}))
+    }
+
+    fn place_camera(
+        &mut self,
+        eye: Option<DVec3>,
+        target: Option<DVec3>,
+        mode: Option<CameraMode>,
+        fov: Option<f64>,
+    ) -> Result<()> {
+        let mut camera = self.desk.camera.clone();
+        let only_zooms = fov.is_some() && eye.is_none();
+        camera.mode = mode.unwrap_or(if only_zooms { camera.mode } else { CameraMode::Orbit });
+        camera.fov = fov.unwrap_or(camera.fov);
+        camera.move_to(eye.unwrap_or(camera.eye()));
+        if let Some(target) = target.map(|target| target.clamp(DVec3::splat(-1e12), DVec3::splat(1e12))) {
+            ensure!(target != camera.eye(), "the `eye` and the `target` must differ");
+            camera.look_along(target - camera.eye());
+        }
+        self.desk.camera = camera;
+        if (eye, target, fov) == (None, None, None)
+            && matches!(self.desk.camera.mode, CameraMode::Orbit | CameraMode::Top)
+        {
+            self.frame();
+        }
+        Ok(())
     }
 
     pub fn info(&self) -> Value {
@@ -84,15 +74,7 @@ impl Editor {
 
     /// The document as it stands, without any preview.
     pub fn scene(&self) -> Scene<'_> {
-        let (document, desk) = (self.document(), &self.desk);
-        Scene {
-            terrain: &document.terrain,
-            bounds: &self.bounds,
-            look: &document.look,
-            camera: &desk.camera,
-            view: &desk.view,
-            ring: None,
-        }
+        super::scene(self.document(), &self.bounds, &self.desk)
     }
 
     /// Where a ray in the displayed space meets `ground`, in that space.
@@ -107,8 +89,8 @@ impl Editor {
 
     /// The displayed height of the nearest ground to an x and z.
     pub fn displayed_height(&self, at: DVec2) -> f64 {
-        let (terrain, half) = (&self.document().terrain, self.document().terrain.grid().extent() / 2.0);
-        height_at(terrain.grid(), terrain.surface(), at.clamp(-half, half)).unwrap_or(0.0) * self.desk.view.exaggeration
+        let terrain = &self.document().terrain;
+        height_near(terrain.grid(), terrain.surface(), at) * self.desk.view.exaggeration
     }
 
     /// Puts the whole terrain in view.

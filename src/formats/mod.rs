@@ -18,3 +18,6 @@ pub use picture::Picture;
 pub use read::raw::Sample;
 pub use record::Record;
 pub use tile_set::tile_path;
+
+/// The first is the usual one.
+pub const EXPORT_EXTENSIONS: &[&str] = &["png", "r16", "raw", "r8", "r32", "exr", "tif", "tiff", "glb", "obj", "stl"];

@@ -37,15 +37,14 @@ impl Memory {
             allocation_scheme: AllocationScheme::GpuAllocatorManaged,
         };
         let allocation = device.allocator.lock().unwrap_or_else(PoisonError::into_inner).allocate(&request)?;
-        *device.usage.lock().unwrap_or_else(PoisonError::into_inner).entry(purpose).or_default() += allocation.size();
+        *device.usage.lock().entry(purpose).or_default() += allocation.size();
         Ok(Self { allocation, purpose, device: device.clone() })
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        *self.device.usage.lock().unwrap_or_else(PoisonError::into_inner).entry(self.purpose).or_default() -=
-            self.allocation.size();
+        *self.device.usage.lock().entry(self.purpose).or_default() -= self.allocation.size();
         self.device
             .allocator
             .lock()

@@ -3,20 +3,23 @@
 //! Every wrapper keeps its parent alive. Whoever drops one that a submitted frame may still use waits for the device
 //! first.
 
+mod choice;
 mod commands;
 mod device;
 mod frames;
 mod instance;
 mod memory;
+mod owned;
 mod pipeline;
 mod staging;
 mod swapchain;
 
 pub use commands::{Attachments, Commands, Use};
-pub use device::{Device, Owned};
+pub use device::Device;
 pub use frames::{Frame, Frames, MAX_FRAMES_IN_FLIGHT, Pass, Timing};
 pub use instance::{Instance, validation_messages};
 pub use memory::{Buffer, Image, ImageDesc, is_out_of_memory};
+pub use owned::Owned;
 pub use pipeline::{Bindings, GraphicsDesc, PUSH_BYTES};
 pub use swapchain::{PresentMode, Recovery, Surface, Swapchain, recovery_for};
 

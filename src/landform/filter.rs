@@ -1,7 +1,7 @@
 //! Filters that keep the grid and change its heights.
 
 use super::maps;
-use crate::base::{Progress, greater, lerp, lesser, smoothstep};
+use crate::base::{Progress, greater, lerp, lesser, monotone_slope, smoothstep};
 use crate::terrain::{Field, Grid, MAX_HEIGHT, blur};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
@@ -123,9 +123,10 @@ fn along(points: &[[f64; 2]], at: f64) -> f64 {
         let i = i.clamp(1, points.len() - 1);
         (points[i][1] - points[i - 1][1]) / (points[i][0] - points[i - 1][0])
     };
-    let tangent = |a: f64, b: f64| if a * b > 0.0 { 2.0 * a * b / (a + b) } else { 0.0 };
+
     let ([x0, y0], [x1, y1], own) = (points[index - 1], points[index], secant(index));
     let t = ((at - x0) / (x1 - x0)).clamp(0.0, 1.0);
-    let bend = (1.0 - t) * (tangent(secant(index - 1), own) - own) - t * (tangent(own, secant(index + 1)) - own);
+    let bend =
+        (1.0 - t) * (monotone_slope(secant(index - 1), own) - own) - t * (monotone_slope(own, secant(index + 1)) - own);
     y0 + (y1 - y0) * t + (x1 - x0) * t * (1.0 - t) * bend
 }

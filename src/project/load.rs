@@ -141,13 +141,9 @@ fn assemble(manifest: &Manifest, fields: &BTreeMap<String, Field>) -> Result<Ter
         schema::check(&entry.settings)?;
         entry.road.iter().try_for_each(schema::check)?;
         ensure!(entry.id < u32::MAX / 2, "a layer's id is out of range");
-        let road = entry.road.clone().map(|road| (road, field(format!("coverage-{}", entry.id))));
-        layers.push(Layer {
-            id: entry.id,
-            settings: entry.settings.clone(),
-            heights: field(format!("heights-{}", entry.id)),
-            road,
-        });
+        let [heights, coverage] = Layer::keys(entry.id).map(field);
+        let road = entry.road.clone().map(|road| (road, coverage));
+        layers.push(Layer { id: entry.id, settings: entry.settings.clone(), heights, road });
     }
     ensure!(
         manifest.planes.iter().all(|plane| *plane < Plane::Paint(MAX_MATERIALS)),

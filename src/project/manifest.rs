@@ -66,7 +66,7 @@ impl Manifest {
         let entry = |layer: &crate::terrain::Layer| LayerEntry {
             id: layer.id,
             settings: layer.settings.clone(),
-            road: layer.road.as_ref().map(|road| road.0.clone()),
+            road: layer.spline().cloned(),
         };
         Self {
             revision: fastrand::u32(..),

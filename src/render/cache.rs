@@ -3,7 +3,7 @@
 //! The cache keeps a snapshot of what it last saw. Each frame it asks what differs, and sends only that. A page that
 //! differs and is out of view is forgotten.
 
-use super::layers::{Sources, has_marks, has_paint};
+use super::sources::{Sources, has_marks, has_paint};
 use crate::gpu::{Bindings, Commands, Device, Frame, Image, ImageDesc, Use};
 use crate::terrain::{Grid, Rect};
 use crate::view::Scene;
@@ -124,7 +124,14 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn new(device: &Arc<Device>, commands: &Commands, shape: Shape, layers: usize) -> Result<Self> {
+    /// `seen` is what the cache before it last saw, or nothing.
+    pub fn new(
+        device: &Arc<Device>,
+        commands: &Commands,
+        shape: Shape,
+        layers: usize,
+        seen: [Sources; 4],
+    ) -> Result<Self> {
         let pages = |purpose, format| ImageDesc { layers, ..ImageDesc::sampled(purpose, format, [SIDE; 2]) };
         let extra = |index: usize, purpose| match shape.extras[index] {
             true => Image::new(device, pages(purpose, Format::R8G8B8A8_UNORM)),
@@ -144,7 +151,7 @@ impl Cache {
             shape,
             images,
             gradients,
-            seen: Default::default(),
+            seen,
             resident: HashMap::new(),
             free: (0..layers).rev().collect(),
             clock: 0,
@@ -155,10 +162,6 @@ impl Cache {
     /// What it last saw, for a cache that replaces it to report changes from.
     pub fn into_seen(self) -> [Sources; 4] {
         self.seen
-    }
-
-    pub fn having_seen(self, seen: [Sources; 4]) -> Self {
-        Self { seen, ..self }
     }
 
     pub fn capacity(&self) -> usize {

@@ -2,12 +2,12 @@
 
 use crate::base::{hash, lerp, smoothstep, unit};
 use crate::formats::Picture;
+use crate::view::BUILT_IN_TEXTURES;
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::OnceLock;
 
-pub const SIDE: usize = 512;
+const SIDE: usize = 512;
 
 fn lattice(x: i32, y: i32, period: [i32; 2], seed: u32) -> u32 {
     hash(hash(seed, (x & (period[0] - 1)) as u32), (y & (period[1] - 1)) as u32)
@@ -132,13 +132,15 @@ fn make(name: &str) -> Picture {
 }
 
 /// A built-in texture, or `noise`. Each is made once, and outlives any device.
-pub fn get(name: &str) -> Arc<Picture> {
-    static MADE: LazyLock<Mutex<HashMap<String, Arc<Picture>>>> = LazyLock::new(Mutex::default);
-    let made = || MADE.lock().unwrap_or_else(PoisonError::into_inner);
-    let known = made().get(name).cloned();
-    known.unwrap_or_else(|| {
-        let picture = Arc::new(make(name));
-        made().insert(name.into(), picture.clone());
-        picture
-    })
+pub fn get(name: &str) -> &'static Picture {
+    static MADE: [OnceLock<Picture>; BUILT_IN_TEXTURES.len() + 1] = [const { OnceLock::new() }; _];
+    let index = BUILT_IN_TEXTURES.iter().position(|known| *known == name).unwrap_or(BUILT_IN_TEXTURES.len());
+    MADE[index].get_or_init(|| make(name))
+}
+
+/// Makes every built-in texture now, the usual ones first, so that no frame has to.
+pub fn make_ground_textures() {
+    for name in ["noise"].into_iter().chain(BUILT_IN_TEXTURES) {
+        get(name);
+    }
 }

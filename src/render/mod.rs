@@ -6,20 +6,29 @@
 mod bake;
 mod cache;
 mod ground_textures;
-mod layers;
+
 mod offscreen;
 mod painter;
+mod patch_mesh;
 mod presenter;
+mod programs;
+mod report;
 mod resources;
+mod setbacks;
+mod sources;
 mod sunlight;
 mod target;
 mod textures;
+mod thrift;
 mod uniforms;
+mod window_gpu;
 
 pub use cache::Sent;
-pub use offscreen::{Offscreen, Rendered};
+pub use ground_textures::make_ground_textures;
+pub use offscreen::{Offscreen, Rendered, Timed};
 pub use painter::Drawn;
-pub use presenter::{FrameReport, Presenter, Rebuild};
+pub use presenter::Presenter;
+pub use report::{FrameReport, Rebuild};
 
 /// A compiled shader stage from `shaders/`.
 macro_rules! shader {
@@ -31,7 +40,7 @@ use shader;
 
 /// Tells a trace of a finished frame's passes. They are placed from the moment of its submit.
 fn trace_gpu(timing: &crate::gpu::Timing) {
-    let since_submit_ms = timing.submitted.elapsed().as_secs_f64() * 1e3;
+    let since_submit_ms = crate::base::ms_since(timing.submitted);
     for pass in &timing.passes {
         tracing::info!(target: "gpu", op = pass.name, ago_ms = since_submit_ms - pass.start_ms, ms = pass.ms);
     }

@@ -1,20 +1,20 @@
 //! One frame of a scene: choose the patches, bring the cache up to date, draw.
 
 use super::cache::Sent;
+use super::patch_mesh::{self, Batch, Part, PatchMesh};
+use super::programs::{Program, Programs};
 use super::resources::Resources;
-use super::shader;
-use super::target::{COLOUR, DEPTH, Target};
+use super::target::Target;
+use super::thrift::Thrift;
 use super::uniforms::{Framing, Lighting, Uniforms, feature, features};
-use crate::gpu::{Buffer, Device, Frame, GraphicsDesc, Owned};
+use crate::gpu::{Device, Frame};
 use crate::terrain::{Grid, Rect};
-use crate::view::lod::{self, PATCH, Page, Patch, Selection};
+use crate::view::lod::{self, Page, Patch, Selection};
 use crate::view::{DrawMode, Quality, Scene};
 use anyhow::{Context, Result};
-use ash::vk::{self, PipelineBindPoint, PrimitiveTopology, SampleCountFlags};
+use ash::vk::{self, SampleCountFlags};
 use glam::DVec2;
-use gpu_allocator::MemoryLocation;
-use std::collections::{BTreeSet, HashMap, hash_map::Entry};
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc};
 
 /// What a frame did.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,39 +26,43 @@ pub struct Drawn {
     pub sent: Sent,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Program {
-    Terrain(DrawMode),
-    Sky,
-    Bake,
+/// All that decides a frame's pixels, beside the cache.
+#[derive(PartialEq)]
+struct Showing {
+    uniforms: Uniforms,
+    lighting: Lighting,
+    features: u32,
+    mode: DrawMode,
+    patches: Vec<Patch>,
 }
 
 pub struct Painter {
     pub resources: Resources,
     pub target: Option<Target>,
-    pipelines: HashMap<(Program, u32, SampleCountFlags), Owned<vk::Pipeline>>,
-    indices: Option<Buffer>,
-    /// The indices of the patch as triangles, lines and points, and of a wall under one of its sides.
-    ranges: [Range<u32>; 4],
+    programs: Programs,
+    mesh: Option<PatchMesh>,
     selection: Option<(Grid, Selection)>,
     /// What the target holds.
-    shown: Option<(Uniforms, Lighting, u32, DrawMode, Vec<Patch>)>,
+    shown: Option<Showing>,
     device: Arc<Device>,
 }
 
 impl Painter {
-    pub fn new(device: &Arc<Device>) -> Result<Self> {
-        let resources = Resources::new(device)?;
+    pub fn new(device: &Arc<Device>, thrift: Thrift) -> Result<Self> {
+        let resources = Resources::new(device, thrift)?;
         Ok(Self {
             resources,
             target: None,
-            pipelines: HashMap::new(),
-            indices: None,
-            ranges: Default::default(),
+            programs: Programs::default(),
+            mesh: None,
             selection: None,
             shown: None,
             device: device.clone(),
         })
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
     }
 
     /// Makes the next frame draw even if nothing has changed.
@@ -84,7 +88,9 @@ impl Painter {
         }
         let (selection, pages) = self.select(frame, scene, size, quality)?;
         let sent = frame.pass("upload", |frame| {
-            self.provide_indices(frame)?;
+            if self.mesh.is_none() {
+                self.mesh = Some(PatchMesh::new(&frame.commands)?);
+            }
             self.resources.upload(frame, scene, &pages)
         })?;
         let (cache, sunlight) = self.resources.terrain.as_ref().context("there is no terrain cache")?;
@@ -97,78 +103,49 @@ impl Painter {
             point_size,
             uploads: &self.resources.uploads,
         };
-        let (uniforms, lighting, features, mode) =
-            (Uniforms::of(scene, &framing), Lighting::of(scene), features(scene, quality), scene.view.mode);
+        let showing = Showing {
+            uniforms: Uniforms::of(scene, &framing),
+            lighting: Lighting::of(scene),
+            features: features(scene, quality),
+            mode: scene.view.mode,
+            patches: selection.patches.clone(),
+        };
         let grid = scene.terrain.grid();
-        let cells = |patch: &Patch| {
-            [grid.columns - 1 - patch.column, grid.rows - 1 - patch.row]
-                .map(|cells| cells.div_ceil(1 << patch.level).min(PATCH))
-        };
-        let triangles = selection.patches.iter().map(cells).map(|[across, down]| 2 * across * down).sum();
+        let triangles = selection.patches.iter().map(|patch| patch.triangles(grid)).sum();
         let mut drawn = Drawn { triangles, patches: selection.patches.len(), pages: pages.len(), draw_calls: 0, sent };
-        let showing = (uniforms, lighting, features, mode, selection.patches.clone());
-        if sent.bytes == 0 && !sunlight.is_stale() && self.shown.as_ref() == Some(&showing) {
-            return Ok(drawn);
+        if sent.bytes > 0 || sunlight.is_stale() || self.shown.as_ref() != Some(&showing) {
+            let batches = patch_mesh::batches(&selection, cache, grid, showing.mode);
+            self.resources.derive(frame, scene, &showing.uniforms);
+            self.draw(frame, &showing, &batches)?;
+            (self.shown, drawn.draw_calls) = (Some(showing), batches.len() + 1);
         }
+        Ok(drawn)
+    }
 
-        let instance = |patch: &Patch, side: usize| {
-            let page = selection.page(patch);
-            [
-                patch.column,
-                patch.row,
-                patch.level as usize,
-                cache.layer(page),
-                page.column,
-                page.row,
-                page.level as usize,
-                side,
-            ]
-            .map(|value| value as i32)
-        };
-        let on_edge = |patch: &Patch, side: usize| match (
-            side % 2,
-            [(patch.column, grid.columns), (patch.row, grid.rows)][side / 2],
-        ) {
-            (0, (first, _)) => first == 0,
-            (_, (first, count)) => first + (PATCH << patch.level) >= count - 1,
-        };
-        let walls = showing
-            .4
-            .iter()
-            .filter(|_| mode == DrawMode::Solid)
-            .flat_map(|patch| (0..4).filter(|&side| on_edge(patch, side)).map(|side| instance(patch, side)));
-        let batches: [(u32, usize, Vec<[i32; 8]>); 2] = [
-            (features, mode as usize, showing.4.iter().map(|patch| instance(patch, 0)).collect()),
-            (features & (feature::WATER | feature::SKYBOX) | feature::WALLS, 3, walls.collect()),
-        ];
-        self.resources.derive(frame, scene, &uniforms);
+    fn draw(&mut self, frame: &mut Frame, showing: &Showing, batches: &[Batch]) -> Result<()> {
+        let (target, mesh) = self.target.as_ref().zip(self.mesh.as_ref()).context("there is nothing to draw with")?;
+        let (bindings, air) = (&self.resources.bindings, showing.features & (feature::WATER | feature::SKYBOX));
         frame.pass("terrain", |frame| {
-            self.target.iter().for_each(|target| target.begin(&frame.commands, part_size));
-            frame.commands.push(&self.resources.bindings, &lighting);
-            for (features, range, instances) in batches.into_iter().filter(|batch| !batch.2.is_empty()) {
-                let (buffer, offset, out) = frame.stage(instances.len())?;
-                out.copy_from_slice(&instances);
-                self.bind(frame, Program::Terrain(mode), features, samples)?;
-                self.indices.iter().for_each(|indices| {
-                    frame.commands.draw_instances(
-                        indices,
-                        self.ranges[range].clone(),
-                        (buffer, offset),
-                        instances.len(),
-                    )
-                });
-                drawn.draw_calls += 1;
-            }
-            anyhow::Ok(())
+            target.begin(&frame.commands, target.colour.desc.size);
+            frame.commands.push(bindings, &showing.lighting);
+            batches.iter().try_for_each(|batch| {
+                let features = if batch.part == Part::Wall { air | feature::WALLS } else { showing.features };
+                self.programs.bind(frame, bindings, Program::Terrain(showing.mode), features, target.samples)?;
+                mesh.draw(frame, batch)
+            })
         })?;
         frame.pass("sky", |frame| {
-            self.bind(frame, Program::Sky, features & (feature::WATER | feature::SKYBOX | feature::LINES), samples)?;
+            self.programs.bind(
+                frame,
+                bindings,
+                Program::Sky,
+                air | (showing.features & feature::LINES),
+                target.samples,
+            )?;
             frame.commands.draw(3);
-            self.target.iter().for_each(|target| target.end(&frame.commands));
-            anyhow::Ok(())
-        })?;
-        self.shown = Some(showing);
-        Ok(Drawn { draw_calls: drawn.draw_calls + 1, ..drawn })
+            target.end(&frame.commands);
+            Ok(())
+        })
     }
 
     /// The patches to draw and their pages, at a detail that the cache can hold.
@@ -188,81 +165,16 @@ impl Painter {
             .map(|(_, selection)| selection);
         let (size, pixels) = (DVec2::new(size[0] as f64, size[1] as f64), scene.view.triangle_pixels(quality));
         let mut selection = frozen.unwrap_or_else(|| lod::select(scene, size, pixels));
-        let mut pages = selection.fit(self.resources.page_limit);
+        let pages = selection.fit(self.resources.page_limit);
         if self.resources.provide(frame, scene, quality, pages.len())? {
             self.shown = None;
-            // Providing may have found that there is less room.
-            pages = selection.fit(self.resources.page_limit);
         }
         self.selection = Some((grid, selection.clone()));
         Ok((selection, pages))
     }
 
-    fn provide_indices(&mut self, frame: &Frame) -> Result<()> {
-        if self.indices.is_some() {
-            return Ok(());
-        }
-        let side = PATCH as u16 + 1;
-        let cells = |rows: u16| (0..rows).flat_map(move |r| (0..side - 1).map(move |c| r * side + c));
-        let triangles =
-            |rows: u16| cells(rows).flat_map(|i| [i + side, i + 1, i, i + side + 1, i + 1, i + side]).collect();
-        let last_edges = (0..side - 1)
-            .flat_map(|k| [(k + 1) * side - 1, (k + 2) * side - 1, side * (side - 1) + k, side * (side - 1) + k + 1]);
-        let lines = cells(side - 1).flat_map(|i| [i, i + 1, i, i + side, i + 1, i + side]).chain(last_edges).collect();
-        let mut all: Vec<u16> = Vec::new();
-        self.ranges =
-            [triangles(side - 1), lines, (0..side * side).collect(), triangles(1)].map(|indices: Vec<u16>| {
-                all.extend(&indices);
-                (all.len() - indices.len()) as u32..all.len() as u32
-            });
-        all.resize(all.len().next_multiple_of(2), 0);
-        let usage = vk::BufferUsageFlags::INDEX_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
-        let buffer = Buffer::new(&self.device, "patch mesh", 2 * all.len(), usage, MemoryLocation::GpuOnly)?;
-        frame.commands.update(self.indices.insert(buffer), bytemuck::cast_slice(&all));
-        Ok(())
-    }
-
     pub fn bind_bake(&mut self, frame: &Frame, features: u32) -> Result<()> {
-        self.bind(frame, Program::Bake, features, SampleCountFlags::TYPE_1)
-    }
-
-    /// Binds a pipeline, which is compiled when it is first needed.
-    fn bind(&mut self, frame: &Frame, program: Program, features: u32, samples: SampleCountFlags) -> Result<()> {
-        let pipeline = match self.pipelines.entry((program, features, samples)) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => {
-                let (name, topology) = (&format!("{program:?} {features:#x}"), PrimitiveTopology::TRIANGLE_LIST);
-                let (vertex, fragment) = (shader!("screen.vert"), shader!("bake.frag"));
-                let screen = GraphicsDesc {
-                    name,
-                    vertex,
-                    fragment,
-                    features,
-                    topology,
-                    instance_vectors: 0,
-                    colour: COLOUR,
-                    depth: None,
-                    samples,
-                };
-                slot.insert(self.resources.bindings.graphics(&match program {
-                    Program::Bake => screen,
-                    Program::Sky => {
-                        GraphicsDesc { fragment: shader!("sky.frag"), depth: Some((DEPTH, false)), ..screen }
-                    }
-                    Program::Terrain(mode) => GraphicsDesc {
-                        vertex: shader!("terrain.vert"),
-                        fragment: shader!("terrain.frag"),
-                        topology: [topology, PrimitiveTopology::LINE_LIST, PrimitiveTopology::POINT_LIST]
-                            [mode as usize],
-                        instance_vectors: 2,
-                        depth: Some((DEPTH, true)),
-                        ..screen
-                    },
-                })?)
-            }
-        };
-        frame.commands.bind(PipelineBindPoint::GRAPHICS, pipeline, &self.resources.bindings);
-        Ok(())
+        self.programs.bind(frame, &self.resources.bindings, Program::Bake, features, SampleCountFlags::TYPE_1)
     }
 }
 

@@ -4,8 +4,9 @@ use super::cache::{Cache, Sent, Shape};
 use super::shader;
 use super::sunlight::Sunlight;
 use super::textures::{Kind, Set, sampler};
+use super::thrift::Thrift;
 use super::uniforms::Uniforms;
-use crate::gpu::{Bindings, Buffer, Device, Frame, Owned, Use, is_out_of_memory};
+use crate::gpu::{Bindings, Buffer, Device, Frame, Owned, Use};
 use crate::terrain::Rect;
 use crate::view::lod::Page;
 use crate::view::{Quality, Scene, Shading, TextureFilter};
@@ -23,20 +24,16 @@ const DESCRIPTORS: [Descriptor; 14] = {
 };
 /// A cache starts with room for a 1080p view, and doubles when a view needs more.
 const USUAL_PAGES: usize = 256;
-const MOST_PAGES: usize = 1536;
-
-const FEWEST_PAGES: usize = 32;
 
 pub struct Resources {
     pub bindings: Bindings,
     pub terrain: Option<(Cache, Sunlight)>,
-    /// The most pages that the device has room for. It stays lowered for the device's life.
+    /// The most pages that the device has room for.
     pub page_limit: usize,
-    /// Makes the next allocation of a cache fail.
-    pub starve: bool,
+    thrift: Thrift,
     /// The vertices whose heights were last sent.
     pub uploads: Vec<Rect>,
-    pub notes: Vec<String>,
+
     sets: [Option<Set>; 4],
     /// Exact and blended texels for data, then for pictures that repeat and that do not.
     samplers: Vec<Owned<vk::Sampler>>,
@@ -48,17 +45,17 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub fn new(device: &Arc<Device>) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, thrift: Thrift) -> Result<Self> {
         let bindings = Bindings::new(device, &DESCRIPTORS)?;
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
         let uniforms = Buffer::new(device, "uniforms", size_of::<Uniforms>(), usage, MemoryLocation::GpuOnly)?;
         bindings.set_buffer(0, &uniforms);
         Ok(Self {
             terrain: None,
-            page_limit: MOST_PAGES.min(device.properties.limits.max_image_array_layers as usize),
-            starve: false,
+            page_limit: thrift.pages().min(device.properties.limits.max_image_array_layers as usize),
+            thrift,
             uploads: Vec::new(),
-            notes: Vec::new(),
+
             sets: Default::default(),
             samplers: Vec::new(),
             filter: None,
@@ -70,13 +67,7 @@ impl Resources {
         })
     }
 
-    /// Halves the room for pages `times` times.
-    pub fn economise(&mut self, times: usize) {
-        self.page_limit = self.page_limit.min((2 * USUAL_PAGES) >> times.min(8)).max(FEWEST_PAGES);
-    }
-
-    /// Makes whatever images `scene` needs and does not have, with room for `pages` if the device has it. Returns
-    /// whether anything was replaced.
+    /// Makes whatever images `scene` needs and does not have, with room for `pages`. Returns whether anything was replaced.
     pub fn provide(&mut self, frame: &mut Frame, scene: &Scene, quality: Quality, pages: usize) -> Result<bool> {
         let (shape, step) = (Shape::of(scene), Sunlight::step_for(scene.terrain.grid(), quality));
         let fits = |(cache, sunlight): &(Cache, Sunlight)| {
@@ -89,7 +80,7 @@ impl Resources {
             TextureFilter::Anisotropic
         });
         let served = |(set, wanted): (&Option<Set>, &Vec<_>)| set.as_ref().is_some_and(|set| set.serves(wanted));
-        let terrain_fits = self.terrain.as_ref().is_some_and(fits) && !self.starve;
+        let terrain_fits = self.terrain.as_ref().is_some_and(fits);
         if terrain_fits && self.sets.iter().zip(&wanted).all(served) && self.filter == Some(filter) {
             return Ok(false);
         }
@@ -97,7 +88,7 @@ impl Resources {
         for ((set, wanted), kind) in self.sets.iter_mut().zip(wanted).zip(Kind::ALL) {
             if !served((set, &wanted)) {
                 *set = None;
-                *set = Some(Set::new(&self.device, frame, kind, wanted)?);
+                *set = Some(Set::new(frame, kind, wanted, self.thrift)?);
             }
         }
         if !terrain_fits {
@@ -108,7 +99,9 @@ impl Resources {
                 Some((cache, sunlight)) => (cache.into_seen(), sunlight),
                 None => (Default::default(), Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), step)?),
             };
-            self.terrain = Some((self.allocate_cache(frame, shape, pages)?.having_seen(seen), sunlight));
+            let roomy = USUAL_PAGES * (pages * 3 / 2).div_ceil(USUAL_PAGES).next_power_of_two();
+            let layers = roomy.min(shape.pages().max(pages)).min(self.page_limit);
+            self.terrain = Some((Cache::new(&self.device, &frame.commands, shape, layers, seen)?, sunlight));
         }
         let kinds = [
             (TextureFilter::Nearest, false),
@@ -122,28 +115,6 @@ impl Resources {
         self.filter = Some(filter);
         self.bind_images()?;
         Ok(true)
-    }
-
-    fn allocate_cache(&mut self, frame: &Frame, shape: Shape, pages: usize) -> Result<Cache> {
-        loop {
-            let layers = (USUAL_PAGES * (pages * 3 / 2).div_ceil(USUAL_PAGES).next_power_of_two())
-                .min(shape.pages().max(pages))
-                .min(self.page_limit);
-            let cache = match std::mem::take(&mut self.starve) {
-                true => Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()),
-                false => Cache::new(&self.device, &frame.commands, shape, layers),
-            };
-            match cache {
-                Err(error) if is_out_of_memory(&error) && self.page_limit > FEWEST_PAGES => {
-                    self.page_limit = (layers.max(self.page_limit.min(USUAL_PAGES)) / 2).max(FEWEST_PAGES);
-                    self.notes.push(format!(
-                        "the GPU is short of memory, so the detail is lowered to fit {} pages",
-                        self.page_limit
-                    ));
-                }
-                other => return other,
-            }
-        }
     }
 
     fn bind_images(&self) -> Result<()> {

@@ -4,7 +4,7 @@
 //! shades the valley. A change is lit again as far as it can be seen from: a little way all round, and down-sun.
 
 use super::cache::{Sampling, Sent};
-use super::layers::Sources;
+use super::sources::Sources;
 use crate::gpu::{Bindings, Commands, Device, Frame, Image, ImageDesc, Use};
 use crate::terrain::{Grid, Rect, Span};
 use crate::view::{Quality, Scene};

@@ -1,6 +1,7 @@
 //! The images that a look names, on the GPU.
 
 use super::ground_textures;
+use super::thrift::Thrift;
 use crate::formats::Picture;
 use crate::gpu::{Device, Frame, Image, ImageDesc, Owned};
 use crate::view::{Asset, Look, TextureFilter};
@@ -54,17 +55,15 @@ impl Set {
         wanted.is_empty() || self.holds == wanted
     }
 
-    pub fn new(device: &Arc<Device>, frame: &mut Frame, kind: Kind, holds: Vec<Named>) -> Result<Self> {
-        let built_in: Vec<_> =
-            holds.iter().map(|(name, asset)| asset.is_none().then(|| ground_textures::get(name))).collect();
+    pub fn new(frame: &mut Frame, kind: Kind, holds: Vec<Named>, thrift: Thrift) -> Result<Self> {
         let pictures: Vec<&Picture> = holds
             .iter()
-            .zip(&built_in)
-            .filter_map(|((_, asset), built_in)| asset.as_ref().map(|asset| &asset.picture).or(built_in.as_deref()))
+            .map(|(name, asset)| asset.as_ref().map_or_else(|| ground_textures::get(name), |asset| &asset.picture))
             .collect();
         let largest = |side: fn(&Picture) -> usize| pictures.iter().map(|picture| side(picture)).max().unwrap_or(1);
-        let size = [largest(|picture| picture.width), largest(|picture| picture.height)]
-            .map(|side| if kind == Kind::Ground { side.min(LARGEST_GROUND) } else { side });
+        let size = [largest(|picture| picture.width), largest(|picture| picture.height)].map(|side| {
+            side.min(thrift.share_of(if kind == Kind::Ground { LARGEST_GROUND } else { Asset::LARGEST_SIDE }))
+        });
         let desc = ImageDesc::sampled(
             "textures",
             if kind == Kind::Noise { Format::R8G8B8A8_UNORM } else { Format::R8G8B8A8_SRGB },
@@ -72,7 +71,7 @@ impl Set {
         );
         let levels = if kind == Kind::Sky { 1 } else { size[0].max(size[1]).ilog2() + 1 };
         let image = Image::new(
-            device,
+            &frame.commands.device,
             ImageDesc {
                 layers: pictures.len().max(1),
                 levels,

@@ -6,7 +6,7 @@ use super::{Brush, FlattenMode, Stroke, Supplies, stamp};
 use crate::base::{fold, greater, hash, lesser};
 use crate::landform::noise::{Octaves, Points};
 use crate::landform::{Blend, terrace, weather};
-use crate::terrain::{Field, Grid, Plane, Raster, Row, TILE, Target, Terrain, height_at};
+use crate::terrain::{Field, Grid, Plane, Raster, Row, TILE, Target, Terrain, height_near};
 use anyhow::{Context, Result};
 use glam::{DVec2, Mat2, Vec2};
 
@@ -52,7 +52,7 @@ impl Kernel {
 
     /// The height when the stroke began, at the nearest place on the terrain.
     fn height_before(&self, grid: &Grid, at: DVec2) -> f32 {
-        height_at(grid, &self.before, at.clamp(-grid.extent() / 2.0, grid.extent() / 2.0)).unwrap_or(0.0) as f32
+        height_near(grid, &self.before, at) as f32
     }
 
     pub fn apply(&mut self, stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {

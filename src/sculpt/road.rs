@@ -1,7 +1,7 @@
 //! Roads and rivers: a spline, drawn into a layer as absolute heights and a coverage.
 
-use crate::base::{greater, lesser, memory, smoothstep, vectorised};
-use crate::terrain::{Field, Grid, MAX_HEIGHT, Road, RoadKind, TILE, TILE_BYTES, Terrain, Tile, TileAt, height_at};
+use crate::base::{greater, lesser, memory, monotone_slope, smoothstep, vectorised};
+use crate::terrain::{Field, Grid, MAX_HEIGHT, Road, RoadKind, TILE, TILE_BYTES, Terrain, Tile, TileAt, height_near};
 use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use rayon::prelude::*;
@@ -23,8 +23,7 @@ pub fn lay_road(terrain: &mut Terrain, mut road: Road) -> Result<()> {
         None => layers.push(terrain.new_layer(&road.name)),
     }
     let ground = terrain.surface_below(index)?;
-    let ground_at =
-        |at: DVec2| height_at(&grid, &ground, at.clamp(-grid.extent() / 2.0, grid.extent() / 2.0)).unwrap_or(0.0);
+    let ground_at = |at: DVec2| height_near(&grid, &ground, at);
     for point in &mut road.points {
         if let [x, z] = point[..] {
             point.insert(1, ground_at(DVec2::new(x, z)));
@@ -58,7 +57,7 @@ pub fn centreline(road: &Road, step: f64) -> Vec<DVec3> {
     let tangent = |i: usize| {
         let secant = |i: usize| (points[i + 1] - points[i]) / length(i);
         let (a, b) = (secant(i.saturating_sub(1)), secant(i.min(spans - 1)));
-        ((a + b) / 2.0).with_y(if a.y * b.y > 0.0 { 2.0 * a.y * b.y / (a.y + b.y) } else { 0.0 })
+        ((a + b) / 2.0).with_y(monotone_slope(a.y, b.y))
     };
     let mut line = Vec::new();
     for i in 0..spans {

@@ -78,6 +78,11 @@ impl Grid {
         (position + self.extent() / 2.0) / self.cell()
     }
 
+    /// The nearest x and z on the terrain.
+    pub fn nearest(&self, position: DVec2) -> DVec2 {
+        position.clamp(-self.extent() / 2.0, self.extent() / 2.0)
+    }
+
     pub fn all(&self) -> Rect {
         Rect::sized(self.columns, self.rows)
     }

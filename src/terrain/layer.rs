@@ -67,6 +67,15 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// The names in [`super::Terrain::fields`] of the heights and the coverage of the layer with this id.
+    pub fn keys(id: u32) -> [String; 2] {
+        [format!("heights-{id}"), format!("coverage-{id}")]
+    }
+
+    pub fn spline(&self) -> Option<&Road> {
+        self.road.as_ref().map(|(road, _)| road)
+    }
+
     pub fn coverage(&self) -> Option<&Field> {
         self.road.as_ref().map(|(_, coverage)| coverage)
     }

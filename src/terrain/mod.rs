@@ -21,7 +21,7 @@ pub use field::{Field, cut_band};
 pub use grid::{Grid, MAX_SIDE, Rect};
 pub use layer::{Layer, LayerSettings, Road, RoadKind};
 pub use local::Local;
-pub use pick::{Ray, height_at};
+pub use pick::{Ray, height_at, height_near};
 pub use raster::Raster;
 pub use resample::{blur, resample};
 pub use stack::{MAX_MATERIALS, Plane, Terrain};

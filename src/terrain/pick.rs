@@ -22,6 +22,11 @@ pub fn height_at(grid: &Grid, surface: &Field, position: DVec2) -> Option<f64> {
     })
 }
 
+/// The height at the nearest place on the terrain.
+pub fn height_near(grid: &Grid, surface: &Field, position: DVec2) -> f64 {
+    height_at(grid, surface, grid.nearest(position)).unwrap_or(0.0)
+}
+
 /// The heights at a cell's north-west, north-east, south-west and south-east corners.
 struct Cell([f64; 4]);
 

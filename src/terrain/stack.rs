@@ -1,7 +1,7 @@
 //! A terrain: its grid, its stack of layers, and the planes that lie over them.
 
 use super::layer::compose;
-use super::{Field, Grid, Layer, LayerSettings, TILE_BYTES, TileAt};
+use super::{Field, Grid, Layer, LayerSettings, Road, TILE_BYTES, TileAt};
 use crate::base::{memory, schema};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -79,11 +79,11 @@ impl Terrain {
 
     /// The surface that the lowest `count` layers make.
     pub fn surface_below(&self, count: usize) -> Result<Field> {
-        let mut lower = self.clone();
-        match count {
-            0 => return Ok(self.zeros()),
-            _ => lower.set_layers(self.layers[..count].to_vec(), 0)?,
+        if count == 0 {
+            return Ok(self.zeros());
         }
+        let mut lower = self.clone();
+        lower.set_layers(self.layers[..count].to_vec(), 0)?;
         Ok(lower.surface().clone())
     }
 
@@ -98,6 +98,22 @@ impl Terrain {
 
     pub fn active(&self) -> usize {
         self.active
+    }
+
+    /// Makes a layer the one that edits go to.
+    pub fn activate(&mut self, name: &str) -> Result<()> {
+        self.active = self.layer_index(name)?;
+        Ok(())
+    }
+
+    /// From the bottom up.
+    pub fn roads(&self) -> impl DoubleEndedIterator<Item = &Road> {
+        self.layers.iter().filter_map(Layer::spline)
+    }
+
+    /// The road whose layer has this name.
+    pub fn road(&self, name: &str) -> Option<&Road> {
+        self.layers.iter().find(|layer| layer.settings.name == name)?.spline()
     }
 
     pub fn layer_index(&self, name: &str) -> Result<usize> {
@@ -209,8 +225,9 @@ impl Terrain {
     pub fn fields(&self) -> BTreeMap<String, &Field> {
         let mut fields: BTreeMap<_, _> = self.planes.iter().map(|(plane, field)| (plane.key(), field)).collect();
         for layer in &self.layers {
-            fields.insert(format!("heights-{}", layer.id), &layer.heights);
-            fields.extend(layer.coverage().map(|coverage| (format!("coverage-{}", layer.id), coverage)));
+            let [heights, coverage] = Layer::keys(layer.id);
+            fields.insert(heights, &layer.heights);
+            fields.extend(layer.coverage().map(|field| (coverage, field)));
         }
         fields
     }

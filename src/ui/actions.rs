@@ -1,11 +1,12 @@
 //! The one table that feeds the menus, the keys, the tool bar and the page of shortcuts.
 
-use super::dialogs::{Dialog, Leaving};
+use super::Interface;
+use super::dialogs::Dialog;
+use super::leaving::Leaving;
 use super::theme::{Glyph, icon};
 use super::tools::Tool;
-use super::{Bench, Interface};
 use crate::base::schema::Patch;
-use crate::editor::Command;
+use crate::editor::{Command, Editor};
 use crate::sculpt::Brush;
 use crate::terrain::RoadKind;
 use crate::view::{CameraMode, DrawMode, Fault, Shading, View};
@@ -137,21 +138,9 @@ table! {
     }
 }
 
-pub const MOUSE: &[(&str, &str)] = &[
-    ("Left drag", "Sculpt"),
-    ("Ctrl + left drag", "Invert the brush"),
-    ("Shift + left drag", "Blur"),
-    ("Middle or Alt + left drag", "Orbit"),
-    ("Shift + middle drag", "Pan"),
-    ("Wheel", "Zoom to the cursor"),
-    ("Right drag + WASD, Q E", "Fly; Shift is faster"),
-    ("Z, C", "Roll the fly camera"),
-    ("Ctrl + click a slider", "Type a value"),
-];
-
 impl Interface {
     /// Acts on a key, named as the table names it, with the modifiers that are down.
-    pub fn key(&mut self, key: &str, repeated: bool, bench: &mut Bench) {
+    pub fn key(&mut self, key: &str, repeated: bool, editor: &mut Editor) {
         let held = self.pointer.modifiers;
         let chord = format!("{}{}{key}", if held.ctrl { "Ctrl+" } else { "" }, if held.shift { "Shift+" } else { "" });
         let entry = ENTRIES
@@ -160,12 +149,12 @@ impl Interface {
         let Some(action) = entry.map(|entry| entry.action).filter(|_| !held.alt) else { return };
         let repeats = matches!(action, Action::Undo | Action::Redo | Action::Radius(_) | Action::Strength(_));
         if (repeats || !repeated) && (self.dialog.is_none() || matches!(action, Action::Cancel | Action::Inject(_))) {
-            self.act(action, bench);
+            self.act(action, editor);
         }
     }
 
-    pub(super) fn is_on(&self, action: Action, bench: &Bench) -> bool {
-        let desk = &bench.editor.desk;
+    pub(super) fn is_on(&self, action: Action, editor: &Editor) -> bool {
+        let desk = &editor.desk;
         match action {
             Action::Camera(mode) => desk.camera.mode == mode,
             Action::Mode(mode) => desk.view.mode == mode,
@@ -181,9 +170,9 @@ impl Interface {
         }
     }
 
-    pub(super) fn act(&mut self, action: Action, bench: &mut Bench) {
-        let (view, on) = (bench.editor.desk.view.clone(), !self.is_on(action, bench));
-        let mut show = |new: View| bench.submit(Command::View(Patch::between(&view, &new)));
+    pub(super) fn act(&mut self, action: Action, editor: &mut Editor) {
+        let (view, on) = (editor.desk.view.clone(), !self.is_on(action, editor));
+        let mut show = |new: View| editor.submit(Command::View(Patch::between(&view, &new)));
         match action {
             Action::Mode(mode) => show(View { mode, ..view.clone() }),
             Action::Sun(sun) => show(View { sun, ..view.clone() }),
@@ -199,32 +188,32 @@ impl Interface {
             Action::Strength(factor) => {
                 self.preferences.brush.feel = (self.preferences.brush.feel * factor).clamp(0.005, 1.0)
             }
-            Action::Inject(kind) => bench.submit(Command::Fault { kind }),
-            Action::Frame => bench.editor.frame(),
-            Action::Camera(mode) => super::navigation::switch(mode, bench.editor, &self.pointer),
-            Action::Cancel => self.cancel(bench),
+            Action::Inject(kind) => editor.submit(Command::Fault { kind }),
+            Action::Frame => editor.frame(),
+            Action::Camera(mode) => super::navigation::switch(mode, editor, &self.pointer),
+            Action::Cancel => self.cancel(editor),
             other => {
-                self.tools.release(bench, &self.preferences);
-                self.act_between_strokes(other, bench);
+                self.tools.release(editor, &self.preferences);
+                self.act_between_strokes(other, editor);
             }
         }
     }
 
-    fn act_between_strokes(&mut self, action: Action, bench: &mut Bench) {
+    fn act_between_strokes(&mut self, action: Action, editor: &mut Editor) {
         self.messages.clear();
         match (action, self.last_export.clone()) {
-            (Action::New, _) => self.leave(Leaving::New, bench),
-            (Action::Open, _) => self.leave(Leaving::Open(None), bench),
-            (Action::Quit, _) => self.leave(Leaving::Quit, bench),
-            (Action::Save | Action::SaveAs, _) => self.save(action == Action::SaveAs, bench),
-            (Action::ExportAgain, Some(export)) => bench.submit(Command::Export(export)),
+            (Action::New, _) => self.leave(Leaving::New, editor),
+            (Action::Open, _) => self.leave(Leaving::Open(None), editor),
+            (Action::Quit, _) => self.leave(Leaving::Quit, editor),
+            (Action::Save | Action::SaveAs, _) => self.save(action == Action::SaveAs, editor),
+            (Action::ExportAgain, Some(export)) => editor.submit(Command::Export(export)),
             (Action::Export | Action::ExportAgain, _) => {
-                self.dialog = Some(Dialog::export(self.tried_export.clone(), bench.editor))
+                self.dialog = Some(Dialog::export(self.tried_export.clone(), editor))
             }
-            (Action::Screenshot, _) => self.dialog = Some(Dialog::screenshot(bench.editor)),
+            (Action::Screenshot, _) => self.dialog = Some(Dialog::screenshot(editor)),
             (Action::Shortcuts, _) => self.dialog = Some(Dialog::Shortcuts),
-            (Action::Undo, _) => bench.submit(Command::Undo {}),
-            (Action::Redo, _) => bench.submit(Command::Redo {}),
+            (Action::Undo, _) => editor.submit(Command::Undo {}),
+            (Action::Redo, _) => editor.submit(Command::Redo {}),
             (Action::Use(tool, _), _) => {
                 self.tools.take_up(tool);
                 self.land.end_preview();
@@ -235,14 +224,17 @@ impl Interface {
     }
 
     /// Backs out of the innermost thing that is going on.
-    fn cancel(&mut self, bench: &mut Bench) {
+    fn cancel(&mut self, editor: &mut Editor) {
+        if super::widgets::took_escape() {
+            return;
+        }
         self.messages.clear();
         if self.dialog.is_some() {
             self.close_dialog();
-        } else if let Some((_, progress)) = bench.editor.job().filter(|_| !self.tools.is_dragging()) {
+        } else if let Some((_, progress)) = editor.job().filter(|_| !self.tools.is_dragging()) {
             progress.cancel();
         } else if !self.land.end_preview() {
-            self.tools.cancel(bench.editor);
+            self.tools.cancel(editor);
         }
     }
 }

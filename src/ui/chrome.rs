@@ -1,10 +1,11 @@
 //! The window's frame: the menu bar, the tool bar, the properties and the status bar.
 
+use super::Interface;
 use super::actions::{Action, ENTRIES, MENUS};
-use super::dialogs::Leaving;
-use super::theme::{self, metres, segments, text_row, tip};
-use super::{Bench, Interface};
-use crate::editor::Command;
+use super::leaving::Leaving;
+use super::theme;
+use super::widgets::{metres, segments, text_row, tip, toggle};
+use crate::editor::{Command, Editor};
 use crate::landform::{Filter, FilterMethod};
 use crate::terrain::Local;
 use glam::{DVec2, Vec3Swizzles};
@@ -39,18 +40,18 @@ fn splitter(ui: &Ui, id: &str, size: [f32; 2], cursor: MouseCursor) -> [f32; 2] 
 }
 
 impl Interface {
-    pub(super) fn chrome(&mut self, ui: &Ui, bench: &mut Bench) {
+    pub(super) fn chrome(&mut self, ui: &Ui, editor: &mut Editor) {
         let ([width, height], top) = (ui.io().display_size, ui.frame_height());
         let panel = self.preferences.panel_width.clamp(280.0, 640.0).min((width * 0.45).floor());
         let middle = (height - top - STATUS_BAR).max(1.0);
         self.pointer.corner = DVec2::new(TOOL_BAR.into(), top.into());
         self.pointer.size = DVec2::new((width - TOOL_BAR - panel).max(0.0).into(), middle.into());
-        bench.editor.aspect = (self.pointer.size.x / self.pointer.size.y).clamp(0.2, 5.0);
+        editor.aspect = (self.pointer.size.x / self.pointer.size.y).clamp(0.2, 5.0);
 
-        ui.main_menu_bar(|| MENUS.iter().for_each(|menu| ui.menu(menu, || self.menu(ui, menu, bench))));
+        ui.main_menu_bar(|| MENUS.iter().for_each(|menu| ui.menu(menu, || self.menu(ui, menu, editor))));
         let padding = ui.push_style_var(StyleVar::WindowPadding([6.0, 5.0]));
-        fixed(ui, "tools", [0.0, top], [TOOL_BAR, middle], || self.tool_bar(ui, bench));
-        fixed(ui, "status", [0.0, top + middle], [width, STATUS_BAR], || self.status_bar(ui, bench));
+        fixed(ui, "tools", [0.0, top], [TOOL_BAR, middle], || self.tool_bar(ui, editor));
+        fixed(ui, "status", [0.0, top + middle], [width, STATUS_BAR], || self.status_bar(ui, editor));
         padding.pop();
         fixed(ui, "properties", [width - panel, top], [panel, middle], || {
             let start = ui.cursor_pos();
@@ -59,12 +60,12 @@ impl Interface {
                 - splitter(ui, "width", [9.0, middle], MouseCursor::ResizeEW)[0])
                 .clamp(280.0, 640.0);
             ui.set_cursor_pos(start);
-            self.properties(ui, bench);
+            self.properties(ui, editor);
         });
-        self.message_strip(ui, bench);
+        self.message_strip(ui, editor);
     }
 
-    fn menu(&mut self, ui: &Ui, menu: &str, bench: &mut Bench) {
+    fn menu(&mut self, ui: &Ui, menu: &str, editor: &mut Editor) {
         for entry in ENTRIES.iter().filter(|entry| entry.menu == menu) {
             if entry.parted {
                 ui.separator();
@@ -72,10 +73,10 @@ impl Interface {
             if ui
                 .menu_item_config(entry.label)
                 .shortcut(entry.keys[0])
-                .selected(self.is_on(entry.action, bench))
+                .selected(self.is_on(entry.action, editor))
                 .build()
             {
-                self.act(entry.action, bench);
+                self.act(entry.action, editor);
             }
             if entry.action == Action::Open {
                 ui.menu_with_enabled("Open recent", !self.preferences.recent.is_empty(), || {
@@ -83,7 +84,7 @@ impl Interface {
                         let name = import.path.to_string_lossy();
                         ui.dummy([ui.calc_text_size(name.replace('#', "_"))[0] + 8.0, 0.0]);
                         if text_row(ui, index, &name, false) {
-                            self.leave(Leaving::Reopen(import), bench);
+                            self.leave(Leaving::Reopen(import), editor);
                         }
                     }
                 });
@@ -91,7 +92,7 @@ impl Interface {
         }
     }
 
-    fn tool_bar(&mut self, ui: &Ui, bench: &mut Bench) {
+    fn tool_bar(&mut self, ui: &Ui, editor: &mut Editor) {
         let _tight = ui.push_style_var(StyleVar::ItemSpacing([3.0, 3.0]));
         let tools = ENTRIES
             .iter()
@@ -102,14 +103,14 @@ impl Interface {
                 (_, true) => ui.dummy([1.0, 6.0]),
                 _ => {}
             }
-            if theme::toggle(ui, &icon.unicode().to_string(), self.is_on(entry.action, bench), [TOOL; 2]) {
-                self.act(entry.action, bench);
+            if toggle(ui, &icon.unicode().to_string(), self.is_on(entry.action, editor), [TOOL; 2]) {
+                self.act(entry.action, editor);
             }
             tip(ui, &format!("{}   {}", entry.label, entry.keys[0]));
         }
     }
 
-    fn properties(&mut self, ui: &Ui, bench: &mut Bench) {
+    fn properties(&mut self, ui: &Ui, editor: &mut Editor) {
         if segments(ui, &TABS, &mut self.preferences.tab) {
             self.land.end_preview();
         }
@@ -117,22 +118,22 @@ impl Interface {
         let layers = self.preferences.layers_height.min(room * 0.4).max(40.0);
         ui.child_window(format!("tab {}", self.preferences.tab)).size([0.0, (room - layers - 16.0).max(1.0)]).build(
             || match self.preferences.tab {
-                0 => self.tool_panel(ui, bench),
-                1 => self.land.panel(ui, bench),
-                2 => self.texture_panel(ui, bench),
-                3 => self.light_panel(ui, bench),
-                4 => self.view_panel(ui, bench),
-                _ => super::layer_panel::history(ui, bench),
+                0 => self.tool_panel(ui, editor),
+                1 => self.land.panel(ui, editor),
+                2 => self.texture_panel(ui, editor),
+                3 => self.light_panel(ui, editor),
+                4 => self.view_panel(ui, editor),
+                _ => super::layer_panel::history(ui, editor),
             },
         );
         let dragged = splitter(ui, "height", [ui.content_region_avail()[0], 5.0], MouseCursor::ResizeNS)[1];
         self.preferences.layers_height = (self.preferences.layers_height - dragged).clamp(90.0, 900.0);
         ui.separator();
-        self.layer_panel(ui, bench);
+        self.layer_panel(ui, editor);
     }
 
-    fn status_bar(&mut self, ui: &Ui, bench: &mut Bench) {
-        let (editor, terrain) = (&*bench.editor, &bench.editor.document().terrain);
+    fn status_bar(&self, ui: &Ui, editor: &Editor) {
+        let terrain = &editor.document().terrain;
         let (grid, span) = (terrain.grid(), editor.bounds().whole().pair());
         if let Some((name, progress)) = editor.job() {
             let _thin = ui.push_style_var(StyleVar::FramePadding([7.0, 1.0]));
@@ -169,8 +170,8 @@ impl Interface {
         }
     }
 
-    fn message_strip(&mut self, ui: &Ui, bench: &mut Bench) {
-        if self.messages.is_empty() && bench.editor.terrace.is_none() {
+    fn message_strip(&mut self, ui: &Ui, editor: &mut Editor) {
+        if self.messages.is_empty() && editor.terrace.is_none() {
             return;
         }
         let corner = (self.pointer.corner + DVec2::new(10.0, self.pointer.size.y - 10.0)).as_vec2();
@@ -194,12 +195,14 @@ impl Interface {
                         &message.text,
                     );
                 }
-                if let Some(step) = bench.editor.terrace {
+                if let Some(step) = editor.terrace {
                     let remove = ui.button("Remove the 8-bit terraces");
                     ui.same_line();
-                    bench.editor.terrace.take_if(|_| ui.button("Keep them") || remove);
+                    if ui.button("Keep them") || remove {
+                        editor.terrace = None;
+                    }
                     if remove {
-                        bench.submit(Command::Filter(Filter {
+                        editor.submit(Command::Filter(Filter {
                             method: FilterMethod::Deterrace,
                             step: Some(step.clamp(1e-4, 1e5)),
                             ..Filter::default()

@@ -1,15 +1,16 @@
-//! Modal dialogs, and the question that guards unsaved work.
+//! Modal dialogs.
 
-use super::actions::{Action, ENTRIES, MOUSE};
-use super::form::{Form, label};
+use super::Interface;
+use super::form::Form;
 use super::import_dialog::ImportDialog;
 use super::land_panel::grid_fields;
+use super::leaving::Leaving;
 use super::path_field::PathField;
-use super::theme::{self, ACCENT, hint, text_row, title};
-use super::{Bench, Interface};
-use crate::base::schema::Patch;
+use super::theme;
+use super::widgets::{clicked, hint, label, text_row, toggle, wrap};
+use crate::base::schema::{Patch, sentence, title};
 use crate::editor::{Command, Editor, Export, describe};
-use crate::formats::{Engine, Import};
+use crate::formats::{EXPORT_EXTENSIONS, Engine, Import};
 use crate::landform::Generate;
 use crate::project::{self, recovery::Leftover};
 use crate::terrain::Grid;
@@ -18,18 +19,7 @@ use imgui::{Key, StyleVar, Ui};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
-const EXPORT_EXTENSIONS: &[&str] = &["png", "r16", "raw", "r8", "r32", "exr", "tif", "tiff", "glb", "obj", "stl"];
 const FACES: [&str; 6] = ["East", "West", "Up", "Down", "North", "South"];
-
-/// Something that gives up the present work.
-#[derive(Clone)]
-pub enum Leaving {
-    New,
-    /// Shows the Open dialog, or opens a project at once.
-    Open(Option<Import>),
-    Reopen(Import),
-    Quit,
-}
 
 pub enum ImageUse {
     Stamp,
@@ -60,6 +50,18 @@ fn beside_project(editor: &Editor, ending: &str) -> PathBuf {
 }
 
 impl Dialog {
+    pub fn new_terrain() -> Self {
+        Self::New(Grid { width: 2048.0, length: 2048.0, ..Grid::metric(1025, 1025) }, false, Generate::default())
+    }
+
+    pub fn open(import: Import) -> Self {
+        Self::Open(Box::new(ImportDialog::new(import)))
+    }
+
+    pub fn save_as(editor: &Editor) -> Self {
+        Self::SaveAs(PathField::to_save(&beside_project(editor, ".orogen"), &[project::EXTENSION]))
+    }
+
     pub fn export(last: Option<Export>, editor: &Editor) -> Self {
         let export =
             last.unwrap_or_else(|| Export { path: beside_project(editor, "_height.png"), ..Export::default() });
@@ -103,50 +105,6 @@ impl Dialog {
 }
 
 impl Interface {
-    /// Goes on with `leaving`, after asking if there is unsaved work.
-    pub(super) fn leave(&mut self, leaving: Leaving, bench: &mut Bench) {
-        self.close_dialog();
-        if bench.editor.is_saving() {
-            self.after_save = Some(leaving);
-        } else if bench.editor.is_modified() {
-            self.dialog = Some(Dialog::Unsaved(leaving));
-        } else {
-            self.go(leaving, bench);
-        }
-    }
-
-    fn go(&mut self, leaving: Leaving, bench: &mut Bench) {
-        match leaving {
-            Leaving::Quit => self.quit = true,
-            Leaving::New => {
-                self.dialog = Some(Dialog::New(
-                    Grid { width: 2048.0, length: 2048.0, ..Grid::metric(1025, 1025) },
-                    false,
-                    Generate::default(),
-                ))
-            }
-            Leaving::Reopen(import) => bench.submit(Command::Open(import)),
-            Leaving::Open(Some(import)) if crate::base::files::extension(&import.path) == project::EXTENSION => {
-                bench.submit(Command::Open(import))
-            }
-            Leaving::Open(import) => {
-                self.dialog = Some(Dialog::Open(Box::new(ImportDialog::new(import.unwrap_or_default()))))
-            }
-        }
-    }
-
-    pub(super) fn save(&mut self, ask: bool, bench: &mut Bench) {
-        match bench.editor.project_path().filter(|_| !ask) {
-            Some(path) => bench.submit(Command::Save { path: path.into() }),
-            None => {
-                self.dialog = Some(Dialog::SaveAs(PathField::to_save(
-                    &beside_project(bench.editor, ".orogen"),
-                    &[project::EXTENSION],
-                )))
-            }
-        }
-    }
-
     pub(super) fn close_dialog(&mut self) {
         self.after_save = None;
         if let Some(Dialog::Recover(leftovers)) = self.dialog.take() {
@@ -154,10 +112,11 @@ impl Interface {
         }
     }
 
-    pub(super) fn dialogs(&mut self, ui: &Ui, bench: &mut Bench) {
+    pub(super) fn dialogs(&mut self, ui: &Ui, editor: &mut Editor) {
         let wanted = self.dialog.as_ref().map(|dialog| dialog.frame().0);
-        let before = std::mem::replace(&mut self.popup, wanted).filter(|before| Some(*before) != wanted);
-        before.map(|name| ui.modal_popup(name, || ui.close_current_popup()));
+        if let Some(before) = std::mem::replace(&mut self.popup, wanted).filter(|before| Some(*before) != wanted) {
+            ui.modal_popup(before, || ui.close_current_popup());
+        }
         let Some(mut dialog) = self.dialog.take() else { return };
         let ((name, buttons), [width, height]) = (dialog.frame(), ui.io().display_size);
         let _style = (
@@ -166,7 +125,7 @@ impl Interface {
         );
         let wide = if matches!(dialog, Dialog::Shortcuts) { 800.0f32 } else { 520.0 }.min(width).max(60.0);
         ui.open_popup(name);
-        let clicked = ui.modal_popup_config(name).always_auto_resize(true).movable(false).build(|| {
+        let pressed = ui.modal_popup_config(name).always_auto_resize(true).movable(false).build(|| {
             ui.dummy([wide - 28.0, 0.0]);
             // A dialog is placed when it appears, so one whose contents can grow has its room from the start.
             let mut entered = match dialog.room() {
@@ -175,33 +134,37 @@ impl Interface {
                         .child_window("body")
                         .size([wide - 28.0, room.min(height - 120.0).max(30.0)])
                         .horizontal_scrollbar(true);
-                    body.build(|| self.contents(ui, &mut dialog, bench)).unwrap_or(false)
+                    body.build(|| self.contents(ui, &mut dialog, editor)).unwrap_or(false)
                 }
-                None => self.contents(ui, &mut dialog, bench),
+                None => self.contents(ui, &mut dialog, editor),
             };
             entered |= !ui.is_window_appearing()
                 && !ui.io().want_text_input
                 && [Key::Enter, Key::KeypadEnter].into_iter().any(|key| ui.is_key_pressed_no_repeat(key));
             ui.spacing();
-            let clicked = (0..buttons.len())
-                .filter(|&index| (theme::toggle(ui, buttons[index], index == 0, [110.0, 26.0]), ui.same_line()).0)
-                .last();
-            clicked.or(entered.then_some(0))
+            let button = |index: usize| {
+                let pressed = toggle(ui, buttons[index], index == 0, [110.0, 26.0]);
+                ui.same_line();
+                pressed
+            };
+            clicked(0..buttons.len(), button).or(entered.then_some(0))
         });
-        match clicked.flatten() {
-            Some(button) if button + 1 < buttons.len() => self.confirm(ui, dialog, button, bench),
+        match pressed.flatten() {
+            Some(button) if button + 1 < buttons.len() => self.confirm(ui, dialog, button, editor),
             closed => {
                 self.dialog = Some(dialog);
-                closed.into_iter().for_each(|_| self.close_dialog());
+                if closed.is_some() {
+                    self.close_dialog();
+                }
             }
         }
     }
 
     /// Returns whether Enter was pressed in a field.
-    fn contents(&mut self, ui: &Ui, dialog: &mut Dialog, bench: &Bench) -> bool {
-        let (form, first, _wrap) = (Form::new(ui, bench.editor), ui.is_window_appearing(), theme::wrap(ui));
+    fn contents(&mut self, ui: &Ui, dialog: &mut Dialog, editor: &Editor) -> bool {
+        let (form, first, _wrap) = (Form::new(ui, editor), ui.is_window_appearing(), wrap(ui));
         match dialog {
-            Dialog::Unsaved(_) => ui.text(format!("Save the changes to {}?", bench.editor.name())),
+            Dialog::Unsaved(_) => ui.text(format!("Save the changes to {}?", editor.name())),
             Dialog::Replace(path, _) => ui.text(format!("{} already exists.", path.display())),
             Dialog::New(grid, generates, generate) => {
                 grid_fields(ui, grid);
@@ -211,11 +174,11 @@ impl Interface {
                     Form { usual: json!({ "height": generate.height_on(&grid), "wavelength": generate.wavelength_on(&grid) }), ..form }.edit(generate);
                 }
             }
-            Dialog::Open(import) => return import.show(ui, bench.editor, &self.waker),
+            Dialog::Open(import) => return import.show(ui, editor, &self.waker),
             Dialog::SaveAs(path) => return path.show(ui, "Project", first, &self.waker),
             Dialog::Export(path, export) => {
                 let (entered, engine, grid) =
-                    (path.show(ui, "File", first, &self.waker), export.engine, bench.editor.document().terrain.grid());
+                    (path.show(ui, "File", first, &self.waker), export.engine, editor.document().terrain.grid());
                 hint(
                     ui,
                     "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh.",
@@ -224,7 +187,7 @@ impl Interface {
                 let format = crate::formats::write::Format::of(&path.path()).filter(|_| export.map.is_none());
                 if let Some(Err(error)) = export.engine.zip(format).map(|(engine, format)| engine.check_format(format))
                 {
-                    ui.text_colored(theme::ERROR, error.to_string());
+                    ui.text_colored(theme::ERROR, sentence(&error.to_string()));
                 }
                 if let Some(engine) = export.engine.filter(|chosen| Some(*chosen) != engine) {
                     path.text = path.path().with_extension(engine.usual_extension()).to_string_lossy().into();
@@ -254,49 +217,46 @@ impl Interface {
             }
             Dialog::Recover(leftovers) => {
                 ui.text("Orogen closed before this work was saved. Whatever you leave is kept for a week, for `orogen recover`.");
-                let row = |index: &usize| {
-                    text_row(
-                        ui,
-                        *index,
-                        &format!("{}, {} ago", leftovers[*index].name, indicatif::HumanDuration(leftovers[*index].age)),
-                        *index == 0,
-                    )
+                let row = |index: usize| {
+                    let Leftover { name, age, .. } = &leftovers[index];
+                    text_row(ui, index, &format!("{name}, {} ago", indicatif::HumanDuration(*age)), index == 0)
                 };
-                (0..leftovers.len()).filter(row).last().into_iter().for_each(|index| leftovers.swap(0, index));
+                if let Some(index) = clicked(0..leftovers.len(), row) {
+                    leftovers.swap(0, index);
+                }
             }
-            Dialog::Shortcuts => shortcuts(ui),
+            Dialog::Shortcuts => super::shortcuts::show(ui),
         }
         false
     }
 
-    fn confirm(&mut self, ui: &Ui, dialog: Dialog, button: usize, bench: &mut Bench) {
-        let look = bench.editor.document().look.clone();
+    fn confirm(&mut self, ui: &Ui, dialog: Dialog, button: usize, editor: &mut Editor) {
         let (path, command) = match dialog {
-            Dialog::Unsaved(leaving) if button == 1 => return self.go(leaving, bench),
+            Dialog::Unsaved(leaving) if button == 1 => return self.go(leaving, editor),
             Dialog::Unsaved(leaving) => {
                 self.after_save = Some(leaving);
-                return self.save(false, bench);
+                return self.save(false, editor);
             }
             Dialog::New(grid, generates, generate) if grid.fitted(None).is_err() => {
                 return self.dialog = Some(Dialog::New(grid, generates, generate));
             }
             Dialog::New(Grid { columns, rows, width, length }, generates, generate) => {
-                bench.editor.stop_job();
-                bench.submit(Command::New {
+                editor.stop_job();
+                editor.submit(Command::New {
                     columns,
                     rows,
                     width: Some(width),
                     length: Some(length),
                     max_triangles: None,
                 });
-                return generates
-                    .then_some(generate)
-                    .into_iter()
-                    .for_each(|generate| bench.submit(Command::Generate(generate)));
+                if generates {
+                    editor.submit(Command::Generate(generate));
+                }
+                return;
             }
             Dialog::Open(import) => (None, Command::Open(import.import())),
             Dialog::SaveAs(path) => (
-                Some(path.path()).filter(|path| bench.editor.project_path() != Some(path)),
+                Some(path.path()).filter(|path| editor.project_path() != Some(path)),
                 Command::Save { path: path.path() },
             ),
             Dialog::Export(path, export) => {
@@ -319,62 +279,33 @@ impl Interface {
             }
             Dialog::Recover(leftovers) => {
                 leftovers[0].decline();
-                (None, Command::Open(Import::of(&leftovers[0].path)))
+                return self.leave(Leaving::Reopen(Import::of(&leftovers[0].path)), editor);
             }
             Dialog::Image(purpose, paths) => {
-                let images: Vec<String> = paths.iter().map(|path| path.path().to_string_lossy().into()).collect();
-                let image = images[0].clone();
-                (
-                    None,
-                    match purpose {
-                        ImageUse::Stamp => return self.preferences.brush.stroke.stamp = image,
-                        ImageUse::Drape => Command::Texturing(Patch::between(
-                            &Texturing { drape: None, ..look.texturing.clone() },
-                            &Texturing { drape: Some(image), ..look.texturing },
-                        )),
-                        ImageUse::Texture(name) => Command::Material(Patch::between(
-                            &Material::default(),
-                            &Material { name, texture: image, ..Material::default() },
-                        )),
-                        ImageUse::Weights(material) => Command::ImportWeights { material, path: image.into() },
-                        ImageUse::Sky(_) => {
-                            Command::Sky(Patch::between(&Sky::default(), &Sky { images, ..Sky::default() }))
-                        }
-                    },
-                )
+                return self.use_images(
+                    purpose,
+                    paths.iter().map(|path| path.path().to_string_lossy().into()).collect(),
+                    editor,
+                );
             }
             Dialog::Shortcuts => return,
         };
         match path.filter(|path| path.exists()) {
             Some(path) => self.dialog = Some(Dialog::Replace(path, Box::new(command))),
-            None => bench.submit(command),
+            None => editor.submit(command),
         }
     }
-}
 
-fn shortcuts(ui: &Ui) {
-    let of = |menus: &[&str]| {
-        let entries =
-            ENTRIES.iter().filter(|entry| menus.contains(&entry.menu) && !matches!(entry.action, Action::Inject(_)));
-        entries.map(|entry| (entry.keys.join(", "), entry.label)).collect::<Vec<_>>()
-    };
-    let mouse = MOUSE.iter().map(|(input, effect)| (input.to_string(), *effect));
-    let columns = [
-        (mouse.chain(of(&["File", "Edit"])).collect(), 180.0),
-        (of(&["Tools"]), 70.0),
-        (of(&["View", "Debug", "Help"]), 70.0),
-    ];
-    let _tight = ui.push_style_var(StyleVar::ItemSpacing([60.0, 3.0]));
-    for (rows, indent) in columns {
-        let _single_line = ui.push_text_wrap_pos_with_pos(-1.0);
-        ui.group(|| {
-            for (keys, effect) in rows {
-                ui.text_colored(ACCENT, keys);
-                ui.same_line_with_spacing(indent, 0.0);
-                ui.text(effect);
+    fn use_images(&mut self, purpose: ImageUse, images: Vec<String>, editor: &mut Editor) {
+        let image = images[0].clone();
+        editor.submit(match purpose {
+            ImageUse::Stamp => return self.preferences.brush.stroke.stamp = image,
+            ImageUse::Drape => Command::Texturing(Patch::of(&Texturing { drape: Some(image), ..Texturing::default() })),
+            ImageUse::Texture(name) => {
+                Command::Material(Patch::of(&Material { name, texture: image, ..Material::default() }))
             }
+            ImageUse::Weights(material) => Command::ImportWeights { material, path: image.into() },
+            ImageUse::Sky(_) => Command::Sky(Patch::of(&Sky { images, ..Sky::default() })),
         });
-        ui.same_line();
     }
-    ui.new_line();
 }

@@ -1,20 +1,10 @@
 //! Widgets for any settings, made from their schema. A new field needs no code here.
 
-use super::theme::{self, icon, tip, title};
-use crate::base::schema::{self, Described};
+use super::theme::icon;
+use super::widgets::{drop_down, icon_button, label, tip};
+use crate::base::schema::{self, Described, title};
 use imgui::{Drag, SliderFlags, Ui};
 use serde_json::{Value, json};
-
-const LABEL_SHARE: f32 = 0.36;
-
-/// Writes a label, and makes the next widget fill the rest of the line.
-pub fn label(ui: &Ui, text: &str, about: &str) {
-    ui.align_text_to_frame_padding();
-    ui.text_colored(theme::DIM, text);
-    tip(ui, about);
-    ui.same_line_with_pos((ui.window_size()[0] * LABEL_SHARE).min(130.0));
-    ui.set_next_item_width(-1.0);
-}
 
 pub struct Form<'a> {
     pub ui: &'a Ui,
@@ -53,7 +43,7 @@ impl<'a> Form<'a> {
 
     /// Like [`Form::show`], in place. Returns whether they changed.
     pub fn edit<T: Described>(&self, settings: &mut T) -> bool {
-        self.show(settings).map(|changed| *settings = changed).is_some()
+        set(settings, self.show(settings))
     }
 
     fn field(&self, name: &str, value: &mut Value, shape: &Value) -> bool {
@@ -62,21 +52,16 @@ impl<'a> Form<'a> {
         let kind = shape["type"].as_str().or(shape["type"][0].as_str()).unwrap_or_default();
         if !choices.is_empty() {
             let unset = shape["x-unset"].as_str().unwrap_or("Automatic");
-            let shown = value.as_str().map_or(unset.into(), title);
-            let Some(_open) = ui.begin_combo_with_flags("##choice", shown, imgui::ComboBoxFlags::HEIGHT_LARGE) else {
-                return false;
-            };
-            let options = optional
-                .then_some((Value::Null, ""))
-                .into_iter()
-                .chain(choices.into_iter().map(|(word, about)| (word.into(), about)));
-            let picked = options.filter(|(option, about)| {
-                let clicked =
-                    ui.selectable_config(option.as_str().map_or(unset.into(), title)).selected(option == value).build();
+            let name = |option: &Value| option.as_str().map_or(unset.into(), title);
+            let words = choices.into_iter().map(|(word, about)| (word.into(), about));
+            let options: Vec<(Value, &str)> = optional.then_some((Value::Null, "")).into_iter().chain(words).collect();
+            let picked = drop_down(ui, "choice", &name(value), options.len(), |index| {
+                let (option, about) = &options[index];
+                let clicked = ui.selectable_config(name(option)).selected(option == value).build();
                 tip(ui, about);
                 clicked
             });
-            return picked.last().map(|(option, _)| *value = option).is_some();
+            return set(value, picked.map(|index| options[index].0.clone()));
         }
         if optional && kind != "string" {
             let mut on = !value.is_null();
@@ -111,7 +96,7 @@ impl<'a> Form<'a> {
             ("boolean", Value::Bool(on)) => ui.checkbox("##switch", on),
             ("string", value) => {
                 let mut text = value.as_str().unwrap_or_default().to_owned();
-                ui.input_text("##text", &mut text).build().then(|| *value = text.into()).is_some()
+                set(value, ui.input_text("##text", &mut text).build().then(|| text.into()))
             }
             ("array", Value::Array(items)) if shape["format"] == "colour" => {
                 // Colours are kept linear, and picked as they look.
@@ -122,7 +107,7 @@ impl<'a> Form<'a> {
                     ui.color_edit3_config("##colour", &mut colour).hdr(true).format(imgui::ColorFormat::Float).build();
                 let linear =
                     colour.map(f64::from).map(|part| tidy(part.signum() * part.abs().powf(2.2), &shape["items"]));
-                changed.then(|| *items = linear.map(Value::from).into()).is_some()
+                set(items, changed.then(|| linear.map(Value::from).into()))
             }
             ("array", Value::Array(points)) if shape["format"] == "curve" => self.curve(points),
             ("array", Value::Array(items)) => {
@@ -138,9 +123,8 @@ impl<'a> Form<'a> {
                 parts.fold(false, |any, changed| any | changed)
             }
             (_, value) if name == "seed" => {
-                let rolled = theme::icon_button(ui, icon::DICE, "Another seed")
-                    .then(|| *value = fastrand::u32(..100_000).into())
-                    .is_some();
+                let rolled =
+                    set(value, icon_button(ui, icon::DICE, "Another seed").then(|| fastrand::u32(..100_000).into()));
                 ui.same_line();
                 ui.set_next_item_width(-1.0);
                 self.number(value, shape, None, None) | rolled
@@ -211,6 +195,13 @@ impl<'a> Form<'a> {
         }
         changed
     }
+}
+
+/// Stores a widget's `change`, and returns whether there was one.
+fn set<T>(place: &mut T, change: Option<T>) -> bool {
+    let Some(change) = change else { return false };
+    *place = change;
+    true
 }
 
 fn within(number: f64, shape: &Value) -> f64 {

@@ -1,8 +1,9 @@
 //! What is drawn over the viewport: the camera's display, handles, the ruler and a person for scale.
 
 use super::Interface;
-use super::theme::{ACCENT, metres};
+use super::theme::ACCENT;
 use super::tools::Tool;
+use super::widgets::metres;
 use crate::editor::Editor;
 use crate::sculpt::{Brush, centreline};
 use crate::view::LightKind;
@@ -91,21 +92,23 @@ impl Interface {
         let (document, tools) = (editor.document(), &self.tools);
         if let Tool::Road(_) = tools.tool {
             let chosen = tools.chosen_road(editor);
-            for stored in editor.shown().terrain.layers().iter().filter_map(|layer| Some(&layer.road.as_ref()?.0)) {
+            for stored in editor.shown().terrain.roads() {
                 let colour = if chosen.is_some_and(|chosen| chosen.name == stored.name) { ACCENT } else { WHITE };
                 let line = centreline(stored, document.terrain.grid().extent().max_element() / 150.0);
-                line.windows(2).for_each(|pair| {
+                for pair in line.windows(2) {
                     canvas.line(
                         canvas.displayed(pair[0]),
                         canvas.displayed(pair[1]),
                         [colour[0], colour[1], colour[2], 0.5],
-                    )
-                });
-                stored.points.iter().for_each(|point| {
-                    canvas.dot(canvas.displayed(DVec3::new(point[0], point[1], point[point.len() - 1])), colour)
-                });
+                    );
+                }
+                for point in &stored.points {
+                    canvas.dot(canvas.displayed(DVec3::new(point[0], point[1], point[point.len() - 1])), colour);
+                }
             }
-            tools.first_point.into_iter().for_each(|first| canvas.dot(first, ACCENT));
+            if let Some(first) = tools.first_point {
+                canvas.dot(first, ACCENT);
+            }
         }
         if let Some([from, to]) = tools.line {
             canvas.line(from, to, WHITE);
@@ -118,7 +121,9 @@ impl Interface {
                 if rise < 0.0 { "down" } else { "up" },
                 rise.abs().atan2(run).to_degrees()
             );
-            canvas.pixel(to).into_iter().for_each(|[x, y]| canvas.caption([x + 14.0, y - 30.0], &text));
+            if let Some([x, y]) = canvas.pixel(to) {
+                canvas.caption([x + 14.0, y - 30.0], &text);
+            }
         }
         if let Some([x, z]) = self.preferences.brush.stroke.source.filter(|_| tools.tool == Tool::Brush(Brush::Clone)) {
             canvas.dot(canvas.on_ground(x, z), WHITE);

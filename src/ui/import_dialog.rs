@@ -2,8 +2,9 @@
 
 use super::form::Form;
 use super::path_field::PathField;
-use super::theme::{ERROR, hint, metres, title};
-use crate::base::files;
+use super::theme::ERROR;
+use super::widgets::{hint, metres};
+use crate::base::{files, schema::sentence};
 use crate::editor::{Editor, Job, Waker};
 use crate::formats::Import;
 use crate::project;
@@ -75,7 +76,9 @@ impl ImportDialog {
 
 impl Drop for ImportDialog {
     fn drop(&mut self) {
-        self.job.iter().for_each(|job| job.progress.cancel());
+        if let Some(job) = &self.job {
+            job.progress.cancel();
+        }
     }
 }
 
@@ -103,7 +106,7 @@ fn preview(import: &Import, progress: &crate::base::Progress) -> Result<Preview>
         if imported.georef.is_some() { "\nGeoreferenced" } else { "" }
     );
     for note in progress.take_notes() {
-        summary += &format!("\n{}{}", title(&note[..1]), note[1..].split("; set `").next().unwrap_or_default());
+        summary += &format!("\n{}", sentence(note.split("; set `").next().unwrap_or_default()));
     }
     Ok(Preview { shading, grid, summary })
 }

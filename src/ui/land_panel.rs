@@ -1,8 +1,7 @@
 //! Work on the whole terrain. A change of a setting is previewed until it is applied or dropped.
 
-use super::Bench;
-use super::form::{Form, label};
-use super::theme::{hint, segments, toggle};
+use super::form::Form;
+use super::widgets::{hint, label, segments, toggle};
 use crate::editor::{Command, Editor};
 use crate::landform::{Axis, Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Resize, Rotate};
 use crate::terrain::Grid;
@@ -45,7 +44,7 @@ pub fn grid_fields(ui: &Ui, grid: &mut Grid) {
                     fit.cell().y
                 )
             }
-            Err(error) => super::theme::title(&error.to_string()),
+            Err(error) => crate::base::schema::sentence(&error.to_string()),
         },
     );
 }
@@ -70,12 +69,12 @@ impl Land {
         std::mem::take(&mut self.previewing)
     }
 
-    pub fn panel(&mut self, ui: &Ui, bench: &mut Bench) {
+    pub fn panel(&mut self, ui: &Ui, editor: &mut Editor) {
         if segments(ui, &["Generate", "Erode", "Filter", "Mask", "Grid"], &mut self.page) {
             self.previewing = false;
         }
-        let grid = *bench.editor.document().terrain.grid();
-        let (half, form) = (grid.extent() / 4.0, Form::new(ui, bench.editor));
+        let grid = *editor.document().terrain.grid();
+        let (half, form) = (grid.extent() / 4.0, Form::new(ui, editor));
         let usual = json!({
             "height": self.generate.height_on(&grid), "wavelength": self.generate.wavelength_on(&grid), "steps": self.erode.step_count(),
             "radius": 4.0 * grid.cell().max_element(), "west": -half.x, "east": half.x, "north": -half.y, "south": half.y,
@@ -86,27 +85,27 @@ impl Land {
             1 => form.edit(&mut self.erode),
             2 => form.edit(&mut self.filter),
             3 => form.edit(&mut self.mask),
-            _ => return self.grid_page(&form, grid, bench),
+            _ => return self.grid_page(&form, grid, editor),
         };
-        self.buttons(ui, bench);
+        self.buttons(ui, editor);
         if self.page == 1 && ui.button("Refresh the flow map") {
-            bench.submit(Command::RefreshFlow {});
+            editor.submit(Command::RefreshFlow {});
         }
     }
 
-    fn buttons(&mut self, ui: &Ui, bench: &mut Bench) {
+    fn buttons(&mut self, ui: &Ui, editor: &mut Editor) {
         ui.spacing();
         let size = [(ui.content_region_avail()[0] - 6.0) / 2.0, 26.0];
         self.previewing ^= toggle(ui, "Preview", self.previewing, size);
         ui.same_line();
         if toggle(ui, "Apply", self.previewing, size) {
             self.previewing = false;
-            bench.submit(self.command());
+            editor.submit(self.command());
         }
         if self.previewing {
             hint(
                 ui,
-                if bench.editor.is_previewing() {
+                if editor.is_previewing() {
                     "Working on the preview…"
                 } else {
                     "This is a preview, at lower detail on a large grid. Esc drops it."
@@ -115,7 +114,7 @@ impl Land {
         }
     }
 
-    fn grid_page(&mut self, form: &Form, grid: Grid, bench: &mut Bench) {
+    fn grid_page(&mut self, form: &Form, grid: Grid, editor: &mut Editor) {
         let ui = form.ui;
         if self.grids.take_if(|grids| grids[0] != grid).is_some() {
             self.crop = Crop::default();
@@ -123,7 +122,7 @@ impl Land {
         let typed = &mut self.grids.get_or_insert([grid; 2])[1];
         grid_fields(ui, typed);
         if ui.button("Resample") {
-            bench.submit(Command::Resize(Resize {
+            editor.submit(Command::Resize(Resize {
                 columns: Some(typed.columns),
                 rows: Some(typed.rows),
                 width: Some(typed.width),
@@ -138,17 +137,17 @@ impl Land {
         for (name, command) in turns {
             ui.same_line();
             if ui.button(name) {
-                bench.submit(command);
+                editor.submit(command);
             }
         }
         if ui.collapsing_header("Crop", imgui::TreeNodeFlags::DEFAULT_OPEN) {
             self.previewing |= form.edit(&mut self.crop);
-            self.buttons(ui, bench);
+            self.buttons(ui, editor);
         }
         if ui.collapsing_header("Extend", imgui::TreeNodeFlags::empty()) {
             form.edit(&mut self.extend);
             if ui.button("Add the ground") {
-                bench.submit(Command::Extend(self.extend.clone()));
+                editor.submit(Command::Extend(self.extend.clone()));
             }
         }
     }

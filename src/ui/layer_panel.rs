@@ -1,17 +1,18 @@
 //! The stack of layers, and the list of undo steps.
 
+use super::Interface;
 use super::form::Form;
-use super::theme::{ACCENT, DIM, hint, icon, icon_button, text_row};
+use super::theme::{ACCENT, DIM, icon};
 use super::tools::Tool;
-use super::{Bench, Interface};
+use super::widgets::{clicked, hint, icon_button, text_row};
 use crate::base::{memory, schema::Patch};
-use crate::editor::{Command, unused_name};
+use crate::editor::{Command, Editor, unused_name};
 use crate::terrain::{Layer, LayerSettings};
 use imgui::Ui;
 
 impl Interface {
-    pub(super) fn layer_panel(&mut self, ui: &Ui, bench: &mut Bench) {
-        let terrain = bench.editor.document().terrain.clone();
+    pub(super) fn layer_panel(&mut self, ui: &Ui, editor: &mut Editor) {
+        let terrain = editor.document().terrain.clone();
         let layers = terrain.layers();
         // A road is chosen without becoming the layer that brushes write to.
         let road = self.tools.road.as_ref().and_then(|name| terrain.layer_index(name).ok());
@@ -35,25 +36,25 @@ impl Interface {
         for (icon, about, command) in buttons {
             ui.same_line_with_spacing(0.0, if icon == icon::ADD { 8.0 } else { 2.0 });
             match (icon_button(ui, icon, about), command) {
-                (true, Some(command)) => bench.submit(command),
+                (true, Some(command)) => editor.submit(command),
                 (true, None) => self.renaming = Some((name(), name())),
                 _ => {}
             }
         }
         let settings = &layers[index].settings;
-        self.held = Form::new(ui, bench.editor)
+        self.held = Form::new(ui, editor)
             .show(settings)
             .map(|new| Command::SetLayer(Patch::between(settings, &new)))
             .or(self.held.take());
         ui.child_window("layers").build(|| {
             for (own, layer) in layers.iter().enumerate().rev() {
                 let _id = ui.push_id_usize(layer.id as usize);
-                self.layer_row(ui, layer, own == index, bench);
+                self.layer_row(ui, layer, own == index, editor);
             }
         });
     }
 
-    fn layer_row(&mut self, ui: &Ui, layer: &Layer, chosen: bool, bench: &mut Bench) {
+    fn layer_row(&mut self, ui: &Ui, layer: &Layer, chosen: bool, editor: &mut Editor) {
         let old @ LayerSettings { name, visible, locked, .. } = &layer.settings;
         let switches = [
             (
@@ -73,7 +74,7 @@ impl Interface {
                 ui.push_style_color(imgui::StyleColor::Text, if *locked || !visible { ACCENT } else { DIM }),
             );
             if icon_button(ui, icon, about) {
-                bench.submit(Command::SetLayer(Patch::between(old, &new)));
+                editor.submit(Command::SetLayer(Patch::between(old, &new)));
             }
             ui.same_line_with_spacing(0.0, 2.0);
         }
@@ -86,30 +87,33 @@ impl Interface {
             if let Some((name, to)) =
                 self.renaming.take_if(|_| ui.is_item_deactivated()).filter(|(name, to)| name != to)
             {
-                self.tools.road.iter_mut().filter(|road| **road == name).for_each(|road| road.clone_from(&to));
-                bench.submit(Command::RenameLayer { name, to });
+                if self.tools.road.as_ref() == Some(&name) {
+                    self.tools.road = Some(to.clone());
+                }
+                editor.submit(Command::RenameLayer { name, to });
             }
         } else if text_row(ui, 0, name, chosen) {
             match &layer.road {
                 Some((road, _)) => self.tools.take_up(Tool::Road(road.kind)),
-                None => bench.submit(Command::SelectLayer { name: name.clone() }),
+                None => editor.submit(Command::SelectLayer { name: name.clone() }),
             }
             self.tools.road = layer.road.as_ref().map(|_| name.clone());
         }
     }
 }
 
-pub fn history(ui: &Ui, bench: &mut Bench) {
-    let history = bench.editor.history();
+pub fn history(ui: &Ui, editor: &mut Editor) {
+    let history = editor.history();
     hint(ui, &format!("Click a step to go back to it. The steps hold {}.", memory::describe(history.bytes())));
     let (done, labels) = (history.done(), ["Start"].into_iter().chain(history.labels()).collect::<Vec<_>>());
-    let clicked =
-        imgui::ListClipper::new(labels.len() as i32).begin(ui).iter().map(|index| index as usize).filter(|&index| {
-            let _dim = (index > done).then(|| ui.push_style_color(imgui::StyleColor::Text, DIM));
-            text_row(ui, index, labels[index], index == done)
-        });
-    if let Some(wanted) = clicked.last() {
-        (0..wanted.abs_diff(done))
-            .for_each(|_| bench.submit(if wanted < done { Command::Undo {} } else { Command::Redo {} }));
+    let visible = imgui::ListClipper::new(labels.len() as i32).begin(ui).iter().map(|index| index as usize);
+    let row = |index: usize| {
+        let _dim = (index > done).then(|| ui.push_style_color(imgui::StyleColor::Text, DIM));
+        text_row(ui, index, labels[index], index == done)
+    };
+    if let Some(wanted) = clicked(visible, row) {
+        for _ in 0..wanted.abs_diff(done) {
+            editor.submit(if wanted < done { Command::Undo {} } else { Command::Redo {} });
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! The panels for materials, light and the view.
 
+use super::Interface;
 use super::dialogs::{Dialog, ImageUse};
-use super::form::{Form, label};
-use super::theme::{icon, icon_button, name_combo, segments, title};
-use super::{Bench, Interface};
-use crate::base::schema::{self, Described, Patch};
-use crate::editor::{Command, unused_name};
+use super::form::Form;
+use super::theme::icon;
+use super::widgets::{icon_button, label, name_combo, segments};
+use crate::base::schema::{self, Described, Patch, title};
+use crate::editor::{Command, Editor, unused_name};
 use crate::view::{BUILT_IN_TEXTURES, CameraMode, Light, Material, Preset, Sky, Texturing};
 use imgui::{TreeNodeFlags, Ui};
 
@@ -37,22 +38,21 @@ impl Interface {
         }
     }
 
-    pub(super) fn texture_panel(&mut self, ui: &Ui, bench: &mut Bench) {
-        let (form, look, shown) =
-            (Form::new(ui, bench.editor), bench.editor.document().look.clone(), bench.editor.shown().look.clone());
+    pub(super) fn texture_panel(&mut self, ui: &Ui, editor: &mut Editor) {
+        let (form, look, shown) = (Form::new(ui, editor), editor.document().look.clone(), editor.shown().look.clone());
         let (presets, mut picked): (Vec<String>, _) =
             (Preset::ALL.iter().map(|preset| title(&schema::word(preset))).collect(), usize::MAX);
         if segments(ui, &presets.iter().map(String::as_str).collect::<Vec<_>>(), &mut picked) {
-            bench.submit(Command::Preset { name: Preset::ALL[picked] });
+            editor.submit(Command::Preset { name: Preset::ALL[picked] });
         }
         if section(ui, "All materials", false) {
             self.hold(&form, &look.texturing, Some(&shown.texturing), Command::Texturing);
             if ui.button("Fit the bands") {
-                bench.submit(Command::FitBands {});
+                editor.submit(Command::FitBands {});
             }
             ui.same_line();
             match look.texturing.drape {
-                Some(_) if ui.button("Remove the drape") => bench.submit(Command::Texturing(Patch::between(
+                Some(_) if ui.button("Remove the drape") => editor.submit(Command::Texturing(Patch::between(
                     &look.texturing,
                     &Texturing { drape: None, ..look.texturing.clone() },
                 ))),
@@ -68,22 +68,19 @@ impl Interface {
             } else {
                 "dirt".into()
             };
-            bench.submit(Command::Material(Patch::between(
-                &Material::default(),
-                &Material { name, ..Material::default() },
-            )));
+            editor.submit(Command::Material(Patch::of(&Material { name, ..Material::default() })));
         }
         let Some(material) = look.materials.get(self.chosen[0]) else { return };
         label(ui, "Texture", "");
         match name_combo(ui, "texture", &material.texture, &[&BUILT_IN_TEXTURES[..], &["From a file…"]].concat())
             .map(|index| BUILT_IN_TEXTURES.get(index))
         {
-            Some(Some(name)) => bench.submit(Command::Material(Patch::between(
+            Some(Some(name)) => editor.submit(Command::Material(Patch::between(
                 material,
                 &Material { texture: (*name).into(), ..material.clone() },
             ))),
             Some(None) => self.dialog = Some(Dialog::image(ImageUse::Texture(material.name.clone()))),
-            None if remove => bench.submit(Command::RemoveMaterial { name: material.name.clone() }),
+            None if remove => editor.submit(Command::RemoveMaterial { name: material.name.clone() }),
             None => {}
         }
         self.hold(&form, material, shown.materials.get(self.chosen[0]), Command::Material);
@@ -92,9 +89,8 @@ impl Interface {
         }
     }
 
-    pub(super) fn light_panel(&mut self, ui: &Ui, bench: &mut Bench) {
-        let (form, look, shown) =
-            (Form::new(ui, bench.editor), bench.editor.document().look.clone(), bench.editor.shown().look.clone());
+    pub(super) fn light_panel(&mut self, ui: &Ui, editor: &mut Editor) {
+        let (form, look, shown) = (Form::new(ui, editor), editor.document().look.clone(), editor.shown().look.clone());
         if section(ui, "Sun", true) {
             self.hold(&form, &look.sun, Some(&shown.sun), Command::Sun);
         }
@@ -113,7 +109,7 @@ impl Interface {
                 ui.same_line();
             }
             if ui.button("Follow the sun") {
-                bench.submit(Command::Sky(Patch::between(&look.sky, &Sky { images: Vec::new(), ..look.sky.clone() })));
+                editor.submit(Command::Sky(Patch::between(&look.sky, &Sky { images: Vec::new(), ..look.sky.clone() })));
             }
         }
         if section(ui, "Water", false) {
@@ -128,29 +124,29 @@ impl Interface {
                     position: [0.0, form.heights[1].min(1e8) + 50.0, 0.0],
                     ..Light::default()
                 };
-                bench.submit(Command::Light(Patch::between(&Light::default(), &light)));
+                editor.submit(Command::Light(Patch::of(&light)));
             }
             match look.lights.get(self.chosen[1]) {
-                Some(light) if remove => bench.submit(Command::RemoveLight { name: light.name.clone() }),
+                Some(light) if remove => editor.submit(Command::RemoveLight { name: light.name.clone() }),
                 Some(light) => self.hold(&form, light, shown.lights.get(self.chosen[1]), Command::Light),
                 None => {}
             }
         }
     }
 
-    pub(super) fn view_panel(&mut self, ui: &Ui, bench: &mut Bench) {
-        let mut mode = bench.editor.desk.camera.mode as usize;
+    pub(super) fn view_panel(&mut self, ui: &Ui, editor: &mut Editor) {
+        let mut mode = editor.desk.camera.mode as usize;
         if segments(ui, &["Orbit", "Fly", "Drive", "Top"], &mut mode) {
-            super::navigation::switch(CameraMode::ALL[mode], bench.editor, &self.pointer);
+            super::navigation::switch(CameraMode::ALL[mode], editor, &self.pointer);
         }
         label(ui, "Field of view", "");
         ui.slider_config("##fov", 10.0, 100.0)
             .display_format("%.0f°")
             .flags(imgui::SliderFlags::ALWAYS_CLAMP)
-            .build(&mut bench.editor.desk.camera.fov);
-        let view = bench.editor.desk.view.clone();
-        if let Some(new) = Form::new(ui, bench.editor).show(&view) {
-            bench.submit(Command::View(Patch::between(&view, &new)));
+            .build(&mut editor.desk.camera.fov);
+        let view = editor.desk.view.clone();
+        if let Some(new) = Form::new(ui, editor).show(&view) {
+            editor.submit(Command::View(Patch::between(&view, &new)));
         }
     }
 }

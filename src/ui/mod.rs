@@ -8,26 +8,31 @@ mod gizmos;
 mod import_dialog;
 mod land_panel;
 mod layer_panel;
+mod leaving;
 mod look_panel;
 mod navigation;
 mod path_field;
 mod preferences;
 mod profiler;
+mod road_tool;
+mod shortcuts;
 mod theme;
 mod tool_panel;
 mod tools;
+mod widgets;
 
 pub use chrome::viewport_aspect;
 pub use preferences::Preferences;
 pub use profiler::Instruments;
 pub use theme::{load_fonts, prepare};
 
-use crate::editor::{Command, Editor, Event, Export, Stage, Waker};
+use crate::editor::{Command, Editor, Event, Export, Waker};
 use crate::formats::Import;
 use crate::project::recovery::Leftover;
 use crate::terrain::Ray;
-use dialogs::{Dialog, Leaving};
+use dialogs::Dialog;
 use glam::{DVec2, DVec3};
+use leaving::Leaving;
 use navigation::Navigation;
 use tools::Tools;
 
@@ -43,18 +48,6 @@ pub enum Button {
     Left,
     Middle,
     Right,
-}
-
-/// What the panels and tools act on.
-pub struct Bench<'a> {
-    pub editor: &'a mut Editor,
-    pub stage: &'a mut dyn Stage,
-}
-
-impl Bench<'_> {
-    fn submit(&mut self, command: Command) {
-        self.editor.submit(command, self.stage);
-    }
 }
 
 /// The pointer over the viewport. Lengths are in the window's logical pixels.
@@ -139,28 +132,28 @@ impl Interface {
     }
 
     /// Lays out one frame, and acts on what the user did in it.
-    pub fn build(&mut self, ui: &imgui::Ui, bench: &mut Bench) {
-        self.chrome(ui, bench);
-        self.profiler(ui, bench);
-        self.dialogs(ui, bench);
+    pub fn build(&mut self, ui: &imgui::Ui, editor: &mut Editor) {
+        self.chrome(ui, editor);
+        self.profiler(ui, editor);
+        self.dialogs(ui, editor);
         self.over_viewport = !ui.io().want_capture_mouse && self.dialog.is_none() && self.pointer.at.is_some();
-        self.gizmos(ui, bench.editor);
+        self.gizmos(ui, editor);
         if let Some(command) = self.held.take_if(|_| !ui.is_any_item_active()) {
-            bench.editor.end_preview();
-            bench.submit(command);
+            editor.end_preview();
+            editor.submit(command);
         }
         let hovering = self.over_viewport && !self.navigation.is_active();
-        let held = self.held.clone().filter(|command| !bench.editor.is_slow(command));
-        let tool = || self.tools.preview(bench.editor, &self.pointer, &self.preferences, hovering);
-        match held.or_else(|| self.land.previewed(bench.editor)).or_else(tool) {
-            Some(command) => bench.editor.preview(command),
-            None => bench.editor.end_preview(),
+        let held = self.held.clone().filter(|command| !editor.is_slow(command));
+        let tool = || self.tools.preview(editor, &self.pointer, &self.preferences, hovering);
+        match held.or_else(|| self.land.previewed(editor)).or_else(tool) {
+            Some(command) => editor.preview(command),
+            None => editor.end_preview(),
         }
     }
 
     /// Takes in what the editor has finished. Returns whether there was anything.
-    pub fn listen(&mut self, bench: &mut Bench) -> bool {
-        let events = bench.editor.poll();
+    pub fn listen(&mut self, editor: &mut Editor) -> bool {
+        let events = editor.poll();
         let any = !events.is_empty();
         for event in events {
             match event {
@@ -169,19 +162,21 @@ impl Interface {
                     self.after_save = None;
                     self.tell(text, true);
                 }
-                Event::Done(command, results) => self.done(*command, results, bench),
+                Event::Done(command, results) => self.done(*command, results, editor),
             }
         }
         any
     }
 
-    fn done(&mut self, command: Command, results: serde_json::Value, bench: &mut Bench) {
+    fn done(&mut self, command: Command, results: serde_json::Value, editor: &mut Editor) {
         match command {
             Command::Save { path } => {
                 self.preferences.remember(&Import::of(&path));
                 self.tell(format!("saved {}", path.display()), false);
                 // Edits made while the save ran are not in it, so this asks again if there are any.
-                self.after_save.take().into_iter().for_each(|leaving| self.leave(leaving, bench));
+                if let Some(leaving) = self.after_save.take() {
+                    self.leave(leaving, editor);
+                }
             }
             Command::Open(import) => {
                 self.preferences.remember(&import);
@@ -189,7 +184,7 @@ impl Interface {
             }
             Command::New { .. } | Command::Sample {} => self.forget_terrain(),
             Command::Light(patch) => {
-                let lights = &bench.editor.document().look.lights;
+                let lights = &editor.document().look.lights;
                 self.chosen[1] =
                     lights.iter().position(|light| patch.name().is_ok_and(|name| name == light.name)).unwrap_or(0);
             }
@@ -212,11 +207,11 @@ impl Interface {
     }
 
     /// Shows a message until the user next clicks.
-    pub fn tell(&mut self, mut text: String, is_error: bool) {
+    pub fn tell(&mut self, text: String, is_error: bool) {
         if is_error {
             crate::say!("error: {text}");
         }
-        text.get_mut(..1).map(str::make_ascii_uppercase);
+        let text = crate::base::schema::sentence(&text);
         self.messages.retain(|message| message.text != text);
         self.messages.push(Message { text, is_error });
         self.messages.drain(..self.messages.len().saturating_sub(4));
@@ -224,7 +219,11 @@ impl Interface {
 
     /// Whether frames must keep coming with no input.
     pub fn is_moving(&self, editor: &Editor) -> bool {
-        editor.is_stroking() || self.navigation.is_travelling(editor)
+        editor.is_stroking() || self.navigation.is_travelling(editor) || self.draws_without_rest()
+    }
+
+    pub fn draws_without_rest(&self) -> bool {
+        self.instruments.continuous && self.preferences.show_profiler
     }
 
     /// Moves on by `seconds`: flies, and dabs under a pointer that is held still.
@@ -249,21 +248,22 @@ impl Interface {
     }
 
     /// Call [`Interface::build`] first, so that it is known whether a panel took the click.
-    pub fn button(&mut self, button: Button, pressed: bool, bench: &mut Bench) {
+    pub fn button(&mut self, button: Button, pressed: bool, editor: &mut Editor) {
         if !pressed {
             self.navigation.release(button);
-            return if button == Button::Left {
-                self.tools.release(bench, &self.preferences)
-            };
+            if button == Button::Left {
+                self.tools.release(editor, &self.preferences);
+            }
+            return;
         }
         if !self.over_viewport || self.tools.is_dragging() {
             return;
         }
         self.messages.clear();
         if button != Button::Left || self.pointer.modifiers.alt {
-            self.navigation.press(button, bench.editor, &self.pointer);
+            self.navigation.press(button, editor, &self.pointer);
         } else if !self.navigation.is_active() && !self.land.end_preview() {
-            self.tools.press(bench, &self.pointer, &mut self.preferences);
+            self.tools.press(editor, &self.pointer, &mut self.preferences);
         }
     }
 
@@ -274,8 +274,8 @@ impl Interface {
     }
 
     /// The window has lost the keyboard or been hidden, so no release will come.
-    pub fn let_go(&mut self, bench: &mut Bench) {
-        self.tools.release(bench, &self.preferences);
+    pub fn let_go(&mut self, editor: &mut Editor) {
+        self.tools.release(editor, &self.preferences);
         self.navigation = Navigation::default();
     }
 
@@ -284,12 +284,12 @@ impl Interface {
         self.navigation.key(key, pressed && self.dialog.is_none() && !self.pointer.modifiers.ctrl);
     }
 
-    pub fn file_dropped(&mut self, path: std::path::PathBuf, bench: &mut Bench) {
-        self.leave(Leaving::Open(Some(Import::of(path))), bench);
+    pub fn file_dropped(&mut self, path: std::path::PathBuf, editor: &mut Editor) {
+        self.leave(Leaving::Open(Some(Import::of(path))), editor);
     }
 
-    pub fn close_requested(&mut self, bench: &mut Bench) {
-        self.let_go(bench);
-        self.leave(Leaving::Quit, bench);
+    pub fn close_requested(&mut self, editor: &mut Editor) {
+        self.let_go(editor);
+        self.leave(Leaving::Quit, editor);
     }
 }

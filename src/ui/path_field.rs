@@ -37,7 +37,7 @@ impl PathField {
     /// Returns whether Enter was pressed in it.
     pub fn show(&mut self, ui: &Ui, label: &str, focus: bool, waker: &Waker) -> bool {
         let _id = ui.push_id(label);
-        super::form::label(ui, label, "");
+        super::widgets::label(ui, label, "");
         ui.set_next_item_width(-80.0);
         if focus {
             ui.set_keyboard_focus_here();
@@ -54,18 +54,18 @@ impl PathField {
                 if saves {
                     dialog = dialog.add_filter(extensions.join(", "), extensions);
                 }
-                let dialog = path
-                    .parent()
-                    .filter(|folder| folder.is_dir())
-                    .into_iter()
-                    .fold(dialog, rfd::FileDialog::set_directory);
+                if let Some(folder) = path.parent().filter(|folder| folder.is_dir()) {
+                    dialog = dialog.set_directory(folder);
+                }
                 sender.send(if saves { dialog.save_file() } else { dialog.pick_file() }).ok();
                 waker();
             });
         }
         if let Some(picked) = self.browsing.as_ref().and_then(|browsing| browsing.try_recv().ok()) {
             self.browsing = None;
-            picked.into_iter().for_each(|path| self.text = path.to_string_lossy().into());
+            if let Some(path) = picked {
+                self.text = path.to_string_lossy().into();
+            }
         }
         entered
     }

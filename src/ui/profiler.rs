@@ -1,12 +1,12 @@
 //! The profiler: what recent frames cost, and the switches that change how they are drawn.
 
-use super::form::label;
+use super::Interface;
 use super::theme::{ACCENT, DIM};
-use super::{Bench, Interface};
+use super::widgets::{label, name_combo};
 use crate::base::memory::describe;
 use crate::base::schema::{Patch, word};
 use crate::base::{median, percentile};
-use crate::editor::Command;
+use crate::editor::{Command, Editor};
 use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
 use crate::render::{FrameReport, Rebuild, Sent};
 use crate::view::{DebugView, Quality};
@@ -91,13 +91,14 @@ fn table<'a>(ui: &Ui, heading: &str, rows: impl FnOnce() -> Vec<(&'a str, String
 
 fn choose<T: Copy + PartialEq + serde::Serialize>(ui: &Ui, name: &str, all: &[T], chosen: &mut T) {
     label(ui, name, "");
-    let mut index = all.iter().position(|one| one == chosen).unwrap_or(0);
-    ui.combo(format!("##{name}"), &mut index, all, |one| word(one).into());
-    *chosen = all[index];
+    let words: Vec<String> = all.iter().map(word).collect();
+    if let Some(index) = name_combo(ui, name, &word(chosen), &words) {
+        *chosen = all[index];
+    }
 }
 
 impl Interface {
-    pub(super) fn profiler(&mut self, ui: &Ui, bench: &mut Bench) {
+    pub(super) fn profiler(&mut self, ui: &Ui, editor: &mut Editor) {
         if !self.preferences.show_profiler {
             return;
         }
@@ -110,19 +111,19 @@ impl Interface {
         window.opened(&mut self.preferences.show_profiler).focus_on_appearing(false).build(|| {
             let _tight = ui.push_style_var(imgui::StyleVar::ItemSpacing([6.0, 2.0]));
             if ui.collapsing_header("Switches", TreeNodeFlags::empty()) {
-                switches(ui, instruments, bench);
+                switches(ui, instruments, editor);
             }
-            figures(ui, instruments, bench);
+            figures(ui, instruments, editor);
             if ui.collapsing_header("Rebuilds", TreeNodeFlags::DEFAULT_OPEN) {
-                instruments.rebuilds.iter().for_each(|rebuild| {
-                    ui.text(format!("{:?}: {}, {:.1} ms", rebuild.what, rebuild.cause, rebuild.ms))
-                });
+                for rebuild in &instruments.rebuilds {
+                    ui.text(format!("{:?}: {}, {:.1} ms", rebuild.what, rebuild.cause, rebuild.ms));
+                }
             }
         });
     }
 }
 
-fn figures(ui: &Ui, instruments: &mut Instruments, bench: &Bench) {
+fn figures(ui: &Ui, instruments: &mut Instruments, editor: &Editor) {
     let times = || instruments.frames.iter().map(frame_ms);
     let [usual, slow, worst] = [0.5, 0.99, 1.0].map(|share| percentile(times(), share));
     ui.text_colored(ACCENT, &instruments.device);
@@ -146,13 +147,11 @@ fn figures(ui: &Ui, instruments: &mut Instruments, bench: &Bench) {
     });
     table(ui, "Memory", || {
         // Counting walks every tile, so it waits for a stroke to end.
-        let revision = bench.editor.work_stamp().0;
-        instruments.tiles.take_if(|tiles| tiles.0 != revision && !bench.editor.is_stroking());
-        let tiles = instruments
-            .tiles
-            .get_or_insert_with(|| (revision, bench.editor.document().terrain.bytes_apart_from(None)))
-            .1;
-        let cpu = [("CPU: tiles", tiles), ("CPU: undo", bench.editor.history().bytes())];
+        let revision = editor.revision();
+        instruments.tiles.take_if(|tiles| tiles.0 != revision && !editor.is_stroking());
+        let tiles =
+            instruments.tiles.get_or_insert_with(|| (revision, editor.document().terrain.bytes_apart_from(None))).1;
+        let cpu = [("CPU: tiles", tiles), ("CPU: undo", editor.history().bytes())];
         cpu.into_iter()
             .chain(instruments.gpu_memory.iter().map(|(purpose, bytes)| (*purpose, *bytes as usize)))
             .map(|(name, bytes)| (name, describe(bytes)))
@@ -160,8 +159,8 @@ fn figures(ui: &Ui, instruments: &mut Instruments, bench: &Bench) {
     });
 }
 
-fn switches(ui: &Ui, instruments: &mut Instruments, bench: &mut Bench) {
-    let mut view = bench.editor.desk.view.clone();
+fn switches(ui: &Ui, instruments: &mut Instruments, editor: &mut Editor) {
+    let mut view = editor.desk.view.clone();
     choose(ui, "Present mode", PresentMode::ALL, &mut instruments.present_mode);
     label(ui, "Frames in flight", "");
     ui.slider_config("##flight", 1, MAX_FRAMES_IN_FLIGHT)
@@ -181,7 +180,7 @@ fn switches(ui: &Ui, instruments: &mut Instruments, bench: &mut Bench) {
     ui.checkbox("Freeze the frustum", &mut view.freeze);
     ui.checkbox("Upload everything each frame", &mut view.upload_all);
     ui.checkbox("Draw without rest", &mut instruments.continuous);
-    if view != bench.editor.desk.view {
-        bench.submit(Command::View(Patch::between(&bench.editor.desk.view, &view)));
+    if view != editor.desk.view {
+        editor.submit(Command::View(Patch::between(&editor.desk.view, &view)));
     }
 }

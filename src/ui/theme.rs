@@ -1,12 +1,12 @@
-//! Colours, fonts and the few widgets that every panel shares.
+//! Colours, fonts and icons.
 
-use imgui::{Context, FontConfig, FontGlyphRanges, FontSource, StyleColor as Colour, Ui};
+use imgui::{Context, FontConfig, FontGlyphRanges, FontSource, StyleColor as Colour};
 use lucide_icons::Icon;
 
 pub const ACCENT: [f32; 4] = [0.96, 0.66, 0.26, 1.0];
 pub const DIM: [f32; 4] = [0.62, 0.65, 0.7, 1.0];
 pub const ERROR: [f32; 4] = [1.0, 0.5, 0.45, 1.0];
-const CHOSEN: [f32; 4] = [0.47, 0.32, 0.13, 1.0];
+pub const CHOSEN: [f32; 4] = [0.47, 0.32, 0.13, 1.0];
 const TEXT_PIXELS: f32 = 15.0;
 
 #[derive(Clone, Copy)]
@@ -146,96 +146,4 @@ pub fn load_fonts(imgui: &mut Context, scale: f64) {
     ]);
     imgui.fonts().build_rgba32_texture();
     imgui.io_mut().font_global_scale = scale.recip();
-}
-
-pub fn tip(ui: &Ui, text: &str) {
-    if !text.is_empty() && ui.is_item_hovered() && !ui.is_item_active() {
-        ui.tooltip(|| {
-            let _wrap = ui.push_text_wrap_pos_with_pos(320.0);
-            ui.text(text);
-        });
-    }
-}
-
-/// A button that stands out while it is `chosen`.
-pub fn toggle(ui: &Ui, label: &str, chosen: bool, size: [f32; 2]) -> bool {
-    let _colours =
-        chosen.then(|| [Colour::Button, Colour::ButtonHovered].map(|name| ui.push_style_color(name, CHOSEN)));
-    ui.button_with_size(label, size)
-}
-
-pub fn icon_button(ui: &Ui, icon: Glyph, about: &str) -> bool {
-    let clicked = ui.button(format!("{}##{about}", icon.unicode()));
-    tip(ui, about);
-    clicked
-}
-
-/// A row of buttons that fills the width, of which one is chosen. Returns whether that changed.
-pub fn segments(ui: &Ui, labels: &[&str], chosen: &mut usize) -> bool {
-    let _tight = (
-        ui.push_style_var(imgui::StyleVar::ItemSpacing([2.0, 7.0])),
-        ui.push_style_var(imgui::StyleVar::FramePadding([0.0, 4.0])),
-    );
-    let widths: Vec<f32> = labels.iter().map(|label| ui.calc_text_size(label)[0]).collect();
-    let (spare, before) =
-        ((ui.content_region_avail()[0] + 2.0 - widths.iter().sum::<f32>()) / labels.len() as f32 - 2.0, *chosen);
-    for (index, label) in labels.iter().enumerate() {
-        if index > 0 {
-            ui.same_line();
-        }
-        if toggle(ui, label, index == before, [(widths[index] + spare).max(1.0), 0.0]) {
-            *chosen = index;
-        }
-    }
-    *chosen != before
-}
-
-/// A selectable line of the user's own text, in which `##` and `%` mean nothing.
-pub fn text_row(ui: &Ui, id: usize, text: &str, selected: bool) -> bool {
-    let (_id, start) = (ui.push_id_usize(id), ui.cursor_screen_pos());
-    let _colour = ui.push_style_color(Colour::Header, CHOSEN);
-    let clicked = ui.selectable_config("##row").selected(selected).build();
-    let top = (ui.item_rect_min()[1] + ui.item_rect_max()[1] - ui.text_line_height()) / 2.0;
-    ui.get_window_draw_list().add_text([start[0] + 2.0, top.round()], ui.style_color(Colour::Text), text);
-    clicked
-}
-
-/// A drop-down of the user's own names. Returns the index of the one that was picked.
-pub fn name_combo(ui: &Ui, id: &str, shown: &str, names: &[&str]) -> Option<usize> {
-    let (corner, width) = (ui.cursor_screen_pos(), ui.calc_item_width());
-    let picked = ui.begin_combo(format!("##{id}"), "").and_then(|_open| {
-        (0..names.len()).filter(|&index| text_row(ui, index, names[index], names[index] == shown)).last()
-    });
-    let draw = ui.get_window_draw_list();
-    draw.with_clip_rect_intersect(corner, [corner[0] + width - 24.0, corner[1] + 30.0], || {
-        draw.add_text([corner[0] + 7.0, corner[1] + 3.0], ui.style_color(Colour::Text), shown)
-    });
-    picked
-}
-
-/// Wraps text at the window's edge. A dialog has no width in its first frame, when its height places it.
-pub fn wrap(ui: &Ui) -> imgui::TextWrapPosStackToken<'_> {
-    ui.push_text_wrap_pos_with_pos(if ui.is_window_appearing() { 500.0 } else { 0.0 })
-}
-
-pub fn hint(ui: &Ui, text: &str) {
-    let _colour = ui.push_style_color(Colour::Text, DIM);
-    let _wrap = wrap(ui);
-    ui.text(text);
-}
-
-/// A word of a script as a label: `valley_size` becomes "Valley size".
-pub fn title(word: &str) -> String {
-    let mut title = word.replace(['-', '_'], " ");
-    title.get_mut(..1).map(str::make_ascii_uppercase);
-    title
-}
-
-/// A length with a fitting unit.
-pub fn metres(length: f64) -> String {
-    match length.abs() {
-        10_000.0.. => format!("{:.1} km", length / 1000.0),
-        100.0.. => format!("{length:.0} m"),
-        _ => format!("{length:.1} m"),
-    }
 }

@@ -1,12 +1,13 @@
 //! The settings of the tool in hand.
 
+use super::Interface;
 use super::dialogs::{Dialog, ImageUse};
-use super::form::{Form, label};
-use super::theme::{self, ACCENT, hint, icon, name_combo, title};
-use super::tools::{self, Tool, road_command};
-use super::{Bench, Interface};
-use crate::base::schema;
-use crate::editor::{Command, unused_name};
+use super::form::Form;
+use super::theme::{ACCENT, icon};
+use super::tools::{self, Tool};
+use super::widgets::{hint, icon_button, label, metres, name_combo, text_row};
+use crate::base::schema::{self, Patch, title};
+use crate::editor::{Command, Editor, unused_name};
 use crate::landform::{MaskRule, MaskSource};
 use crate::sculpt::{BUILT_IN_STAMPS, Brush, Stroke};
 use crate::terrain::Road;
@@ -35,7 +36,7 @@ fn advice(brush: Brush) -> &'static str {
 }
 
 impl Interface {
-    pub(super) fn tool_panel(&mut self, ui: &Ui, bench: &mut Bench) {
+    pub(super) fn tool_panel(&mut self, ui: &Ui, editor: &mut Editor) {
         let heading = |name: &str, advice: &str| {
             ui.text_colored(ACCENT, name);
             hint(ui, advice);
@@ -44,14 +45,14 @@ impl Interface {
         match self.tools.tool {
             Tool::Brush(brush) => {
                 heading(&title(&schema::word(&brush)), advice(brush));
-                self.brush_settings(ui, brush, bench);
+                self.brush_settings(ui, brush, editor);
             }
             Tool::Road(kind) => {
                 heading(
                     &title(&schema::word(&kind)),
                     "Click to add points, and drag them to reshape. Ctrl+click removes one. Esc starts another.",
                 );
-                self.road_settings(ui, bench);
+                self.road_settings(ui, editor);
             }
             Tool::Light => {
                 heading("Place a light", "Click the terrain to put a light above it. The Light tab has its settings.")
@@ -60,9 +61,9 @@ impl Interface {
         }
     }
 
-    fn brush_settings(&mut self, ui: &Ui, brush: Brush, bench: &mut Bench) {
-        let (grid, look) = (*bench.editor.document().terrain.grid(), &bench.editor.document().look);
-        let shown = tools::stroke(brush, bench.editor, &self.preferences, Vec::new());
+    fn brush_settings(&mut self, ui: &Ui, brush: Brush, editor: &mut Editor) {
+        let (grid, look) = (*editor.document().terrain.grid(), &editor.document().look);
+        let shown = tools::stroke(brush, editor, &self.preferences, Vec::new());
         let (settings, longer, mut radius) = (&mut self.preferences.brush, grid.extent().max_element(), shown.radius);
         label(ui, "Radius", "[ and ]");
         let slider =
@@ -73,8 +74,7 @@ impl Interface {
             settings.size = (radius / longer).clamp(1e-6, 1e3);
         }
         label(ui, "Strength", "- and =");
-        let format =
-            if brush.is_metric() { format!("%.2f  ({})", theme::metres(shown.strength)) } else { "%.2f".into() };
+        let format = if brush.is_metric() { format!("%.2f  ({})", metres(shown.strength)) } else { "%.2f".into() };
         ui.slider_config("##strength", 0.005, 1.0)
             .display_format(format)
             .flags(SliderFlags::ALWAYS_CLAMP | SliderFlags::NO_ROUND_TO_FORMAT)
@@ -82,9 +82,9 @@ impl Interface {
         if brush == Brush::Paint {
             let names: Vec<&str> = look.materials.iter().map(|material| material.name.as_str()).collect();
             label(ui, "Material", "");
-            name_combo(ui, "material", shown.material.as_deref().unwrap_or_default(), &names)
-                .into_iter()
-                .for_each(|index| settings.stroke.material = Some(names[index].into()));
+            if let Some(index) = name_combo(ui, "material", shown.material.as_deref().unwrap_or_default(), &names) {
+                settings.stroke.material = Some(names[index].into());
+            }
         }
         if brush == Brush::Stamp {
             label(ui, "Stamp", "");
@@ -98,7 +98,7 @@ impl Interface {
             ui.checkbox("##paints", &mut settings.stamp_paints);
         }
         if let Some(changed) =
-            Form::new(ui, bench.editor).show(&Stroke { brush, falloff: shown.falloff, ..settings.stroke.clone() })
+            Form::new(ui, editor).show(&Stroke { brush, falloff: shown.falloff, ..settings.stroke.clone() })
         {
             settings.stroke = Stroke {
                 falloff: if changed.falloff == shown.falloff { settings.stroke.falloff } else { changed.falloff },
@@ -111,7 +111,7 @@ impl Interface {
                 [("Invert the mask", MaskSource::Current, true), ("Clear it", MaskSource::None, false)]
             {
                 if ui.button(name) {
-                    bench.submit(Command::Mask(MaskRule { by, invert, ..MaskRule::default() }));
+                    editor.submit(Command::Mask(MaskRule { by, invert, ..MaskRule::default() }));
                 }
                 ui.same_line();
             }
@@ -128,26 +128,26 @@ impl Interface {
         }
         for (index, (name, preset)) in presets.clone().into_iter().enumerate() {
             let _id = ui.push_id_usize(index);
-            if theme::icon_button(ui, icon::REMOVE, "Forget this preset") {
+            if icon_button(ui, icon::REMOVE, "Forget this preset") {
                 presets.remove(&name);
             }
             ui.same_line();
-            if theme::text_row(ui, index, &name, false) {
+            if text_row(ui, index, &name, false) {
                 self.tools.take_up(Tool::Brush(preset.stroke.brush));
                 self.preferences.brush = preset;
             }
         }
     }
 
-    fn road_settings(&mut self, ui: &Ui, bench: &mut Bench) {
-        let Some(road) = self.tools.chosen_road(bench.editor).cloned() else { return };
-        let materials = bench.editor.document().look.materials.iter().map(|material| material.name.as_str());
+    fn road_settings(&mut self, ui: &Ui, editor: &mut Editor) {
+        let Some(road) = self.tools.chosen_road(editor).cloned() else { return };
+        let materials = editor.document().look.materials.iter().map(|material| material.name.as_str());
         let names: Vec<&str> = ["None"].into_iter().chain(materials).collect();
-        let mut changed = Form::new(ui, bench.editor).show(&road);
+        let mut changed = Form::new(ui, editor).show(&road);
         label(ui, "Material", "What covers the bed.");
         if let Some(index) = name_combo(ui, "material", road.material.as_deref().unwrap_or("None"), &names) {
             changed = Some(Road { material: (index > 0).then(|| names[index].into()), ..road.clone() });
         }
-        self.held = changed.map(|changed| road_command(&road, &changed)).or(self.held.take());
+        self.held = changed.map(|changed| Command::Road(Patch::between(&road, &changed))).or(self.held.take());
     }
 }

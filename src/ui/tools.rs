@@ -1,6 +1,6 @@
 //! What the left button does in the viewport. A drag begins, ends or aborts one edit.
 
-use super::{Bench, Pointer, Preferences};
+use super::{Pointer, Preferences};
 use crate::base::schema::Patch;
 use crate::editor::{Command, Editor, unused_name};
 use crate::sculpt::{Brush, Falloff, Stroke};
@@ -10,9 +10,6 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::time::Instant;
 
 const HELD_DABS_A_SECOND: f64 = 30.0;
-/// How near, in pixels, a click must be to take a road's point.
-const GRIP_PIXELS: f64 = 11.0;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tool {
     Brush(Brush),
@@ -21,7 +18,7 @@ pub enum Tool {
     Ruler,
 }
 
-enum Drag {
+pub(super) enum Drag {
     /// The pointer is picked against the ground as it was, so the brush does not climb its own hill.
     Stroke {
         ground: Box<Bounds>,
@@ -39,7 +36,7 @@ enum Drag {
 
 pub struct Tools {
     pub tool: Tool,
-    drag: Option<Drag>,
+    pub(super) drag: Option<Drag>,
     /// The displayed ends of the ramp being dragged, or of the last measurement.
     pub line: Option<[DVec3; 2]>,
     /// The name of the road that clicks go to.
@@ -59,7 +56,7 @@ fn rounded(value: f64) -> f64 {
     (value * 1e6).round() / 1e6
 }
 
-fn point(at: DVec3, pressure: Option<f64>) -> Vec<f64> {
+pub fn point(at: DVec3, pressure: Option<f64>) -> Vec<f64> {
     [at.x, at.z].into_iter().chain(pressure).map(rounded).collect()
 }
 
@@ -97,8 +94,18 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
     }
 }
 
-pub fn road_command(old: &Road, new: &Road) -> Command {
-    Command::Road(Patch::between(old, new))
+/// Adds a point light above a place on the ground, with a reach that suits the terrain.
+fn place_light(ground: DVec3, editor: &mut Editor) {
+    let (document, lights) = (editor.document(), &editor.document().look.lights);
+    let reach = rounded(document.terrain.grid().extent().max_element() / 6.0);
+    editor.submit(Command::Light(Patch::of(&Light {
+        name: unused_name("Light", |name| lights.iter().any(|light| light.name == name)),
+        position: (ground + DVec3::Y * reach / 8.0).to_array().map(rounded),
+        range: 2.0 * reach,
+        attenuation: [1.0, 0.0, 60.0 / (reach * reach)],
+        intensity: 14.0,
+        ..Light::default()
+    })));
 }
 
 impl Tools {
@@ -112,10 +119,9 @@ impl Tools {
 
     /// The road that clicks go to, as it is being dragged or else as it is shown.
     pub fn chosen_road<'a>(&'a self, editor: &'a Editor) -> Option<&'a Road> {
-        let terrain = &editor.document().terrain;
         match &self.drag {
             Some(Drag::Point { road, .. }) => Some(road),
-            _ => terrain.layers()[terrain.layer_index(self.road.as_ref()?).ok()?].road.as_ref().map(|road| &road.0),
+            _ => editor.document().terrain.road(self.road.as_ref()?),
         }
     }
 
@@ -142,7 +148,7 @@ impl Tools {
         hovering: bool,
     ) -> Option<Command> {
         match (&self.drag, self.tool) {
-            (Some(Drag::Point { road, .. }), _) => Some(road_command(&Road::default(), road)),
+            (Some(Drag::Point { road, .. }), _) => Some(Command::Road(Patch::of(road))),
             (Some(Drag::Line), Tool::Brush(brush)) => {
                 Some(Command::Stroke(stroke(brush, editor, preferences, self.line?.map(|end| point(end, None)).into())))
             }
@@ -159,10 +165,10 @@ impl Tools {
         }
     }
 
-    pub fn press(&mut self, bench: &mut Bench, pointer: &Pointer, preferences: &mut Preferences) {
-        let (editor, held) = (&*bench.editor, pointer.modifiers);
+    pub fn press(&mut self, editor: &mut Editor, pointer: &Pointer, preferences: &mut Preferences) {
+        let held = pointer.modifiers;
         if let Tool::Road(kind) = self.tool {
-            return self.press_road(kind, bench, pointer);
+            return self.press_road(kind, editor, pointer);
         }
         let Some(at) = pointer.hit(editor) else { return };
         let height = at.y / editor.desk.view.exaggeration;
@@ -178,24 +184,13 @@ impl Tools {
                 return (self.drag, self.line) = (Some(Drag::Line), Some([at; 2]));
             }
             Tool::Brush(Brush::Stamp) if !preferences.brush.stamp_paints => {
-                return self
-                    .preview(editor, pointer, preferences, true)
-                    .into_iter()
-                    .for_each(|placed| bench.submit(placed));
+                if let Some(placed) = self.preview(editor, pointer, preferences, true) {
+                    editor.submit(placed);
+                }
+                return;
             }
             Tool::Brush(brush) => brush,
-            _ => {
-                let (lights, reach) = (
-                    &editor.document().look.lights,
-                    rounded(editor.document().terrain.grid().extent().max_element() / 6.0),
-                );
-                let name = unused_name("Light", |name| lights.iter().any(|light| light.name == name));
-                let (position, attenuation) =
-                    ([at.x, height + reach / 8.0, at.z].map(rounded), [1.0, 0.0, 60.0 / (reach * reach)]);
-                let light =
-                    Light { name, position, range: 2.0 * reach, attenuation, intensity: 14.0, ..Light::default() };
-                return bench.submit(Command::Light(Patch::between(&Light::default(), &light)));
-            }
+            _ => return place_light(at.with_y(height), editor),
         };
         let mut stroke = stroke(brush, editor, preferences, vec![point(at, pointer.pressure)]);
         stroke.strength *= if held.ctrl { -1.0 } else { 1.0 };
@@ -205,77 +200,8 @@ impl Tools {
             radius: stroke.radius,
             still_since: Instant::now(),
         };
-        bench.editor.begin_stroke(stroke);
-        self.drag = bench.editor.is_stroking().then_some(drag);
-    }
-
-    /// Takes a point, deletes one with Ctrl, or adds one where it lengthens the road least.
-    fn press_road(&mut self, kind: RoadKind, bench: &mut Bench, pointer: &Pointer) {
-        let editor = &*bench.editor;
-        let (terrain, stretch) = (&editor.document().terrain, editor.desk.view.exaggeration);
-        let near = |point: &Vec<f64>| {
-            let pixel = editor
-                .desk
-                .camera
-                .project(DVec3::new(point[0], point[1] * stretch, point[point.len() - 1]), pointer.size);
-            pixel.zip(pointer.at).is_some_and(|(pixel, at)| pixel.distance(at) < GRIP_PIXELS)
-        };
-        let mut roads = terrain.layers().iter().rev().filter_map(|layer| Some(&layer.road.as_ref()?.0));
-        if let Some((mut road, index)) = roads.find_map(|road| Some((road.clone(), road.points.iter().position(near)?)))
-        {
-            (self.road, self.first_point) = (Some(road.name.clone()), None);
-            if !pointer.modifiers.ctrl {
-                return self.drag = Some(Drag::Point { road, index });
-            }
-            road.points.remove(index);
-            return bench.submit(if road.points.len() < 2 {
-                Command::RemoveLayer { name: road.name }
-            } else {
-                road_command(&Road::default(), &road)
-            });
-        }
-        let Some(at) = pointer.hit(editor) else { return };
-        let (road, index) = match (self.chosen_road(editor).cloned(), self.first_point) {
-            (Some(mut road), _) => {
-                let place =
-                    |index: usize| road.points.get(index).map(|point| DVec2::new(point[0], point[point.len() - 1]));
-                let detour = |index: usize| match (place(index.wrapping_sub(1)), place(index)) {
-                    // A click goes between two points only if it is nearly on their line.
-                    (Some(before), Some(after)) => {
-                        12.0 * (before.distance(at.xz()) + after.distance(at.xz()) - before.distance(after))
-                    }
-                    (Some(last), None) => last.distance(at.xz()),
-                    (_, first) => 3.0 * first.map_or(0.0, |first| first.distance(at.xz())),
-                };
-                let index = (0..=road.points.len()).min_by(|a, b| detour(*a).total_cmp(&detour(*b))).unwrap_or(0);
-                road.points.insert(index, point(at, None));
-                (road, index)
-            }
-            (None, Some(first)) => {
-                let name = unused_name(if kind == RoadKind::Road { "Road" } else { "River" }, |name| {
-                    terrain.layer_index(name).is_ok()
-                });
-                let width = (terrain.grid().cell().max_element() * 3.0).max(6.0).round();
-                let material = ["dirt", "sand"]
-                    .into_iter()
-                    .find(|name| editor.document().look.material_index(name).is_ok())
-                    .map(Into::into);
-                (
-                    Road {
-                        kind,
-                        name,
-                        width,
-                        shoulder: 2.0 * width,
-                        depth: (width / 3.0).min(1e4),
-                        material,
-                        points: vec![point(first, None), point(at, None)],
-                    },
-                    1,
-                )
-            }
-            (None, None) => return self.first_point = Some(at),
-        };
-        (self.road, self.first_point, self.drag) = (Some(road.name.clone()), None, Some(Drag::Point { road, index }));
+        editor.begin_stroke(stroke);
+        self.drag = editor.is_stroking().then_some(drag);
     }
 
     pub fn drag(&mut self, editor: &mut Editor, pointer: &Pointer) {
@@ -293,7 +219,9 @@ impl Tools {
             }
             (Some(Drag::Line), _) => self.line = self.line.map(|[from, to]| [from, pointer.hit(editor).unwrap_or(to)]),
             (Some(Drag::Point { road, index }), _) => {
-                pointer.hit(editor).into_iter().for_each(|at| road.points[*index] = point(at, None))
+                if let Some(at) = pointer.hit(editor) {
+                    road.points[*index] = point(at, None);
+                }
             }
             _ => {}
         }
@@ -309,13 +237,17 @@ impl Tools {
         }
     }
 
-    pub fn release(&mut self, bench: &mut Bench, preferences: &Preferences) {
-        let edit = self.preview(bench.editor, &Pointer::default(), preferences, false);
+    pub fn release(&mut self, editor: &mut Editor, preferences: &Preferences) {
+        let edit = self.preview(editor, &Pointer::default(), preferences, false);
         let drag = self.drag.take();
-        let unmoved = matches!(&drag, Some(Drag::Point { road, .. }) if Some(road) == self.chosen_road(bench.editor));
-        bench.editor.end_stroke();
-        edit.filter(|_| !unmoved).into_iter().for_each(|edit| bench.submit(edit));
-        self.line.take_if(|_| self.tool != Tool::Ruler);
+        let unmoved = matches!(&drag, Some(Drag::Point { road, .. }) if Some(road) == self.chosen_road(editor));
+        editor.end_stroke();
+        if let Some(edit) = edit.filter(|_| !unmoved) {
+            editor.submit(edit);
+        }
+        if self.tool != Tool::Ruler {
+            self.line = None;
+        }
     }
 
     pub fn cancel(&mut self, editor: &mut Editor) {

@@ -148,13 +148,12 @@ impl Camera {
             CameraMode::Orbit => self.roll = 0.0,
             CameraMode::Fly => self.pitch = self.pitch.clamp(-PITCH_LIMIT, PITCH_LIMIT),
             CameraMode::Drive => {
-                let inside = |at: DVec2| at.clamp(-grid.extent() / 2.0, grid.extent() / 2.0);
                 let (at, ahead) =
-                    (inside(self.eye().xz()), DVec2::from_angle(self.heading.to_radians()).rotate(DVec2::NEG_Y));
+                    (grid.nearest(self.eye().xz()), DVec2::from_angle(self.heading.to_radians()).rotate(DVec2::NEG_Y));
                 // A wheelbase of a few cells keeps single triangles from jolting the view.
                 let reach = grid.cell().max_element().max(1.5);
                 let slope = |way: DVec2| {
-                    let (to, from) = (inside(at + way * reach), inside(at - way * reach));
+                    let (to, from) = (grid.nearest(at + way * reach), grid.nearest(at - way * reach));
                     (ground(to) - ground(from)).atan2(to.distance(from)).to_degrees()
                 };
                 (self.pitch, self.roll) = (slope(ahead).clamp(-PITCH_LIMIT, PITCH_LIMIT), -slope(ahead.perp()));

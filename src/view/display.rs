@@ -57,7 +57,7 @@ choice! {
         ZeroExtent,
         SurfaceLost,
         DeviceLost,
-        /// The next allocation of the terrain cache fails.
+        /// An allocation fails.
         OutOfMemory,
     }
 }

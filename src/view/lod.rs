@@ -5,7 +5,7 @@
 //! It then cannot jump between neighbours however tall a cliff is, so levels always meet without cracks.
 
 use super::Scene;
-use crate::terrain::{Rect, TILE, TileAt};
+use crate::terrain::{Grid, Rect, TILE, TileAt};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::collections::BTreeSet;
 
@@ -39,6 +39,20 @@ pub struct Patch {
     pub level: u32,
     pub column: usize,
     pub row: usize,
+}
+
+impl Patch {
+    /// Those that lie on the grid.
+    pub fn triangles(&self, grid: &Grid) -> usize {
+        let cells = |last: usize, first: usize| (last - first).div_ceil(1 << self.level).min(PATCH);
+        2 * cells(grid.columns - 1, self.column) * cells(grid.rows - 1, self.row)
+    }
+
+    /// Whether its west, east, north and south sides lie on the terrain's border.
+    pub fn borders(&self, grid: &Grid) -> [bool; 4] {
+        let side = PATCH << self.level;
+        [self.column == 0, self.column + side >= grid.columns - 1, self.row == 0, self.row + side >= grid.rows - 1]
+    }
 }
 
 #[derive(Clone, Default)]

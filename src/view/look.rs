@@ -8,8 +8,6 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-/// Every Vulkan device takes images of this side.
-const LARGEST_IMAGE: usize = 4096;
 const LARGEST_FILE: u64 = 512 << 20;
 
 /// An image that the user loaded. The project keeps the file's own bytes.
@@ -20,10 +18,13 @@ pub struct Asset {
 }
 
 impl Asset {
+    /// Every Vulkan device takes images of this side.
+    pub const LARGEST_SIDE: usize = 4096;
+
     pub fn new(name: &str, bytes: Vec<u8>) -> Result<Arc<Self>> {
         let mut picture = Picture::decode(&bytes, Path::new(name))?;
-        if picture.width.max(picture.height) > LARGEST_IMAGE {
-            picture = picture.resized(picture.width.min(LARGEST_IMAGE), picture.height.min(LARGEST_IMAGE));
+        if picture.width.max(picture.height) > Self::LARGEST_SIDE {
+            picture = picture.resized(picture.width.min(Self::LARGEST_SIDE), picture.height.min(Self::LARGEST_SIDE));
         }
         Ok(Arc::new(Self { bytes, picture }))
     }

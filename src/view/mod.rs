@@ -28,6 +28,16 @@ pub struct Scene<'a> {
     pub ring: Option<(DVec2, f64)>,
 }
 
+/// How to draw a scene with no window.
+#[derive(Clone, Copy, Debug)]
+pub struct Shot {
+    pub size: [usize; 2],
+    /// The frames to draw and time once the view is complete.
+    pub timed: usize,
+    /// Whether to read the picture back.
+    pub keep: bool,
+}
+
 /// A map that the material rules or the lighting make.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bake {

@@ -77,7 +77,7 @@ fn a_background_job_is_one_step_and_cancels_without_a_trace() {
         let erode: Command =
             serde_json::from_value(serde_json::json!({ "op": "erode", "method": "hydraulic", "steps": steps }))
                 .unwrap();
-        rig.editor.submit(erode, &mut rig.stage);
+        rig.editor.submit(erode);
         refuse!(rig, "still running", "undo");
         rig.editor.job().filter(|_| cancel).into_iter().for_each(|(_, progress)| progress.cancel());
         while rig.editor.job().is_some() {

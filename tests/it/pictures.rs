@@ -173,8 +173,25 @@ fn only_what_changed_is_uploaded() {
     assert_eq!(upload(&mut rig), 0.0);
     let sculpted = rig.picture([400, 300]);
     assert!(sculpted == from_scratch(&mut rig, [400, 300]));
+}
+
+#[test]
+fn each_shortage_of_gpu_memory_lowers_the_detail_and_says_so() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 16_385, "rows": 16_385);
+    run!(rig, "view", "shading": "clay");
+    run!(rig, "camera", "eye": [0, 30, 8000], "target": [0, 0, 7000]);
+    let render = serde_json::json!({ "op": "render", "size": [700, 400], "frames": 0 });
+    let mut pages = vec![number(&rig.attempt(&render).unwrap(), "pages")];
+    for limit in [256, 128, 64, 32] {
+        run!(rig, "fault", "kind": "out-of-memory");
+        pages.push(number(&rig.attempt(&render).unwrap(), "pages"));
+        assert!(rig.notes.contains(&format!("short of memory, so the detail is lowered to {limit} pages")));
+        assert!(pages[pages.len() - 1] <= f64::from(limit));
+    }
+    assert!(pages[0] > 32.0, "{pages:?}");
     run!(rig, "fault", "kind": "out-of-memory");
-    assert!(rig.stage.render(&rig.editor.scene(), [400, 300], 0, false).unwrap().notes[0].contains("short of memory"));
+    assert_eq!(number(&rig.attempt(&render).unwrap(), "pages"), pages[4]);
 }
 
 #[test]

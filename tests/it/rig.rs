@@ -1,11 +1,12 @@
 //! An editor that takes script lines, and the binary in a folder of its own.
 
 use orogen::base::Progress;
-use orogen::editor::{Editor, script};
+use orogen::editor::{Editor, Stage, script};
 use orogen::formats::Picture;
 use orogen::gpu::{GpuOptions, validation_messages};
-use orogen::render::Offscreen;
+use orogen::studio::Studio;
 use orogen::terrain::{Grid, Raster};
+use orogen::view::Shot;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -33,16 +34,15 @@ macro_rules! refuse {
 
 pub struct Rig {
     pub editor: Editor,
-    pub stage: Offscreen,
+    studio: Arc<Studio>,
     pub notes: String,
     folder: TempDir,
 }
 
 impl Rig {
     pub fn new() -> Self {
-        let options = GpuOptions { gpu: None, validate: true };
-        let editor = Editor::new(orogen::studio::baker(options.clone()));
-        Self { editor, stage: Offscreen::new(options), notes: String::new(), folder: tempfile::tempdir().unwrap() }
+        let studio = Studio::new(&GpuOptions { gpu: None, validate: true });
+        Self { editor: Editor::new(studio.clone()), studio, notes: String::new(), folder: tempfile::tempdir().unwrap() }
     }
 
     /// A terrain with exactly these heights. `height` gets a vertex's x and z.
@@ -68,8 +68,7 @@ impl Rig {
 
     pub fn attempt(&mut self, line: &Value) -> Result<Value, String> {
         let progress = Arc::new(Progress::default());
-        let result = script::parse(&line.to_string())
-            .and_then(|lines| self.editor.apply(&lines[0].1, &mut self.stage, &progress));
+        let result = script::parse(&line.to_string()).and_then(|lines| self.editor.apply(&lines[0].1, &progress));
         self.notes = progress.take_notes().join("\n");
         assert_eq!(validation_messages(), 0, "the validation layer spoke");
         result.map_err(|error| format!("{error:#}"))
@@ -100,8 +99,7 @@ impl Rig {
     /// Everything that undo and saving must keep, bit for bit.
     pub fn state(&self) -> (String, Vec<Vec<u32>>) {
         let (document, terrain) = (self.editor.document(), &self.editor.document().terrain);
-        let layers: Vec<_> =
-            terrain.layers().iter().map(|layer| (&layer.settings, layer.road.as_ref().map(|road| &road.0))).collect();
+        let layers: Vec<_> = terrain.layers().iter().map(|layer| (&layer.settings, layer.spline())).collect();
         let described = json!([
             terrain.grid(),
             layers,
@@ -119,7 +117,12 @@ impl Rig {
     }
 
     pub fn picture(&mut self, size: [usize; 2]) -> Picture {
-        let picture = self.stage.render(&self.editor.scene(), size, 0, true).unwrap().picture.unwrap();
+        let picture = self
+            .studio
+            .render(&self.editor.scene(), Shot { size, timed: 0, keep: true }, &Progress::default())
+            .unwrap()
+            .1
+            .unwrap();
         assert_eq!(validation_messages(), 0, "the validation layer spoke");
         picture
     }

@@ -209,12 +209,14 @@ fn resizes_minimises_and_faults_change_nothing() {
         desktop.xdo(["key 1", "key 2"][rng.usize(..2)]);
         let (fault, devices) = (round % 20 + 1, desktop.stat("devices"));
         desktop.stroke(&if fault <= 6 { format!("key ctrl+shift+{fault} sleep 0.1") } else { String::new() });
-        wait_for("the device to be rebuilt", || desktop.stat("devices") == devices + f64::from(fault == 5));
+        wait_for("the device to be rebuilt", || {
+            desktop.stat("devices") == devices + f64::from(fault == 5 || fault == 6)
+        });
         if round % 100 == 99 {
             println!("after {} rounds: {} KiB resident", round + 1, desktop.resident_kib());
         }
     }
-    assert_eq!(desktop.stat("devices"), (1 + rounds / 20) as f64);
+    assert_eq!(desktop.stat("devices"), (1 + rounds / 10) as f64);
     desktop.xdo("key ctrl+s");
     desktop.title_becomes("hills - Orogen");
     desktop.tool("wmctrl", "-i -c W");

@@ -14,7 +14,7 @@ use std::path::Path;
 
 impl Exporter<'_> {
     pub(super) fn bake(&self, bake: Bake, size: (usize, usize)) -> Result<Picture> {
-        (self.shop.bake)(self.document, bake, size, &self.shop.progress)
+        self.shop.stage.bake(self.document, bake, size, &self.shop.progress)
     }
 
     /// Writes `count` channels of a picture that starts at `first`.

@@ -14,9 +14,9 @@ use crate::base::{Progress, files, memory};
 use crate::terrain::{Field, MAX_SIDE, TILE, TileAt, cut_band};
 use anyhow::{Result, bail, ensure};
 use glam::DVec2;
+use parking_lot::Mutex;
 use std::io::Read;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 /// The Exif orientation of an image whose first row is the bottom one.
 pub const FLIPPED: u8 = 4;
@@ -158,7 +158,7 @@ impl Channels {
     fn put(&self, channel: usize, r0: usize, values: &[f32]) {
         for (row, band) in (r0 / TILE..).zip(values.chunks(TILE * self.columns)) {
             let tiles = cut_band(band, self.columns);
-            let field = &mut self.fields.lock().unwrap_or_else(PoisonError::into_inner)[channel];
+            let field = &mut self.fields.lock()[channel];
             for (column, tile) in tiles.into_iter().enumerate() {
                 field.set(TileAt { row, column }, tile);
             }
@@ -179,6 +179,6 @@ impl Channels {
     }
 
     fn finish(self) -> Vec<Field> {
-        self.fields.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.fields.into_inner()
     }
 }

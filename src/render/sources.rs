@@ -16,7 +16,7 @@ pub fn has_marks(terrain: &Terrain) -> bool {
 
 pub fn has_paint(terrain: &Terrain) -> bool {
     terrain.planes().keys().any(|plane| matches!(plane, Plane::Paint(_)))
-        || terrain.layers().iter().flat_map(|layer| &layer.road).any(|(road, _)| road.material.is_some())
+        || terrain.roads().any(|road| road.material.is_some())
 }
 
 /// What a field does to the four bytes of a texel.

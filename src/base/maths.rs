@@ -1,4 +1,4 @@
-//! Run-time choice of vector instructions, and arithmetic that vectorises.
+//! Arithmetic that vectorises, and the run-time choice of vector instructions.
 
 /// Runs `kernel` compiled for the widest vectors that this processor has.
 ///
@@ -31,4 +31,9 @@ pub fn lerp(from: f32, to: f32, share: f32) -> f32 {
 pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
     let t = lesser(greater((value - from) / (to - from), 0.0), 1.0);
     t * t * (3.0 - 2.0 * t)
+}
+
+/// A cubic's slope where two chords with these slopes meet, such that it overshoots neither.
+pub fn monotone_slope(before: f64, after: f64) -> f64 {
+    if before * after > 0.0 { 2.0 * before * after / (before + after) } else { 0.0 }
 }

@@ -1,0 +1,134 @@
+//! Starting the editor, and ending it without losing work.
+
+use super::{App, SETTLING_FRAMES, Signal};
+use crate::base::{Progress, files};
+use crate::editor::{Command, Editor, Waker};
+use crate::formats::Import;
+use crate::gpu::{GpuOptions, PresentMode};
+use crate::project::recovery::{self, Autosave};
+use crate::say;
+use crate::studio::Studio;
+use crate::ui::{self, Interface, Preferences};
+use anyhow::{Context, Result, anyhow};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+use winit::event_loop::EventLoop;
+
+/// A larger file is opened after the window is, with a progress bar.
+const QUICK_FILE_BYTES: u64 = 128 << 20;
+
+pub struct Launch {
+    pub open: Option<Import>,
+    pub script: Vec<(usize, Command)>,
+    pub size: Option<[usize; 2]>,
+    pub record: Option<PathBuf>,
+    pub stats: Option<PathBuf>,
+    pub present_mode: PresentMode,
+    pub gpu: GpuOptions,
+}
+
+pub fn run(launch: Launch) -> Result<()> {
+    let events = event_loop().map_err(|error| match launch.open.as_ref().filter(|import| !import.path.exists()) {
+        Some(import) => error.context(format!("cannot open {}: there is no such file", import.path.display())),
+        None => error,
+    })?;
+    // The window and the device take long enough to open that the first frame then finds these ready.
+    std::thread::spawn(crate::render::make_ground_textures);
+    let (wake, interrupt) = (events.create_proxy(), events.create_proxy());
+    let mut app = App::new(launch, Arc::new(move || drop(wake.send_event(Signal::Wake))))?;
+    ctrlc::set_handler(move || drop(interrupt.send_event(Signal::Interrupt))).ok();
+    let ended = events.run_app(&mut app);
+    app.close()?;
+    ended.context("the display went away")
+}
+
+fn event_loop() -> Result<EventLoop<Signal>> {
+    // winit panics where a library that it loads is missing.
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| ()));
+    let built = std::panic::catch_unwind(|| EventLoop::with_user_event().build());
+    std::panic::set_hook(hook);
+    let missing = "a window library is missing; install libxkbcommon (on Debian, libxkbcommon0 and libxkbcommon-x11-0)";
+    built.ok().context(missing)?.map_err(|error| {
+        let cause = error.to_string();
+        let cause = cause.rsplit_once(": ").map_or(cause.as_str(), |parts| parts.1).trim_end_matches('.');
+        anyhow!(
+            "there is no display to open a window on ({cause}); set DISPLAY or WAYLAND_DISPLAY, or work with no \
+             window: see `orogen --help`"
+        )
+    })
+}
+
+impl App {
+    fn new(launch: Launch, waker: Waker) -> Result<Self> {
+        let leftovers = recovery::folder().map(|folder| recovery::leftovers(&folder)).unwrap_or_default();
+        let offered = leftovers.into_iter().filter(|work| !work.declined).collect();
+        let (studio, now) = (Studio::new(&launch.gpu), Instant::now());
+        let mut app = Self {
+            screen: None,
+            editor: Editor::new(studio.clone()),
+            studio,
+            interface: Interface::new(Preferences::load(), offered, waker.clone()),
+            autosave: None,
+            autosaved: None,
+            stats: launch.stats.as_deref().map(files::create).transpose()?,
+            launch,
+            frames_owed: SETTLING_FRAMES,
+            laid_out: now,
+            ticked: now,
+            input_since: None,
+            failure: None,
+        };
+        if let Some(path) = &app.launch.record {
+            app.editor.record_to(path)?;
+        }
+        let size = app.launch.size.map_or(app.interface.preferences.window, |size| size.map(|side| side as f64));
+        app.editor.aspect = ui::viewport_aspect(size, &app.interface.preferences);
+        app.editor.work_in_background(waker);
+        app.begin()?;
+        match recovery::folder().and_then(|folder| Autosave::start(&folder)) {
+            Ok(autosave) => app.autosave = Some(autosave),
+            Err(error) => app.interface.tell(format!("unsaved work is not protected from a crash: {error:#}"), true),
+        }
+        Ok(app)
+    }
+
+    /// Opens the first terrain and runs the script.
+    fn begin(&mut self) -> Result<()> {
+        let (open, script) = (self.launch.open.take(), std::mem::take(&mut self.launch.script));
+        let progress = Arc::new(Progress::default());
+        let is_large = |import: &Import| import.path.metadata().is_ok_and(|file| file.len() > QUICK_FILE_BYTES);
+        match (open, script.first()) {
+            (Some(import), None) if is_large(&import) => self.editor.submit(Command::Open(import)),
+            (Some(import), _) => {
+                self.interface.preferences.remember(&import);
+                self.editor.apply(&Command::Open(import), &progress)?;
+            }
+            (None, Some((_, Command::New { .. } | Command::Open(_) | Command::Sample {}))) => {}
+            (None, _) => {
+                self.editor.apply(&Command::Sample {}, &progress)?;
+            }
+        }
+        for (number, command) in script {
+            self.editor.apply(&command, &progress).with_context(|| format!("line {number}"))?;
+        }
+        for note in progress.take_notes() {
+            say!("note: {note}");
+            self.interface.tell(note, false);
+        }
+        Ok(())
+    }
+
+    fn close(mut self) -> Result<()> {
+        self.editor.end_stroke();
+        self.editor.stop_job();
+        self.protect_work();
+        // Only the user's own choice gives up unsaved work. Any other end leaves it to be recovered.
+        if let Some(autosave) = self.autosave.take_if(|_| self.interface.quit || !self.editor.is_modified()) {
+            autosave.discard();
+        }
+        self.interface.preferences.save().unwrap_or_else(|error| say!("note: {error:#}"));
+        self.failure.map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,162 @@
+//! Commands as a window gives them: long ones run as jobs, and every result comes back as an event.
+
+use super::job::{Job, Waker};
+use super::{Command, Editor, Outcome, Workshop, words};
+use crate::base::{Cancelled, Progress};
+use crate::terrain::Bounds;
+use anyhow::{Result, bail};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// Above this many vertices, composing the layers again is too slow for a frame.
+const QUICK_VERTICES: usize = 1 << 23;
+
+/// What the user should hear of.
+pub enum Event {
+    Done(Box<Command>, Value),
+    Note(String),
+    Failed(String),
+}
+
+struct Running {
+    command: Command,
+    line: Value,
+    /// It also brings the bounds up to date, which for a large terrain is too slow for the window.
+    job: Job<((Outcome, Value), Bounds)>,
+}
+
+#[derive(Default)]
+pub(super) struct Background {
+    waker: Option<Waker>,
+    running: Option<Running>,
+    events: Vec<Event>,
+}
+
+impl Editor {
+    /// From now on, long commands given to [`Editor::submit`] run in the background and call `waker` with news.
+    pub fn work_in_background(&mut self, waker: Waker) {
+        self.background.waker = Some(waker);
+    }
+
+    pub(super) fn waker(&self) -> Option<Waker> {
+        self.background.waker.clone()
+    }
+
+    /// Like [`Editor::apply`], but it never waits, and tells how things went through [`Editor::poll`].
+    pub fn submit(&mut self, command: Command) {
+        let Some(waker) = self.waker().filter(|_| self.is_slow(&command)) else {
+            let progress = Arc::default();
+            let result = self.apply(&command, &progress);
+            return self.tell(command, result, &progress);
+        };
+        let planned = command.checked().and_then(|line| {
+            self.make_way(&command)?;
+            Ok((line, self.plan(&command)?))
+        });
+        match planned {
+            Ok((_, None)) => {}
+            Ok((line, Some(task))) => {
+                let mut bounds = self.bounds.clone();
+                let measured = move |shop: &Workshop| {
+                    let done = task(shop)?;
+                    match &done.0 {
+                        Outcome::Edited(document) => bounds.refresh(document.terrain.surface()),
+                        Outcome::Opened(opened) => bounds.refresh(opened.loaded.snapshot.document.terrain.surface()),
+                        _ => {}
+                    }
+                    Ok((done, bounds))
+                };
+                self.background.running = Some(Running { command, line, job: self.spawn(Box::new(measured), waker) });
+            }
+            Err(error) => self.tell(command, Err(error), &Progress::default()),
+        }
+    }
+
+    /// Whether `command` would take longer than a frame on this terrain.
+    pub fn is_slow(&self, command: &Command) -> bool {
+        let restacks = matches!(
+            command,
+            Command::SetLayer(_)
+                | Command::MoveLayer { .. }
+                | Command::DuplicateLayer { .. }
+                | Command::RemoveLayer { .. }
+        );
+        command.is_long() || (restacks && self.document().terrain.grid().vertices() > QUICK_VERTICES)
+    }
+
+    /// Runs a task of the caller's own in the background.
+    pub fn spawn<T: Send + 'static>(&self, task: super::Task<T>, waker: Waker) -> Job<T> {
+        Job::spawn(task, self.stage.clone(), waker)
+    }
+
+    pub fn is_saving(&self) -> bool {
+        self.background.running.as_ref().is_some_and(|running| matches!(running.command, Command::Save { .. }))
+    }
+
+    pub(super) fn announce(&mut self, event: Event) {
+        self.background.events.push(event);
+    }
+
+    pub(super) fn tell(&mut self, command: Command, result: Result<Value>, progress: &Progress) {
+        self.background.events.extend(progress.take_notes().into_iter().map(Event::Note));
+        self.background.events.push(match result {
+            Ok(report) => Event::Done(Box::new(command), report),
+            Err(error) if error.is::<Cancelled>() || progress.check().is_err() => {
+                Event::Note("cancelled; nothing was changed".into())
+            }
+            Err(error) => Event::Failed(format!("{error:#}")),
+        });
+    }
+
+    /// Ends what must end before `command` runs, or refuses it.
+    pub(super) fn make_way(&mut self, command: &Command) -> Result<()> {
+        if !command.is_edit() && !command.is_long() {
+            return Ok(());
+        }
+        if let Some(running) = &self.background.running {
+            // A save or an export works on a snapshot, so quick edits can go on beside it.
+            let replaces = matches!(command, Command::New { .. } | Command::Sample {});
+            if running.command.is_edit() || command.is_long() || replaces {
+                bail!("`{}` is still running; wait for it or cancel it", words::label(&running.line));
+            }
+        }
+        self.end_stroke();
+        self.end_preview();
+        Ok(())
+    }
+
+    /// Adopts what background work has finished, and returns what has happened since the last call.
+    pub fn poll(&mut self) -> Vec<Event> {
+        if let Some((document, camera)) = self.background.running.as_ref().and_then(|running| running.job.glimpse()) {
+            self.stand_in(document, camera);
+        }
+        if let Some(result) = self.background.running.as_ref().and_then(|running| running.job.result())
+            && let Some(Running { command, line, job }) = self.background.running.take()
+        {
+            self.show_the_document();
+            let result = result.and_then(|(done, bounds)| {
+                if command.is_edit() {
+                    job.progress.check()?;
+                    self.bounds = bounds;
+                }
+                Ok(self.adopt(&command, &line, done, &job.progress))
+            });
+            self.tell(command, result, &job.progress);
+        }
+        self.poll_preview();
+        std::mem::take(&mut self.background.events)
+    }
+
+    /// The running job's name and progress.
+    pub fn job(&self) -> Option<(String, &Progress)> {
+        self.background.running.as_ref().map(|running| (words::label(&running.line), &*running.job.progress))
+    }
+
+    /// Cancels the running job and waits for it to stop.
+    pub fn stop_job(&mut self) {
+        if let Some(running) = self.background.running.take() {
+            running.job.stop();
+            self.show_the_document();
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! How the editor reaches drawing, without knowing of Vulkan.
+
+use crate::base::Progress;
+use crate::formats::Picture;
+use crate::project::Document;
+use crate::view::{Bake, Fault, Scene, Shot};
+use anyhow::Result;
+use serde_json::Value;
+
+/// Any thread may call it.
+pub trait Stage: Send + Sync {
+    /// Returns the frames' measurements and, if the shot keeps it, the picture.
+    fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(Value, Option<Picture>)>;
+
+    /// Makes a map of this width and height.
+    fn bake(&self, document: &Document, map: Bake, size: (usize, usize), progress: &Progress) -> Result<Picture>;
+
+    /// Makes the next frame meet a fault.
+    fn fault(&self, fault: Fault);
+}
+
+/// The context of a bake's error when there is no device to draw with.
+#[derive(Debug)]
+pub struct NoDriver;
+
+impl std::fmt::Display for NoDriver {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("baking needs Vulkan")
+    }
+}

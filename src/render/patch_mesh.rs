@@ -1,0 +1,83 @@
+//! The one mesh that every patch draws, and its instances.
+
+use super::cache::Cache;
+use crate::gpu::{Buffer, Commands, Frame};
+use crate::terrain::Grid;
+use crate::view::DrawMode;
+use crate::view::lod::{PATCH, Patch, Selection};
+use anyhow::Result;
+use ash::vk::BufferUsageFlags as Usage;
+use gpu_allocator::MemoryLocation;
+use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Ground(DrawMode),
+    /// Under one side of a patch.
+    Wall,
+}
+
+/// One draw call. `shaders/terrain.vert` says what an instance's numbers are.
+pub struct Batch {
+    pub part: Part,
+    instances: Vec<[i32; 8]>,
+}
+
+/// The patches and, under a solid terrain, the walls of its border.
+pub fn batches(selection: &Selection, cache: &Cache, grid: &Grid, mode: DrawMode) -> Vec<Batch> {
+    let instance = |patch: &Patch, side: usize| {
+        let page = selection.page(patch);
+        let placement = [patch.column, patch.row, patch.level as usize, cache.layer(page)];
+        let source = [page.column, page.row, page.level as usize, side];
+        bytemuck::cast([placement, source].map(|vector| vector.map(|value| value as i32)))
+    };
+    let (mut ground, mut walls) = (Vec::with_capacity(selection.patches.len()), Vec::new());
+    for patch in &selection.patches {
+        ground.push(instance(patch, 0));
+        if mode == DrawMode::Solid {
+            let borders = patch.borders(grid);
+            walls.extend((0..4).filter(|&side| borders[side]).map(|side| instance(patch, side)));
+        }
+    }
+    let batches = [Batch { part: Part::Ground(mode), instances: ground }, Batch { part: Part::Wall, instances: walls }];
+    batches.into_iter().filter(|batch| !batch.instances.is_empty()).collect()
+}
+
+pub struct PatchMesh {
+    indices: Buffer,
+    /// The ground as triangles, lines and points, and then a wall.
+    ranges: [Range<u32>; 4],
+}
+
+impl PatchMesh {
+    pub fn new(commands: &Commands) -> Result<Self> {
+        let side = PATCH as u16 + 1;
+        let cells = |rows: u16| (0..rows).flat_map(move |r| (0..side - 1).map(move |c| r * side + c));
+        let triangles =
+            |rows: u16| cells(rows).flat_map(|i| [i + side, i + 1, i, i + side + 1, i + 1, i + side]).collect();
+        let last_edges = (0..side - 1)
+            .flat_map(|k| [(k + 1) * side - 1, (k + 2) * side - 1, side * (side - 1) + k, side * (side - 1) + k + 1]);
+        let lines = cells(side - 1).flat_map(|i| [i, i + 1, i, i + side, i + 1, i + side]).chain(last_edges).collect();
+        let mut all: Vec<u16> = Vec::new();
+        let ranges = [triangles(side - 1), lines, (0..side * side).collect(), triangles(1)].map(|indices: Vec<u16>| {
+            all.extend(&indices);
+            (all.len() - indices.len()) as u32..all.len() as u32
+        });
+        all.resize(all.len().next_multiple_of(2), 0);
+        let usage = Usage::INDEX_BUFFER | Usage::TRANSFER_DST;
+        let indices = Buffer::new(&commands.device, "patch mesh", 2 * all.len(), usage, MemoryLocation::GpuOnly)?;
+        commands.update(&indices, bytemuck::cast_slice(&all));
+        Ok(Self { indices, ranges })
+    }
+
+    pub fn draw(&self, frame: &mut Frame, batch: &Batch) -> Result<()> {
+        let (buffer, offset, out) = frame.stage(batch.instances.len())?;
+        out.copy_from_slice(&batch.instances);
+        let range = match batch.part {
+            Part::Ground(mode) => &self.ranges[mode as usize],
+            Part::Wall => &self.ranges[3],
+        };
+        frame.commands.draw_instances(&self.indices, range.clone(), (buffer, offset), batch.instances.len());
+        Ok(())
+    }
+}

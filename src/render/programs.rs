@@ -1,0 +1,72 @@
+//! The graphics pipelines, each compiled when it is first needed.
+
+use super::shader;
+use super::target::{COLOUR, DEPTH};
+use crate::gpu::{Bindings, Frame, GraphicsDesc, Owned};
+use crate::view::DrawMode;
+use anyhow::Result;
+use ash::vk::{self, PipelineBindPoint, PrimitiveTopology as Topology, SampleCountFlags};
+use std::collections::{HashMap, hash_map::Entry};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Program {
+    Terrain(DrawMode),
+    Sky,
+    Bake,
+}
+
+#[derive(Default)]
+pub struct Programs(HashMap<(Program, u32, SampleCountFlags), Owned<vk::Pipeline>>);
+
+impl Programs {
+    pub fn bind(
+        &mut self,
+        frame: &Frame,
+        bindings: &Bindings,
+        program: Program,
+        features: u32,
+        samples: SampleCountFlags,
+    ) -> Result<()> {
+        let pipeline = match self.0.entry((program, features, samples)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(slot) => slot.insert(compile(bindings, program, features, samples)?),
+        };
+        frame.commands.bind(PipelineBindPoint::GRAPHICS, pipeline, bindings);
+        Ok(())
+    }
+}
+
+fn compile(
+    bindings: &Bindings,
+    program: Program,
+    features: u32,
+    samples: SampleCountFlags,
+) -> Result<Owned<vk::Pipeline>> {
+    let screen = GraphicsDesc {
+        name: &format!("{program:?} {features:#x}"),
+        vertex: shader!("screen.vert"),
+        fragment: shader!("bake.frag"),
+        features,
+        topology: Topology::TRIANGLE_LIST,
+        instance_vectors: 0,
+        colour: COLOUR,
+        depth: None,
+        samples,
+    };
+    bindings.graphics(&match program {
+        Program::Bake => screen,
+        Program::Sky => GraphicsDesc { fragment: shader!("sky.frag"), depth: Some((DEPTH, false)), ..screen },
+        Program::Terrain(mode) => GraphicsDesc {
+            vertex: shader!("terrain.vert"),
+            fragment: shader!("terrain.frag"),
+            topology: match mode {
+                DrawMode::Solid => Topology::TRIANGLE_LIST,
+                DrawMode::Wireframe => Topology::LINE_LIST,
+                DrawMode::Points => Topology::POINT_LIST,
+            },
+            instance_vectors: 2,
+            depth: Some((DEPTH, true)),
+            ..screen
+        },
+    })
+}

@@ -1,0 +1,123 @@
+//! All of a window's drawing that has the device's lifetime. Dropping it is how a lost device is left behind.
+
+use super::painter::{Drawn, Painter};
+use super::thrift::Thrift;
+use crate::gpu::{
+    Attachments, Device, Frames, GpuOptions, Instance, MAX_FRAMES_IN_FLIGHT, PresentMode, Surface, Swapchain, Use,
+};
+use crate::terrain::Rect;
+use crate::view::{Quality, Scene};
+use anyhow::{Context, Result};
+use ash::vk;
+use imgui_rs_vulkan_renderer::{DynamicRendering, Options, Renderer as Panels};
+use raw_window_handle::HasDisplayHandle;
+use std::sync::Arc;
+use winit::window::Window;
+
+/// The painter goes first, since it waits for the device.
+pub struct WindowGpu {
+    pub painter: Painter,
+    /// The panels' renderer, and the format that it was made for.
+    panels: Option<(Panels, vk::Format)>,
+    pub frames: Frames,
+    /// None while the window has no area.
+    pub swapchain: Option<Swapchain>,
+    surface: Option<Arc<Surface>>,
+    pub device: Arc<Device>,
+    window: Arc<Window>,
+}
+
+impl WindowGpu {
+    /// It has no swapchain until [`WindowGpu::fit`].
+    pub fn new(window: &Arc<Window>, options: &GpuOptions, thrift: Thrift) -> Result<Self> {
+        let instance = Instance::new(Some(window.display_handle()?.as_raw()), options.validate)?;
+        let surface = Surface::new(&instance, window)?;
+        let device = Device::new(instance, options.gpu.as_deref(), Some(&surface))?;
+        Ok(Self {
+            painter: Painter::new(&device, thrift)?,
+            panels: None,
+            frames: Frames::new(&device)?,
+            swapchain: None,
+            surface: Some(surface),
+            device,
+            window: window.clone(),
+        })
+    }
+
+    pub fn drop_surface(&mut self) {
+        (self.swapchain, self.surface) = (None, None);
+    }
+
+    pub fn drop_panels(&mut self) {
+        self.device.wait();
+        self.panels = None;
+    }
+
+    /// Makes a swapchain for a window of `size`, and whatever else has been dropped.
+    pub fn fit(&mut self, size: [u32; 2], mode: PresentMode, imgui: &mut imgui::Context) -> Result<()> {
+        let surface = match &mut self.surface {
+            Some(surface) => surface,
+            none => none.insert(Surface::new(&self.device.instance, &self.window)?),
+        };
+        self.swapchain = Swapchain::new(&self.device, surface, size, mode, self.swapchain.take())?;
+        if let Some(Swapchain { format, .. }) = self.swapchain
+            && self.panels.as_ref().is_none_or(|panels| panels.1 != format)
+        {
+            let panels = Panels::with_gpu_allocator(
+                self.device.allocator.clone(),
+                self.device.raw.clone(),
+                self.device.queue,
+                self.frames.current().pool.raw,
+                DynamicRendering { color_attachment_format: format, depth_attachment_format: None },
+                imgui,
+                Some(Options { in_flight_frames: MAX_FRAMES_IN_FLIGHT + 1, ..Options::default() }),
+            )?;
+            self.panels = Some((panels, format));
+        }
+        Ok(())
+    }
+
+    /// Records `scene` in `viewport` of the acquired image `index`, with `panels` over it.
+    pub fn record(
+        &mut self,
+        index: u32,
+        (scene, quality): (&Scene, Quality),
+        viewport: Rect,
+        panels: &imgui::DrawData,
+    ) -> Result<Drawn> {
+        let (swapchain, frame) = (self.swapchain.as_ref().context("there is no swapchain")?, self.frames.current());
+        let image = &swapchain.images[index as usize];
+        let viewport = viewport.clip(Rect::sized(swapchain.size[0], swapchain.size[1]));
+        let size = [viewport.columns(), viewport.rows()];
+        let drawn = match viewport.is_empty() {
+            true => Drawn::default(),
+            false => self.painter.paint(frame, scene, size, Rect::sized(size[0], size[1]), quality)?,
+        };
+        frame.pass("panels", |frame| {
+            let commands = &frame.commands;
+            commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::CopyTo, false);
+            // At a fractional scale the panels can leave seams between them.
+            if panels.framebuffer_scale[0].fract() != 0.0 {
+                commands.clear(image.image, Swapchain::RANGE);
+            }
+            if let Some(target) = self.painter.target.as_ref().filter(|_| !viewport.is_empty()) {
+                commands.blit(&target.colour, image.image, [viewport.c0, viewport.r0, size[0], size[1]]);
+            }
+            commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::Colour, true);
+            let colour = image.view.raw;
+            commands.begin_rendering(&Attachments {
+                colour,
+                load: true,
+                resolve: None,
+                depth: None,
+                size: swapchain.size,
+            });
+            if let Some((renderer, _)) = &mut self.panels {
+                renderer.cmd_draw(commands.raw, panels)?;
+            }
+            commands.end_rendering();
+            commands.transition(image.image, Swapchain::RANGE, &[Use::Colour], Use::Present, true);
+            Ok(drawn)
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! What a click does with the road or the river tool in hand.
+
+use super::Pointer;
+use super::tools::{Drag, Tools, point};
+use crate::base::schema::{Patch, title, word};
+use crate::editor::{Command, Editor, unused_name};
+use crate::project::Document;
+use crate::terrain::{Road, RoadKind};
+use glam::{DVec2, DVec3, Vec3Swizzles};
+
+/// How near, in pixels, a click must be to take a road's point.
+const GRIP_PIXELS: f64 = 11.0;
+
+impl Tools {
+    /// Takes hold of a point, removes one with Ctrl, or adds one.
+    pub(super) fn press_road(&mut self, kind: RoadKind, editor: &mut Editor, pointer: &Pointer) {
+        let (mut road, index) = match (gripped(editor, pointer), pointer.hit(editor)) {
+            (Some(grip), _) => grip,
+            (None, None) => return,
+            (None, Some(at)) => {
+                let begun = self.first_point.map(|first| new_road(kind, first, editor.document()));
+                let Some(mut road) = self.chosen_road(editor).cloned().or(begun) else {
+                    return self.first_point = Some(at);
+                };
+                let index = place_for(&road, at.xz());
+                road.points.insert(index, point(at, None));
+                return self.hold(road, index);
+            }
+        };
+        if !pointer.modifiers.ctrl {
+            return self.hold(road, index);
+        }
+        (self.road, self.first_point) = (Some(road.name.clone()), None);
+        road.points.remove(index);
+        editor.submit(match road.points.len() {
+            ..2 => Command::RemoveLayer { name: road.name },
+            _ => Command::Road(Patch::of(&road)),
+        });
+    }
+
+    fn hold(&mut self, road: Road, index: usize) {
+        (self.road, self.first_point) = (Some(road.name.clone()), None);
+        self.drag = Some(Drag::Point { road, index });
+    }
+}
+
+/// The uppermost road that has a point under the pointer, and that point.
+fn gripped(editor: &Editor, pointer: &Pointer) -> Option<(Road, usize)> {
+    let near = |point: &Vec<f64>| {
+        let displayed = DVec3::new(point[0], point[1] * editor.desk.view.exaggeration, point[point.len() - 1]);
+        let pixel = editor.desk.camera.project(displayed, pointer.size);
+        pixel.zip(pointer.at).is_some_and(|(pixel, at)| pixel.distance(at) < GRIP_PIXELS)
+    };
+    editor.document().terrain.roads().rev().find_map(|road| Some((road.clone(), road.points.iter().position(near)?)))
+}
+
+/// Where a point at `at` lengthens the road least. The far end is preferred, and a click goes between two points only
+/// if it is nearly on their line.
+fn place_for(road: &Road, at: DVec2) -> usize {
+    let place = |index: usize| road.points.get(index).map(|point| DVec2::new(point[0], point[point.len() - 1]));
+    let detour = |index: usize| match (place(index.wrapping_sub(1)), place(index)) {
+        (Some(before), Some(after)) => 12.0 * (before.distance(at) + after.distance(at) - before.distance(after)),
+        (Some(last), None) => last.distance(at),
+        (None, first) => 3.0 * first.map_or(0.0, |first| first.distance(at)),
+    };
+    (0..=road.points.len()).rev().min_by(|a, b| detour(*a).total_cmp(&detour(*b))).unwrap_or(0)
+}
+
+/// A road of one point, wide enough to show on the grid.
+fn new_road(kind: RoadKind, first: DVec3, Document { terrain, look, .. }: &Document) -> Road {
+    let width = (terrain.grid().cell().max_element() * 3.0).max(6.0).round();
+    Road {
+        kind,
+        name: unused_name(&title(&word(&kind)), |name| terrain.layer_index(name).is_ok()),
+        width,
+        shoulder: 2.0 * width,
+        depth: (width / 3.0).min(1e4),
+        material: ["dirt", "sand"].into_iter().find(|name| look.material_index(name).is_ok()).map(Into::into),
+        points: vec![point(first, None)],
+    }
+}

@@ -1,0 +1,122 @@
+//! The few widgets that every panel shares.
+
+use super::theme::{CHOSEN, DIM, Glyph};
+use imgui::{ComboBoxFlags, Key, StyleColor as Colour, Ui};
+use std::cell::Cell;
+
+const LABEL_SHARE: f32 = 0.36;
+
+/// Writes a label, and makes the next widget fill the rest of the line.
+pub fn label(ui: &Ui, text: &str, about: &str) {
+    ui.align_text_to_frame_padding();
+    ui.text_colored(DIM, text);
+    tip(ui, about);
+    ui.same_line_with_pos((ui.window_size()[0] * LABEL_SHARE).min(130.0));
+    ui.set_next_item_width(-1.0);
+}
+
+pub fn tip(ui: &Ui, text: &str) {
+    if !text.is_empty() && ui.is_item_hovered() && !ui.is_item_active() {
+        ui.tooltip(|| {
+            let _wrap = ui.push_text_wrap_pos_with_pos(320.0);
+            ui.text(text);
+        });
+    }
+}
+
+/// A button that stands out while it is `chosen`.
+pub fn toggle(ui: &Ui, label: &str, chosen: bool, size: [f32; 2]) -> bool {
+    let _colours =
+        chosen.then(|| [Colour::Button, Colour::ButtonHovered].map(|name| ui.push_style_color(name, CHOSEN)));
+    ui.button_with_size(label, size)
+}
+
+pub fn icon_button(ui: &Ui, icon: Glyph, about: &str) -> bool {
+    let clicked = ui.button(format!("{}##{about}", icon.unicode()));
+    tip(ui, about);
+    clicked
+}
+
+/// A row of buttons that fills the width, of which one is chosen. Returns whether that changed.
+pub fn segments(ui: &Ui, labels: &[&str], chosen: &mut usize) -> bool {
+    let _tight = (
+        ui.push_style_var(imgui::StyleVar::ItemSpacing([2.0, 7.0])),
+        ui.push_style_var(imgui::StyleVar::FramePadding([0.0, 4.0])),
+    );
+    let widths: Vec<f32> = labels.iter().map(|label| ui.calc_text_size(label)[0]).collect();
+    let (spare, before) =
+        ((ui.content_region_avail()[0] + 2.0 - widths.iter().sum::<f32>()) / labels.len() as f32 - 2.0, *chosen);
+    for (index, label) in labels.iter().enumerate() {
+        if index > 0 {
+            ui.same_line();
+        }
+        if toggle(ui, label, index == before, [(widths[index] + spare).max(1.0), 0.0]) {
+            *chosen = index;
+        }
+    }
+    *chosen != before
+}
+
+/// A selectable line of the user's own text, in which `##` and `%` mean nothing.
+pub fn text_row(ui: &Ui, id: usize, text: &str, selected: bool) -> bool {
+    let (_id, start) = (ui.push_id_usize(id), ui.cursor_screen_pos());
+    let _colour = ui.push_style_color(Colour::Header, CHOSEN);
+    let clicked = ui.selectable_config("##row").selected(selected).build();
+    let top = (ui.item_rect_min()[1] + ui.item_rect_max()[1] - ui.text_line_height()) / 2.0;
+    ui.get_window_draw_list().add_text([start[0] + 2.0, top.round()], ui.style_color(Colour::Text), text);
+    clicked
+}
+
+thread_local!(static ESCAPED: Cell<bool> = const { Cell::new(false) });
+
+/// Whether a drop-down has closed on Esc since the last call. That press must then close nothing else.
+pub fn took_escape() -> bool {
+    ESCAPED.take()
+}
+
+/// A drop-down of `count` rows. Returns the index for which `row` said that it was clicked.
+pub fn drop_down(ui: &Ui, id: &str, shown: &str, count: usize, row: impl Fn(usize) -> bool) -> Option<usize> {
+    let _open = ui.begin_combo_with_flags(format!("##{id}"), shown, ComboBoxFlags::HEIGHT_LARGE)?;
+    if ui.is_key_pressed_no_repeat(Key::Escape) {
+        ESCAPED.set(true);
+        ui.close_current_popup();
+    }
+    clicked(0..count, row)
+}
+
+/// Draws every one of `items`, and returns the one for which `draw` said that it was clicked.
+pub fn clicked(items: impl IntoIterator<Item = usize>, mut draw: impl FnMut(usize) -> bool) -> Option<usize> {
+    items.into_iter().filter(|&index| draw(index)).last()
+}
+
+/// A drop-down of the user's own names. Returns the index of the one that was picked.
+pub fn name_combo(ui: &Ui, id: &str, shown: &str, names: &[impl AsRef<str>]) -> Option<usize> {
+    let (corner, width) = (ui.cursor_screen_pos(), ui.calc_item_width());
+    let row = |index: usize| text_row(ui, index, names[index].as_ref(), names[index].as_ref() == shown);
+    let picked = drop_down(ui, id, "", names.len(), row);
+    let draw = ui.get_window_draw_list();
+    draw.with_clip_rect_intersect(corner, [corner[0] + width - 24.0, corner[1] + 30.0], || {
+        draw.add_text([corner[0] + 7.0, corner[1] + 3.0], ui.style_color(Colour::Text), shown)
+    });
+    picked
+}
+
+/// Wraps text at the window's edge. A dialog has no width in its first frame, when its height places it.
+pub fn wrap(ui: &Ui) -> imgui::TextWrapPosStackToken<'_> {
+    ui.push_text_wrap_pos_with_pos(if ui.is_window_appearing() { 500.0 } else { 0.0 })
+}
+
+pub fn hint(ui: &Ui, text: &str) {
+    let _colour = ui.push_style_color(Colour::Text, DIM);
+    let _wrap = wrap(ui);
+    ui.text(text);
+}
+
+/// A length with a fitting unit.
+pub fn metres(length: f64) -> String {
+    match length.abs() {
+        10_000.0.. => format!("{:.1} km", length / 1000.0),
+        100.0.. => format!("{length:.0} m"),
+        _ => format!("{length:.1} m"),
+    }
+}
