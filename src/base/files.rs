@@ -6,11 +6,18 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
+struct Staged {
+    temporary: TempPath,
+    /// The name that was asked for, and the file that it leads to.
+    path: PathBuf,
+    target: PathBuf,
+}
+
 /// Files written under temporary names. They take their real names together in [`Batch::commit`], and are removed if
 /// the batch is dropped first.
 #[derive(Default)]
 pub struct Batch {
-    staged: Vec<(TempPath, PathBuf, PathBuf)>,
+    staged: Vec<Staged>,
 }
 
 impl Batch {
@@ -31,7 +38,7 @@ impl Batch {
             file.set_permissions(earlier.permissions()).ok();
         }
         let name = temporary.to_path_buf();
-        self.staged.push((temporary, target, path.to_owned()));
+        self.staged.push(Staged { temporary, path: path.into(), target });
         Ok((file, name))
     }
 
@@ -42,12 +49,12 @@ impl Batch {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.staged.iter().map(|staged| staged.2.as_path())
+        self.staged.iter().map(|staged| staged.path.as_path())
     }
 
     /// Gives every file its name, and returns the names.
     pub fn commit(self) -> Result<Vec<PathBuf>> {
-        let rename = |(temporary, target, path): (TempPath, PathBuf, PathBuf)| {
+        let rename = |Staged { temporary, path, target }| {
             temporary.persist(target).with_context(|| format!("cannot write {}", path.display()))?;
             Ok(path)
         };
@@ -92,6 +99,13 @@ pub fn decode_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
 
 pub fn read_text(path: &Path) -> std::io::Result<String> {
     Ok(decode_text(&fs::read(path)?).into_owned())
+}
+
+/// The text of the file named as `path` with `ending` added, in lower case or, as Windows programs write it, in upper.
+pub fn sidecar(path: &Path, ending: &str) -> Option<String> {
+    [ending.into(), ending.to_uppercase()]
+        .into_iter()
+        .find_map(|ending: String| read_text(&path.with_added_extension(ending)).ok())
 }
 
 pub fn user_folders() -> Result<directories::ProjectDirs> {

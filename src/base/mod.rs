@@ -13,6 +13,13 @@ pub use progress::{Cancelled, Progress};
 pub use random::{fold, hash, unit};
 pub use statistics::{median, ms_since, percentile};
 
+/// An error and its causes, each said once. Some libraries' errors repeat their cause in their own text.
+pub fn explain(error: &anyhow::Error) -> String {
+    let mut causes: Vec<String> = error.chain().map(ToString::to_string).collect();
+    causes.dedup_by(|cause, before| before.contains(cause.as_str()));
+    causes.join(": ")
+}
+
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic when nobody is listening.
 #[macro_export]
 macro_rules! say {

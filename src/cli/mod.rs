@@ -14,14 +14,14 @@ use crate::landform::Resize;
 use crate::project::{self, recovery};
 use crate::view::{Asset, Material, Preset, View};
 use anyhow::{Context, Result, ensure};
-use args::{Cli, Input, Task, WindowArgs};
+use args::{Cli, Task, WindowArgs};
 use clap::{CommandFactory, Parser, error::ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use terminal::{Terminal, print, print_results};
+use terminal::{Terminal, print};
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| misspelt_subcommand().unwrap_or(error).exit());
     if let Some(conflict) = cli.conflict() {
         Cli::command().error(ErrorKind::ArgumentConflict, conflict).exit();
     }
@@ -33,9 +33,21 @@ pub fn main() -> ExitCode {
         result.and(trace.map_or(Ok(()), |trace| trace.finish()))
     });
     if let Err(error) = &result {
-        crate::say!("error: {error:#}");
+        crate::say!("error: {}", crate::base::explain(error));
     }
     ExitCode::from(if gpu::validation_messages() > 0 { 3 } else { u8::from(result.is_err()) })
+}
+
+/// The first word may also be a file, so clap blames a misspelt subcommand on the words after it.
+fn misspelt_subcommand() -> Option<clap::Error> {
+    let word = std::env::args_os().nth(1).filter(|word| !Path::new(word).exists())?.into_string().ok()?;
+    let mut command = Cli::command();
+    let names = command.get_subcommands().map(|known| known.get_name());
+    let meant = names
+        .min_by_key(|name| strsim::damerau_levenshtein(name, &word))
+        .filter(|name| (1..=2).contains(&strsim::damerau_levenshtein(name, &word)))?;
+    let message = format!("`{word}` is neither a file nor a subcommand; did you mean `{meant}`?");
+    Some(command.error(ErrorKind::InvalidSubcommand, message))
 }
 
 fn open_window(args: WindowArgs, gpu: GpuOptions) -> Result<()> {
@@ -54,13 +66,15 @@ fn open_window(args: WindowArgs, gpu: GpuOptions) -> Result<()> {
 
 fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
     let mut terminal = Terminal::new(gpu);
-    let mut open = |input: &Input| terminal.apply(&Command::Open(input.import.of(&input.path)));
+
     match task {
         Task::Run { script, json } => script::read(&script)?.iter().try_for_each(|(number, command)| {
             let line = terminal.apply(command).with_context(|| format!("line {number}"))?;
-            if json || !command.is_edit() { print_results(&line, json) } else { Ok(()) }
+            if json || !command.is_edit() { terminal.report(line, json) } else { Ok(()) }
         }),
-        Task::Info { input } => open(&input).and_then(|_| print_results(&terminal.editor.info(), input.json)),
+        Task::Info { input } => {
+            terminal.open(&input).and_then(|()| terminal.report(terminal.editor.info(), input.json))
+        }
         Task::Convert { input, out, export: options } => {
             let export = options.to(&out);
             let saves = files::extension(&out) == project::EXTENSION;
@@ -68,7 +82,7 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
                 !saves || export == Export { path: out.clone(), ..Export::default() },
                 "a project takes no export option but `--resize`"
             );
-            open(&input)?;
+            terminal.open(&input)?;
             if let Some([columns, rows]) = options.resize {
                 terminal.apply(&Command::Resize(Resize {
                     columns: Some(columns),
@@ -76,29 +90,31 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
                     ..Resize::default()
                 }))?;
             }
-            print_results(
-                &terminal.apply(&if saves { Command::Save { path: out } } else { Command::Export(export) })?,
-                input.json,
-            )
+            let results = terminal.apply(&if saves { Command::Save { path: out } } else { Command::Export(export) })?;
+            terminal.report(results, input.json)
         }
         Task::Render { input, out, size } => {
             Picture::check_name(&out)?;
             terminal.editor.aspect = size[0] as f64 / size[1] as f64;
-            terminal.apply(&Command::Open(input.import.of(&input.path)))?;
+            terminal.open(&input)?;
             let saved = &terminal.editor.desk.view;
             terminal.apply(&Command::View(Patch::between(
                 saved,
                 &View { freeze: false, upload_all: false, ..saved.clone() },
             )))?;
             let line = terminal.apply(&Command::Render { path: Some(out), size: Some(size), frames: Some(0) })?;
-            if input.json { print(line) } else { Ok(()) }
+            if input.json { terminal.report(line, true) } else { Ok(()) }
         }
         Task::Texture { input, out, bands, size } => {
             Picture::check_name(&out)?;
-            open(&input)?;
+            terminal.open(&input)?;
             bake_texture(&terminal, bands, size)?.save(&out, &terminal.progress)?;
             terminal.tell();
-            if input.json { print(serde_json::json!({ "files": [out.to_string_lossy()] })) } else { Ok(()) }
+            if input.json {
+                terminal.report(serde_json::json!({ "files": [out.to_string_lossy()] }), true)
+            } else {
+                Ok(())
+            }
         }
         Task::Recover { to } => recover(&mut terminal, to.as_deref()),
         Task::Bench(args) => bench::run(&mut terminal, &args),

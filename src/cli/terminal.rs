@@ -1,7 +1,8 @@
 //! An editor driven from a terminal: notes and a progress bar on standard error, and Ctrl+C.
 
+use super::args::Input;
 use crate::base::{Progress, ms_since};
-use crate::editor::{Command, Editor, merge};
+use crate::editor::{Command, Editor, describe, merge};
 use crate::gpu::GpuOptions;
 use crate::studio::Studio;
 use anyhow::Result;
@@ -22,6 +23,7 @@ pub struct Terminal {
     pub progress: Arc<Progress>,
     /// Keeps notes off standard error.
     pub quiet: bool,
+    notes: Vec<String>,
 }
 
 impl Terminal {
@@ -35,13 +37,14 @@ impl Terminal {
         })
         .ok();
         let studio = Studio::new(gpu);
-        Self { editor: Editor::new(studio.clone()), studio, progress, quiet: false }
+        Self { editor: Editor::new(studio.clone()), studio, progress, quiet: false, notes: Vec::new() }
     }
 
     /// Returns the command's results, after its `op` and its wall time in `ms`.
     pub fn apply(&mut self, command: &Command) -> Result<Value> {
         self.progress.reach(0, 1)?;
         let (op, progress) = (command.op(), &self.progress);
+        command.idle_fields().into_iter().for_each(|note| progress.note(note));
         let (result, ms) = std::thread::scope(|scope| {
             let (_running, done) = mpsc::channel::<()>();
             if (command.is_long() || op == "stroke") && std::io::stderr().is_terminal() {
@@ -54,11 +57,31 @@ impl Terminal {
         self.tell();
         let mut line = json!({ "op": op, "ms": ms });
         merge(&mut line, result?);
+
         Ok(line)
     }
 
-    pub fn tell(&self) {
-        self.progress.take_notes().iter().filter(|_| !self.quiet).for_each(|note| crate::say!("note: {note}"));
+    pub fn open(&mut self, input: &Input) -> Result<()> {
+        self.apply(&Command::Open(input.import.of(&input.path))).map(drop)
+    }
+
+    pub fn tell(&mut self) {
+        for note in self.progress.take_notes().into_iter().filter(|_| !self.quiet) {
+            crate::say!("note: {note}");
+            self.notes.push(note);
+        }
+    }
+
+    /// Prints results as a line for each, or as JSON with the notes since the last report.
+    pub fn report(&mut self, mut results: Value, json: bool) -> Result<()> {
+        let notes = std::mem::take(&mut self.notes);
+        if !json {
+            return describe(&results).into_iter().try_for_each(|(name, value)| print(format_args!("{name}: {value}")));
+        }
+        if !notes.is_empty() {
+            results["notes"] = notes.into();
+        }
+        print(results)
     }
 }
 
@@ -83,12 +106,4 @@ pub fn print(text: impl std::fmt::Display) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-/// Prints a command's results, as JSON or as a line for each.
-pub fn print_results(line: &Value, json: bool) -> Result<()> {
-    if json {
-        return print(line);
-    }
-    crate::editor::describe(line).into_iter().try_for_each(|(name, value)| print(format_args!("{name}: {value}")))
 }

@@ -2,7 +2,7 @@
 
 use super::job::{Job, Waker};
 use super::{Command, Editor, Outcome, Workshop, words};
-use crate::base::{Cancelled, Progress};
+use crate::base::{Cancelled, Progress, explain};
 use crate::terrain::Bounds;
 use anyhow::{Result, bail};
 use serde_json::Value;
@@ -104,7 +104,7 @@ impl Editor {
             Err(error) if error.is::<Cancelled>() || progress.check().is_err() => {
                 Event::Note("cancelled; nothing was changed".into())
             }
-            Err(error) => Event::Failed(format!("{error:#}")),
+            Err(error) => Event::Failed(explain(&error)),
         });
     }
 

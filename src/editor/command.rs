@@ -182,6 +182,24 @@ impl Command {
         Ok(value)
     }
 
+    /// A note for each field that is set, but that the chosen method does not use.
+    pub fn idle_fields(&self) -> Vec<String> {
+        let line = match self {
+            Self::Erode(_) | Self::Filter(_) | Self::Mask(_) => self.checked().unwrap_or_default(),
+            _ => return Vec::new(),
+        };
+        let schema = Self::schema_of(&self.op()).unwrap_or(&Value::Null);
+        let method = line.get("method").unwrap_or(&line["by"]);
+        let is_idle = |name: &&String| {
+            schema["properties"][name]["x-for"].as_array().is_some_and(|users| !users.contains(method))
+        };
+        let names = line.as_object().into_iter().flat_map(|fields| fields.keys());
+        names
+            .filter(is_idle)
+            .map(|name| format!("`{name}` has no effect on `{}`", method.as_str().unwrap_or_default()))
+            .collect()
+    }
+
     /// Whether it changes only the terrain's appearance.
     pub(super) fn is_look(&self) -> bool {
         use Command::*;

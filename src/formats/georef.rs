@@ -1,17 +1,28 @@
 //! Where a terrain lies on the Earth, in GeoTIFF's terms.
 
+use super::system::{self, DEGREE, Ellipsoid, FOOT, SURVEY_FOOT, System};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 const MODEL_TYPE: u16 = 1024;
 const RASTER_TYPE: u16 = 1025;
 const GEOGRAPHIC_SYSTEM: u16 = 2048;
+const ANGULAR_UNIT: u16 = 2054;
+const SEMI_MAJOR_AXIS: u16 = 2057;
+const SEMI_MINOR_AXIS: u16 = 2058;
+const INVERSE_FLATTENING: u16 = 2059;
 const PROJECTED_SYSTEM: u16 = 3072;
+const PROJECTED_CITATION: u16 = 3073;
 const LINEAR_UNIT: u16 = 3076;
+const LINEAR_UNIT_SIZE: u16 = 3077;
 const VERTICAL_SYSTEM: u16 = 4096;
 const VERTICAL_UNIT: u16 = 4099;
-pub const FOOT: f64 = 0.3048;
-pub const SURVEY_FOOT: f64 = 1200.0 / 3937.0;
+/// The tags of the two tables, which a key names when its value is in one.
+const DOUBLES: u16 = 34_736;
+const ASCII: u16 = 34_737;
+const USER_DEFINED: u16 = 32_767;
+/// GDAL and ArcGIS take a citation that starts with this as the coordinate system itself.
+const WKT_CITATION: &str = "ESRI PE String = ";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Georef {
@@ -25,29 +36,35 @@ pub struct Georef {
     pub ascii: String,
 }
 
-fn unit_length(code: u16) -> Option<f64> {
-    [(9001, 1.0), (9002, FOOT), (9003, SURVEY_FOOT), (9036, 1000.0)]
-        .into_iter()
-        .find(|unit| unit.0 == code)
-        .map(|unit| unit.1)
+fn directory(entries: &[[u16; 4]]) -> Vec<u16> {
+    [&[1, 1, 0, entries.len() as u16], entries.as_flattened()].concat()
 }
 
+/// The constructors give a coordinate system, and leave `origin` and `step` to be filled in.
 impl Georef {
-    /// Longitude and latitude on WGS 84.
-    pub fn degrees(origin: [f64; 2], step: [f64; 2]) -> Self {
-        let keys = vec![1, 1, 0, 3, MODEL_TYPE, 0, 1, 2, RASTER_TYPE, 0, 1, 1, GEOGRAPHIC_SYSTEM, 0, 1, 4326];
-        Self { origin, step, keys, ..Self::default() }
+    pub fn wgs_84() -> Self {
+        let keys = directory(&[[MODEL_TYPE, 0, 1, 2], [RASTER_TYPE, 0, 1, 1], [GEOGRAPHIC_SYSTEM, 0, 1, 4326]]);
+        Self { keys, ..Self::default() }
     }
 
-    /// A map with no named system, whose unit is this many metres.
-    pub fn projected(origin: [f64; 2], step: [f64; 2], unit: f64) -> Self {
-        let code = (9001..=9003).find(|code| unit_length(*code) == Some(unit)).unwrap_or(9001);
-        Self {
-            origin,
-            step,
-            keys: vec![1, 1, 0, 3, MODEL_TYPE, 0, 1, 1, RASTER_TYPE, 0, 1, 1, LINEAR_UNIT, 0, 1, code],
-            ..Self::default()
-        }
+    /// Degrees on a datum that is not known.
+    pub fn unnamed_degrees() -> Self {
+        Self { keys: directory(&[[MODEL_TYPE, 0, 1, 2], [RASTER_TYPE, 0, 1, 1]]), ..Self::default() }
+    }
+
+    /// A map with no named system, in metres or in US survey feet.
+    pub fn unnamed_plane(feet: bool) -> Self {
+        let keys = directory(&[[RASTER_TYPE, 0, 1, 1], [LINEAR_UNIT, 0, 1, if feet { 9003 } else { 9001 }]]);
+        Self { keys, ..Self::default() }
+    }
+
+    /// The horizontal part of `text`, if that is WKT.
+    pub fn of_wkt(text: &str) -> Option<Self> {
+        let lines: String = system::split_wkt(text)?.0.lines().map(str::trim).collect();
+        let ascii = format!("{WKT_CITATION}{lines}|");
+        let citation = [PROJECTED_CITATION, ASCII, u16::try_from(ascii.len()).ok()?, 0];
+        let keys = directory(&[[MODEL_TYPE, 0, 1, USER_DEFINED], [RASTER_TYPE, 0, 1, 1], citation]);
+        Some(Self { keys, ascii, ..Self::default() })
     }
 
     fn entries(&self) -> &[[u16; 4]] {
@@ -55,7 +72,12 @@ impl Georef {
     }
 
     fn key(&self, id: u16) -> Option<u16> {
-        self.entries().iter().find(|entry| entry[0] == id && entry[1] == 0).map(|entry| entry[3])
+        self.entries().iter().find(|entry| entry[..2] == [id, 0]).map(|entry| entry[3])
+    }
+
+    fn double(&self, id: u16) -> Option<f64> {
+        let entry = self.entries().iter().find(|entry| entry[..2] == [id, DOUBLES])?;
+        self.doubles.get(usize::from(entry[3])).copied()
     }
 
     /// How far a sample lies from the raster coordinates that name it: half a pixel, unless pixels are points.
@@ -63,30 +85,51 @@ impl Georef {
         if self.key(RASTER_TYPE) == Some(2) { 0.0 } else { 0.5 }
     }
 
-    pub fn is_in_degrees(&self) -> bool {
+    /// The system that the keys give, if they give one.
+    pub fn named_system(&self) -> Option<System> {
+        let described = || System::of_wkt(self.ascii.split_once(WKT_CITATION)?.1.split('|').next()?);
+        let names = |id: u16| self.key(id).is_some();
         match self.key(MODEL_TYPE) {
-            Some(model @ (1 | 2)) => model == 2,
-            _ if self.key(PROJECTED_SYSTEM).is_some() => false,
-            // With no system named, small steps within the globe's range are degrees. A first column at zero is how
-            // files with local coordinates begin, so there only the smallest are.
-            _ => {
-                let on_globe = self.origin[0].abs() <= 360.0 && self.origin[1].abs() <= 90.0;
-                self.key(GEOGRAPHIC_SYSTEM).is_some()
-                    || (on_globe && self.step[0] < if self.origin[0].abs() > self.step[0] { 0.09 } else { 0.005 })
-            }
+            Some(1) => Some(self.plane()),
+            Some(2) => Some(self.globe()),
+            _ => described()
+                .or_else(|| (names(PROJECTED_SYSTEM) || names(LINEAR_UNIT)).then(|| self.plane()))
+                .or_else(|| names(GEOGRAPHIC_SYSTEM).then(|| self.globe())),
         }
     }
 
-    /// Metres in one of a projected system's units.
-    pub fn horizontal_unit(&self) -> f64 {
+    /// With no system named, small steps within the globe's range are degrees. A first column at zero is how files
+    /// with local coordinates begin, so there only the smallest are.
+    pub fn system(&self) -> System {
+        let on_globe = self.origin[0].abs() <= 360.0 && self.origin[1].abs() <= 90.0;
+        let small = self.step[0] < if self.origin[0].abs() > self.step[0] { 0.09 } else { 0.005 };
+        self.named_system().unwrap_or(if on_globe && small { self.globe() } else { System::Plane(1.0) })
+    }
+
+    fn globe(&self) -> System {
+        let ellipsoid = self.double(SEMI_MAJOR_AXIS).map_or(Ellipsoid::WGS_84, |radius| {
+            let by_axes = self.double(SEMI_MINOR_AXIS).map(|minor| radius / (radius - minor));
+            Ellipsoid::new(radius, self.double(INVERSE_FLATTENING).or(by_axes).unwrap_or(0.0))
+        });
+        System::Globe(self.key(ANGULAR_UNIT).and_then(system::angle_of_code).unwrap_or(DEGREE), ellipsoid)
+    }
+
+    fn plane(&self) -> System {
         // A compound system is named as the horizontal one, a plus, and the vertical one.
-        let own = self.ascii.split(['+', '|']).next().unwrap_or_default();
-        let named =
-            [("ftUS", SURVEY_FOOT), ("(ft)", FOOT)].into_iter().find(|(name, _)| own.contains(name)).map(|unit| unit.1);
-        // The state planes in feet on NAD83 and on NAD83(HARN).
-        let named =
-            named.or(matches!(self.key(PROJECTED_SYSTEM), Some(2222..=2289 | 2867..=2930)).then_some(SURVEY_FOOT));
-        self.key(LINEAR_UNIT).and_then(unit_length).or(named).unwrap_or(1.0)
+        let (name, code) = (self.ascii.split(['+', '|']).next().unwrap_or_default(), self.key(PROJECTED_SYSTEM));
+        if matches!(code, Some(3857 | 3785)) || system::is_web_mercator(name) {
+            return System::WebMercator;
+        }
+        let implied = match code {
+            _ if name.contains("ftUS") => SURVEY_FOOT,
+            _ if name.contains("(ft)") => FOOT,
+            // The state planes in feet on NAD83 and on NAD83(HARN).
+            Some(2222..=2289 | 2867..=2930) => SURVEY_FOOT,
+            _ => 1.0,
+        };
+        System::Plane(
+            self.key(LINEAR_UNIT).and_then(system::length_of_code).or(self.double(LINEAR_UNIT_SIZE)).unwrap_or(implied),
+        )
     }
 
     /// Metres in a unit of height, if the keys say. They are then dropped, since heights are kept in metres.
@@ -96,7 +139,7 @@ impl Georef {
             Some(8228) => Some(FOOT),
             _ => None,
         };
-        let unit = self.key(VERTICAL_UNIT).and_then(unit_length).or(by_system)?;
+        let unit = self.key(VERTICAL_UNIT).and_then(system::length_of_code).or(by_system)?;
         if unit != 1.0 {
             let kept: Vec<[u16; 4]> =
                 self.entries().iter().copied().filter(|entry| entry[0] < VERTICAL_SYSTEM).collect();
@@ -105,16 +148,10 @@ impl Georef {
         Some(unit)
     }
 
-    /// The cell's size in metres. Degrees are measured on WGS 84 at the centre latitude.
+    /// The cell's size on the ground in metres, in the middle row.
     pub fn cell(&self, rows: usize) -> DVec2 {
-        if !self.is_in_degrees() {
-            return DVec2::from(self.step) * self.horizontal_unit();
-        }
-        let (radius, eccentricity_squared) = (6_378_137.0, 6.694_379_990_14e-3);
-        let latitude = (self.origin[1] - self.step[1] * (rows - 1) as f64 / 2.0).to_radians();
-        let w = (1.0 - eccentricity_squared * latitude.sin().powi(2)).sqrt();
-        let radii = DVec2::new(radius * latitude.cos() / w, radius * (1.0 - eccentricity_squared) / w.powi(3));
-        radii * DVec2::from(self.step.map(f64::to_radians))
+        DVec2::from(self.step)
+            * DVec2::from(self.system().metres(self.origin[1] - self.step[1] * (rows - 1) as f64 / 2.0))
     }
 
     /// For a grid that starts at this one's column and row `corner`, with cells `scale` times as large.

@@ -1,10 +1,11 @@
 //! From a file's samples to a terrain in metres: units, cell size and voids.
 
 use super::read::{self, Decoded, Units};
+use super::system::System;
 use super::voids::{self, LARGEST};
 use super::{Georef, Sample, tile_set};
 use crate::base::Progress;
-use crate::terrain::{Field, Grid};
+use crate::terrain::{Field, Grid, Orientation};
 use crate::{choice, settings};
 use anyhow::{Context, Result, ensure};
 use glam::DVec2;
@@ -87,6 +88,7 @@ impl Import {
         if let Some([low, high]) = self.range {
             ensure!(low != high, "the two ends of the range are both {low}");
         }
+        ensure!(self.height_scale != Some(0.0), "a height scale of 0 would flatten it");
         let tiles = if self.tile_set || (!self.path.exists() && tile_set::split(&self.path).is_none()) {
             tile_set::find(&self.path)
         } else {
@@ -103,24 +105,30 @@ impl Import {
     }
 
     fn measure(&self, decoded: Decoded, progress: &Progress) -> Result<Imported> {
-        let Decoded { mut values, units, extent, mut georef, range: recorded, .. } = decoded;
+        let Decoded { mut values, units, extent, mut georef, range: recorded, height_unit_known, .. } = decoded;
         let metric = Grid::metric(values.columns(), values.rows());
         match units {
             Units::Levels(_) => {}
-            Units::Recorded => values.update(
+            Units::Exact => values.update(
                 #[inline(always)]
                 |value| if value.abs() <= LARGEST { value } else { f32::NAN },
             ),
             _ => voids::mark(&mut values, progress)?,
         }
-        if georef.take_if(|_| self.cell.is_some()).is_some() {
+        let differs = |georef: &mut Georef| {
+            self.cell.is_some_and(|cell| (georef.cell(metric.rows) / cell - 1.0).abs().max_element() > 1e-6)
+        };
+        if georef.take_if(differs).is_some() {
             progress.note(
                 "with a cell size of its own the terrain no longer fits its place, so its georeferencing was dropped",
             );
         }
-        if georef.as_ref().is_some_and(|georef| extent.is_none() && georef.keys.len() <= 4 && georef.step[0] < 1.0) {
-            let unit = if georef.as_ref().is_some_and(Georef::is_in_degrees) { "degrees" } else { "metres" };
-            progress.note(format!("the file names no coordinate system, and its cell size is taken as {unit}; set `--cell METRES` to change that"));
+        if let Some(georef) = georef.as_ref().filter(|_| extent.is_none()) {
+            note_guesses(
+                georef,
+                height_unit_known || self.height_scale.is_some() || matches!(units, Units::Levels(_)),
+                progress,
+            );
         }
         let voids = voids::fill(&mut values)?;
         if voids > 0 {
@@ -178,14 +186,32 @@ impl Import {
             .checked()
             .context("its cell size is not usable; set `--cell METRES`")?;
         if self.flip {
-            values = read::orient(values, read::FLIPPED, progress)?;
+            values = values.oriented(Orientation::FLIPPED, progress)?;
         }
         let terrace = (white == Some(255.0) && raw.size() > 0.0).then_some(step.abs());
         if terrace.is_some() {
-            progress.note("the file has only 256 levels; the `deterrace` filter removes their steps");
+            progress.note("the file has at most 256 levels; the `deterrace` filter removes their steps");
         }
         let range =
             range.filter(|_| white != Some(1.0)).map(|[a, b]| [a.min(b), a.max(b)]).filter(|[low, high]| low < high);
         Ok(Imported { grid, heights: values, range, georef, voids, terrace })
+    }
+}
+
+/// Tells the user where the size of the ground is not simply what the file says.
+fn note_guesses(georef: &Georef, height_unit_known: bool, progress: &Progress) {
+    let cure = "set `--cell METRES` to change that";
+    match (georef.named_system(), georef.system()) {
+        (None, system) if georef.step[0] < 1.0 => {
+            let unit = if matches!(system, System::Globe(..)) { "degrees" } else { "metres" };
+            progress.note(format!("the file names no coordinate system, and its cell size is taken as {unit}; {cure}"));
+        }
+        (_, System::WebMercator) => {
+            progress.note(format!("a Web Mercator map is stretched, so its cells are given their size on the ground; {cure}"));
+        }
+        (_, System::Plane(unit)) if (0.3..0.31).contains(&unit) && !height_unit_known => progress.note(
+            "the map is in feet but the heights have no unit, and are taken as metres; set `--height-scale 0.3048` to read them as feet",
+        ),
+        _ => {}
     }
 }

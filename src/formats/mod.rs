@@ -7,6 +7,7 @@ pub mod mesh;
 mod picture;
 mod read;
 mod record;
+mod system;
 mod tile_set;
 mod voids;
 pub mod write;

@@ -52,7 +52,7 @@ impl Picture {
 
     /// Writes the red, green and blue as a PNG.
     pub fn encode(&self, out: &mut dyn Write, progress: &Progress) -> Result<()> {
-        png::write(out, (self.width, self.height), Pixels::Rgb8, None, progress, &|r, row| {
+        png::write(out, (self.width, self.height), Pixels::Rgb8, &[], progress, &|r, row| {
             for (out, pixel) in row.as_chunks_mut::<3>().0.iter_mut().zip(&self.pixels[r * self.width..]) {
                 out.copy_from_slice(&pixel[..3]);
             }

@@ -33,15 +33,16 @@ impl Record {
 
     /// As ASCII, which every format can hold. Only a coordinate system's name can have anything else.
     pub fn text(&self) -> String {
-        serde_json::to_string(self)
-            .unwrap_or_default()
-            .bytes()
-            .map(|byte| if byte.is_ascii() { char::from(byte) } else { '?' })
-            .collect()
+        ascii(&serde_json::to_string(self).unwrap_or_default())
     }
 
     /// Where the record of a headerless file is kept.
     pub fn sidecar(path: &Path) -> PathBuf {
         path.with_added_extension("json")
     }
+}
+
+/// `text` with a question mark for each other byte. GeoTIFF's keys point into theirs, so the length stays.
+pub fn ascii(text: &str) -> String {
+    text.bytes().map(|byte| if (1..128).contains(&byte) { char::from(byte) } else { '?' }).collect()
 }

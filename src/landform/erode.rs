@@ -1,10 +1,10 @@
 //! The `erode` command: chooses a method, runs its steps and derives the maps that erosion leaves.
 
 use super::{Drainage, droplets, natural, thermal};
-use crate::base::{Progress, fold, greater, hash, lesser, memory};
+use crate::base::{Progress, fold, greater, hash, lesser};
 use crate::terrain::{Field, Grid, MAX_HEIGHT, Raster};
 use crate::{choice, settings};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 choice! {
     pub enum Erosion {
@@ -81,8 +81,7 @@ impl Erode {
         progress: &Progress,
         show: &mut dyn FnMut(&Raster),
     ) -> Result<Eroded> {
-        ensure!(grid.vertices() < u32::MAX as usize, "erosion takes at most 65,535 × 65,535 vertices");
-        memory::require(grid.vertices() * (Drainage::BYTES_A_VERTEX + 24), "erosion")?;
+        Drainage::require(grid, 24, "erosion")?;
         let (cell, steps) = (grid.cell(), self.step_count());
         let mut drainage = None;
         let mut heights = match self.method {

@@ -1,7 +1,7 @@
 //! Maps derived from heights.
 
 use super::Drainage;
-use crate::base::{Progress, memory, vectorised};
+use crate::base::{Progress, vectorised};
 use crate::terrain::{Field, Grid, Local};
 use anyhow::Result;
 
@@ -67,8 +67,7 @@ pub fn curvature(grid: &Grid, heights: &Field, progress: &Progress) -> Result<Fi
 
 /// Routes the water on `heights`.
 pub fn drain(grid: &Grid, heights: &Field, wander: Option<u32>) -> Result<(crate::terrain::Raster, Drainage)> {
-    anyhow::ensure!(grid.vertices() < u32::MAX as usize, "routing water takes at most 65,535 × 65,535 vertices");
-    memory::require(grid.vertices() * (Drainage::BYTES_A_VERTEX + 8), "routing water")?;
+    Drainage::require(grid, 8, "routing water")?;
     let raster = heights.read(heights.all());
     let drainage = Drainage::new(&raster, grid.cell(), wander);
     Ok((raster, drainage))

@@ -1,10 +1,10 @@
 //! Changes to the grid itself. Every layer, plane and road goes along.
 
 use crate::base::Progress;
-use crate::terrain::{Field, Grid, Terrain, resample};
+use crate::terrain::{Field, Grid, Orientation, Terrain, resample};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
-use glam::{DVec2, I64Vec2};
+use glam::{DVec2, I64Vec2, Vec2Swizzles};
 
 settings! {
     /// Resamples to another grid, keeping the shape. What is left out stays.
@@ -87,10 +87,12 @@ fn window(terrain: &Terrain, corner: I64Vec2, size: (usize, usize), progress: &P
     let (old, metric) = (terrain.grid(), Grid::metric(size.0, size.1));
     let [width, length] = (metric.last() * old.cell()).to_array();
     let grid = Grid { width, length, ..metric }.checked()?;
-    let read = |field: &Field, r: usize, out: &mut [f32]| {
-        field.read_spaced(corner.x as isize, corner.y as isize + r as isize, 1, out)
+    let remap = |field: &Field| {
+        field.rearranged(size, progress, |r, out| {
+            field.read_spaced(corner.x as isize, corner.y as isize + r as isize, 1, out)
+        })
     };
-    Ok((rearranged(terrain, grid, progress, read, |at| grid.position(old.vertex(at) - corner.as_dvec2()))?, corner))
+    Ok((terrain.regridded(grid, remap, |at| grid.position(old.vertex(at) - corner.as_dvec2()))?, corner))
 }
 
 choice! {
@@ -111,16 +113,11 @@ settings! {
 
 impl Flip {
     pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Terrain> {
-        let across = self.axis == Axis::X;
-        let read = |field: &Field, r: usize, out: &mut [f32]| {
-            field.read_row(0, if across { r } else { field.rows() - 1 - r }, out);
-            if across {
-                out.reverse();
-            }
-        };
-        rearranged(terrain, *terrain.grid(), progress, read, |at| {
-            at * if across { DVec2::new(-1.0, 1.0) } else { DVec2::new(1.0, -1.0) }
-        })
+        oriented(
+            terrain,
+            Orientation { transposed: false, mirrored: self.axis == Axis::X, flipped: self.axis == Axis::Z },
+            progress,
+        )
     }
 }
 
@@ -135,31 +132,22 @@ settings! {
 impl Rotate {
     pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Terrain> {
         ensure!(self.degrees % 90 == 0, "`degrees` must be a multiple of 90, not {}", self.degrees);
-        (0..(self.degrees / 90).rem_euclid(4)).try_fold(terrain.clone(), |terrain, _| {
-            let old = terrain.grid();
-            let grid = Grid { columns: old.rows, rows: old.columns, width: old.length, length: old.width };
-            let read = |field: &Field, r: usize, out: &mut [f32]| {
-                out.iter_mut().rev().enumerate().for_each(|(old_row, out)| *out = field.get(r, old_row));
-            };
-            rearranged(&terrain, grid, progress, read, DVec2::perp)
-        })
+        let quarters = (self.degrees / 90).rem_euclid(4);
+        oriented(
+            terrain,
+            Orientation { transposed: quarters % 2 == 1, mirrored: matches!(quarters, 1 | 2), flipped: quarters > 1 },
+            progress,
+        )
     }
 }
 
-/// A terrain on `grid` whose every row comes from `read`.
-fn rearranged(
-    terrain: &Terrain,
-    grid: Grid,
-    progress: &Progress,
-    read: impl Fn(&Field, usize, &mut [f32]) + Sync,
-    place: impl Fn(DVec2) -> DVec2,
-) -> Result<Terrain> {
-    let remap = |field: &Field| match field.constant() {
-        Some(value) => Ok(Field::flat(grid.columns, grid.rows, value)),
-        None => Field::from_bands((grid.columns, grid.rows), progress, |band, out| {
-            out.chunks_mut(grid.columns).zip(band.r0..).for_each(|(out, r)| read(field, r, out));
-            Ok(())
-        }),
-    };
-    terrain.regridded(grid, remap, place)
+fn oriented(terrain: &Terrain, orientation: Orientation, progress: &Progress) -> Result<Terrain> {
+    let (old, Orientation { transposed, mirrored, flipped }) = (*terrain.grid(), orientation);
+    let turned = Grid { columns: old.rows, rows: old.columns, width: old.length, length: old.width };
+    let signs = DVec2::from([mirrored, flipped].map(|reversed| if reversed { -1.0 } else { 1.0 }));
+    terrain.regridded(
+        if transposed { turned } else { old },
+        |field| field.oriented(orientation, progress),
+        |at| signs * if transposed { at.yx() } else { at },
+    )
 }

@@ -4,7 +4,7 @@ use super::form::Form;
 use super::path_field::PathField;
 use super::theme::ERROR;
 use super::widgets::{hint, metres};
-use crate::base::{files, schema::sentence};
+use crate::base::{explain, files, schema::sentence};
 use crate::editor::{Editor, Job, Waker};
 use crate::formats::Import;
 use crate::project;
@@ -67,7 +67,7 @@ impl ImportDialog {
             Some(Ok(preview)) => draw(ui, preview),
             Some(Err(error)) => {
                 let _wrap = ui.push_text_wrap_pos();
-                ui.text_colored(ERROR, format!("{error:#}"));
+                ui.text_colored(ERROR, sentence(&explain(error)));
             }
         }
         entered

@@ -152,3 +152,17 @@ fn a_slip_does_not_write_over_the_input() {
     assert!(contents(&rig) == before);
     crate::run!(rig, "export", "path": rig.path("dem.png"));
 }
+
+#[test]
+fn json_carries_the_notes_and_a_misspelt_subcommand_is_named() {
+    let rig = Rig::new();
+    rig.write("a.r8", &[0, 1, 2, 3]);
+    rig.write("a.jsonl", br#"{"op":"filter","method":"blur","step":5}"#);
+    for (line, words) in
+        [("convert a.r8 a.r32 --json", "no units"), ("run a.jsonl --json", "`step` has no effect on `blur`")]
+    {
+        let results: Value = serde_json::from_str(&rig.cli(line).succeeds().out).unwrap();
+        assert!(results["notes"][0].as_str().unwrap().contains(words), "{results}");
+    }
+    rig.cli("covert a.r8 a.png").fails(2, "did you mean `convert`?");
+}

@@ -234,3 +234,24 @@ fn a_glb_holds_its_mesh_and_its_colour() {
     let colour = &bytes[28 + word(12) + number(&scene["bufferViews"][2], "byteOffset") as usize..];
     assert_eq!(image::load_from_memory(colour).unwrap().width(), 512);
 }
+
+#[test]
+fn a_file_that_the_user_did_not_name_is_replaced_only_if_an_export_made_it() {
+    let mut rig = Rig::rough(20, 20);
+    run!(rig, "export", "path": rig.path("alps_snow.png"));
+    let theirs = [fs::read(rig.path("alps_snow.png")).unwrap(), b"{\"mine\":1}".into()];
+    rig.write("alps.r16.json", &theirs[1]);
+    refuse!(rig, "alps_snow.png, which holds something else", "export", "path": rig.path("alps.png"), "engine": "unreal");
+    refuse!(rig, "alps.r16.json, which holds something else", "export", "path": rig.path("alps.r16"));
+    assert_eq!(["alps_snow.png", "alps.r16.json"].map(|name| fs::read(rig.path(name)).unwrap()), theirs);
+    assert!(!rig.path("alps.png").exists() && !rig.path("alps.r16").exists());
+
+    let has_holes = |rig: &mut Rig| {
+        run!(rig, "export", "path": rig.path("hills.png"), "engine": "unreal");
+        levels(&rig.path("hills_holes.png")).contains(&65_535)
+    };
+    run!(rig, "stroke", "brush": "hole", "radius": 8, "strength": 1, "points": [[0, 0]]);
+    assert!(has_holes(&mut rig));
+    run!(rig, "undo");
+    assert!(!has_holes(&mut rig));
+}

@@ -257,3 +257,119 @@ fn the_largest_usual_png_opens() {
     assert_eq!(run!(rig, "open", "path": rig.path("large.png"))["rows"], 16_385);
     near(rig.height(8000.0, -8000.0), 50, 1e-3);
 }
+
+const TOKYO: &str = r#"GEOGCS["GCS_Tokyo",DATUM["D_Tokyo",SPHEROID["Bessel_1841",6377397.155,299.1528128]],UNIT["Degree",0.0174532925199433]]"#;
+
+#[test]
+fn a_prj_gives_the_units_and_is_kept_in_any_letter_case() {
+    let mut rig = Rig::new();
+    let path = rig.write("DEM.ASC", b"ncols 2 nrows 2 xllcenter 10 yllcenter -0.5 cellsize 1 1 2 3 4");
+    let projected = |unit: &str| format!(r#"PROJCS["a",{TOKYO},PROJECTION["Transverse_Mercator"],UNIT[{unit}]]"#);
+    for (text, width) in [
+        (projected(r#""kilometre",1000.0"#), 1000.0),
+        (projected(r#""Foot_US",0.3048006"#), 0.3048006),
+        (TOKYO.into(), 6_377_397.155f64.to_radians()),
+        (r#"GEOGCS["Mars",DATUM["D",SPHEROID["S",3396190.0,0.0]],UNIT["Grad",0.015707963267949]]"#.into(), 53_347.2),
+    ] {
+        rig.write("DEM.PRJ", text.as_bytes());
+        near(number(&run!(rig, "open", "path": path), "width") / width, 1.0, 1e-5);
+        run!(rig, "export", "path": rig.path("out.tif"));
+        near(number(&run!(rig, "open", "path": rig.path("out.tif")), "width") / width, 1.0, 1e-5);
+        assert_eq!(rig.editor.document().georef.as_ref().unwrap().ascii, format!("ESRI PE String = {text}|"));
+    }
+    rig.write("DEM.PRJ", b"Projection UTM\r\nZone 13\r\nZunits FEET\r\nUnits FEET\r\n");
+    let info = run!(rig, "open", "path": path);
+    near(number(&info, "width") * number(&info, "min"), 0.3048006 * 0.3048006, 1e-6);
+}
+
+#[test]
+fn geotiff_units_are_measured_on_the_ground() {
+    let mut rig = Rig::new();
+    for (keys, width) in [(&[1024, 0, 1, 1, 3076, 0, 1, 9042][..], 40.233_53), (&[3076, 0, 1, 9036], 2000.0)] {
+        near(
+            number(&tiff::<colortype::GrayI16>(&mut rig, &[0, 1, 0, 0], Predictor::None, &[], keys), "width"),
+            width,
+            1e-4,
+        );
+    }
+    // Web Mercator's 8,399,738 m north is 60°, where it doubles every length.
+    rig.write("web.prj", br#"PROJCS["WGS_1984_Web_Mercator_Auxiliary_Sphere",UNIT["Meter",1.0]]"#);
+    let info = run!(rig, "open", "path": rig.write("web.asc", ASC.replace("4000000", "8399728").as_bytes()));
+    near(number(&info, "width"), 10.025, 1e-3);
+    near(number(&info, "length"), 5.004, 1e-3);
+    assert!(rig.notes.contains("Web Mercator"));
+}
+
+#[test]
+fn a_world_file_and_an_aux_xml_describe_a_picture() {
+    let mut rig = Rig::new();
+    let picture = ImageBuffer::<Luma<u16>, _>::from_vec(2, 2, vec![10, 20, 9, 40]).unwrap();
+    picture.save(rig.path("a.png")).unwrap();
+    rig.write("a.pgw", b"30,0\r\n0\r\n0\r\n-20\r\n500000\r\n4000000\r\n");
+    let info = run!(rig, "open", "path": rig.path("a.png"));
+    assert_eq!([number(&info, "width"), number(&info, "length")], [30.0, 20.0]);
+    assert_eq!(rig.editor.document().georef.as_ref().unwrap().origin, [500_000.0, 4_000_000.0]);
+
+    let band = r#"<PAMRasterBand band="1"><NoDataValue>9.0E+00</NoDataValue><Offset>500</Offset><Scale>0.5</Scale></PAMRasterBand>"#;
+    let auxiliary = format!("<PAMDataset><GeoTransform>0, 7, 0, 900, 0, -7</GeoTransform>{band}</PAMDataset>");
+    ["a.png.aux.xml", "Höhe 1.Tiff.aux.xml"].into_iter().for_each(|name| drop(rig.write(name, auxiliary.as_bytes())));
+    for info in [
+        run!(rig, "open", "path": rig.path("a.png")),
+        tiff::<colortype::Gray16>(&mut rig, &picture, Predictor::None, &[], &[]),
+    ] {
+        assert_eq!(["width", "min", "max", "voids"].map(|name| number(&info, name)), [7.0, 505.0, 520.0, 1.0]);
+    }
+    run!(rig, "export", "path": rig.path("a.png"));
+    assert!(!rig.path("a.png.aux.xml").exists() && rig.notes.contains("removed"));
+}
+
+#[test]
+fn a_tiffs_mask_marks_its_voids() {
+    let mut rig = Rig::new();
+    let mut encoder = TiffEncoder::new(File::create(rig.path("masked.tif")).unwrap()).unwrap();
+    encoder.write_image::<colortype::GrayI16>(3, 2, &[100, 0, 102, 103, 104, 0]).unwrap();
+    let mut mask = encoder.image_directory().unwrap();
+    let start = mask.write_data(&[0b1010_0000u8, 0b1100_0000][..]).unwrap() as u32;
+    let tags = [
+        (Tag::NewSubfileType, 4),
+        (Tag::ImageWidth, 3),
+        (Tag::ImageLength, 2),
+        (Tag::RowsPerStrip, 2),
+        (Tag::StripOffsets, start),
+        (Tag::StripByteCounts, 2),
+    ];
+    tags.into_iter().for_each(|(tag, value)| mask.write_tag(tag, value).unwrap());
+    mask.write_tag(Tag::PhotometricInterpretation, 4u16).unwrap();
+    mask.finish().unwrap();
+    let info = run!(rig, "open", "path": rig.path("masked.tif"));
+    assert_eq!(["min", "max", "voids"].map(|name| number(&info, name)), [100.0, 104.0, 2.0]);
+}
+
+#[test]
+fn tiles_with_coordinates_are_placed_by_them() {
+    let mut rig = Rig::new();
+    let tile =
+        |x: f64, cell: u8, values: &str| format!("ncols 3 nrows 2 xllcenter {x} yllcenter 0 cellsize {cell} {values}");
+    rig.write("t_x0_y0.asc", tile(500.0, 10, "1 2 3 5 6 7").as_bytes());
+    rig.write("t_x1_y0.asc", tile(510.0, 10, "2 3 4 6 7 8").as_bytes());
+    run!(rig, "open", "path": rig.path("t.asc"));
+    assert_eq!(rig.heights().values, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
+    for (x, cell) in [(530.0, 30), (535.0, 10)] {
+        rig.write("t_x1_y0.asc", tile(x, cell, "2 3 4 6 7 8").as_bytes());
+        refuse!(rig, "x1 y0 is not on the same grid", "open", "path": rig.path("t.asc"));
+    }
+}
+
+#[test]
+fn signed_raw_samples_are_metres_and_a_cut_file_says_so() {
+    let mut rig = Rig::rough(64, 64);
+    for name in ["cut.png", "cut.tif"] {
+        run!(rig, "export", "path": rig.path(name));
+        let bytes = std::fs::read(rig.path(name)).unwrap();
+        refuse!(rig, "cut short", "open", "path": rig.write(name, &bytes[..bytes.len() / 2]));
+    }
+    refuse!(rig, "cut short", "open", "path": rig.write("N44W072.hgt", &vec![0; 2 << 20]));
+    let path = rig.write("signed.raw", [-300i16, -1, 0, 400].map(i16::to_le_bytes).as_flattened());
+    run!(rig, "open", "path": path, "sample": "i16le");
+    assert_eq!(rig.heights().values, [-300.0, -1.0, 0.0, 400.0]);
+}

@@ -17,18 +17,26 @@ impl Exporter<'_> {
         self.shop.stage.bake(self.document, bake, size, &self.shop.progress)
     }
 
-    /// Writes `count` channels of a picture that starts at `first`.
+    /// Writes as many of a picture's channels as `pixels` has, from `first` on.
     fn write_channels(&mut self, path: &Path, picture: &Picture, first: usize, pixels: Pixels) -> Result<()> {
-        for (path, rect) in self.cuts(path) {
+        let texts = (path != self.settings.path).then_some(png::COMPANION);
+        for (path, rect) in self.cuts(path)? {
             self.batch.write(&path, |out| {
-                png::write(out, (rect.columns(), rect.rows()), pixels, None, &self.shop.progress, &|r, row| {
-                    let count = row.len() / rect.columns();
-                    for (out, pixel) in
-                        row.chunks_exact_mut(count).zip(&picture.pixels[(rect.r0 + r) * picture.width + rect.c0..])
-                    {
-                        out.iter_mut().zip(&pixel[first..]).for_each(|(out, value)| *out = *value);
-                    }
-                })
+                png::write(
+                    out,
+                    (rect.columns(), rect.rows()),
+                    pixels,
+                    texts.as_slice(),
+                    &self.shop.progress,
+                    &|r, row| {
+                        let count = row.len() / rect.columns();
+                        for (out, pixel) in
+                            row.chunks_exact_mut(count).zip(&picture.pixels[(rect.r0 + r) * picture.width + rect.c0..])
+                        {
+                            out.iter_mut().zip(&pixel[first..]).for_each(|(out, value)| *out = *value);
+                        }
+                    },
+                )
             })?;
         }
         Ok(())
@@ -116,7 +124,7 @@ impl Exporter<'_> {
         if range.is_some() {
             self.report["range"] = json!(range);
         }
-        self.write(path, format, &values, range.unwrap_or_default(), false)
+        self.write(path, format, &values, range.unwrap_or_default())
     }
 
     /// Red is east and blue is up. Green is south times `green`.
@@ -133,9 +141,9 @@ impl Exporter<'_> {
                 (byte(east) * 256.0 + byte(south * green)) * 256.0 + byte(up)
             },
         )?;
-        for (path, rect) in self.cuts(&self.settings.path) {
+        for (path, rect) in self.cuts(&self.settings.path)? {
             self.batch.write(&path, |out| {
-                png::write(out, (rect.columns(), rect.rows()), Pixels::Rgb8, None, progress, &|r, row| {
+                png::write(out, (rect.columns(), rect.rows()), Pixels::Rgb8, &[], progress, &|r, row| {
                     for (c, out) in (rect.c0..).zip(row.as_chunks_mut::<3>().0) {
                         out.copy_from_slice(&(packed.get(c, rect.r0 + r) as u32).to_be_bytes()[1..]);
                     }

@@ -4,10 +4,11 @@ mod maps;
 mod mesh;
 
 use super::Workshop;
+use crate::base::Progress;
 use crate::base::files::{self, Batch};
 use crate::formats::mesh::MeshFormat;
-use crate::formats::write::{Format, Sheet};
-use crate::formats::{Engine, Layout, tile_path};
+use crate::formats::write::{Format, Sheet, png};
+use crate::formats::{EXPORT_EXTENSIONS, Engine, Layout, tile_path};
 use crate::project::Document;
 use crate::terrain::{Field, Grid, Plane, Rect, resample};
 use crate::{choice, settings};
@@ -97,21 +98,29 @@ impl Export {
         let mut kept = kept;
         match (MeshFormat::of(&self.path), Format::of(&self.path), self.map) {
             (Some(format), ..) => exporter.mesh(format)?,
-            (_, Some(format), _) if self.max_error.is_some() => {
-                anyhow::bail!("`max_error` is for meshes, not for {format:?} files")
+            (_, Some(_), _) if self.max_error.is_some() => {
+                anyhow::bail!("`max_error` is for meshes: .glb, .obj or .stl")
             }
             (_, Some(format), Some(map)) => exporter.map(map, format)?,
             (_, Some(format), None) => kept = exporter.heights(format, kept)?.or(kept),
-            _ => anyhow::bail!(
-                "cannot export {}: use .png, .r16, .raw, .r8, .r32, .exr, .tif, .glb, .obj or .stl",
-                self.path.display()
-            ),
+            _ => anyhow::bail!("cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", .")),
         }
         shop.progress.check()?;
         let is_meant = |path: &Path| path == self.path && self.map.is_none();
         exporter.batch.paths().filter(|path| !is_meant(path)).try_for_each(|path| super::spare(source, path))?;
-        exporter.report["files"] = exporter.batch.commit()?.iter().map(|path| path.to_string_lossy()).collect();
+        let files = exporter.batch.commit()?;
+        files.iter().for_each(|file| remove_derived(file, &shop.progress));
+        exporter.report["files"] = files.iter().map(|path| path.to_string_lossy()).collect();
         Ok((exporter.report, kept))
+    }
+}
+
+/// GIS programs keep statistics, overviews and a mask beside a raster, and would show those in place of a new file's own.
+fn remove_derived(file: &Path, progress: &Progress) {
+    for derived in ["aux.xml", "ovr", "msk"].map(|ending| file.with_added_extension(ending)) {
+        if std::fs::remove_file(&derived).is_ok() {
+            progress.note(format!("removed {}, which described the file that was replaced", derived.display()));
+        }
     }
 }
 
@@ -124,12 +133,18 @@ impl Exporter<'_> {
         resample(field, self.size(), &self.shop.progress)
     }
 
-    /// Each tile's file and vertices.
-    fn cuts(&self, path: &Path) -> Vec<(PathBuf, Rect)> {
-        self.layout
-            .cuts()
-            .map(|(x, y, rect)| (if self.layout.tiles == [1, 1] { path.into() } else { tile_path(path, x, y) }, rect))
-            .collect()
+    /// Each tile's file and vertices. Under a name that the user did not give, only an earlier export is replaced.
+    fn cuts(&self, path: &Path) -> Result<Vec<(PathBuf, Rect)>> {
+        let cut = |(x, y, rect)| {
+            let file = if self.layout.tiles == [1, 1] { path.into() } else { tile_path(path, x, y) };
+            ensure!(
+                path == self.settings.path || !file.exists() || png::is_companion(&file),
+                "this export would also write {}, which holds something else; move that file, or choose another name",
+                file.display()
+            );
+            Ok((file, rect))
+        };
+        self.layout.cuts().map(cut).collect()
     }
 
     /// `NAME_suffix.png` beside the main file.
@@ -138,11 +153,12 @@ impl Exporter<'_> {
         self.settings.path.with_file_name(format!("{}_{suffix}.png", files::stem(&self.settings.path)))
     }
 
-    fn write(&mut self, path: &Path, format: Format, values: &Field, range: [f64; 2], eight_bit: bool) -> Result<()> {
+    fn write(&mut self, path: &Path, format: Format, values: &Field, range: [f64; 2]) -> Result<()> {
         let scale = self.document.terrain.grid().last() / self.layout.grid.last();
         let georef = self.document.georef.as_ref().map(|georef| georef.moved(DVec2::ZERO, scale));
         let engine = self.settings.engine.filter(|_| format == Format::Raw16);
-        for (path, rect) in self.cuts(path) {
+        let companion = path != self.settings.path;
+        for (path, rect) in self.cuts(path)? {
             let sheet = Sheet {
                 values,
                 grid: self.layout.grid,
@@ -150,7 +166,7 @@ impl Exporter<'_> {
                 rect,
                 tiles: self.layout.tiles,
                 range,
-                eight_bit,
+                companion,
                 engine,
             };
             sheet.write(&mut self.batch, &path, format, &self.shop.progress)?;
@@ -202,7 +218,7 @@ impl Exporter<'_> {
             Some(given) => (stretched(65_535.0 / levels), given),
             None => ([low, high], stretched(levels / 65_535.0)),
         };
-        self.write(path, format, &heights, written, false)?;
+        self.write(path, format, &heights, written)?;
         if chosen.is_some() {
             self.report["range"] = json!(typed);
         }
@@ -212,12 +228,19 @@ impl Exporter<'_> {
             super::merge(&mut self.report, json!({ "columns": grid.columns, "rows": grid.rows, "tiles": tiles }));
             let weights = self.weights(*engine != Engine::Unreal);
             self.optional("weight maps", weights)?;
-            if let Some(holes) = self.document.terrain.plane(Plane::Holes) {
-                let (path, holes) = (self.beside("holes"), self.sized(holes)?);
-                self.write(&path, Format::Png, &holes, [0.0, 1.0], true)?;
-            }
+            self.holes()?;
         }
         Ok(chosen.map(|_| written))
+    }
+
+    /// With no holes a map is still written over an earlier export's, which would otherwise go on cutting them.
+    fn holes(&mut self) -> Result<()> {
+        let (terrain, path) = (&self.document.terrain, self.beside("holes"));
+        let is_left_over = || self.cuts(&path).is_ok_and(|cuts| cuts.iter().any(|(file, _)| file.exists()));
+        match terrain.plane(Plane::Holes).cloned().or_else(|| is_left_over().then(|| terrain.zeros())) {
+            Some(holes) => self.write(&path, Format::Png, &self.sized(&holes)?, [0.0, 1.0]),
+            None => Ok(()),
+        }
     }
 
     /// Heights and geometry do not depend on a Vulkan driver, so what needs one is left out where there is none.

@@ -1,8 +1,9 @@
 //! ESRI ASCII grids.
 
+use super::gis::About;
 use super::{Channels, Decoded, Units, require_length};
 use crate::base::{Progress, files, memory};
-use crate::formats::georef::{FOOT, Georef, SURVEY_FOOT};
+use crate::formats::Georef;
 use crate::terrain::TILE;
 use anyhow::{Context, Result, bail, ensure};
 use std::{collections::HashMap, path::Path};
@@ -14,12 +15,6 @@ const USUAL_VOID: f64 = -9999.0;
 /// Programs in many countries write a decimal comma.
 fn number(word: &str) -> Option<f64> {
     word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
-}
-
-/// Metres in the unit that part of a `.prj` names.
-fn unit_in(text: &str) -> f64 {
-    let names = [("FOOT_US", SURVEY_FOOT), ("SURVEY FOOT", SURVEY_FOOT), ("FEET", SURVEY_FOOT), ("\"FOOT\"", FOOT)];
-    names.into_iter().find(|(name, _)| text.contains(name)).map_or(1.0, |unit| unit.1)
 }
 
 pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
@@ -87,34 +82,16 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
     }
 
     let mut decoded = Decoded::new(channels.finish().remove(0), Units::Metres { white: None });
+    let about = About::beside(path)?;
+    about.measure(&mut decoded, progress)?;
     if let [Some(dx), Some(dy)] = ["dx", "dy"].map(|key| header.get(key).or(header.get("cellsize")).copied()) {
         let centre = |axis: &str, step: f64| {
             let corner = header.get(&format!("{axis}llcorner")).map_or(0.0, |corner| corner + step / 2.0);
             header.get(&format!("{axis}llcenter")).copied().unwrap_or(corner)
         };
         let (origin, step) = ([centre("x", dx), centre("y", dy) + dy * (rows - 1) as f64], [dx, dy]);
-        let system = std::fs::read(path.with_extension("prj"))
-            .map(|bytes| files::decode_text(&bytes).trim().to_uppercase())
-            .unwrap_or_default();
-        let mut georef = Georef { origin, step, ..Georef::default() };
-        let (across, up) = ["VERTCS", "VERT_CS", "VERTCRS"]
-            .into_iter()
-            .find_map(|key| system.split_once(key))
-            .unwrap_or((&system, ""));
-        // The older form has a line for each of the two.
-        let line = |key: &str| system.lines().find(|line| line.trim().starts_with(key));
-        let (across_unit, up_unit) = (unit_in(line("UNITS").unwrap_or(across)), unit_in(line("ZUNITS").unwrap_or(up)));
-        if up_unit != 1.0 {
-            decoded.values.update(|height| (f64::from(height) * up_unit) as f32);
-        }
-        if across.contains("PROJ") && !across.contains("GEOGRAPHIC") {
-            progress.note("the .prj gives the units, but its coordinate system is not kept");
-
-            georef = Georef::projected(origin, step, across_unit);
-        } else if across.contains("GEOG") {
-            georef = Georef::degrees(origin, step);
-        }
-        decoded.georef = Some(georef).filter(|_| origin.iter().chain(&step).all(|value| value.is_finite()));
+        decoded.georef = Some(Georef { origin, step, ..about.system.unwrap_or_default() })
+            .filter(|_| origin.iter().chain(&step).all(|value| value.is_finite()));
     }
     Ok(decoded)
 }

@@ -44,5 +44,5 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         Some(AttributeValue::Text(text)) => Record::parse(&text.to_string()),
         _ => None,
     };
-    colour::heights(channels.finish(), Units::Float, options.encoding, progress)?.recorded(record, progress)
+    colour::heights(channels.finish(), Units::Float, options.encoding, progress)?.described(path, record, progress)
 }

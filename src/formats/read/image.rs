@@ -1,8 +1,9 @@
 //! JPEG, BMP, TGA and PGM.
 
-use super::{Channels, Decoded, Units, colour, orient, require_length};
+use super::{Channels, Decoded, Units, colour, require_length};
 use crate::base::{Progress, memory};
 use crate::formats::Import;
+use crate::terrain::Orientation;
 use anyhow::Result;
 use image::{ImageDecoder, ImageFormat, ImageReader, codecs::pnm::PnmDecoder};
 use std::{fs::File, io::BufReader, path::Path};
@@ -42,5 +43,6 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         false => channels.put_pixels(count, 0, &bytes, |sample| level(sample.into())),
     }
     let decoded = colour::heights(channels.finish(), Units::Levels(white), options.encoding, progress)?;
-    Ok(Decoded { values: orient(decoded.values, orientation, progress)?, ..decoded })
+    let values = decoded.values.oriented(Orientation::of_exif(orientation.into()), progress)?;
+    Decoded { values, ..decoded }.described(path, None, progress)
 }

@@ -3,6 +3,7 @@
 mod asc;
 mod colour;
 mod exr;
+mod gis;
 mod image;
 mod png;
 pub mod raw;
@@ -11,15 +12,12 @@ mod tiff;
 
 use super::{Georef, HEIGHTMAP_EXTENSIONS, Import, Record};
 use crate::base::{Progress, files, memory};
-use crate::terrain::{Field, MAX_SIDE, TILE, TileAt, cut_band};
+use crate::terrain::{Field, MAX_SIDE, Orientation, TILE, TileAt, cut_band};
 use anyhow::{Result, bail, ensure};
 use glam::DVec2;
 use parking_lot::Mutex;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
-
-/// The Exif orientation of an image whose first row is the bottom one.
-pub const FLIPPED: u8 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Units {
@@ -29,14 +27,16 @@ pub enum Units {
     Float,
     /// Metres. Unsigned samples also have a white, in case the user gives a range.
     Metres { white: Option<f64> },
-    /// Metres that Orogen wrote, so no value is a mark for a void.
-    Recorded,
+    /// Metres in which no value is a mark for a void.
+    Exact,
 }
 
 pub struct Decoded {
     /// NaN where the file has a void.
     pub values: Field,
     pub units: Units,
+    /// Whether the file said what its heights are measured in.
+    pub height_unit_known: bool,
     pub extent: Option<DVec2>,
     pub georef: Option<Georef>,
     /// The recorded heights of black and white.
@@ -47,20 +47,30 @@ pub struct Decoded {
 
 impl Decoded {
     fn new(values: Field, units: Units) -> Self {
-        Self { values, units, extent: None, georef: None, range: None, tiles: None }
+        Self { values, units, height_unit_known: false, extent: None, georef: None, range: None, tiles: None }
+    }
+
+    /// Adds what is known of a picture: its `record` if Orogen wrote it, or else what lies beside it.
+    fn described(self, path: &Path, record: Option<Record>, progress: &Progress) -> Result<Self> {
+        match record {
+            Some(record) => self.recorded(record, progress),
+            None => gis::About::beside(path)?.onto(self, progress),
+        }
     }
 
     /// Puts what an export recorded in place of every guess.
-    fn recorded(self, record: Option<Record>, progress: &Progress) -> Result<Self> {
-        let Some(record) = record else { return Ok(self) };
+    fn recorded(self, record: Record, progress: &Progress) -> Result<Self> {
         let same_size = self.values.size() == (record.grid.columns, record.grid.rows);
         // Another program may have cropped a file and kept its description, so only what still holds is taken.
         Ok(Self {
-            values: orient(self.values, if record.south_first { FLIPPED } else { 1 }, progress)?,
+            values: self
+                .values
+                .oriented(Orientation { flipped: record.south_first, ..Orientation::default() }, progress)?,
+            height_unit_known: true,
             units: if matches!(self.units, Units::Levels(_)) || record.range.is_some() {
                 self.units
             } else {
-                Units::Recorded
+                Units::Exact
             },
             extent: same_size.then(|| record.grid.extent()),
             georef: self.georef.or(record.georef.filter(|_| same_size)),
@@ -71,12 +81,20 @@ impl Decoded {
 }
 
 pub fn file(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
-    by_format(path, options, progress).map_err(|error| {
-        match format!("{error:#}").contains("failed to fill whole buffer") {
-            true => anyhow::anyhow!("it is damaged or cut short"),
-            false => error,
-        }
+    by_format(path, options, progress).map_err(|error| match io_error(&error).map(std::io::Error::kind) {
+        Some(ErrorKind::UnexpectedEof) => anyhow::anyhow!("it is damaged or cut short"),
+        _ => error,
     })
+}
+
+/// Each decoder wraps one in its own way.
+fn io_error(error: &anyhow::Error) -> Option<&std::io::Error> {
+    match (error.downcast_ref(), error.downcast_ref(), error.downcast_ref()) {
+        (Some(::png::DecodingError::IoError(error)), ..)
+        | (_, Some(::tiff::TiffError::IoError(error)), _)
+        | (.., Some(::image::ImageError::IoError(error))) => Some(error),
+        _ => error.chain().find_map(|cause| cause.downcast_ref()),
+    }
 }
 
 fn by_format(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
@@ -117,29 +135,6 @@ fn require_length(path: &Path, (columns, rows): (usize, usize), samples_a_byte: 
     let fits = (columns as u64).saturating_mul(rows as u64) <= length.saturating_mul(samples_a_byte);
     ensure!(fits, "its header says {columns} × {rows}, but it has only {length} bytes; it is damaged or cut short");
     Ok(())
-}
-
-/// A field as an image with this Exif orientation is displayed.
-pub fn orient(field: Field, orientation: u8, progress: &Progress) -> Result<Field> {
-    if !(2..=8).contains(&orientation) {
-        return Ok(field);
-    }
-    let (turned, mirrored, flipped) =
-        (orientation > 4, matches!(orientation, 2 | 3 | 6 | 7), matches!(orientation, 3 | 4 | 7 | 8));
-    let size = if turned { (field.rows(), field.columns()) } else { field.size() };
-    Field::from_bands(size, progress, |band, out| {
-        for (r, out) in (band.r0..).zip(out.chunks_mut(size.0)) {
-            let r = if flipped { size.1 - 1 - r } else { r };
-            match turned {
-                true => out.iter_mut().enumerate().for_each(|(c, out)| *out = field.get(r, c)),
-                false => field.read_row(0, r, out),
-            }
-            if mirrored {
-                out.reverse();
-            }
-        }
-        Ok(())
-    })
 }
 
 /// An image's channels, filled band by band from any thread.

@@ -1,9 +1,9 @@
 //! PNG, a band of rows at a time, so that the image is never held beside its heights.
 
-use super::{Channels, Decoded, Units, colour, orient, require_length};
+use super::{Channels, Decoded, Units, colour, require_length};
 use crate::base::Progress;
 use crate::formats::{Import, Record, record};
-use crate::terrain::TILE;
+use crate::terrain::{Orientation, TILE};
 use anyhow::{Context, Result};
 use std::{fs::File, io::BufReader, path::Path};
 
@@ -49,6 +49,8 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     }
     let units = Units::Levels(if wide { 65_535.0 } else { 255.0 });
     let decoded = colour::heights(channels.finish(), units, options.encoding, progress)?;
-    let values = orient(decoded.values, orientation.map_or(1, |orientation| orientation.to_exif()), progress)?;
-    Decoded { values, ..decoded }.recorded(record, progress)
+    let values = decoded
+        .values
+        .oriented(Orientation::of_exif(orientation.map_or(1, |known| known.to_exif().into())), progress)?;
+    Decoded { values, ..decoded }.described(path, record, progress)
 }

@@ -17,20 +17,28 @@ choice! {
         U8,
         F32le,
         F32be,
-    }
+ /// Signed, in metres. It is never guessed.
+ I16le,
+ I16be,
+}
 }
 
 impl Sample {
-    fn bytes(self) -> usize {
+    pub(crate) fn bytes(self) -> usize {
         match self {
             Self::U8 => 1,
-            Self::U16le | Self::U16be => 2,
+            Self::U16le | Self::U16be | Self::I16le | Self::I16be => 2,
             Self::F32le | Self::F32be => 4,
         }
     }
 
     fn units(self) -> Units {
-        [Units::Levels(255.0), Units::Levels(65_535.0), Units::Float][self.bytes() / 2]
+        match self {
+            Self::U8 => Units::Levels(255.0),
+            Self::U16le | Self::U16be => Units::Levels(65_535.0),
+            Self::I16le | Self::I16be => Units::Metres { white: None },
+            Self::F32le | Self::F32be => Units::Float,
+        }
     }
 
     fn read(self, path: &Path, start: u64, size: (usize, usize), progress: &Progress) -> Result<Field> {
@@ -38,6 +46,8 @@ impl Sample {
             Self::U8 => read_rows(path, start, size, false, progress, |[byte]| byte.into()),
             Self::U16le => read_rows(path, start, size, false, progress, |pair| u16::from_le_bytes(pair).into()),
             Self::U16be => read_rows(path, start, size, false, progress, |pair| u16::from_be_bytes(pair).into()),
+            Self::I16le => read_rows(path, start, size, false, progress, |pair| i16::from_le_bytes(pair).into()),
+            Self::I16be => read_rows(path, start, size, false, progress, |pair| i16::from_be_bytes(pair).into()),
             Self::F32le => read_rows(path, start, size, false, progress, f32::from_le_bytes),
             Self::F32be => read_rows(path, start, size, false, progress, f32::from_be_bytes),
         }
@@ -78,15 +88,16 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let fits = |(sample, (columns, rows)): &Layout| {
         columns.checked_mul(*rows).and_then(|count| count.checked_mul(sample.bytes())) == Some(length)
     };
-    let text = |path: &Path| std::fs::read(path).ok().map(|bytes| files::decode_text(&bytes).into_owned());
-    let mut record = text(&Record::sidecar(path)).and_then(|text| Record::parse(&text));
+    let mut record = files::sidecar(path, "json").and_then(|text| Record::parse(&text));
     let stale =
         |record: &mut Record| !fits(&(record.sample.unwrap_or_default(), (record.grid.columns, record.grid.rows)));
     if record.take_if(stale).is_some() {
-        progress
-            .note(format!("{} describes a file of another length, and was not used", Record::sidecar(path).display()));
+        progress.note(format!(
+            "the record {} describes a file of another length, and was not used",
+            Record::sidecar(path).display()
+        ));
     }
-    let unreal = text(&path.with_extension("json")).and_then(|text| {
+    let unreal = files::sidecar(&path.with_extension(""), "json").and_then(|text| {
         let sidecar: serde_json::Value = serde_json::from_str(&text).ok()?;
         let [columns, rows, bits] =
             ["width", "height", "bbp"].map(|key| sidecar[key].as_u64().map(|value| value as usize));
@@ -100,7 +111,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         "r8" => &[Sample::U8],
         "r16" => &[Sample::U16le, Sample::U16be],
         "r32" => &[Sample::F32le, Sample::F32be],
-        _ => Sample::ALL,
+        _ => &[Sample::U16le, Sample::U16be, Sample::U8, Sample::F32le, Sample::F32be],
     };
     let samples = options.sample.or(known.map(|known| known.0)).map_or(usual.to_vec(), |sample| vec![sample]);
     let size = options.grid.map(Into::into).or(known.map(|known| known.1));
@@ -135,21 +146,21 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
             describe((sample, size))
         );
     }
-    Decoded::new(sample.read(path, 0, size, progress)?, sample.units()).recorded(record, progress)
+    Decoded::new(sample.read(path, 0, size, progress)?, sample.units()).described(path, record, progress)
 }
 
 /// The layout whose neighbouring samples are clearly closest. With `first_is_usual`, that one wins a doubtful case.
 fn choose(path: &Path, layouts: &[Layout], first_is_usual: bool, progress: &Progress) -> Result<Layout> {
     let mut scored = layouts
         .iter()
-        .map(|&layout| Ok((roughness(path, layout)?.score(layout.0), layout)))
+        .map(|&layout| roughness(path, layout).map(|found| (found.score(layout.0), layout, found.largest)))
         .collect::<Result<Vec<_>>>()?;
     scored.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let [(best, winner), (second, other)] = [scored[0], scored[1]];
+    let [(best, winner, largest), (second, other, _)] = [scored[0], scored[1]];
     // Samples whose bytes are all alike read the same in either order.
     let alike = best == second && best.is_finite() && winner.0.bytes() == other.0.bytes() && layouts.len() == 2;
     // Eight-bit data shifted into the high byte looks smoother read the other way round.
-    let shifted = first_is_usual && winner.0 == Sample::U16be && roughness(path, winner)?.largest < 256.0;
+    let shifted = first_is_usual && winner.0 == Sample::U16be && largest < 256.0;
     let layout = match 2.0 * best < second {
         true if !shifted => winner,
         _ if first_is_usual || alike => layouts[0],
@@ -208,9 +219,13 @@ pub fn read_hgt(path: &Path, progress: &Progress) -> Result<Decoded> {
     let length = path.metadata()?.len() as usize;
     // Far from the equator, one-second tiles have half the columns.
     let (columns, rows) = if length == 2 * 1801 * 3601 { (1801, 3601) } else { [(length / 2).isqrt(); 2].into() };
-    ensure!(2 * columns * rows == length, "its {length} bytes are not a square of 16-bit samples; it may be cut short");
+    // Neighbours share their edges, so a real tile's side is odd. A copy that stopped at a round length has an even one.
+    ensure!(
+        2 * columns * rows == length && (rows % 2 == 1 || rows < 500),
+        "its {length} bytes are not those of an SRTM tile; it may be cut short"
+    );
     require_grid(columns, rows, 1)?;
-    let values = read_rows(path, 0, (columns, rows), false, progress, |pair| i16::from_be_bytes(pair).into())?;
+    let values = Sample::I16be.read(path, 0, (columns, rows), progress)?;
     let name = files::stem(path).to_uppercase();
     let corner = name.as_bytes().windows(7).find_map(|text| {
         let part = |text: &[u8], signs: &[u8; 2]| {
@@ -219,7 +234,11 @@ pub fn read_hgt(path: &Path, progress: &Progress) -> Result<Decoded> {
         };
         Some([part(&text[3..], b"EW")?, part(&text[..3], b"NS").filter(|south| (-90.0..90.0).contains(south))? + 1.0])
     });
-    let georef = Georef::degrees(corner.unwrap_or([0.0, 0.5]), [columns, rows].map(|count| 1.0 / (count - 1) as f64));
+    let georef = Georef {
+        origin: corner.unwrap_or([0.0, 0.5]),
+        step: [columns, rows].map(|count| 1.0 / (count - 1) as f64),
+        ..Georef::wgs_84()
+    };
     let mut decoded = Decoded::new(values, Units::Metres { white: None });
     match corner {
         Some(_) => decoded.georef = Some(georef),

@@ -4,17 +4,21 @@
 //! filter, terrain is small noise with few repeats, and Huffman coding alone gets nearly all that there is to get.
 
 use crate::base::{Progress, vectorised};
-use crate::formats::{Record, record};
+
 use anyhow::Result;
 use miniz_oxide::deflate::core::{
     CompressionStrategy, CompressorOxide, TDEFLFlush, compress_to_output, create_comp_flags_from_zip_params,
 };
 use png::{BitDepth, ColorType, chunk::IDAT};
 use rayon::prelude::*;
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufReader, Write};
+use std::path::Path;
 
 const BAND_BYTES: usize = 1 << 19;
 const PAETH: u8 = 4;
+/// The text that marks a map which an export named itself, and which the next export may therefore replace.
+pub const COMPANION: (&str, &str) = ("orogen-companion", "The next export of its terrain replaces this file.");
 
 #[derive(Clone, Copy)]
 pub enum Pixels {
@@ -24,12 +28,18 @@ pub enum Pixels {
     Rgba8,
 }
 
-/// `fill` writes the bytes of one row.
+/// Whether `path` is a PNG that was written with [`COMPANION`].
+pub fn is_companion(path: &Path) -> bool {
+    let reader = File::open(path).ok().and_then(|file| png::Decoder::new(BufReader::new(file)).read_info().ok());
+    reader.is_some_and(|reader| reader.info().utf8_text.iter().any(|chunk| chunk.keyword == COMPANION.0))
+}
+
+/// Each of `texts` is a keyword and its text. `fill` writes the bytes of one row.
 pub fn write(
     out: &mut dyn Write,
     (width, height): (usize, usize),
     pixels: Pixels,
-    record: Option<&Record>,
+    texts: &[(&str, &str)],
     progress: &Progress,
     fill: &(dyn Fn(usize, &mut [u8]) + Sync),
 ) -> Result<()> {
@@ -42,8 +52,8 @@ pub fn write(
     let mut encoder = png::Encoder::new(out, width as u32, height as u32);
     encoder.set_color(colour);
     encoder.set_depth(depth);
-    if let Some(record) = record {
-        encoder.add_itxt_chunk(record::KEY.into(), record.text())?;
+    for (key, text) in texts {
+        encoder.add_itxt_chunk(key.to_string(), text.to_string())?;
     }
     let mut writer = encoder.write_header()?;
     let (line, band_rows) = (width * bytes, BAND_BYTES.div_ceil(width * bytes));
@@ -83,9 +93,8 @@ pub fn write(
 fn deflate(bytes: &[u8], flush: TDEFLFlush) -> Vec<u8> {
     // Where most bytes are zero, as on smooth or level ground, searching for repeats pays and is quick.
     let sparse = bytes.iter().step_by(7).filter(|&&byte| byte == 0).count() * 7 > bytes.len() / 5 * 3;
-    let (level, strategy) =
-        if sparse { (2, CompressionStrategy::Default) } else { (2, CompressionStrategy::HuffmanOnly) };
-    let mut compressor = CompressorOxide::new(create_comp_flags_from_zip_params(level, -15, strategy as i32));
+    let strategy = if sparse { CompressionStrategy::Default } else { CompressionStrategy::HuffmanOnly };
+    let mut compressor = CompressorOxide::new(create_comp_flags_from_zip_params(2, -15, strategy as i32));
     let mut packed = Vec::with_capacity(bytes.len() * 3 / 4);
     compress_to_output(&mut compressor, bytes, flush, |chunk| {
         packed.extend_from_slice(chunk);

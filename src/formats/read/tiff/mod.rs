@@ -1,0 +1,173 @@
+//! TIFF and GeoTIFF: what the tags say that the samples mean.
+
+mod samples;
+
+use super::gis::{About, Place, Transform};
+use super::{Decoded, Units, colour};
+use crate::base::Progress;
+use crate::formats::system::System;
+use crate::formats::{Georef, Import, Record};
+use crate::terrain::{Field, Orientation};
+use anyhow::{Result, bail, ensure};
+use samples::Opener;
+use std::io::{Read, Seek};
+use std::path::Path;
+use tiff::decoder::Decoder;
+use tiff::tags::Tag;
+
+const GDAL_METADATA: Tag = Tag::Unknown(42_112);
+const UNSUPPORTED: [(u16, &str); 3] = [(34_887, "LERC"), (34_925, "LZMA"), (50_001, "WebP")];
+/// Photometric interpretations.
+const WHITE_IS_ZERO: u16 = 0;
+const RGB: u16 = 2;
+const PALETTE: u16 = 3;
+/// The subfile type of a mask at full size.
+const MASK: u16 = 4;
+/// A mask is looked for among this many images. Overviews are the rest, and each is half the last.
+const MOST_IMAGES: usize = 40;
+
+fn short(tags: &mut Decoder<impl Read + Seek>, tag: Tag, usual: u16) -> u16 {
+    tags.find_tag_unsigned_vec(tag).ok().flatten().and_then(|values| values.first().copied()).unwrap_or(usual)
+}
+
+pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
+    let opener = Opener::new(path, 0);
+    let tags = &mut opener.open()?;
+    let mut text = |tag: Tag| tags.get_tag_ascii_string(tag).unwrap_or_default();
+    let record = Record::parse(&text(Tag::ImageDescription));
+    let own =
+        About { void: text(Tag::GdalNodata).trim().parse().ok(), ..About::of_gdal_metadata(&text(GDAL_METADATA)) };
+    let mut about = About::beside(path)?.or(own);
+    let (channels, white) = read_channels(path, tags, about.void, progress)?;
+
+    let (system, size) = (coordinate_system(tags), channels[0].size());
+    let (transform, offset) = match transform(tags) {
+        Some(own) => (Some(own), system.sample_offset()),
+        None => (about.transform, 0.5),
+    };
+    let system = about.system.take().filter(|_| system.named_system().is_none()).unwrap_or(system);
+    let mut place = transform.and_then(|transform| Place::new(system, transform, offset, size));
+    let format = short(tags, Tag::SampleFormat, 1);
+    let (unsigned, float) = (format == 1, format == 3);
+    let record = record.filter(|record| float && place.as_ref().is_some_and(|place| agree(record, &place.georef)));
+    // An export of a terrain with no place has coordinates only so that other programs know its cells.
+    place
+        .take_if(|place| place.georef.keys.is_empty() && record.as_ref().is_some_and(|record| record.georef.is_none()));
+
+    let units = match place {
+        _ if about.scales() => Units::Metres { white: None },
+        None if float && about.unit.is_none() => Units::Float,
+        None if unsigned && about.void.is_none() => Units::Levels(white),
+        _ => Units::Metres { white: unsigned.then_some(white) },
+    };
+    let mut decoded = colour::heights(channels, units, options.encoding, progress)?;
+    if let Some(mask) = read_mask(path, progress)?.filter(|mask| mask.size() == size) {
+        decoded.values =
+            decoded.values.zip(&mask, progress, |value, mask| if mask > 0.0 { value } else { f32::NAN })?;
+    }
+    about.unit = place.as_mut().and_then(|place| place.georef.take_vertical_unit()).or(about.unit);
+    about.measure(&mut decoded, progress)?;
+    let decoded = match place {
+        Some(place) => place.onto(decoded, progress)?,
+        None => {
+            let upright = Orientation::of_exif(short(tags, Tag::Orientation, 1));
+            Decoded { values: decoded.values.oriented(upright, progress)?, ..decoded }
+        }
+    };
+    match record {
+        Some(record) => decoded.recorded(record, progress),
+        None => Ok(decoded),
+    }
+}
+
+/// Grey or red, green and blue, and then perhaps alpha, with the level of white.
+fn read_channels(
+    path: &Path,
+    tags: &mut Decoder<impl Read + Seek>,
+    void: Option<f64>,
+    progress: &Progress,
+) -> Result<(Vec<Field>, f64)> {
+    let (photometric, compression) = (short(tags, Tag::PhotometricInterpretation, 1), short(tags, Tag::Compression, 1));
+    let (bits, count) = (short(tags, Tag::BitsPerSample, 1), short(tags, Tag::SamplesPerPixel, 1));
+    if let Some((_, name)) = UNSUPPORTED.iter().find(|known| known.0 == compression) {
+        bail!("its {name} compression is not supported; save it again with Deflate, LZW or ZSTD");
+    }
+    ensure!(
+        bits.is_power_of_two() && bits <= 64,
+        "its {bits}-bit samples are not supported; save it again with 16 or 32"
+    );
+    ensure!(photometric <= PALETTE && count > 0, "its colour model is not grey, RGB or a palette");
+    let mut opener = Opener::new(path, 0);
+    if matches!(photometric, WHITE_IS_ZERO | PALETTE) {
+        opener.declare_grey()?;
+    }
+    let colours = if photometric == RGB { 3 } else { 1 };
+    let has_alpha =
+        matches!(short(tags, Tag::ExtraSamples, 0), 1 | 2) && photometric != PALETTE && count == colours + 1;
+    let (used, planar) = (count.min(colours) + u16::from(has_alpha), short(tags, Tag::PlanarConfiguration, 1) == 2);
+    let single_void = void.filter(|_| used <= 2).map_or(f32::NAN, |void| void as f32);
+    let channels = samples::read(&opener, count.into(), used.into(), planar, single_void, progress)?;
+
+    if photometric == PALETTE {
+        let palette = tags.get_tag_u16_vec(Tag::ColorMap)?;
+        ensure!(palette.len() >= 3, "its palette is empty");
+        let look_up = |table: &[u16]| {
+            channels[0].map(progress, |index| {
+                table.get(index as usize).filter(|_| !index.is_nan()).map_or(f32::NAN, |level| f32::from(level >> 8))
+            })
+        };
+        return Ok((palette.chunks_exact(palette.len() / 3).take(3).map(look_up).collect::<Result<_>>()?, 255.0));
+    }
+    let white = 2f64.powi(bits.into()) - 1.0;
+    let (Some(void), [red, green, blue, ..]) = (void, &channels[..]) else { return Ok((channels, white)) };
+    // A pixel in colour is a void only where all three have the value.
+    let apart = |value: f32| (value - void as f32).abs();
+    let present =
+        red.zip(green, progress, |red, green| apart(red) + apart(green))?
+            .zip(blue, progress, |others, blue| others + apart(blue))?;
+    let voided =
+        |field: &Field| field.zip(&present, progress, |value, present| if present > 0.0 { value } else { f32::NAN });
+    Ok((channels.iter().take(3).map(voided).collect::<Result<_>>()?, white))
+}
+
+/// GDAL's mask, which is 0 at a void: a later image in the file, or a file beside it.
+fn read_mask(path: &Path, progress: &Progress) -> Result<Option<Field>> {
+    let (first, beside) = (Opener::new(path, 0), path.with_added_extension("msk"));
+    let mut tags = first.open()?;
+    let kinds = std::iter::from_fn(|| tags.next_image().ok().map(|()| short(&mut tags, Tag::NewSubfileType, 0)));
+    let mut opener = match kinds.take(MOST_IMAGES).position(|kind| kind == MASK) {
+        Some(later) => Opener::new(path, later + 1),
+        None if beside.is_file() => Opener::new(&beside, 0),
+        None => return Ok(None),
+    };
+    opener.declare_grey()?;
+    Ok(samples::read(&opener, 1, 1, false, f32::NAN, progress)?.pop())
+}
+
+fn coordinate_system(tags: &mut Decoder<impl Read + Seek>) -> Georef {
+    Georef {
+        doubles: tags.get_tag_f64_vec(Tag::GeoDoubleParamsTag).unwrap_or_default(),
+        keys: tags.get_tag_u16_vec(Tag::GeoKeyDirectoryTag).unwrap_or_default(),
+        ascii: tags.get_tag_ascii_string(Tag::GeoAsciiParamsTag).unwrap_or_default(),
+        ..Georef::default()
+    }
+}
+
+fn transform(tags: &mut Decoder<impl Read + Seek>) -> Option<Transform> {
+    let [scale, tie, matrix] = [Tag::ModelPixelScaleTag, Tag::ModelTiepointTag, Tag::ModelTransformationTag]
+        .map(|tag| tags.get_tag_f64_vec(tag).unwrap_or_default());
+    match (&scale[..], &tie[..], &matrix[..]) {
+        (&[dx, dy, ..], &[column, row, _, x, y, ..], _) => Some([x - column * dx, dx, 0.0, y + row * dy, 0.0, -dy]),
+        (&[dx, dy, ..], ..) => Some([0.0, dx, 0.0, 0.0, 0.0, -dy]),
+        (.., &[xx, xy, _, x, yx, yy, _, y, ..]) => Some([x, xx, xy, y, yx, yy]),
+        _ => None,
+    }
+}
+
+/// Another program may have changed a file and kept its description. Where cells vary with the latitude, a crop
+/// leaves the two a little apart.
+fn agree(record: &Record, georef: &Georef) -> bool {
+    let cell = if georef.keys.is_empty() { georef.step.into() } else { georef.cell(record.grid.rows) };
+    let slack = if matches!(georef.system(), System::Plane(_)) { 1e-6 } else { 0.02 };
+    (cell / record.grid.cell() - 1.0).abs().max_element() < slack
+}

@@ -1,0 +1,153 @@
+//! A TIFF's strips or tiles, decoded on every core.
+
+use crate::base::{Progress, memory};
+use crate::formats::read::Channels;
+use crate::terrain::{Field, TILE};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use std::fs::File;
+use std::io::{BufReader, Cursor, Read, Seek};
+use std::path::Path;
+use tiff::decoder::{ChunkType, Decoder, DecodingResult, Limits};
+use tiff::tags::Tag;
+
+pub trait Source: Read + Seek {}
+impl<T: Read + Seek> Source for T {}
+
+/// Opens decoders on one image of a file, one for each thread.
+pub struct Opener<'a> {
+    path: &'a Path,
+    /// Counted from 0.
+    image: usize,
+    /// The file's bytes, where they had to be changed.
+    patched: Option<Vec<u8>>,
+}
+
+impl<'a> Opener<'a> {
+    pub fn new(path: &'a Path, image: usize) -> Self {
+        Self { path, image, patched: None }
+    }
+
+    pub fn open(&self) -> Result<Decoder<Box<dyn Source + '_>>> {
+        let source: Box<dyn Source> = match &self.patched {
+            Some(bytes) => Box::new(Cursor::new(bytes)),
+            None => Box::new(BufReader::with_capacity(1 << 14, File::open(self.path)?)),
+        };
+        // A tag cannot have more values than the file has bytes, and a decoded value takes 32.
+        let mut limits = Limits::default();
+        limits.decoding_buffer_size = limits.decoding_buffer_size.min(32 * self.path.metadata()?.len() as usize);
+        let mut decoder = Decoder::new(source)?.with_limits(limits);
+        (0..self.image).try_for_each(|_| decoder.next_image())?;
+        Ok(decoder)
+    }
+
+    /// Declares the image plain grey. The decoder would invert white-is-zero samples, and refuse a palette or a mask.
+    pub fn declare_grey(&mut self) -> Result<()> {
+        let directory = self.open()?.ifd_pointer().context("it has no image")?.0 as usize;
+        memory::require(self.path.metadata()?.len() as usize, "this file")?;
+        let mut bytes = std::fs::read(self.path)?;
+        let order = if bytes[0] == b'I' { u16::to_le_bytes } else { u16::to_be_bytes };
+        let (first, size, value) = if bytes[2].max(bytes[3]) == 43 { (8, 20, 12) } else { (2, 12, 8) };
+        let mut entries = bytes.get_mut(directory + first..).unwrap_or_default().chunks_exact_mut(size);
+        if let Some(entry) = entries.find(|entry| entry[..2] == order(Tag::PhotometricInterpretation.to_u16())) {
+            entry[value..value + 2].copy_from_slice(&order(1));
+        }
+        self.patched = Some(bytes);
+        Ok(())
+    }
+}
+
+/// The first `used` of each pixel's `samples`, with NaN for `void` and for chunks that were never written.
+pub fn read(
+    opener: &Opener,
+    samples: usize,
+    used: usize,
+    planar: bool,
+    void: f32,
+    progress: &Progress,
+) -> Result<Vec<Field>> {
+    let mut decoder = opener.open()?;
+    let ((columns, rows), (wide, high)) = (decoder.dimensions()?, decoder.chunk_dimensions());
+    let [columns, rows, wide, high] = [columns, rows, wide, high.min(rows)].map(|side| side as usize);
+    let strips = decoder.get_chunk_type() == ChunkType::Strip;
+    let lengths = decoder.get_tag_u64_vec(if strips { Tag::StripByteCounts } else { Tag::TileByteCounts })?;
+    let (length, written) = (opener.path.metadata()?.len(), lengths.iter().filter(|&&length| length > 0).count());
+    // No compression that is read here shrinks by more than ZSTD's 32,768 to 1.
+    let possible =
+        (written as u64).saturating_mul(wide.min(columns) as u64 * high as u64) <= length.saturating_mul(1 << 15);
+    ensure!(
+        possible && lengths.iter().all(|&chunk| chunk <= length),
+        "its header says {columns} × {rows}, but it has only {length} bytes; it is damaged or cut short"
+    );
+    let channels = Channels::new(columns, rows, used)?;
+    ensure!(wide > 0 && high > 0 && wide <= 1 << 17, "its tiles have an impossible size");
+    let colour = decoder.colortype()?;
+    let (stride, bits) = (if planar { 1 } else { colour.num_samples().into() }, usize::from(colour.bit_depth()));
+    let row_bytes = (wide * stride * bits).div_ceil(8);
+    let (across, down) = (columns.div_ceil(wide), rows.div_ceil(high));
+    // Each thread takes whole chunks that cover whole rows of tiles, so few chunks are decoded twice.
+    let share =
+        high.next_multiple_of(TILE) * if high.is_multiple_of(TILE) || TILE.is_multiple_of(high) { 1 } else { 4 };
+    let threads = rows.div_ceil(share).min(rayon::current_num_threads());
+    memory::require(
+        columns * rows * 4 * used + threads * (share.min(rows) * columns * 4 + wide * high * samples * 12),
+        "this TIFF",
+    )?;
+    let shares: Vec<usize> = (0..rows).step_by(share).collect();
+    shares.par_chunks(shares.len().div_ceil(4 * threads)).try_for_each(|starts| {
+        let (mut decoder, mut band) = (opener.open()?.with_limits(Limits::unlimited()), Vec::new());
+        for (&r0, channel) in starts.iter().flat_map(|r0| (0..used).map(move |channel| (r0, channel))) {
+            progress.advance(shares.len() * used)?;
+            let r1 = (r0 + share).min(rows);
+            band.clear();
+            band.resize((r1 - r0) * columns, f32::NAN);
+            for (y, x) in (r0 / high..r1.div_ceil(high)).flat_map(|y| (0..across).map(move |x| (y, x))) {
+                let index = if planar { channel * across * down } else { 0 } + y * across + x;
+                if *lengths.get(index).context("its table of chunks is cut short")? == 0 {
+                    continue;
+                }
+                // Asking for whole padded rows makes the decoder read a chunk in one go. Its LZW reader can fail otherwise.
+                let mut chunk = DecodingResult::U8(Vec::new());
+                decoder.read_chunk_to_buffer(&mut chunk, index as u32, row_bytes)?;
+                let chunk = match chunk {
+                    DecodingResult::U8(bytes) if bits < 8 => unpack(&bytes, row_bytes, wide * stride, bits),
+                    whole => floats(whole),
+                };
+                let (width, first) = (wide.min(columns - x * wide), channel.min(stride - 1));
+                for (r, row) in
+                    (y * high..r1.min((y + 1) * high)).zip(chunk.chunks(wide * stride)).filter(|(r, _)| *r >= r0)
+                {
+                    let out = band[(r - r0) * columns + x * wide..][..width].iter_mut();
+                    let keep = |(out, &value): (&mut f32, &f32)| *out = if value == void { f32::NAN } else { value };
+                    if stride == 1 {
+                        out.zip(row).for_each(keep)
+                    } else {
+                        out.zip(row[first..].iter().step_by(stride)).for_each(keep)
+                    }
+                }
+            }
+            channels.put(channel, r0, &band);
+        }
+        anyhow::Ok(())
+    })?;
+    Ok(channels.finish())
+}
+
+/// Samples of less than a byte, highest bits first. Each row of `count` starts on a byte.
+fn unpack(bytes: &[u8], row_bytes: usize, count: usize, bits: usize) -> Vec<f32> {
+    let sample = |row: &[u8], bit: usize| row.get(bit / 8).map_or(0, |byte| byte << (bit % 8) >> (8 - bits));
+    bytes.chunks(row_bytes).flat_map(|row| (0..count).map(move |index| sample(row, index * bits).into())).collect()
+}
+
+fn floats(chunk: DecodingResult) -> Vec<f32> {
+    macro_rules! cast {
+        ($($kind:ident)*) => {
+            match chunk {
+                DecodingResult::F32(values) => values,
+                DecodingResult::F16(values) => values.into_iter().map(f32::from).collect(),
+                $(DecodingResult::$kind(values) => values.into_iter().map(|value| value as f32).collect(),)*
+            }
+        };
+    }
+    cast!(U8 U16 U32 U64 I8 I16 I32 I64 F64)
+}

@@ -1,0 +1,55 @@
+//! GeoTIFF.
+
+use super::Sheet;
+use crate::base::Progress;
+use crate::formats::{Georef, Record, record};
+use crate::terrain::TILE;
+use anyhow::Result;
+use glam::DVec2;
+use std::io::{Seek, Write};
+use tiff::encoder::{TiffEncoder, TiffKind, colortype::Gray32Float};
+use tiff::tags::Tag;
+
+impl Sheet<'_> {
+    pub(super) fn write_tiff<K: TiffKind>(
+        &self,
+        out: &mut (impl Write + Seek),
+        record: Record,
+        progress: &Progress,
+    ) -> Result<()> {
+        let (columns, rows, cell) = (self.rect.columns(), self.rect.rows(), self.grid.cell());
+        let corner = self.grid.position(DVec2::new(self.rect.c0 as f64, self.rect.r0 as f64));
+        let georef = record.georef.clone().unwrap_or(Georef {
+            origin: [corner.x, -corner.y],
+            step: cell.into(),
+            ..Georef::default()
+        });
+        let mut encoder = TiffEncoder::<_, K>::new_generic(out)?;
+        let mut image = encoder.new_image::<Gray32Float>(columns as u32, rows as u32)?;
+        image.rows_per_strip(TILE as u32 / 4)?;
+        let (tags, [dx, dy], offset) = (image.encoder(), georef.step, georef.sample_offset());
+        tags.write_tag(Tag::ImageDescription, record.text().as_str())?;
+        tags.write_tag(Tag::ModelPixelScaleTag, &[dx, dy, 0.0][..])?;
+        tags.write_tag(
+            Tag::ModelTiepointTag,
+            &[0.0, 0.0, 0.0, georef.origin[0] - offset * dx, georef.origin[1] + offset * dy, 0.0][..],
+        )?;
+        if !georef.keys.is_empty() {
+            tags.write_tag(Tag::GeoKeyDirectoryTag, &georef.keys[..])?;
+        }
+        if !georef.doubles.is_empty() {
+            tags.write_tag(Tag::GeoDoubleParamsTag, &georef.doubles[..])?;
+        }
+        if !georef.ascii.is_empty() {
+            tags.write_tag(Tag::GeoAsciiParamsTag, record::ascii(&georef.ascii).as_str())?;
+        }
+        let mut strip = Vec::new();
+        for r0 in (0..rows).step_by(TILE / 4) {
+            progress.reach(r0, rows)?;
+            strip.resize(image.next_strip_sample_count() as usize, 0.0);
+            strip.chunks_mut(columns).zip(r0..).for_each(|(out, r)| self.read(r, out));
+            image.write_strip(&strip)?;
+        }
+        Ok(image.finish()?)
+    }
+}
