@@ -115,7 +115,8 @@ vec3 material_at(int material, vec2 at, vec2 dx, vec2 dy, vec2 patches) {
 vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
     vec3 at = ground.position + vec3(0.5 * extent().x, 0, 0.5 * extent().y);
     if (DRAPED) {
-        return texture(drape, vec3(at.xz / extent(), 0)).rgb;
+        vec3 across = vec3(at.xz / extent(), 1);
+        return texture(drape, vec3(dot(scene.drape_u.xyz, across), dot(scene.drape_v.xyz, across), 0)).rgb;
     }
     vec3 dx = dFdx(nearby), dy = dFdy(nearby);
     // The share of each axis of projection. Level ground needs only one.

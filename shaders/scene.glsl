@@ -49,6 +49,7 @@ layout(binding = 0, std140) uniform Scene {
     vec4 ring;                     // the x and z from the eye and the radius; w is the water's clarity
     vec4 overlay;                  // the kind, the contours' step, the grid's step and the debug view
     vec4 extra;                    // the number of lights, the height of the walls' foot, and the pages' detail
+    vec4 drape_u, drape_v;         // the drape's coordinates, as dot products with the terrain's and a 1
     vec4 uploads[8];
     vec4 tints[8];                 // w is one over the scale
     Rules rules[2];

@@ -59,10 +59,17 @@ impl App {
         }
         self.frames_owed = SETTLING_FRAMES;
         let (scale, typing) = (screen.window.scale_factor(), screen.imgui.io().want_text_input);
+        let mut for_panels = event.clone();
+        if let WindowEvent::KeyboardInput { event: KeyEvent { text: Some(text), .. }, .. } = &mut for_panels
+            && text == ","
+            && ui::is_typing_a_fraction()
+        {
+            *text = ".".into();
+        }
         screen.platform.handle_event::<()>(
             screen.imgui.io_mut(),
             &screen.window,
-            &Event::WindowEvent { window_id, event: event.clone() },
+            &Event::WindowEvent { window_id, event: for_panels },
         );
         if matches!(
             event,

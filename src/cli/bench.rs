@@ -80,6 +80,10 @@ fn hardware(gpu: Option<&str>) -> Value {
     json!({ "orogen": env!("CARGO_PKG_VERSION"), "cpu": cpu, "threads": rayon::current_num_threads(), "memory": memory, "gpu": gpu })
 }
 
+fn dab_name(brush: Brush, radius: f64, setting: &str) -> String {
+    format!("dab {}, radius {radius}{setting}", word(&brush))
+}
+
 impl Bench<'_> {
     fn apply(&mut self, command: &Value) -> Result<Value> {
         self.terminal.apply(&Command::deserialize(command)?).with_context(|| command["op"].to_string())
@@ -95,8 +99,12 @@ impl Bench<'_> {
         self.time(&json!({ "op": "undo" })).map(|_| ms)
     }
 
+    fn wants(&self, name: &str) -> bool {
+        self.args.only.as_ref().is_none_or(|only| name.contains(only.as_str()))
+    }
+
     fn row(&mut self, name: &str, mut once: impl FnMut(&mut Self) -> Result<f64>) -> Result<()> {
-        if self.args.only.as_ref().is_some_and(|only| !name.contains(only.as_str())) {
+        if !self.wants(name) {
             return Ok(());
         }
         let (start, mut times) = (Instant::now(), Vec::new());
@@ -137,9 +145,7 @@ impl Bench<'_> {
         let count = if brush == Brush::Erode || radius > 256.0 { DABS / 10 } else { DABS };
         let stroke = self.stroke(brush, radius, if brush == Brush::Ramp { 2 } else { count });
         let dabs = if brush == Brush::Ramp { 1.0 } else { count as f64 };
-        self.row(&format!("dab {}, radius {radius}{setting}", word(&brush)), |bench| {
-            Ok(bench.time_edit(&stroke)? / dabs)
-        })
+        self.row(&dab_name(brush, radius, setting), |bench| Ok(bench.time_edit(&stroke)? / dabs))
     }
 
     fn brushes(&mut self) -> Result<()> {
@@ -245,11 +251,7 @@ impl Bench<'_> {
         let mut built = false;
         for &brush in Brush::ALL {
             let (radius, setting) = (if brush == Brush::Erode { 128.0 } else { 512.0 }, ", 8 layers, mask");
-            let wanted =
-                self.args.only.as_ref().is_none_or(|only| {
-                    format!("dab {}, radius {radius}{setting}", word(&brush)).contains(only.as_str())
-                });
-            if wanted && !std::mem::replace(&mut built, true) {
+            if self.wants(&dab_name(brush, radius, setting)) && !std::mem::replace(&mut built, true) {
                 for layer in 1..8 {
                     self.apply(&json!({ "op": "add-layer", "name": layer.to_string() }))?;
                     self.apply(

@@ -77,7 +77,7 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
         }
         Task::Convert { input, out, export: options } => {
             let export = options.to(&out);
-            let saves = files::extension(&out) == project::EXTENSION;
+            let saves = project::is_named(&out);
             ensure!(
                 !saves || export == Export { path: out.clone(), ..Export::default() },
                 "a project takes no export option but `--resize`"

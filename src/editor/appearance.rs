@@ -4,7 +4,7 @@ use super::{Command, edits::grey_image};
 use crate::base::{Progress, schema};
 use crate::project::Document;
 use crate::terrain::{MAX_MATERIALS, Plane};
-use crate::view::{Asset, Light, Material, Preset};
+use crate::view::{Asset, Light, Material, Preset, Texturing};
 use anyhow::{Result, bail};
 
 pub fn apply(command: &Command, document: &mut Document, progress: &Progress) -> Result<()> {
@@ -21,6 +21,9 @@ pub fn apply(command: &Command, document: &mut Document, progress: &Progress) ->
             named.extend(look.sky.images.iter().filter(|_| patch.sets("images")).cloned());
         }
         Command::Texturing(patch) => {
+            if patch.sets("drape") {
+                look.texturing.drape_place = Texturing::default().drape_place;
+            }
             look.texturing = patch.onto(&look.texturing)?;
             named.extend(look.texturing.drape.clone().filter(|_| patch.sets("drape")));
         }

@@ -6,6 +6,7 @@ use crate::base::{Cancelled, Progress, explain};
 use crate::terrain::Bounds;
 use anyhow::{Result, bail};
 use serde_json::Value;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// Above this many vertices, composing the layers again is too slow for a frame.
@@ -29,6 +30,8 @@ struct Running {
 pub(super) struct Background {
     waker: Option<Waker>,
     running: Option<Running>,
+    /// Saves, exports and pictures that were asked for while it ran.
+    waiting: VecDeque<Command>,
     events: Vec<Event>,
 }
 
@@ -44,6 +47,11 @@ impl Editor {
 
     /// Like [`Editor::apply`], but it never waits, and tells how things went through [`Editor::poll`].
     pub fn submit(&mut self, command: Command) {
+        if let Some((job, _)) = self.job().filter(|_| command.is_output()) {
+            self.announce(Event::Note(format!("the {} will start when `{job}` ends", command.op())));
+            self.background.waiting.retain(|waiting| *waiting != command);
+            return self.background.waiting.push_back(command);
+        }
         let Some(waker) = self.waker().filter(|_| self.is_slow(&command)) else {
             let progress = Arc::default();
             let result = self.apply(&command, &progress);
@@ -89,8 +97,18 @@ impl Editor {
         Job::spawn(task, self.stage.clone(), waker)
     }
 
-    pub fn is_saving(&self) -> bool {
-        self.background.running.as_ref().is_some_and(|running| matches!(running.command, Command::Save { .. }))
+    /// Whether a file is being written, or waits to be.
+    pub fn is_writing(&self) -> bool {
+        let Background { running, waiting, .. } = &self.background;
+        !waiting.is_empty() || running.as_ref().is_some_and(|running| running.command.is_output())
+    }
+
+    /// Whether a job is under way that will change the document.
+    pub fn is_editing(&self) -> bool {
+        self.background
+            .running
+            .as_ref()
+            .is_some_and(|running| running.command.is_edit() && !matches!(running.command, Command::Open(_)))
     }
 
     pub(super) fn announce(&mut self, event: Event) {
@@ -143,6 +161,11 @@ impl Editor {
             });
             self.tell(command, result, &job.progress);
         }
+        while self.job().is_none()
+            && let Some(next) = self.background.waiting.pop_front()
+        {
+            self.submit(next);
+        }
         self.poll_preview();
         std::mem::take(&mut self.background.events)
     }
@@ -152,8 +175,9 @@ impl Editor {
         self.background.running.as_ref().map(|running| (words::label(&running.line), &*running.job.progress))
     }
 
-    /// Cancels the running job and waits for it to stop.
+    /// Cancels the running job and those after it, and waits for it to stop.
     pub fn stop_job(&mut self) {
+        self.background.waiting.clear();
         if let Some(running) = self.background.running.take() {
             running.job.stop();
             self.show_the_document();

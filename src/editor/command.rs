@@ -234,6 +234,11 @@ impl Command {
         }
     }
 
+    /// Whether it writes out a snapshot, and changes nothing.
+    pub fn is_output(&self) -> bool {
+        self.is_long() && !self.is_edit()
+    }
+
     /// Whether it changes the document, and so belongs in a recording.
     pub fn is_edit(&self) -> bool {
         use Command::*;

@@ -4,12 +4,12 @@
 use super::{Command, Workshop, appearance, layers, stamps};
 use crate::base::{Progress, greater};
 use crate::formats::Import;
-use crate::landform::{Blend, Erode, maps};
+use crate::landform::{Blend, Erode, Reshaped, maps};
 use crate::project::Document;
 use crate::sculpt::{self, Brush, Stroke, Stroker, Supplies};
 use crate::terrain::{Grid, Plane, Raster, Road, Terrain, resample};
 use anyhow::Result;
-use glam::DVec2;
+use glam::{DMat2, DVec2};
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -59,9 +59,12 @@ pub fn apply(command: &Command, document: &mut Document, shop: &Workshop) -> Res
             }
             sculpt::lay_road(terrain, road)?;
         }
-        Command::Resize(_) | Command::Crop(_) | Command::Extend(_) | Command::Flip(_) | Command::Rotate(_) => {
-            regrid(command, document, progress)?
-        }
+        Command::Resize(resize) => follow(resize.run(terrain, progress)?, document, progress)?,
+        Command::Crop(crop) => follow(crop.run(terrain, progress)?, document, progress)?,
+        Command::Extend(extend) => follow(extend.run(terrain, progress)?, document, progress)?,
+        Command::Flip(flip) => follow(flip.run(terrain, progress)?, document, progress)?,
+        Command::Rotate(rotate) => follow(rotate.run(terrain, progress)?, document, progress)?,
+
         other => {
             if !layers::apply(other, terrain, progress)? {
                 appearance::apply(other, document, progress)?;
@@ -117,27 +120,17 @@ fn run_erosion(erode: &Erode, terrain: &mut Terrain, look: &crate::view::Look, s
     Ok(())
 }
 
-fn regrid(command: &Command, document: &mut Document, progress: &Progress) -> Result<()> {
-    let (old, georef) = (&document.terrain, document.georef.as_ref());
-    let shifted = |(terrain, corner): (Terrain, glam::I64Vec2)| {
-        (terrain, georef.map(|georef| georef.moved(corner.as_dvec2(), DVec2::ONE)))
-    };
-    let (terrain, moved) = match command {
-        Command::Crop(crop) => shifted(crop.run(old, progress)?),
-        Command::Extend(extend) => shifted(extend.run(old, progress)?),
-        Command::Flip(flip) => (flip.run(old, progress)?, None),
-        Command::Rotate(rotate) => (rotate.run(old, progress)?, None),
-        Command::Resize(resize) => {
-            let new = resize.run(old, progress)?;
-            let georef = georef.filter(|_| new.grid().extent() == old.grid().extent());
-            let moved = georef.map(|georef| georef.moved(DVec2::ZERO, old.grid().last() / new.grid().last()));
-            (new, moved)
-        }
-        _ => return Ok(()),
-    };
-    if georef.is_some() && moved.is_none() {
+/// Takes a reshaped terrain, and moves all else that belongs to a place on the ground along with it.
+fn follow(Reshaped { terrain, moved }: Reshaped, document: &mut Document, progress: &Progress) -> Result<()> {
+    let (old, new) = (*document.terrain.grid(), *terrain.grid());
+    if moved.matrix2 != DMat2::IDENTITY && document.georef.take().is_some() {
         progress.note("the terrain no longer matches its place on the Earth, so its georeferencing was dropped");
     }
-    (document.terrain, document.georef) = (terrain, moved);
-    Ok(())
+    if let Some(georef) = &mut document.georef {
+        *georef =
+            georef.moved(old.vertex(new.position(DVec2::ZERO) - moved.translation).round(), new.cell() / old.cell());
+    }
+    document.terrain = terrain;
+    document.look.follow_ground(&old, &new, moved);
+    document.look.check()
 }

@@ -209,7 +209,7 @@ impl Editor {
             Command::Sample {} => Box::new(move |shop| opening::sample(shop).map(opened)),
             Command::Save { path } => {
                 ensure!(
-                    files::extension(&path) == project::EXTENSION,
+                    project::is_named(&path),
                     "a project's name ends in .orogen, and {} does not; `export` writes other formats",
                     path.display()
                 );

@@ -38,7 +38,7 @@ pub fn new(asked: Grid, max_triangles: Option<u64>, progress: &Progress) -> Resu
 
 pub fn open(import: &Import, shop: &Workshop) -> Result<Opened> {
     let name = files::stem(&import.path);
-    if files::extension(&import.path) == project::EXTENSION {
+    if project::is_named(&import.path) {
         ensure!(
             *import == Import::of(&import.path),
             "import options are for heightmaps; a project opens as it was saved"

@@ -7,6 +7,7 @@ use crate::sculpt::Brush;
 use crate::terrain::{Bounds, Terrain, resample};
 use crate::view::{Camera, Scene};
 use anyhow::Result;
+use glam::DAffine2;
 use std::sync::{Arc, OnceLock};
 
 struct StandIn {
@@ -108,7 +109,10 @@ fn coarsened(terrain: &Terrain, known: &OnceLock<Terrain>, shop: &Workshop) -> R
         return Ok(coarse.clone());
     }
     let grid = terrain.grid().coarsened(STAND_IN_SIDE);
-    let coarse =
-        terrain.regridded(grid, |field| resample(field, (grid.columns, grid.rows), &shop.progress), |at| at)?;
+    let coarse = terrain.regridded(
+        grid,
+        |field| resample(field, (grid.columns, grid.rows), &shop.progress),
+        DAffine2::IDENTITY,
+    )?;
     Ok(known.get_or_init(|| coarse).clone())
 }

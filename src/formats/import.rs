@@ -9,7 +9,7 @@ use crate::terrain::{Field, Grid, Orientation};
 use crate::{choice, settings};
 use anyhow::{Context, Result, ensure};
 use glam::DVec2;
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 pub const HEIGHTMAP_EXTENSIONS: &[&str] =
     &["png", "tif", "tiff", "exr", "raw", "r8", "r16", "r32", "hgt", "asc", "ter", "jpg", "jpeg", "bmp", "tga", "pgm"];
@@ -84,16 +84,21 @@ impl Import {
         Ok(values)
     }
 
+    fn tiles(&self) -> BTreeMap<[usize; 2], PathBuf> {
+        let is_plain_name = !self.path.exists() && tile_set::split(&self.path).is_none();
+        if self.tile_set || is_plain_name { tile_set::find(&self.path) } else { BTreeMap::new() }
+    }
+
+    pub fn is_tile_set(&self) -> bool {
+        !self.tiles().is_empty()
+    }
+
     fn decode(&self, progress: &Progress) -> Result<Decoded> {
         if let Some([low, high]) = self.range {
             ensure!(low != high, "the two ends of the range are both {low}");
         }
         ensure!(self.height_scale != Some(0.0), "a height scale of 0 would flatten it");
-        let tiles = if self.tile_set || (!self.path.exists() && tile_set::split(&self.path).is_none()) {
-            tile_set::find(&self.path)
-        } else {
-            Default::default()
-        };
+        let tiles = self.tiles();
         if tiles.is_empty() {
             ensure!(!self.tile_set || !self.path.exists(), "it is not one of a set named like NAME_x0_y0");
             return read::file(&self.path, self, progress);

@@ -43,7 +43,7 @@ settings! {
         wavelength: Option<f64> = None,
         #[schemars(extend("x-for" = ["noise"]))]
         seed: u64 = 1,
-        #[schemars(extend("x-for" = ["file"], "format" = "path"))]
+        #[schemars(extend("x-for" = ["file"], "x-hidden" = true))]
         path: Option<PathBuf> = None,
         /// Protects everything else instead.
         invert: bool = false,

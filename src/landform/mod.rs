@@ -21,4 +21,4 @@ pub use filter::{Filter, FilterMethod, terrace};
 pub use generate::{Blend, Generate, Generator};
 pub use mask::{MaskRule, MaskSource};
 pub use natural::weather;
-pub use reshape::{Axis, Crop, Extend, Flip, Resize, Rotate};
+pub use reshape::{Axis, Crop, Extend, Flip, Reshaped, Resize, Rotate};

@@ -4,7 +4,19 @@ use crate::base::Progress;
 use crate::terrain::{Field, Grid, Orientation, Terrain, resample};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
-use glam::{DVec2, I64Vec2, Vec2Swizzles};
+use glam::{DAffine2, DMat2, DVec2, I64Vec2};
+
+pub struct Reshaped {
+    pub terrain: Terrain,
+    /// From a place's old x and z to its new.
+    pub moved: DAffine2,
+}
+
+impl Reshaped {
+    fn new(old: &Terrain, grid: Grid, moved: DAffine2, remap: impl Fn(&Field) -> Result<Field>) -> Result<Self> {
+        Ok(Self { terrain: old.regridded(grid, remap, moved)?, moved })
+    }
+}
 
 settings! {
     /// Resamples to another grid, keeping the shape. What is left out stays.
@@ -17,7 +29,7 @@ settings! {
 }
 
 impl Resize {
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Terrain> {
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
         let old = terrain.grid();
         let (columns, rows) = (self.columns.unwrap_or(old.columns), self.rows.unwrap_or(old.rows));
         let asked =
@@ -27,7 +39,7 @@ impl Resize {
             progress.note(format!("{asked} is over the limit; the grid is {grid}"));
         }
         let remap = |field: &Field| resample(field, (grid.columns, grid.rows), progress);
-        terrain.regridded(grid, remap, |at| at * grid.extent() / old.extent())
+        Reshaped::new(terrain, grid, DAffine2::from_scale(grid.extent() / old.extent()), remap)
     }
 }
 
@@ -48,8 +60,7 @@ settings! {
 }
 
 impl Crop {
-    /// The cropped terrain, and the old column and row of its north-west corner.
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<(Terrain, I64Vec2)> {
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
         let low = DVec2::new(self.west.unwrap_or(f64::MIN), self.north.unwrap_or(f64::MIN));
         let kept =
             terrain.grid().within(low, DVec2::new(self.east.unwrap_or(f64::MAX), self.south.unwrap_or(f64::MAX)));
@@ -73,8 +84,7 @@ settings! {
 }
 
 impl Extend {
-    /// The extended terrain, and the old column and row of its north-west corner.
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<(Terrain, I64Vec2)> {
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
         let grid = terrain.grid();
         let cells = |x: f64, z: f64| (DVec2::new(x, z) / grid.cell()).round().as_i64vec2();
         let (before, after) = (cells(self.west, self.north), cells(self.east, self.south));
@@ -83,7 +93,8 @@ impl Extend {
     }
 }
 
-fn window(terrain: &Terrain, corner: I64Vec2, size: (usize, usize), progress: &Progress) -> Result<(Terrain, I64Vec2)> {
+/// The part of `size` that starts at the old column and row `corner`.
+fn window(terrain: &Terrain, corner: I64Vec2, size: (usize, usize), progress: &Progress) -> Result<Reshaped> {
     let (old, metric) = (terrain.grid(), Grid::metric(size.0, size.1));
     let [width, length] = (metric.last() * old.cell()).to_array();
     let grid = Grid { width, length, ..metric }.checked()?;
@@ -92,7 +103,12 @@ fn window(terrain: &Terrain, corner: I64Vec2, size: (usize, usize), progress: &P
             field.read_spaced(corner.x as isize, corner.y as isize + r as isize, 1, out)
         })
     };
-    Ok((terrain.regridded(grid, remap, |at| grid.position(old.vertex(at) - corner.as_dvec2()))?, corner))
+    Reshaped::new(
+        terrain,
+        grid,
+        DAffine2::from_translation(grid.position(DVec2::ZERO) - old.position(corner.as_dvec2())),
+        remap,
+    )
 }
 
 choice! {
@@ -112,7 +128,7 @@ settings! {
 }
 
 impl Flip {
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Terrain> {
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
         oriented(
             terrain,
             Orientation { transposed: false, mirrored: self.axis == Axis::X, flipped: self.axis == Axis::Z },
@@ -130,7 +146,7 @@ settings! {
 }
 
 impl Rotate {
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Terrain> {
+    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
         ensure!(self.degrees % 90 == 0, "`degrees` must be a multiple of 90, not {}", self.degrees);
         let quarters = (self.degrees / 90).rem_euclid(4);
         oriented(
@@ -141,13 +157,11 @@ impl Rotate {
     }
 }
 
-fn oriented(terrain: &Terrain, orientation: Orientation, progress: &Progress) -> Result<Terrain> {
+fn oriented(terrain: &Terrain, orientation: Orientation, progress: &Progress) -> Result<Reshaped> {
     let (old, Orientation { transposed, mirrored, flipped }) = (*terrain.grid(), orientation);
     let turned = Grid { columns: old.rows, rows: old.columns, width: old.length, length: old.width };
     let signs = DVec2::from([mirrored, flipped].map(|reversed| if reversed { -1.0 } else { 1.0 }));
-    terrain.regridded(
-        if transposed { turned } else { old },
-        |field| field.oriented(orientation, progress),
-        |at| signs * if transposed { at.yx() } else { at },
-    )
+    let swap = if transposed { DMat2::from_cols(DVec2::Y, DVec2::X) } else { DMat2::IDENTITY };
+    let moved = DAffine2::from_mat2(DMat2::from_diagonal(signs) * swap);
+    Reshaped::new(terrain, if transposed { turned } else { old }, moved, |field| field.oriented(orientation, progress))
 }

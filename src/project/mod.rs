@@ -16,6 +16,11 @@ use serde::{Deserialize, Serialize};
 
 pub const EXTENSION: &str = "orogen";
 
+/// Whether `path` has a project's extension.
+pub fn is_named(path: &std::path::Path) -> bool {
+    crate::base::files::extension(path) == EXTENSION
+}
+
 /// What undo covers.
 #[derive(Clone)]
 pub struct Document {

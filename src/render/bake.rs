@@ -41,6 +41,7 @@ pub fn bake(
         pieces.map(|run| (run[0]..run[0] + run.len(), page(run[0]))).collect::<Vec<(Range<usize>, usize)>>()
     };
     let (across, down) = (runs(0), runs(1));
+    // The first is `map` in `shaders/bake.frag`.
     let (code, features) = match (map, features(&scene, Quality::High)) {
         (Bake::Colour, features) => (0, features),
         (Bake::Weights(first), features) => (1 + first / 4, features & !feature::TEXTURED),

@@ -45,9 +45,9 @@ impl Target {
                 false,
             );
         }
-        self.depth.iter().for_each(|image| {
-            commands.transition(image.handle.raw, image.desc.range(), &[Use::Depth], Use::Depth, false)
-        });
+        if let Some(image) = &self.depth {
+            commands.transition(image.handle.raw, image.desc.range(), &[Use::Depth], Use::Depth, false);
+        }
         let view = |image: &Image| image.view.raw;
         let (colour, resolve) = self
             .multisampled

@@ -96,6 +96,7 @@ pub struct Uniforms {
     ring: Lanes,
     overlay: Lanes,
     extra: Lanes,
+    drape: [Lanes; 2],
     uploads: [Lanes; 8],
     tints: [Lanes; MAX_MATERIALS],
     rules: [[Lanes; 12]; 2],
@@ -170,6 +171,7 @@ impl Uniforms {
                 view.debug as u8 as f32,
             ],
             extra: [lit.len() as f32, foot as f32, selection.detail as f32, 0.0],
+            drape: [0, 1].map(|axis| lanes([0, 2, 4].map(|column| look.texturing.drape_place[column + axis]), 0.0)),
             ..Self::zeroed()
         };
         for (lanes, rect) in

@@ -4,6 +4,7 @@ use super::layer::compose;
 use super::{Field, Grid, Layer, LayerSettings, Road, TILE_BYTES, TileAt};
 use crate::base::{memory, schema};
 use anyhow::{Result, ensure};
+use glam::{DAffine2, DVec2};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -199,13 +200,8 @@ impl Terrain {
         };
     }
 
-    /// The same terrain on another grid. `remap` makes each field anew, and `place` moves a road's x and z.
-    pub fn regridded(
-        &self,
-        grid: Grid,
-        remap: impl Fn(&Field) -> Result<Field>,
-        place: impl Fn(glam::DVec2) -> glam::DVec2,
-    ) -> Result<Self> {
+    /// The same terrain on another grid. `remap` makes each field anew, and `moved` takes an old x and z to the new.
+    pub fn regridded(&self, grid: Grid, remap: impl Fn(&Field) -> Result<Field>, moved: DAffine2) -> Result<Self> {
         let mut layers = self.layers.clone();
         for layer in &mut layers {
             layer.heights = remap(&layer.heights)?;
@@ -213,7 +209,7 @@ impl Terrain {
                 *coverage = remap(coverage)?;
                 for point in &mut road.points {
                     let z = point.len() - 1;
-                    [point[0], point[z]] = place(glam::DVec2::new(point[0], point[z])).to_array();
+                    [point[0], point[z]] = moved.transform_point2(DVec2::new(point[0], point[z])).to_array();
                 }
             }
         }

@@ -33,7 +33,6 @@ impl TileAt {
 #[derive(Clone)]
 pub enum Tile {
     Flat(f32),
-
     Dense(Arc<Dense>),
 }
 

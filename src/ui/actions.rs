@@ -7,6 +7,7 @@ use super::theme::{Glyph, icon};
 use super::tools::Tool;
 use crate::base::schema::Patch;
 use crate::editor::{Command, Editor};
+use crate::project::recovery;
 use crate::sculpt::Brush;
 use crate::terrain::RoadKind;
 use crate::view::{CameraMode, DrawMode, Fault, Shading, View};
@@ -15,6 +16,7 @@ use crate::view::{CameraMode, DrawMode, Fault, Shading, View};
 pub enum Action {
     New,
     Open,
+    Recover,
     Save,
     SaveAs,
     Export,
@@ -67,6 +69,7 @@ table! {
     "File" {
         "New…", ["Ctrl+N"], Action::New;
         "Open…", ["Ctrl+O"], Action::Open;
+        "Recover unsaved work…", [], Action::Recover;
         [-] "Save", ["Ctrl+S"], Action::Save;
         "Save as…", ["Ctrl+Shift+S"], Action::SaveAs;
         [-] "Export…", ["Ctrl+E"], Action::Export;
@@ -201,7 +204,17 @@ impl Interface {
 
     fn act_between_strokes(&mut self, action: Action, editor: &mut Editor) {
         self.messages.clear();
+        let writes =
+            matches!(action, Action::Save | Action::SaveAs | Action::Export | Action::ExportAgain | Action::Screenshot);
         match (action, self.last_export.clone()) {
+            _ if writes && self.land.previewed(editor).is_some() => self.dialog = Some(Dialog::Unapplied(action)),
+            (Action::Undo, _) if self.land.end_preview() => {}
+            (Action::Recover, _) => {
+                match recovery::folder().map(|folder| recovery::leftovers(&folder)).unwrap_or_default() {
+                    none if none.is_empty() => self.tell("there is no unsaved work to recover".into(), false),
+                    leftovers => self.dialog = Some(Dialog::Recover(leftovers)),
+                }
+            }
             (Action::New, _) => self.leave(Leaving::New, editor),
             (Action::Open, _) => self.leave(Leaving::Open(None), editor),
             (Action::Quit, _) => self.leave(Leaving::Quit, editor),

@@ -72,7 +72,7 @@ impl Interface {
             }
             if ui
                 .menu_item_config(entry.label)
-                .shortcut(entry.keys[0])
+                .shortcut(entry.keys.first().unwrap_or(&""))
                 .selected(self.is_on(entry.action, editor))
                 .build()
             {
@@ -119,7 +119,7 @@ impl Interface {
         ui.child_window(format!("tab {}", self.preferences.tab)).size([0.0, (room - layers - 16.0).max(1.0)]).build(
             || match self.preferences.tab {
                 0 => self.tool_panel(ui, editor),
-                1 => self.land.panel(ui, editor),
+                1 => self.land.panel(ui, editor, &self.waker),
                 2 => self.texture_panel(ui, editor),
                 3 => self.light_panel(ui, editor),
                 4 => self.view_panel(ui, editor),
@@ -144,12 +144,12 @@ impl Interface {
             if ui.button("Cancel") {
                 progress.cancel();
             }
-        } else if let Some(hit) = self.pointer.hit(editor).filter(|_| self.over_viewport) {
+        } else if let Some(hit) = self.pointer.ground(editor).filter(|_| self.over_viewport) {
             let vertex = grid.vertex(hit.xz()).round().clamp(DVec2::ZERO, grid.last());
             let slope = Local::at(grid, terrain.surface(), vertex.x as usize, vertex.y as usize).slope();
             ui.text(format!(
                 "Height {:.1} m     Slope {slope:.0}°     x {}, z {}",
-                hit.y / editor.desk.view.exaggeration,
+                hit.y,
                 metres(hit.x),
                 metres(hit.z)
             ));

@@ -1,16 +1,19 @@
 //! Modal dialogs.
 
 use super::Interface;
+use super::actions::Action;
 use super::form::Form;
 use super::import_dialog::ImportDialog;
 use super::land_panel::grid_fields;
-use super::leaving::Leaving;
+use super::leaving::{Leaving, replace};
 use super::path_field::PathField;
 use super::theme;
 use super::widgets::{clicked, hint, label, text_row, toggle, wrap};
-use crate::base::schema::{Patch, sentence, title};
+use crate::base::files;
+use crate::base::schema::{Patch, sentence, title, word};
 use crate::editor::{Command, Editor, Export, describe};
-use crate::formats::{EXPORT_EXTENSIONS, Engine, Import};
+use crate::formats::write::Format;
+use crate::formats::{EXPORT_EXTENSIONS, Engine, Import, tile_path};
 use crate::landform::Generate;
 use crate::project::{self, recovery::Leftover};
 use crate::terrain::Grid;
@@ -31,6 +34,8 @@ pub enum ImageUse {
 
 pub enum Dialog {
     Unsaved(Leaving),
+    /// Asks about the Land tab's preview before an action that writes a file.
+    Unapplied(Action),
     New(Grid, bool, Generate),
     Open(Box<ImportDialog>),
     SaveAs(PathField),
@@ -77,6 +82,17 @@ impl Dialog {
         Self::Image(purpose, (0..count).map(|_| PathField::to_open(Path::new(""), &[])).collect())
     }
 
+    /// Whether what has been typed can be used. If not, the dialog stays and says why.
+    fn check(&mut self) -> bool {
+        match self {
+            Self::New(grid, ..) => grid.fitted(None).is_ok(),
+            Self::Open(import) => import.check(),
+            Self::SaveAs(path) | Self::Export(path, _) | Self::Screenshot(path, _) => path.check(),
+            Self::Image(_, paths) => paths.iter_mut().fold(true, |all, path| path.check() & all),
+            _ => true,
+        }
+    }
+
     fn room(&self) -> Option<f32> {
         match self {
             Self::New(..) => Some(385.0),
@@ -90,6 +106,7 @@ impl Dialog {
     fn frame(&self) -> (&'static str, &'static [&'static str]) {
         match self {
             Self::Unsaved(_) => ("Unsaved changes", &["Save", "Don't save", "Cancel"]),
+            Self::Unapplied(_) => ("A preview is showing", &["Apply", "Drop it", "Cancel"]),
             Self::New(..) => ("New terrain", &["Create", "Cancel"]),
             Self::Open(_) => ("Open", &["Open", "Cancel"]),
             Self::SaveAs(_) => ("Save the project", &["Save", "Cancel"]),
@@ -106,16 +123,20 @@ impl Dialog {
 
 impl Interface {
     pub(super) fn close_dialog(&mut self) {
-        self.after_save = None;
+        self.after_writing = None;
         if let Some(Dialog::Recover(leftovers)) = self.dialog.take() {
             leftovers.iter().for_each(Leftover::decline);
         }
     }
 
     pub(super) fn dialogs(&mut self, ui: &Ui, editor: &mut Editor) {
-        let wanted = self.dialog.as_ref().map(|dialog| dialog.frame().0);
-        if let Some(before) = std::mem::replace(&mut self.popup, wanted).filter(|before| Some(*before) != wanted) {
+        // A popup is centred only as it opens, so it is opened again when the window is resized.
+        let wanted = self.dialog.as_ref().map(|dialog| (dialog.frame().0, ui.io().display_size));
+        if let Some((before, _)) = std::mem::replace(&mut self.popup, wanted).filter(|before| Some(*before) != wanted) {
             ui.modal_popup(before, || ui.close_current_popup());
+            if wanted.is_some_and(|wanted| wanted.0 == before) {
+                return (self.waker)();
+            }
         }
         let Some(mut dialog) = self.dialog.take() else { return };
         let ((name, buttons), [width, height]) = (dialog.frame(), ui.io().display_size);
@@ -150,13 +171,12 @@ impl Interface {
             clicked(0..buttons.len(), button).or(entered.then_some(0))
         });
         match pressed.flatten() {
-            Some(button) if button + 1 < buttons.len() => self.confirm(ui, dialog, button, editor),
-            closed => {
+            Some(button) if button + 1 == buttons.len() => {
                 self.dialog = Some(dialog);
-                if closed.is_some() {
-                    self.close_dialog();
-                }
+                self.close_dialog();
             }
+            Some(button) if dialog.check() => self.confirm(ui, dialog, button, editor),
+            _ => self.dialog = Some(dialog),
         }
     }
 
@@ -164,6 +184,12 @@ impl Interface {
     fn contents(&mut self, ui: &Ui, dialog: &mut Dialog, editor: &Editor) -> bool {
         let (form, first, _wrap) = (Form::new(ui, editor), ui.is_window_appearing(), wrap(ui));
         match dialog {
+            Dialog::Unapplied(_) => {
+                ui.text("What you see is not yet part of the terrain, so it would not be in the file.")
+            }
+            Dialog::Unsaved(_) if editor.is_editing() => {
+                ui.text(format!("Save {} when the running job ends?", editor.name()))
+            }
             Dialog::Unsaved(_) => ui.text(format!("Save the changes to {}?", editor.name())),
             Dialog::Replace(path, _) => ui.text(format!("{} already exists.", path.display())),
             Dialog::New(grid, generates, generate) => {
@@ -177,21 +203,8 @@ impl Interface {
             Dialog::Open(import) => return import.show(ui, editor, &self.waker),
             Dialog::SaveAs(path) => return path.show(ui, "Project", first, &self.waker),
             Dialog::Export(path, export) => {
-                let (entered, engine, grid) =
-                    (path.show(ui, "File", first, &self.waker), export.engine, editor.document().terrain.grid());
-                hint(
-                    ui,
-                    "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh.",
-                );
-                Form { usual: json!({ "range": [form.heights[0].floor(), form.heights[1].ceil()], "size": [grid.columns, grid.rows] }), ..form }.edit(export);
-                let format = crate::formats::write::Format::of(&path.path()).filter(|_| export.map.is_none());
-                if let Some(Err(error)) = export.engine.zip(format).map(|(engine, format)| engine.check_format(format))
-                {
-                    ui.text_colored(theme::ERROR, sentence(&error.to_string()));
-                }
-                if let Some(engine) = export.engine.filter(|chosen| Some(*chosen) != engine) {
-                    path.text = path.path().with_extension(engine.usual_extension()).to_string_lossy().into();
-                }
+                let entered = path.show(ui, "File", first, &self.waker);
+                export_options(form, path, export, editor.document().terrain.grid());
                 return entered;
             }
             Dialog::Exported(engine, results) => {
@@ -216,7 +229,7 @@ impl Interface {
                 });
             }
             Dialog::Recover(leftovers) => {
-                ui.text("Orogen closed before this work was saved. Whatever you leave is kept for a week, for `orogen recover`.");
+                ui.text("Orogen closed before this work was saved. What you leave stays in the File menu for a week.");
                 let row = |index: usize| {
                     let Leftover { name, age, .. } = &leftovers[index];
                     text_row(ui, index, &format!("{name}, {} ago", indicatif::HumanDuration(*age)), index == 0)
@@ -234,36 +247,38 @@ impl Interface {
         let (path, command) = match dialog {
             Dialog::Unsaved(leaving) if button == 1 => return self.go(leaving, editor),
             Dialog::Unsaved(leaving) => {
-                self.after_save = Some(leaving);
+                self.after_writing = Some(leaving);
                 return self.save(false, editor);
             }
-            Dialog::New(grid, generates, generate) if grid.fitted(None).is_err() => {
-                return self.dialog = Some(Dialog::New(grid, generates, generate));
+            Dialog::Unapplied(action) => {
+                if button == 0 {
+                    self.land.apply(editor);
+                }
+                self.land.end_preview();
+                return self.act(action, editor);
             }
             Dialog::New(Grid { columns, rows, width, length }, generates, generate) => {
-                editor.stop_job();
-                editor.submit(Command::New {
-                    columns,
-                    rows,
-                    width: Some(width),
-                    length: Some(length),
-                    max_triangles: None,
-                });
+                replace(
+                    Command::New { columns, rows, width: Some(width), length: Some(length), max_triangles: None },
+                    editor,
+                );
                 if generates {
                     editor.submit(Command::Generate(generate));
                 }
                 return;
             }
-            Dialog::Open(import) => (None, Command::Open(import.import())),
+            Dialog::Open(import) => return replace(Command::Open(import.import()), editor),
             Dialog::SaveAs(path) => (
                 Some(path.path()).filter(|path| editor.project_path() != Some(path)),
                 Command::Save { path: path.path() },
             ),
             Dialog::Export(path, export) => {
-                let again = self.last_export.as_ref().is_some_and(|last| last.path == path.path());
                 let export = Export { path: path.path(), ..export };
+                let again =
+                    self.last_export.as_ref().is_some_and(|last| last.path == export.path && last.map == export.map);
+                let first = [export.path.clone(), tile_path(&export.path, 0, 0)].into_iter().find(|file| file.exists());
                 self.tried_export = Some(export.clone());
-                ((!again).then(|| path.path()), Command::Export(export))
+                (first.filter(|_| !again), Command::Export(export))
             }
             Dialog::Screenshot(path, size) => {
                 (Some(path.path()), Command::Render { path: Some(path.path()), size: Some(size), frames: Some(0) })
@@ -307,5 +322,35 @@ impl Interface {
             ImageUse::Weights(material) => Command::ImportWeights { material, path: image.into() },
             ImageUse::Sky(_) => Command::Sky(Patch::of(&Sky { images, ..Sky::default() })),
         });
+    }
+}
+
+/// The file's name follows the choice of engine and of map, so that one export does not land on another.
+fn export_options(form: Form, path: &mut PathField, export: &mut Export, grid: &Grid) {
+    let (ui, before) = (form.ui, export.clone());
+    hint(
+        ui,
+        "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh.",
+    );
+    let usual =
+        json!({ "range": [form.heights[0].floor(), form.heights[1].ceil()], "size": [grid.columns, grid.rows] });
+    Form { usual, ..form }.edit(export);
+    if (export.engine, export.map) != (before.engine, before.map) {
+        let suffix = |export: &Export| format!("_{}", export.map.as_ref().map_or("height".into(), word));
+        let (old, mut stem) = (path.path(), files::stem(&path.path()));
+        if export.map != before.map {
+            stem = stem.strip_suffix(&suffix(&before)).unwrap_or(&stem).to_owned() + &suffix(export);
+        }
+        let extension = match (export.map, export.engine) {
+            (Some(_), _) if before.map.is_none() => "png".into(),
+            (None, Some(engine)) => engine.usual_extension().into(),
+            _ => files::extension(&old),
+        };
+        path.text = old.with_file_name(stem).with_added_extension(extension).to_string_lossy().into();
+    }
+    if let (Some(engine), None, Some(format)) = (export.engine, export.map, Format::of(&path.path()))
+        && let Err(error) = engine.check_format(format)
+    {
+        ui.text_colored(theme::ERROR, sentence(&error.to_string()));
     }
 }

@@ -1,7 +1,7 @@
 //! Widgets for any settings, made from their schema. A new field needs no code here.
 
 use super::theme::icon;
-use super::widgets::{drop_down, icon_button, label, tip};
+use super::widgets::{drop_down, icon_button, label, takes_a_fraction, tip};
 use crate::base::schema::{self, Described, title};
 use imgui::{Drag, SliderFlags, Ui};
 use serde_json::{Value, json};
@@ -63,7 +63,7 @@ impl<'a> Form<'a> {
             });
             return set(value, picked.map(|index| options[index].0.clone()));
         }
-        if optional && kind != "string" {
+        if optional {
             let mut on = !value.is_null();
             if ui.checkbox("##set", &mut on) {
                 let middle = json!(self.slider_range(shape).map_or(0.0, |[low, high]| if low > 0.0 {
@@ -94,10 +94,7 @@ impl<'a> Form<'a> {
         }
         match (kind, value) {
             ("boolean", Value::Bool(on)) => ui.checkbox("##switch", on),
-            ("string", value) => {
-                let mut text = value.as_str().unwrap_or_default().to_owned();
-                set(value, ui.input_text("##text", &mut text).build().then(|| text.into()))
-            }
+
             ("array", Value::Array(items)) if shape["format"] == "colour" => {
                 // Colours are kept linear, and picked as they look.
                 let mut colour: [f32; 3] = std::array::from_fn(|k| {
@@ -171,6 +168,9 @@ impl<'a> Form<'a> {
                 .display_format(format)
                 .build(self.ui, &mut number),
         };
+        if !whole {
+            takes_a_fraction(self.ui);
+        }
         if changed && number.is_finite() {
             *value = if whole { json!(within(number, shape).round() as i64) } else { json!(tidy(number, shape)) };
         }

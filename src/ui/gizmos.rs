@@ -6,7 +6,8 @@ use super::tools::Tool;
 use super::widgets::metres;
 use crate::editor::Editor;
 use crate::sculpt::{Brush, centreline};
-use crate::view::LightKind;
+use crate::terrain::Plane;
+use crate::view::{LightKind, Overlay};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use imgui::{DrawListMut, Ui};
 
@@ -107,13 +108,15 @@ impl Interface {
                 }
             }
             if let Some(first) = tools.first_point {
-                canvas.dot(first, ACCENT);
+                canvas.dot(canvas.displayed(first), ACCENT);
             }
         }
         if let Some([from, to]) = tools.line {
+            let (run, rise) = (from.xz().distance(to.xz()), to.y - from.y);
+            let [from, to] = [from, to].map(|end| canvas.displayed(end));
             canvas.line(from, to, WHITE);
-            [from, to].into_iter().for_each(|end| canvas.dot(end, ACCENT));
-            let (run, rise) = (from.xz().distance(to.xz()), (to.y - from.y) / editor.desk.view.exaggeration);
+            canvas.dot(from, ACCENT);
+            canvas.dot(to, ACCENT);
             let text = format!(
                 "{} across, {} {}, {:.1}°",
                 metres(run),
@@ -149,6 +152,9 @@ impl Interface {
         if let Some(feet) = self.pointer.hit(editor).filter(|_| self.preferences.show_person && self.over_viewport) {
             canvas.person(feet);
         }
+        if let Some(key) = overlay_key(editor) {
+            canvas.caption((canvas.corner + DVec2::new(canvas.size.x, canvas.size.y - 34.0)).as_vec2().into(), &key);
+        }
         if self.preferences.show_display {
             let (camera, switch) = (&editor.desk.camera, |on: bool| if on { "on" } else { "off" });
             let [x, y, z] = camera.eye.map(metres);
@@ -169,4 +175,21 @@ impl Interface {
             canvas.caption((canvas.corner + 8.0).as_vec2().into(), &text);
         }
     }
+}
+
+/// What the overlay's colours mean, as `shaders/overlays.glsl` draws them.
+fn overlay_key(editor: &Editor) -> Option<String> {
+    let scene = editor.shown();
+    let (lacks, [low, high]) = (|plane| scene.terrain.plane(plane).is_none(), scene.look.texturing.range.map(metres));
+    Some(match scene.view.overlay {
+        Overlay::None => return None,
+        Overlay::Slope => "Slope: blue 0°, green 25°, red 60°".into(),
+        Overlay::Height => format!("Height: blue {low}, red {high}"),
+        Overlay::Curvature => "Curvature: red on ridges, blue in valleys".into(),
+        Overlay::Flow if lacks(Plane::Flow) => "There is no flow map yet; the Land tab's Erode page makes one".into(),
+        Overlay::Flow => "Flow: bluer where more ground drains through".into(),
+        Overlay::Wear | Overlay::Deposit if lacks(Plane::Wear) => "Nothing has been eroded yet".into(),
+        Overlay::Wear => "Wear: redder where erosion cut deeper".into(),
+        Overlay::Deposit => "Deposit: greener where erosion left more".into(),
+    })
 }

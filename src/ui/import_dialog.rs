@@ -3,8 +3,8 @@
 use super::form::Form;
 use super::path_field::PathField;
 use super::theme::ERROR;
-use super::widgets::{hint, metres};
-use crate::base::{explain, files, schema::sentence};
+use super::widgets::{for_the_window, hint, metres};
+use crate::base::{explain, schema::sentence};
 use crate::editor::{Editor, Job, Waker};
 use crate::formats::Import;
 use crate::project;
@@ -38,18 +38,19 @@ impl ImportDialog {
 
     pub fn import(&self) -> Import {
         let path = self.path.path();
-        if files::extension(&path) == project::EXTENSION {
-            Import::of(path)
-        } else {
-            Import { path, ..self.options.clone() }
-        }
+        if project::is_named(&path) { Import::of(path) } else { Import { path, ..self.options.clone() } }
+    }
+
+    /// Whether there is something to open. If not, the dialog says so.
+    pub fn check(&mut self) -> bool {
+        self.import().is_tile_set() || self.path.check()
     }
 
     /// Returns whether Enter was pressed.
     pub fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool {
         let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
         let import = self.import();
-        if !import.path.is_file() || files::extension(&import.path) == project::EXTENSION {
+        if !import.path.is_file() || project::is_named(&import.path) {
             hint(ui, &format!("A project, or a heightmap: {}.", crate::formats::HEIGHTMAP_EXTENSIONS.join(", ")));
             return entered;
         }
@@ -67,7 +68,7 @@ impl ImportDialog {
             Some(Ok(preview)) => draw(ui, preview),
             Some(Err(error)) => {
                 let _wrap = ui.push_text_wrap_pos();
-                ui.text_colored(ERROR, sentence(&explain(error)));
+                ui.text_colored(ERROR, for_the_window(&explain(error)));
             }
         }
         entered

@@ -1,9 +1,10 @@
 //! Work on the whole terrain. A change of a setting is previewed until it is applied or dropped.
 
 use super::form::Form;
+use super::path_field::PathField;
 use super::widgets::{hint, label, segments, toggle};
-use crate::editor::{Command, Editor};
-use crate::landform::{Axis, Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Resize, Rotate};
+use crate::editor::{Command, Editor, Waker};
+use crate::landform::{Axis, Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, MaskSource, Resize, Rotate};
 use crate::terrain::Grid;
 use imgui::Ui;
 use serde_json::json;
@@ -16,6 +17,7 @@ pub struct Land {
     erode: Erode,
     filter: Filter,
     mask: MaskRule,
+    mask_file: PathField,
     crop: Crop,
     extend: Extend,
     /// The terrain's grid, and the one that the user is typing.
@@ -61,7 +63,13 @@ impl Land {
     }
 
     pub fn previewed(&self, editor: &Editor) -> Option<Command> {
-        (self.previewing && editor.job().is_none()).then(|| self.command())
+        let lacks_its_file = self.page == 3 && self.mask.by == MaskSource::File && self.mask.path.is_none();
+        (self.previewing && editor.job().is_none() && !lacks_its_file).then(|| self.command())
+    }
+
+    pub fn apply(&mut self, editor: &mut Editor) {
+        self.previewing = false;
+        editor.submit(self.command());
     }
 
     /// Returns whether there was one.
@@ -69,7 +77,7 @@ impl Land {
         std::mem::take(&mut self.previewing)
     }
 
-    pub fn panel(&mut self, ui: &Ui, editor: &mut Editor) {
+    pub fn panel(&mut self, ui: &Ui, editor: &mut Editor, waker: &Waker) {
         if segments(ui, &["Generate", "Erode", "Filter", "Mask", "Grid"], &mut self.page) {
             self.previewing = false;
         }
@@ -87,6 +95,10 @@ impl Land {
             3 => form.edit(&mut self.mask),
             _ => return self.grid_page(&form, grid, editor),
         };
+        if self.page == 3 && self.mask.by == MaskSource::File {
+            self.mask_file.show(ui, "File", false, waker);
+        }
+        self.mask.path = Some(self.mask_file.path()).filter(|path| self.mask.by == MaskSource::File && path.is_file());
         self.buttons(ui, editor);
         if self.page == 1 && ui.button("Refresh the flow map") {
             editor.submit(Command::RefreshFlow {});
@@ -98,9 +110,10 @@ impl Land {
         let size = [(ui.content_region_avail()[0] - 6.0) / 2.0, 26.0];
         self.previewing ^= toggle(ui, "Preview", self.previewing, size);
         ui.same_line();
-        if toggle(ui, "Apply", self.previewing, size) {
-            self.previewing = false;
-            editor.submit(self.command());
+        if toggle(ui, "Apply", self.previewing, size)
+            && (self.page != 3 || self.mask.by != MaskSource::File || self.mask_file.check())
+        {
+            self.apply(editor);
         }
         if self.previewing {
             hint(

@@ -16,13 +16,19 @@ pub enum Leaving {
     Quit,
 }
 
+/// Gives up the present work, and any job on it, for what `command` opens.
+pub fn replace(command: Command, editor: &mut Editor) {
+    editor.stop_job();
+    editor.submit(command);
+}
+
 impl Interface {
-    /// Goes on with `leaving`, after asking if there is unsaved work.
+    /// Goes on with `leaving`, once every file is written and after asking if there is unsaved work.
     pub(super) fn leave(&mut self, leaving: Leaving, editor: &mut Editor) {
         self.close_dialog();
-        if editor.is_saving() {
-            self.after_save = Some(leaving);
-        } else if editor.is_modified() {
+        if editor.is_writing() {
+            self.after_writing = Some(leaving);
+        } else if editor.is_modified() || editor.is_editing() {
             self.dialog = Some(Dialog::Unsaved(leaving));
         } else {
             self.go(leaving, editor);
@@ -33,11 +39,9 @@ impl Interface {
         match leaving {
             Leaving::Quit => self.quit = true,
             Leaving::New => self.dialog = Some(Dialog::new_terrain()),
-            Leaving::Reopen(import) => editor.submit(Command::Open(import)),
-            Leaving::Open(Some(import)) if crate::base::files::extension(&import.path) == project::EXTENSION => {
-                editor.submit(Command::Open(import))
-            }
+            Leaving::Open(Some(import)) if project::is_named(&import.path) => replace(Command::Open(import), editor),
             Leaving::Open(import) => self.dialog = Some(Dialog::open(import.unwrap_or_default())),
+            Leaving::Reopen(import) => replace(Command::Open(import), editor),
         }
     }
 

@@ -7,6 +7,7 @@ use super::theme::icon;
 use super::widgets::{icon_button, label, name_combo, segments};
 use crate::base::schema::{self, Described, Patch, title};
 use crate::editor::{Command, Editor, unused_name};
+
 use crate::view::{BUILT_IN_TEXTURES, CameraMode, Light, Material, Preset, Sky, Texturing};
 use imgui::{TreeNodeFlags, Ui};
 

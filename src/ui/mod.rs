@@ -25,6 +25,7 @@ pub use chrome::viewport_aspect;
 pub use preferences::Preferences;
 pub use profiler::Instruments;
 pub use theme::{load_fonts, prepare};
+pub use widgets::is_typing_a_fraction;
 
 use crate::editor::{Command, Editor, Event, Export, Waker};
 use crate::formats::Import;
@@ -34,7 +35,11 @@ use dialogs::Dialog;
 use glam::{DVec2, DVec3};
 use leaving::Leaving;
 use navigation::Navigation;
+use std::time::{Duration, Instant};
 use tools::Tools;
+
+const DOUBLE_CLICK: Duration = Duration::from_millis(500);
+const DOUBLE_CLICK_PIXELS: f64 = 6.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Modifiers {
@@ -71,6 +76,11 @@ impl Pointer {
     fn hit(&self, editor: &Editor) -> Option<DVec3> {
         editor.pick_displayed(editor.bounds(), self.ray(editor)?)
     }
+
+    /// The same point, with its true height.
+    fn ground(&self, editor: &Editor) -> Option<DVec3> {
+        self.hit(editor).map(|hit| hit.with_y(hit.y / editor.desk.view.exaggeration))
+    }
 }
 
 struct Message {
@@ -91,10 +101,10 @@ pub struct Interface {
     chosen: [usize; 2],
     renaming: Option<(String, String)>,
     dialog: Option<Dialog>,
-    /// The title of the popup that showed the dialog in the last frame.
-    popup: Option<&'static str>,
-    /// What waits for a save to finish.
-    after_save: Option<Leaving>,
+    /// The title of the popup that showed the dialog in the last frame, and the window's size then.
+    popup: Option<(&'static str, [f32; 2])>,
+    /// What waits for a save or an export to finish.
+    after_writing: Option<Leaving>,
     /// An edit that a widget is still being dragged for.
     held: Option<Command>,
     messages: Vec<Message>,
@@ -103,6 +113,8 @@ pub struct Interface {
     tried_export: Option<Export>,
     /// Whether the pointer is over the viewport and nothing else.
     over_viewport: bool,
+    /// When and where a panel last took a click.
+    panel_click: Option<(Instant, DVec2)>,
     waker: Waker,
 }
 
@@ -121,18 +133,20 @@ impl Interface {
             renaming: None,
             dialog: (!leftovers.is_empty()).then_some(Dialog::Recover(leftovers)),
             popup: None,
-            after_save: None,
+            after_writing: None,
             held: None,
             messages: Vec::new(),
             last_export: None,
             tried_export: None,
             over_viewport: false,
+            panel_click: None,
             waker,
         }
     }
 
     /// Lays out one frame, and acts on what the user did in it.
     pub fn build(&mut self, ui: &imgui::Ui, editor: &mut Editor) {
+        widgets::begin_frame();
         self.chrome(ui, editor);
         self.profiler(ui, editor);
         self.dialogs(ui, editor);
@@ -159,11 +173,18 @@ impl Interface {
             match event {
                 Event::Note(text) => self.tell(text, false),
                 Event::Failed(text) => {
-                    self.after_save = None;
+                    self.after_writing = None;
                     self.tell(text, true);
                 }
                 Event::Done(command, results) => self.done(*command, results, editor),
             }
+        }
+        // Edits made while a save ran are not in it, so this asks again if there are any.
+        if let Some(leaving) = self.after_writing.take_if(|_| any && self.dialog.is_none() && !editor.is_writing()) {
+            self.leave(leaving, editor);
+        }
+        if let Err(error) = self.preferences.save_additions() {
+            self.tell(format!("{error:#}"), true);
         }
         any
     }
@@ -173,10 +194,6 @@ impl Interface {
             Command::Save { path } => {
                 self.preferences.remember(&Import::of(&path));
                 self.tell(format!("saved {}", path.display()), false);
-                // Edits made while the save ran are not in it, so this asks again if there are any.
-                if let Some(leaving) = self.after_save.take() {
-                    self.leave(leaving, editor);
-                }
             }
             Command::Open(import) => {
                 self.preferences.remember(&import);
@@ -204,6 +221,7 @@ impl Interface {
     fn forget_terrain(&mut self) {
         (self.tools, self.last_export, self.tried_export) = (Tools::default(), None, None);
         self.preferences.brush.stroke.source = None;
+        self.land.end_preview();
     }
 
     /// Shows a message until the user next clicks.
@@ -211,7 +229,7 @@ impl Interface {
         if is_error {
             crate::say!("error: {text}");
         }
-        let text = crate::base::schema::sentence(&text);
+        let text = widgets::for_the_window(&text);
         self.messages.retain(|message| message.text != text);
         self.messages.push(Message { text, is_error });
         self.messages.drain(..self.messages.len().saturating_sub(4));
@@ -256,7 +274,14 @@ impl Interface {
             }
             return;
         }
-        if !self.over_viewport || self.tools.is_dragging() {
+        let at = self.pointer.at.unwrap_or_default();
+        if !self.over_viewport {
+            return self.panel_click = Some((Instant::now(), at));
+        }
+        // The second half of a double click must not sculpt where the first closed a dialog or a menu.
+        let repeats =
+            |(when, place): (Instant, DVec2)| when.elapsed() < DOUBLE_CLICK && place.distance(at) < DOUBLE_CLICK_PIXELS;
+        if self.panel_click.take().is_some_and(repeats) || self.tools.is_dragging() {
             return;
         }
         self.messages.clear();

@@ -45,6 +45,9 @@ pub struct Preferences {
     pub brush: BrushSettings,
     pub presets: BTreeMap<String, BrushSettings>,
     pub recent: Vec<Import>,
+    /// Whether the presets or the recent files have changed since they were saved.
+    #[serde(skip)]
+    pub added_to: bool,
 }
 
 impl Default for Preferences {
@@ -60,6 +63,7 @@ impl Default for Preferences {
             brush: BrushSettings::default(),
             presets: BTreeMap::new(),
             recent: Vec::new(),
+            added_to: false,
         }
     }
 }
@@ -86,6 +90,11 @@ impl Preferences {
         files::write_whole(&path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
     }
 
+    /// Saves what a crash should not take. The rest is saved on closing.
+    pub fn save_additions(&mut self) -> anyhow::Result<()> {
+        if std::mem::take(&mut self.added_to) { self.save() } else { Ok(()) }
+    }
+
     pub fn remember(&mut self, import: &Import) {
         let is_recovery = crate::project::recovery::folder().is_ok_and(|folder| import.path.starts_with(folder));
         if let Some(path) =
@@ -94,6 +103,7 @@ impl Preferences {
             self.recent.retain(|known| known.path != path);
             self.recent.insert(0, Import { path, ..import.clone() });
             self.recent.truncate(RECENT_FILES);
+            self.added_to = true;
         }
     }
 }

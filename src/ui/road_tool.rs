@@ -14,7 +14,7 @@ const GRIP_PIXELS: f64 = 11.0;
 impl Tools {
     /// Takes hold of a point, removes one with Ctrl, or adds one.
     pub(super) fn press_road(&mut self, kind: RoadKind, editor: &mut Editor, pointer: &Pointer) {
-        let (mut road, index) = match (gripped(editor, pointer), pointer.hit(editor)) {
+        let (mut road, index) = match (gripped(editor, pointer), pointer.ground(editor)) {
             (Some(grip), _) => grip,
             (None, None) => return,
             (None, Some(at)) => {

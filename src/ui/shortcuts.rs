@@ -18,8 +18,9 @@ const MOUSE: &[(&str, &str)] = &[
 
 pub fn show(ui: &Ui) {
     let of = |menus: &[&str]| {
-        let entries =
-            ENTRIES.iter().filter(|entry| menus.contains(&entry.menu) && !matches!(entry.action, Action::Inject(_)));
+        let entries = ENTRIES.iter().filter(|entry| {
+            menus.contains(&entry.menu) && !entry.keys.is_empty() && !matches!(entry.action, Action::Inject(_))
+        });
         entries.map(|entry| (entry.keys.join(", "), entry.label)).collect::<Vec<_>>()
     };
     let mouse = MOUSE.iter().map(|(input, effect)| (input.to_string(), *effect));

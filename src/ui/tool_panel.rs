@@ -5,7 +5,7 @@ use super::dialogs::{Dialog, ImageUse};
 use super::form::Form;
 use super::theme::{ACCENT, icon};
 use super::tools::{self, Tool};
-use super::widgets::{hint, icon_button, label, metres, name_combo, text_row};
+use super::widgets::{hint, icon_button, label, metres, name_combo, takes_a_fraction, text_row};
 use crate::base::schema::{self, Patch, title};
 use crate::editor::{Command, Editor, unused_name};
 use crate::landform::{MaskRule, MaskSource};
@@ -73,12 +73,14 @@ impl Interface {
         {
             settings.size = (radius / longer).clamp(1e-6, 1e3);
         }
+        takes_a_fraction(ui);
         label(ui, "Strength", "- and =");
         let format = if brush.is_metric() { format!("%.2f  ({})", metres(shown.strength)) } else { "%.2f".into() };
         ui.slider_config("##strength", 0.005, 1.0)
             .display_format(format)
             .flags(SliderFlags::ALWAYS_CLAMP | SliderFlags::NO_ROUND_TO_FORMAT)
             .build(&mut settings.feel);
+        takes_a_fraction(ui);
         if brush == Brush::Paint {
             let names: Vec<&str> = look.materials.iter().map(|material| material.name.as_str()).collect();
             label(ui, "Material", "");
@@ -125,11 +127,13 @@ impl Interface {
             let mut preset = self.preferences.brush.clone();
             preset.stroke.brush = brush;
             presets.insert(unused_name(&title(&schema::word(&brush)), |name| presets.contains_key(name)), preset);
+            self.preferences.added_to = true;
         }
         for (index, (name, preset)) in presets.clone().into_iter().enumerate() {
             let _id = ui.push_id_usize(index);
             if icon_button(ui, icon::REMOVE, "Forget this preset") {
                 presets.remove(&name);
+                self.preferences.added_to = true;
             }
             ui.same_line();
             if text_row(ui, index, &name, false) {

@@ -37,7 +37,7 @@ pub(super) enum Drag {
 pub struct Tools {
     pub tool: Tool,
     pub(super) drag: Option<Drag>,
-    /// The displayed ends of the ramp being dragged, or of the last measurement.
+    /// The ends of the ramp being dragged, or of the last measurement.
     pub line: Option<[DVec3; 2]>,
     /// The name of the road that clicks go to.
     pub road: Option<String>,
@@ -171,17 +171,17 @@ impl Tools {
             return self.press_road(kind, editor, pointer);
         }
         let Some(at) = pointer.hit(editor) else { return };
-        let height = at.y / editor.desk.view.exaggeration;
+        let ground = at.with_y(at.y / editor.desk.view.exaggeration);
         let brush = match self.tool {
             Tool::Brush(_) if held.shift => Brush::Blur,
             Tool::Brush(Brush::SetHeight) if held.ctrl => {
-                return preferences.brush.stroke.height = Some(rounded(height).clamp(-1e5, 1e5));
+                return preferences.brush.stroke.height = Some(rounded(ground.y).clamp(-1e5, 1e5));
             }
             Tool::Brush(Brush::Clone) if held.ctrl || preferences.brush.stroke.source.is_none() => {
                 return preferences.brush.stroke.source = Some([at.x, at.z].map(rounded));
             }
             Tool::Brush(Brush::Ramp) | Tool::Ruler => {
-                return (self.drag, self.line) = (Some(Drag::Line), Some([at; 2]));
+                return (self.drag, self.line) = (Some(Drag::Line), Some([ground; 2]));
             }
             Tool::Brush(Brush::Stamp) if !preferences.brush.stamp_paints => {
                 if let Some(placed) = self.preview(editor, pointer, preferences, true) {
@@ -190,7 +190,7 @@ impl Tools {
                 return;
             }
             Tool::Brush(brush) => brush,
-            _ => return place_light(at.with_y(height), editor),
+            _ => return place_light(ground, editor),
         };
         let mut stroke = stroke(brush, editor, preferences, vec![point(at, pointer.pressure)]);
         stroke.strength *= if held.ctrl { -1.0 } else { 1.0 };
@@ -217,7 +217,9 @@ impl Tools {
                     editor.feed_stroke(|stroker| stroker.add(point(hit, pointer.pressure)));
                 }
             }
-            (Some(Drag::Line), _) => self.line = self.line.map(|[from, to]| [from, pointer.hit(editor).unwrap_or(to)]),
+            (Some(Drag::Line), _) => {
+                self.line = self.line.map(|[from, to]| [from, pointer.ground(editor).unwrap_or(to)])
+            }
             (Some(Drag::Point { road, index }), _) => {
                 if let Some(at) = pointer.hit(editor) {
                     road.points[*index] = point(at, None);

@@ -1,6 +1,9 @@
 //! The few widgets that every panel shares.
 
 use super::theme::{CHOSEN, DIM, Glyph};
+use crate::base::schema::{self, sentence, title};
+use crate::editor::Export;
+use crate::formats::Import;
 use imgui::{ComboBoxFlags, Key, StyleColor as Colour, Ui};
 use std::cell::Cell;
 
@@ -67,7 +70,25 @@ pub fn text_row(ui: &Ui, id: usize, text: &str, selected: bool) -> bool {
     clicked
 }
 
-thread_local!(static ESCAPED: Cell<bool> = const { Cell::new(false) });
+// What widgets tell the handling of keys. Like the rest of imgui's state, there is one of each.
+thread_local! {
+    static ESCAPED: Cell<bool> = const { Cell::new(false) };
+    static IN_FRACTION: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn begin_frame() {
+    IN_FRACTION.set(false);
+}
+
+/// Says that the last widget holds a number with a decimal point.
+pub fn takes_a_fraction(ui: &Ui) {
+    IN_FRACTION.set(IN_FRACTION.get() || ui.is_item_active());
+}
+
+/// imgui drops a comma from a number, which would make 15 of 1,5. While this holds, send it a point instead.
+pub fn is_typing_a_fraction() -> bool {
+    IN_FRACTION.get()
+}
 
 /// Whether a drop-down has closed on Esc since the last call. That press must then close nothing else.
 pub fn took_escape() -> bool {
@@ -119,4 +140,22 @@ pub fn metres(length: f64) -> String {
         100.0.. => format!("{length:.0} m"),
         _ => format!("{length:.1} m"),
     }
+}
+
+/// A message as a sentence, with the options of the command line named as the dialogs name them.
+pub fn for_the_window(message: &str) -> String {
+    let dialogs = [("Open", schema::of::<Import>()), ("Export", schema::of::<Export>())];
+    let field = |quoted: &str| {
+        let name = quoted.strip_prefix("--")?.split(' ').next()?.replace('-', "_");
+        let (dialog, _) = dialogs.iter().find(|(_, shape)| shape["properties"].get(&name).is_some())?;
+        // An option that comes with its whole value is advice to follow as it stands.
+        let values = quoted.split(' ').skip(1).filter(|word| !word.starts_with(char::is_uppercase));
+        let words: Vec<&str> = values.map(|word| word.trim_start_matches("--")).collect();
+        Some(format!("the {dialog} dialog's {} {}", title(&name), words.join(" ")).trim_end().to_owned())
+    };
+    let quoted = message.split('`').skip(1).step_by(2);
+    sentence(&quoted.fold(message.to_owned(), |text, quoted| match field(quoted) {
+        Some(field) => text.replace(&format!("`{quoted}`"), &field),
+        None => text,
+    }))
 }

@@ -6,7 +6,7 @@ use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 const PITCH_LIMIT: f64 = 89.0;
-pub const DRIVER_HEIGHT: f64 = 1.5;
+const DRIVER_HEIGHT: f64 = 1.5;
 /// The camera stays within this many metres of the origin.
 const FARTHEST: f64 = 1e10;
 

@@ -3,8 +3,9 @@
 use super::{Ambient, BUILT_IN_TEXTURES, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
 use crate::base::schema;
 use crate::formats::Picture;
-use crate::terrain::MAX_MATERIALS;
+use crate::terrain::{Grid, MAX_MATERIALS};
 use anyhow::{Context, Result, ensure};
+use glam::{DAffine2, DVec2};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
@@ -69,6 +70,21 @@ impl Look {
 
     pub fn fit_bands(&mut self, [low, high]: [f64; 2]) {
         self.texturing.range = [low, if high > low { high } else { low + 1.0 }];
+    }
+
+    /// Keeps the lights and the drape with their ground, when `moved` takes each x and z of `old` to its place on `new`.
+    pub fn follow_ground(&mut self, old: &Grid, new: &Grid, moved: DAffine2) {
+        let bounded = |value: f64| value.clamp(-1e9, 1e9);
+        for Light { position: [x, _, z], direction: [east, _, south], .. } in &mut self.lights {
+            [*x, *z] = moved.transform_point2(DVec2::new(*x, *z)).to_array().map(bounded);
+            [*east, *south] = moved.transform_vector2(DVec2::new(*east, *south)).to_array().map(bounded);
+        }
+        if self.texturing.drape.is_some() {
+            let onto = |grid: &Grid| DAffine2::from_scale_angle_translation(grid.extent(), 0.0, -grid.extent() / 2.0);
+            let place = DAffine2::from_cols_array(&self.texturing.drape_place);
+            self.texturing.drape_place =
+                (place * onto(old).inverse() * moved.inverse() * onto(new)).to_cols_array().map(bounded);
+        }
     }
 
     pub fn material_index(&self, name: &str) -> Result<usize> {

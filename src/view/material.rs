@@ -83,6 +83,10 @@ settings! {
         /// An image to lay over the whole terrain in place of the materials.
         #[schemars(extend("x-hidden" = true))]
         drape: Option<String> = None,
+        /// Where the drape lies: the image's steps for one unit east and one south, then its place at the north-west
+        /// corner. Both the terrain and the image run from 0 to 1. Changes to the grid keep it up to date.
+        #[schemars(inner(range(min = -1e9, max = 1e9)), extend("x-hidden" = true))]
+        drape_place: [f64; 6] = [1.0, 0.0, 0.0, 1.0, 0.0, 0.0],
     }
 }
 

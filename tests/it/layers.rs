@@ -89,3 +89,19 @@ fn a_background_job_is_one_step_and_cancels_without_a_trace() {
     run!(rig, "undo");
     assert!(rig.state() == before);
 }
+
+#[test]
+fn a_save_that_is_asked_for_during_a_job_follows_it() {
+    let (mut rig, mut reader, (sender, woken)) = (Rig::rough(100, 100), Rig::new(), mpsc::channel());
+    rig.editor.work_in_background(Arc::new(move || sender.send(()).unwrap_or_default()));
+    let before = rig.state();
+    rig.editor.submit(Command::Erode(Default::default()));
+    rig.editor.submit(Command::Save { path: rig.path("a.orogen") });
+    assert!(rig.editor.is_editing());
+    while rig.editor.is_writing() {
+        woken.recv().unwrap();
+        rig.editor.poll();
+    }
+    run!(reader, "open", "path": rig.path("a.orogen"));
+    assert!(reader.state() == rig.state() && rig.state() != before && !rig.editor.is_modified());
+}

@@ -30,3 +30,28 @@ fn the_manual_names_every_command() {
         assert!(page.contains(&format!("`{op}`")), "{op}");
     }
 }
+
+#[test]
+fn modules_import_only_from_those_above_them_in_the_architecture() {
+    fn sources(path: &std::path::Path) -> String {
+        match path.read_dir() {
+            Ok(entries) => entries.map(|entry| sources(&entry.unwrap().path())).collect(),
+            Err(_) => fs::read_to_string(path.with_extension("rs")).unwrap(),
+        }
+    }
+    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let rows: Vec<Vec<&str>> =
+        page.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('|').collect()).collect();
+    let modules: Vec<&str> = rows.iter().map(|row| row[1].trim().trim_matches('`')).collect();
+    assert_eq!(modules.len(), include_str!("../../src/lib.rs").matches("pub mod ").count());
+    for (index, (module, row)) in modules.iter().zip(&rows).enumerate() {
+        let text = sources(&root().join("src").join(module));
+        let used: Vec<&str> = modules
+            .iter()
+            .copied()
+            .filter(|other| other != module && text.contains(&format!("crate::{other}")))
+            .collect();
+        assert!(used.iter().all(|other| modules[..index].contains(other)), "{module} uses {used:?}");
+        assert_eq!(row[3].split('`').skip(1).step_by(2).collect::<Vec<_>>(), used, "{module}");
+    }
+}

@@ -256,6 +256,73 @@ fn a_skybox_shows_the_face_that_the_camera_looks_at() {
 }
 
 #[test]
+fn a_panorama_has_north_in_its_middle_and_exaggeration_only_stretches_the_picture() {
+    let mut rig = Rig::new();
+    let panorama = image::RgbImage::from_fn(64, 32, |x, y| image::Rgb([4 * x as u8, 8 * y as u8, 0]));
+    panorama.save(rig.path("all.png")).unwrap();
+    run!(rig, "sky", "images": [rig.path("all.png")]);
+    for (way, wanted) in [([0, 0, -1], [126, 124]), ([1, 0, 0], [190, 124]), ([-1, 1, 0], [62, 60])] {
+        run!(rig, "camera", "eye": way.map(|part| 5000 * part), "target": way.map(|part| 6000 * part));
+        let seen = rig.picture([9, 9]).pixels[40];
+        (0..2).for_each(|channel| near(seen[channel], wanted[channel], 2.0));
+    }
+
+    let [mut low, mut tall] = [1.0, 4.0].map(|by| bare(|x, z| by * 5.0 * (x / 20.0).sin() * (z / 30.0).cos()));
+    run!(low, "view", "exaggeration": 4);
+    let pictures = [&mut low, &mut tall].map(|rig| {
+        run!(rig, "view", "sun": true);
+        run!(rig, "camera", "eye": [0, 90, 160], "target": [0, 0, 0]);
+        rig.picture([120, 80]).pixels
+    });
+    pictures[0].as_flattened().iter().zip(pictures[1].as_flattened()).for_each(|(a, b)| near(*a, *b, 3.0));
+    near(low.height(31.0, 0.0), 5.0, 0.01);
+}
+
+#[test]
+fn the_drape_and_the_lights_stay_with_their_ground() {
+    let mut rig = Rig::shaped(Grid::metric(101, 61), |x, z| if (x, z) == (30.0, -20.0) { 9.0 } else { 0.0 });
+    let marked = |x: u32, y: u32| image::Rgb([if x.abs_diff(80) < 4 && y.abs_diff(10) < 4 { 255 } else { 0 }; 3]);
+    image::RgbImage::from_fn(101, 61, marked).save(rig.path("drape.png")).unwrap();
+    run!(rig, "texturing", "drape": rig.path("drape.png"));
+    run!(rig, "light", "name": "lamp", "position": [30, 50, -20]);
+    for line in [
+        r#""op":"flip","axis":"x""#,
+        r#""op":"rotate","degrees":90"#,
+        r#""op":"crop","west":-5,"south":10"#,
+        r#""op":"extend","north":17"#,
+        r#""op":"rotate","degrees":-90"#,
+        r#""op":"resize","width":500"#,
+    ] {
+        rig.attempt(&serde_json::from_str(&format!("{{{line}}}")).unwrap()).unwrap();
+        let [x, _, z] = rig.editor.document().look.lights[0].position;
+        near(rig.height(x, z), 9.0, 1e-4);
+        run!(rig, "export", "path": rig.path("colour.png"), "map": "colour");
+        let (colour, peak) =
+            (image::open(rig.path("colour.png")).unwrap().into_luma8(), rig.grid().vertex(DVec2::new(x, z)));
+        let white: Vec<_> = colour
+            .enumerate_pixels()
+            .filter(|pixel| pixel.2[0] > 200)
+            .map(|(x, y, _)| DVec2::new(x.into(), y.into()))
+            .collect();
+        assert!(white.len() > 30 && white.iter().all(|pixel| pixel.distance(peak) < 5.0), "{line}");
+    }
+}
+
+#[test]
+fn grey_images_become_a_mask_and_weights() {
+    let mut rig = Rig::shaped(Grid::metric(3, 2), |_, _| 0.0);
+    image::GrayImage::from_vec(3, 2, vec![255, 0, 51, 0, 255, 0]).unwrap().save(rig.path("grey.png")).unwrap();
+    run!(rig, "material", "name": "tar");
+    run!(rig, "import-weights", "material": "tar", "path": rig.path("grey.png"));
+    run!(rig, "export", "path": rig.path("w.png"), "map": "weights");
+    let weights = image::open(rig.path("w_tar.png")).unwrap().into_luma8();
+    weights.iter().zip([255, 0, 51, 0, 255, 0]).for_each(|(found, wanted)| near(*found, wanted, 2.0));
+    run!(rig, "mask", "by": "file", "path": rig.path("grey.png"));
+    run!(rig, "stroke", "brush": "raise", "radius": 9, "strength": 1, "falloff": "constant", "points": [[0, 0]]);
+    crate::rig::all_near(&rig.heights().values, &[0.0, 1.0, 0.8, 1.0, 0.0, 1.0], 1e-3);
+}
+
+#[test]
 fn the_drive_camera_stays_on_ground_that_is_being_sculpted() {
     let mut rig = Rig::shaped(Grid::metric(101, 101), |x, _| x);
     run!(rig, "camera", "eye": [10, 99, 0], "target": [20, 99, 0], "mode": "drive");

@@ -278,6 +278,40 @@ fn work_survives_a_kill_while_minimised_and_is_offered_back() {
     wait_for("the recovered file to be cleared", || desktop.rig.cli("recover").succeeds().out.is_empty());
 }
 
+/// Each undo takes a whole metre off every vertex, so a mixture of two states cannot pass.
+#[test]
+fn a_kill_during_an_autosave_leaves_one_whole_state() {
+    let (mut rng, mut desktop) = (fastrand::Rng::with_seed(11), Desktop::new());
+    let rise = r#"{"op":"stroke","brush":"raise","radius":9999,"strength":1,"falloff":"constant","points":[[0,0]]}"#;
+    let mut flat = Rig::new();
+    run!(flat, "new", "columns": 1500, "rows": 1500);
+    run!(flat, "view", "shading": "clay");
+    run!(flat, "save", "path": desktop.rig.path("flat.orogen"));
+    desktop.rig.write("rises.jsonl", [rise; 30].join("\n").as_bytes());
+    let folder = desktop.rig.path("data/orogen/recovery");
+    for round in 0..3 * soak() {
+        desktop.open("flat.orogen --script rises.jsonl");
+        wait_for("the first autosave", || {
+            folder.read_dir().unwrap().any(|file| orogen::project::is_named(&file.unwrap().path()))
+        });
+        desktop.xdo("key --repeat 8 --delay 50 ctrl+z");
+        // A journal is there only while a write is under way.
+        let (start, writing) = (Instant::now(), || {
+            folder.read_dir().unwrap().any(|file| file.unwrap().file_name().to_string_lossy().ends_with("-journal"))
+        });
+        while !writing() && start.elapsed() < Duration::from_secs(1) {
+            sleep(Duration::from_micros(200));
+        }
+        sleep(Duration::from_micros(rng.u64(..8000)));
+        desktop.editor = None;
+        let interrupted = writing();
+        wait_for("the work to be recovered", || desktop.rig.cli("recover --to back.orogen").code == Some(0));
+        let info = run!(flat, "open", "path": desktop.rig.path("back.orogen"));
+        println!("round {round}: {} m, killed in a write: {interrupted}", info["max"]);
+        assert!(info["min"] == info["max"] && (22.0..=30.0).contains(&number(&info, "max")), "{info}");
+    }
+}
+
 #[test]
 fn random_clicks_drags_and_keys() {
     let (mut rng, mut desktop) = (fastrand::Rng::with_seed(10), Desktop::new());

@@ -80,11 +80,8 @@ impl Exporter<'_> {
             Map::Colour => return self.write_channels(path, &self.bake(Bake::Colour, self.size())?, 0, Pixels::Rgb8),
             Map::Weights => return self.weights(self.settings.engine.is_some_and(|engine| engine != Engine::Unreal)),
             Map::Normal | Map::NormalDirectx => {
-                return self.normals(if map == Map::Normal && self.settings.engine != Some(Engine::Unreal) {
-                    -1.0
-                } else {
-                    1.0
-                });
+                let green_is_north = map == Map::Normal && self.settings.engine != Some(Engine::Unreal);
+                return self.normals(if green_is_north { -1.0 } else { 1.0 });
             }
             Map::Occlusion => {
                 let picture = self.bake(Bake::Occlusion, self.size())?;
@@ -99,21 +96,13 @@ impl Exporter<'_> {
             Map::Slope => (maps::slope(&grid, &self.sized(terrain.surface())?, progress)?, Some([0.0, 90.0])),
             Map::Curvature => (maps::curvature(&grid, &self.sized(terrain.surface())?, progress)?, None),
             Map::Flow => {
-                let flow = terrain
-                    .plane(Plane::Flow)
-                    .cloned()
-                    .map_or_else(|| maps::flow(terrain.grid(), terrain.surface()), Ok)?;
+                let stored = terrain.plane(Plane::Flow).cloned();
+                let mut flow = stored.map_or_else(|| maps::flow(terrain.grid(), terrain.surface()), Ok)?;
                 if format.is_integer() {
                     progress.note("an integer flow map holds the logarithm to base 10 of the area in square metres");
+                    flow = flow.map(progress, |area| area.max(1e-12).log10())?;
                 }
-                (
-                    self.sized(&if format.is_integer() {
-                        flow.map(progress, |area| area.max(1e-12).log10())?
-                    } else {
-                        flow
-                    })?,
-                    None,
-                )
+                (self.sized(&flow)?, None)
             }
             Map::Wear => (plane(Plane::Wear)?, None),
             Map::Deposit => (plane(Plane::Deposit)?, None),

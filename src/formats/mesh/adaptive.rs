@@ -74,7 +74,10 @@ pub fn triangulate(field: &Field, span: Span, max_error: f64, progress: &Progres
     for (top, strip) in (0..count).into_par_iter().map(strip).collect::<Result<Vec<_>>>()? {
         let bottom = strip.vertices[3][1];
         let number = |[c, r]: [u32; 2]| {
-            let mut add = || (mesh.vertices.push([c, top + r]), mesh.vertices.len() as u32 - 1).1;
+            let mut add = || {
+                mesh.vertices.push([c, top + r]);
+                mesh.vertices.len() as u32 - 1
+            };
             if r == 0 || r == bottom { *on_seams.entry([c, top + r]).or_insert_with(add) } else { add() }
         };
         let numbers: Vec<u32> = strip.vertices.into_iter().map(number).collect();

@@ -75,17 +75,15 @@ impl Placed<'_> {
         encode: impl Fn(&T, &mut Vec<u8>) + Sync,
     ) -> Result<()> {
         const PIECE: usize = 1 << 13;
-        for (index, items) in
-            items.chunks(32 * PIECE).enumerate().map(|(index, chunk)| ((index * 32 * PIECE, items.len()), chunk))
-        {
-            self.progress.reach(index.0, index.1)?;
+        for (index, batch) in items.chunks(32 * PIECE).enumerate() {
+            self.progress.reach(index * 32 * PIECE, items.len())?;
             let piece = |items: &[T]| {
                 items.iter().fold(Vec::new(), |mut bytes, item| {
                     encode(item, &mut bytes);
                     bytes
                 })
             };
-            items.par_chunks(PIECE).map(piece).collect::<Vec<_>>().iter().try_for_each(|bytes| out.write_all(bytes))?;
+            batch.par_chunks(PIECE).map(piece).collect::<Vec<_>>().iter().try_for_each(|bytes| out.write_all(bytes))?;
         }
         Ok(())
     }
