@@ -101,11 +101,17 @@ pub fn read_text(path: &Path) -> std::io::Result<String> {
     Ok(decode_text(&fs::read(path)?).into_owned())
 }
 
-/// The text of the file named as `path` with `ending` added, in lower case or, as Windows programs write it, in upper.
-pub fn sidecar(path: &Path, ending: &str) -> Option<String> {
-    [ending.into(), ending.to_uppercase()]
+/// The file named as `path` with `ending` added, in lower case or, as Windows programs write it, in upper.
+pub fn beside(path: &Path, ending: &str) -> Option<PathBuf> {
+    [ending, &ending.to_uppercase()]
         .into_iter()
-        .find_map(|ending: String| read_text(&path.with_added_extension(ending)).ok())
+        .map(|ending| path.with_added_extension(ending))
+        .find(|file| file.is_file())
+}
+
+/// The text of the file [`beside`] `path`.
+pub fn sidecar(path: &Path, ending: &str) -> Option<String> {
+    read_text(&beside(path, ending)?).ok()
 }
 
 pub fn user_folders() -> Result<directories::ProjectDirs> {

@@ -8,7 +8,7 @@ use sysinfo::System;
 const NEGLIGIBLE_BYTES: usize = 24 << 20;
 
 /// The memory that this process could still take: the machine's, or its container's if that is less.
-pub fn available() -> usize {
+fn available() -> usize {
     let Ok(mut system) = System::new() else { return usize::MAX };
     system.refresh_memory();
     let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));

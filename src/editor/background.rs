@@ -47,7 +47,8 @@ impl Editor {
 
     /// Like [`Editor::apply`], but it never waits, and tells how things went through [`Editor::poll`].
     pub fn submit(&mut self, command: Command) {
-        if let Some((job, _)) = self.job().filter(|_| command.is_output()) {
+        // What is asked of this terrain must never be done to the one that is being opened.
+        if let Some((job, _)) = self.job().filter(|_| command.is_output() && !self.is_opening()) {
             self.announce(Event::Note(format!("the {} will start when `{job}` ends", command.op())));
             self.background.waiting.retain(|waiting| *waiting != command);
             return self.background.waiting.push_back(command);
@@ -105,10 +106,11 @@ impl Editor {
 
     /// Whether a job is under way that will change the document.
     pub fn is_editing(&self) -> bool {
-        self.background
-            .running
-            .as_ref()
-            .is_some_and(|running| running.command.is_edit() && !matches!(running.command, Command::Open(_)))
+        self.background.running.as_ref().is_some_and(|running| running.command.is_edit()) && !self.is_opening()
+    }
+
+    fn is_opening(&self) -> bool {
+        self.background.running.as_ref().is_some_and(|running| matches!(running.command, Command::Open(_)))
     }
 
     pub(super) fn announce(&mut self, event: Event) {

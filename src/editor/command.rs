@@ -201,7 +201,7 @@ impl Command {
     }
 
     /// Whether it changes only the terrain's appearance.
-    pub(super) fn is_look(&self) -> bool {
+    fn is_look(&self) -> bool {
         use Command::*;
         matches!(
             self,

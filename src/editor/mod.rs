@@ -38,6 +38,7 @@ use crate::terrain::{Bounds, Grid};
 use crate::view::{Camera, Scene, Shot};
 use anyhow::{Result, ensure};
 use history::State;
+use opening::Sources;
 
 use serde_json::{Value, json};
 use std::{
@@ -78,8 +79,7 @@ pub struct Editor {
     history: History,
     name: String,
     project: Option<Store>,
-    /// The file that was opened.
-    source: Option<PathBuf>,
+    sources: Sources,
     saved_revision: Option<u64>,
     last_revision: u64,
     stage: Arc<dyn Stage>,
@@ -104,7 +104,7 @@ impl Editor {
             history: History::default(),
             name: "Untitled".into(),
             project: None,
-            source: None,
+            sources: Sources::default(),
             saved_revision: Some(0),
             last_revision: 0,
             stage,
@@ -174,7 +174,7 @@ impl Editor {
             snapshot: self.snapshot(),
             project: self.project.clone(),
             unsaved: self.is_modified(),
-            source: self.source.clone(),
+            source: self.sources.only().map(Into::into),
         }
     }
 
@@ -222,17 +222,17 @@ impl Editor {
                 Box::new(move |shop| Ok((Outcome::Saved(store.save(&snapshot, &shop.progress)?, revision), json!({}))))
             }
             Command::Export(export) => {
-                let (kept, source) = (self.desk.range, self.source.clone());
+                let (kept, sources) = (self.desk.range, self.sources.clone());
                 Box::new(move |shop| {
                     export
-                        .run(&document, kept, source.as_deref(), shop)
+                        .run(&document, kept, &sources, shop)
                         .map(|(report, range)| (Outcome::Exported(range), report))
                 })
             }
             Command::Render { path, size, frames } => {
                 if let Some(path) = &path {
                     Picture::check_name(path)?;
-                    spare(self.source.as_deref(), path)?;
+                    self.sources.spare(path)?;
                 }
                 let shot =
                     Shot { size: size.unwrap_or(DEFAULT_PICTURE), timed: frames.unwrap_or(1), keep: path.is_some() };
@@ -276,7 +276,7 @@ impl Editor {
                 let project::Loaded { snapshot, store, unsaved } = opened.loaded;
                 self.advance(snapshot.document);
                 self.history.clear();
-                self.source = if let Command::Open(import) = command { import.path.canonicalize().ok() } else { None };
+                self.sources = opened.sources;
                 // How the viewport draws is the user's habit, so only a project brings its own.
                 let view = if opened.frame { self.desk.view.clone() } else { snapshot.desk.view.clone() };
                 (self.desk, self.name, self.project) = (Desk { view, ..snapshot.desk }, snapshot.name, store);
@@ -334,16 +334,6 @@ fn scene<'a>(document: &'a Document, bounds: &'a Bounds, desk: &'a Desk) -> Scen
         view: &desk.view,
         ring: None,
     }
-}
-
-/// Fails if writing `path` would replace the file that the terrain was opened from.
-fn spare(source: Option<&Path>, path: &Path) -> Result<()> {
-    ensure!(
-        source.is_none_or(|source| !files::same(source, path)),
-        "this would write over {}, which is the file that was opened; choose another name",
-        path.display()
-    );
-    Ok(())
 }
 
 /// Adds the fields of one JSON object to another.

@@ -7,6 +7,9 @@ use crate::project::{self, Desk, Document, Loaded, Snapshot};
 use crate::terrain::{Grid, Terrain};
 use crate::view::Look;
 use anyhow::{Result, ensure};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// The commands that make the sample landscape.
 const SAMPLE: &str = include_str!("../../assets/sample.jsonl");
@@ -17,11 +20,41 @@ pub struct Opened {
     pub frame: bool,
     /// The height of a level of an 8-bit map, whose steps the editor offers to remove.
     pub terrace: Option<f64>,
+    pub sources: Sources,
+}
+
+/// The files that a terrain was opened from: one, a set of tiles, or none.
+#[derive(Clone, Default)]
+pub struct Sources(Arc<BTreeSet<PathBuf>>);
+
+impl Sources {
+    fn of(import: &Import) -> Self {
+        Self(Arc::new(import.files().iter().filter_map(|file| file.canonicalize().ok()).collect()))
+    }
+
+    pub fn only(&self) -> Option<&Path> {
+        self.0.first().filter(|_| self.0.len() == 1).map(PathBuf::as_path)
+    }
+
+    /// Fails if writing `path` would replace one of them.
+    pub fn spare(&self, path: &Path) -> Result<()> {
+        ensure!(
+            !path.canonicalize().is_ok_and(|path| self.0.contains(&path)),
+            "this would write over {}, which is the file that was opened; choose another name",
+            path.display()
+        );
+        Ok(())
+    }
 }
 
 pub fn fresh(document: Document, desk: Desk, name: &str) -> Opened {
     let snapshot = Snapshot { document, desk, name: name.into(), taken: std::time::SystemTime::now() };
-    Opened { loaded: Loaded { snapshot, store: None, unsaved: false }, frame: true, terrace: None }
+    Opened {
+        loaded: Loaded { snapshot, store: None, unsaved: false },
+        frame: true,
+        terrace: None,
+        sources: Sources::default(),
+    }
 }
 
 pub fn flat(grid: Grid) -> Document {
@@ -52,13 +85,13 @@ pub fn open(import: &Import, shop: &Workshop) -> Result<Opened> {
         if !loaded.unsaved {
             loaded.snapshot.name = name;
         }
-        return Ok(Opened { loaded, frame: false, terrace: None });
+        return Ok(Opened { loaded, frame: false, terrace: None, sources: Sources::of(import) });
     }
     let imported = import.run(&shop.progress)?;
     let look = Look::new(imported.range.unwrap_or_else(|| imported.heights.span().pair()));
     let document = Document { terrain: Terrain::new(imported.grid, imported.heights), look, georef: imported.georef };
     let desk = Desk { range: imported.range, voids: imported.voids, ..Desk::default() };
-    Ok(Opened { terrace: imported.terrace, ..fresh(document, desk, &name) })
+    Ok(Opened { terrace: imported.terrace, sources: Sources::of(import), ..fresh(document, desk, &name) })
 }
 
 pub fn sample(shop: &Workshop) -> Result<Opened> {

@@ -47,9 +47,10 @@ impl Georef {
         Self { keys, ..Self::default() }
     }
 
-    /// Degrees on a datum that is not known.
-    pub fn unnamed_degrees() -> Self {
-        Self { keys: directory(&[[MODEL_TYPE, 0, 1, 2], [RASTER_TYPE, 0, 1, 1]]), ..Self::default() }
+    /// Degrees or seconds of arc, on a datum that is not known.
+    pub fn unnamed_globe(seconds: bool) -> Self {
+        let unit = [ANGULAR_UNIT, 0, 1, if seconds { 9104 } else { 9102 }];
+        Self { keys: directory(&[[MODEL_TYPE, 0, 1, 2], [RASTER_TYPE, 0, 1, 1], unit]), ..Self::default() }
     }
 
     /// A map with no named system, in metres or in US survey feet.

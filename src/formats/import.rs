@@ -89,8 +89,10 @@ impl Import {
         if self.tile_set || is_plain_name { tile_set::find(&self.path) } else { BTreeMap::new() }
     }
 
-    pub fn is_tile_set(&self) -> bool {
-        !self.tiles().is_empty()
+    /// The file that it reads, or each tile of the set.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let tiles = self.tiles();
+        if tiles.is_empty() { vec![self.path.clone()] } else { tiles.into_values().collect() }
     }
 
     fn decode(&self, progress: &Progress) -> Result<Decoded> {

@@ -124,9 +124,13 @@ pub fn split_wkt(text: &str) -> Option<(&str, Option<f64>)> {
     let upper = text.to_ascii_uppercase();
     let first = |keywords: &[&str]| keywords.iter().filter_map(|keyword| upper.find(&format!("{keyword}["))).min();
     let start = first(&["PROJCS", "PROJCRS", "GEOGCS", "GEOGCRS", "GEODCRS", "LOCAL_CS", "ENGCRS"])?;
-    let end = first(&["VERTCS", "VERT_CS", "VERTCRS"]).filter(|end| *end > start).unwrap_or(text.len());
+    let end = first(&["VERTCS", "VERT_CS", "VERTCRS", "TARGETCRS"]).filter(|end| *end > start).unwrap_or(text.len());
+    let vertical = upper[end..].split("TARGETCRS[").next()?;
     let horizontal = text[start..end].trim_end_matches(|c: char| c == ',' || c == '|' || c.is_whitespace());
-    Some((horizontal, numbers(&upper[end..], "UNIT[").map(|unit| unit[0])))
+    // The nodes that held it close after it.
+    let surplus = horizontal.matches(']').count().saturating_sub(horizontal.matches('[').count());
+    let horizontal = horizontal.strip_suffix(&"]".repeat(surplus)).unwrap_or(horizontal);
+    Some((horizontal, numbers(vertical, "UNIT[").map(|unit| unit[0])))
 }
 
 /// The numbers after the name in the last node that opens with `keyword`. There is at least one.

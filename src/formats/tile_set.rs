@@ -1,7 +1,7 @@
 //! Sets of files named `NAME_x0_y0.EXT`, `NAME_x1_y0.EXT` and so on, from the north-west.
 
 use super::Georef;
-use super::read::{Decoded, require_grid};
+use super::read::{Decoded, Units, require_grid};
 use crate::base::{Progress, files};
 use crate::terrain::{Field, Grid, MAX_SIDE};
 use anyhow::{Context, Result, ensure};
@@ -38,12 +38,16 @@ pub(super) fn join(mut tiles: Tiles, progress: &Progress) -> Result<Decoded> {
     if let Some([across, down]) = tiles.get(&[0, 0]).and_then(|first| first.tiles) {
         tiles.retain(|[x, y], _| *x < across && *y < down);
     }
-    let alike = |pair: (&Decoded, &Decoded)| {
-        pair.0.range == pair.1.range && std::mem::discriminant(&pair.0.units) == std::mem::discriminant(&pair.1.units)
+    let alike = |(a, b): (&Decoded, &Decoded)| {
+        a.range == b.range
+            && match (a.units, b.units) {
+                (Units::Metres { .. }, Units::Metres { .. }) => true,
+                (a, b) => a == b,
+            }
     };
     ensure!(
         tiles.values().zip(tiles.values().skip(1)).all(alike),
-        "its tiles do not share one range of heights; export them together, or as floats"
+        "its tiles do not share one range and depth of heights; export them together, or as floats"
     );
     let corners = match by_coordinates(&tiles)? {
         Some(corners) => corners,
@@ -83,7 +87,8 @@ fn by_coordinates(tiles: &Tiles) -> Result<Option<Vec<[usize; 2]>>> {
     let least = places.iter().fold(DVec2::MAX, |least, place| least.min(cells(place)));
     let corner = |(place, [x, y]): (&&Georef, &[usize; 2])| {
         let (offset, stretch) = (cells(place) - least, DVec2::from(place.step) / DVec2::from(places[0].step));
-        let fits = place.keys == places[0].keys
+        let fits = (&place.keys, &place.doubles, &place.ascii)
+            == (&places[0].keys, &places[0].doubles, &places[0].ascii)
             && stretch.abs_diff_eq(DVec2::ONE, 1e-6)
             && offset.abs_diff_eq(offset.round(), 0.1)
             && offset.max_element() < MAX_SIDE as f64;

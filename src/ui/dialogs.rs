@@ -21,6 +21,7 @@ use crate::view::{Material, Sky, Texturing};
 use imgui::{Key, StyleVar, Ui};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 const FACES: [&str; 6] = ["East", "West", "Up", "Down", "North", "South"];
 
@@ -88,7 +89,7 @@ impl Dialog {
             Self::New(grid, ..) => grid.fitted(None).is_ok(),
             Self::Open(import) => import.check(),
             Self::SaveAs(path) | Self::Export(path, _) | Self::Screenshot(path, _) => path.check(),
-            Self::Image(_, paths) => paths.iter_mut().fold(true, |all, path| path.check() & all),
+            Self::Image(_, paths) => paths.iter_mut().all(PathField::check),
             _ => true,
         }
     }
@@ -130,23 +131,24 @@ impl Interface {
     }
 
     pub(super) fn dialogs(&mut self, ui: &Ui, editor: &mut Editor) {
-        // A popup is centred only as it opens, so it is opened again when the window is resized.
-        let wanted = self.dialog.as_ref().map(|dialog| (dialog.frame().0, ui.io().display_size));
-        if let Some((before, _)) = std::mem::replace(&mut self.popup, wanted).filter(|before| Some(*before) != wanted) {
+        let [width, height] = ui.io().display_size;
+        // imgui centres a popup only when it first sees its name, so the name changes with the window's size.
+        let named =
+            |dialog: &Dialog| format!("{}##{} {}", dialog.frame().0, (width / 64.0).round(), (height / 64.0).round());
+        let wanted = self.dialog.as_ref().map(named);
+        if let Some((before, _)) = self.popup.take_if(|(shown, _)| wanted.as_ref() != Some(shown)) {
             ui.modal_popup(before, || ui.close_current_popup());
-            if wanted.is_some_and(|wanted| wanted.0 == before) {
-                return (self.waker)();
-            }
         }
-        let Some(mut dialog) = self.dialog.take() else { return };
-        let ((name, buttons), [width, height]) = (dialog.frame(), ui.io().display_size);
+        let (Some(mut dialog), Some(name)) = (self.dialog.take(), wanted) else { return };
+        self.popup.get_or_insert_with(|| (name.clone(), Instant::now()));
+        let buttons = dialog.frame().1;
         let _style = (
             ui.push_style_var(StyleVar::WindowPadding([14.0, 12.0])),
             ui.push_style_var(StyleVar::WindowRounding(6.0)),
         );
         let wide = if matches!(dialog, Dialog::Shortcuts) { 800.0f32 } else { 520.0 }.min(width).max(60.0);
-        ui.open_popup(name);
-        let pressed = ui.modal_popup_config(name).always_auto_resize(true).movable(false).build(|| {
+        ui.open_popup(&name);
+        let pressed = ui.modal_popup_config(&name).always_auto_resize(true).movable(false).build(|| {
             ui.dummy([wide - 28.0, 0.0]);
             // A dialog is placed when it appears, so one whose contents can grow has its room from the start.
             let mut entered = match dialog.room() {

@@ -102,6 +102,7 @@ impl<'a> Form<'a> {
                 });
                 let changed =
                     ui.color_edit3_config("##colour", &mut colour).hdr(true).format(imgui::ColorFormat::Float).build();
+                takes_a_fraction(ui);
                 let linear =
                     colour.map(f64::from).map(|part| tidy(part.signum() * part.abs().powf(2.2), &shape["items"]));
                 set(items, changed.then(|| linear.map(Value::from).into()))

@@ -43,7 +43,7 @@ impl ImportDialog {
 
     /// Whether there is something to open. If not, the dialog says so.
     pub fn check(&mut self) -> bool {
-        self.import().is_tile_set() || self.path.check()
+        self.import().files()[0].is_file() || self.path.check()
     }
 
     /// Returns whether Enter was pressed.

@@ -2,7 +2,7 @@
 
 use super::form::Form;
 use super::path_field::PathField;
-use super::widgets::{hint, label, segments, toggle};
+use super::widgets::{hint, label, segments, takes_a_fraction, toggle};
 use crate::editor::{Command, Editor, Waker};
 use crate::landform::{Axis, Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, MaskSource, Resize, Rotate};
 use crate::terrain::Grid;
@@ -32,7 +32,8 @@ pub fn grid_fields(ui: &Ui, grid: &mut Grid) {
     }
     for (name, extent) in [("Width", &mut grid.width), ("Length", &mut grid.length)] {
         label(ui, name, "In metres.");
-        ui.input_scalar(format!("##{name}"), extent).display_format("%g").build();
+        ui.input_scalar(format!("##{name}"), extent).display_format("%.10g").build();
+        takes_a_fraction(ui);
     }
     hint(
         ui,

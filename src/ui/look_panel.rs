@@ -4,7 +4,7 @@ use super::Interface;
 use super::dialogs::{Dialog, ImageUse};
 use super::form::Form;
 use super::theme::icon;
-use super::widgets::{icon_button, label, name_combo, segments};
+use super::widgets::{icon_button, label, name_combo, segments, takes_a_fraction};
 use crate::base::schema::{self, Described, Patch, title};
 use crate::editor::{Command, Editor, unused_name};
 
@@ -145,6 +145,7 @@ impl Interface {
             .display_format("%.0f°")
             .flags(imgui::SliderFlags::ALWAYS_CLAMP)
             .build(&mut editor.desk.camera.fov);
+        takes_a_fraction(ui);
         let view = editor.desk.view.clone();
         if let Some(new) = Form::new(ui, editor).show(&view) {
             editor.submit(Command::View(Patch::between(&view, &new)));

@@ -38,6 +38,8 @@ use navigation::Navigation;
 use std::time::{Duration, Instant};
 use tools::Tools;
 
+/// imgui fades in the shade behind a dialog within this time.
+const DIMMING: Duration = Duration::from_millis(250);
 const DOUBLE_CLICK: Duration = Duration::from_millis(500);
 const DOUBLE_CLICK_PIXELS: f64 = 6.0;
 
@@ -101,8 +103,8 @@ pub struct Interface {
     chosen: [usize; 2],
     renaming: Option<(String, String)>,
     dialog: Option<Dialog>,
-    /// The title of the popup that showed the dialog in the last frame, and the window's size then.
-    popup: Option<(&'static str, [f32; 2])>,
+    /// The popup that showed the dialog in the last frame, and when it opened.
+    popup: Option<(String, Instant)>,
     /// What waits for a save or an export to finish.
     after_writing: Option<Leaving>,
     /// An edit that a widget is still being dragged for.
@@ -168,7 +170,7 @@ impl Interface {
     /// Takes in what the editor has finished. Returns whether there was anything.
     pub fn listen(&mut self, editor: &mut Editor) -> bool {
         let events = editor.poll();
-        let any = !events.is_empty();
+        let mut any = !events.is_empty();
         for event in events {
             match event {
                 Event::Note(text) => self.tell(text, false),
@@ -180,8 +182,9 @@ impl Interface {
             }
         }
         // Edits made while a save ran are not in it, so this asks again if there are any.
-        if let Some(leaving) = self.after_writing.take_if(|_| any && self.dialog.is_none() && !editor.is_writing()) {
+        if let Some(leaving) = self.after_writing.take_if(|_| self.dialog.is_none() && !editor.is_writing()) {
             self.leave(leaving, editor);
+            any = true;
         }
         if let Err(error) = self.preferences.save_additions() {
             self.tell(format!("{error:#}"), true);
@@ -208,7 +211,8 @@ impl Interface {
             Command::Export(export) => {
                 self.tell(format!("exported {}", export.path.display()), false);
                 if let Some(engine) = export.engine.filter(|_| export.map.is_none() && self.dialog.is_none()) {
-                    self.dialog = Some(Dialog::Exported(engine, results));
+                    // The numbers must be read first, so whatever waited for the export is called off.
+                    (self.dialog, self.after_writing) = (Some(Dialog::Exported(engine, results)), None);
                 }
                 self.last_export = Some(export);
             }
@@ -237,7 +241,10 @@ impl Interface {
 
     /// Whether frames must keep coming with no input.
     pub fn is_moving(&self, editor: &Editor) -> bool {
-        editor.is_stroking() || self.navigation.is_travelling(editor) || self.draws_without_rest()
+        editor.is_stroking()
+            || self.navigation.is_travelling(editor)
+            || self.draws_without_rest()
+            || self.popup.as_ref().is_some_and(|(_, opened)| opened.elapsed() < DIMMING)
     }
 
     pub fn draws_without_rest(&self) -> bool {

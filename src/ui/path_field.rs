@@ -21,11 +21,13 @@ pub struct PathField {
     browsing: Option<(Receiver<Option<PathBuf>>, Instant)>,
     /// What is wrong with the path, until it is next changed.
     problem: Option<String>,
+    /// Whether it is to take the keyboard back, for the problem to be put right.
+    refocus: bool,
 }
 
 impl PathField {
     pub fn to_open(path: &Path, extensions: &'static [&'static str]) -> Self {
-        Self { text: path.to_string_lossy().into(), extensions, saves: false, browsing: None, problem: None }
+        Self { text: path.to_string_lossy().into(), extensions, ..Self::default() }
     }
 
     pub fn to_save(path: &Path, extensions: &'static [&'static str]) -> Self {
@@ -55,7 +57,8 @@ impl PathField {
             _ if !self.saves && !path.exists() => Some("There is no such file.".into()),
             _ => None,
         };
-        self.problem.is_none()
+        self.refocus = self.problem.is_some();
+        !self.refocus
     }
 
     /// Returns whether Enter was pressed in it.
@@ -63,7 +66,7 @@ impl PathField {
         let (_id, before) = (ui.push_id(name), self.text.clone());
         label(ui, name, "");
         ui.set_next_item_width(-80.0);
-        if focus {
+        if std::mem::take(&mut self.refocus) || focus {
             ui.set_keyboard_focus_here();
         }
         let entered = ui.input_text("##path", &mut self.text).auto_select_all(true).enter_returns_true(true).build();

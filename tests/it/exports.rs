@@ -64,6 +64,13 @@ fn tiles_share_their_edges_and_join_again() {
     run!(rig, "open", "path": rig.path("set_x1_y0.png"), "tile_set": true);
     assert_eq!(rig.grid(), Grid::metric(5, 3));
     all_near(&rig.heights().values, &before.values, 1e-3);
+
+    run!(rig, "open", "path": rig.path("set.png"));
+    refuse!(rig, "the file that was opened", "export", "path": rig.path("set.png"), "tiles": [2, 1], "map": "slope");
+    run!(rig, "export", "path": rig.path("set.png"), "tiles": [2, 1]);
+    image::GrayImage::new(3, 3).save(rig.path("mixed_x0_y0.png")).unwrap();
+    image::ImageBuffer::<image::Luma<u16>, _>::new(3, 3).save(rig.path("mixed_x1_y0.png")).unwrap();
+    refuse!(rig, "range and depth", "open", "path": rig.path("mixed.png"));
 }
 
 #[test]

@@ -280,6 +280,12 @@ fn a_prj_gives_the_units_and_is_kept_in_any_letter_case() {
     rig.write("DEM.PRJ", b"Projection UTM\r\nZone 13\r\nZunits FEET\r\nUnits FEET\r\n");
     let info = run!(rig, "open", "path": path);
     near(number(&info, "width") * number(&info, "min"), 0.3048006 * 0.3048006, 1e-6);
+    // The export holds metres, though it now shares that .prj.
+    run!(rig, "export", "path": rig.path("DEM.tif"));
+    assert_eq!(run!(rig, "open", "path": rig.path("DEM.tif")), info);
+    let bound = format!("BOUNDCRS[SOURCECRS[{}],TARGETCRS[{TOKYO}]]", projected(r#""kilometre",1000.0"#));
+    rig.write("DEM.PRJ", bound.as_bytes());
+    assert_eq!(["width", "min"].map(|name| number(&run!(rig, "open", "path": path), name)), [1000.0, 1.0]);
 }
 
 #[test]
@@ -321,6 +327,7 @@ fn a_world_file_and_an_aux_xml_describe_a_picture() {
     }
     run!(rig, "export", "path": rig.path("a.png"));
     assert!(!rig.path("a.png.aux.xml").exists() && rig.notes.contains("removed"));
+    assert_eq!(std::fs::read_to_string(rig.path("a.pgw")).unwrap(), "7\n0\n0\n-7\n3.5\n896.5\n");
 }
 
 #[test]

@@ -104,4 +104,16 @@ fn a_save_that_is_asked_for_during_a_job_follows_it() {
     }
     run!(reader, "open", "path": rig.path("a.orogen"));
     assert!(reader.state() == rig.state() && rig.state() != before && !rig.editor.is_modified());
+
+    let (saved, other) = (std::fs::read(rig.path("a.orogen")).unwrap(), rig.write("other.r8", &[0, 1, 2, 3]));
+    rig.editor.submit(Command::Open(orogen::formats::Import::of(other)));
+    rig.editor.submit(Command::Save { path: rig.path("a.orogen") });
+    while rig.editor.job().is_some() {
+        woken.recv().unwrap();
+        rig.editor.poll();
+    }
+    assert!(
+        rig.grid().columns == 2 && std::fs::read(rig.path("a.orogen")).unwrap() == saved,
+        "an open is not followed"
+    );
 }

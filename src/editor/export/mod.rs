@@ -3,7 +3,7 @@
 mod maps;
 mod mesh;
 
-use super::Workshop;
+use super::{Sources, Workshop};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
 use crate::formats::mesh::MeshFormat;
@@ -15,6 +15,7 @@ use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::DVec2;
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 choice! {
@@ -76,12 +77,12 @@ struct Exporter<'a> {
 
 impl Export {
     /// `kept` is the range that the terrain was opened or last exported with. Returns the report and the next such.
-    /// `source` is the file that it was opened from, which only heights that are sent to its own path may replace.
-    pub fn run(
+    /// Only heights that are sent to their own name may replace `sources`.
+    pub(super) fn run(
         &self,
         document: &Document,
         kept: Option<[f64; 2]>,
-        source: Option<&Path>,
+        sources: &Sources,
         shop: &Workshop,
     ) -> Result<(Value, Option<[f64; 2]>)> {
         let own = *document.terrain.grid();
@@ -106,8 +107,10 @@ impl Export {
             _ => anyhow::bail!("cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", .")),
         }
         shop.progress.check()?;
-        let is_meant = |path: &Path| path == self.path && self.map.is_none();
-        exporter.batch.paths().filter(|path| !is_meant(path)).try_for_each(|path| super::spare(source, path))?;
+        let is_whole = exporter.layout.tiles == [1, 1] || sources.only().is_none();
+        let named = exporter.cuts(&self.path)?.into_iter().map(|(file, _)| file);
+        let meant: BTreeSet<PathBuf> = named.filter(|_| self.map.is_none() && is_whole).collect();
+        exporter.batch.paths().filter(|path| !meant.contains(*path)).try_for_each(|path| sources.spare(path))?;
         let files = exporter.batch.commit()?;
         files.iter().for_each(|file| remove_derived(file, &shop.progress));
         exporter.report["files"] = files.iter().map(|path| path.to_string_lossy()).collect();
@@ -117,7 +120,7 @@ impl Export {
 
 /// GIS programs keep statistics, overviews and a mask beside a raster, and would show those in place of a new file's own.
 fn remove_derived(file: &Path, progress: &Progress) {
-    for derived in ["aux.xml", "ovr", "msk"].map(|ending| file.with_added_extension(ending)) {
+    for derived in ["aux.xml", "ovr", "msk"].into_iter().filter_map(|ending| files::beside(file, ending)) {
         if std::fs::remove_file(&derived).is_ok() {
             progress.note(format!("removed {}, which described the file that was replaced", derived.display()));
         }

@@ -1,7 +1,7 @@
 //! ESRI ASCII grids.
 
-use super::gis::About;
-use super::{Channels, Decoded, Units, require_length};
+use super::gis::{About, Lacks};
+use super::{Channels, Decoded, Units, number, require_length};
 use crate::base::{Progress, files, memory};
 use crate::formats::Georef;
 use crate::terrain::TILE;
@@ -11,11 +11,6 @@ use std::{collections::HashMap, path::Path};
 const KEYS: [&str; 10] =
     ["ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value"];
 const USUAL_VOID: f64 = -9999.0;
-
-/// Programs in many countries write a decimal comma.
-fn number(word: &str) -> Option<f64> {
-    word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
-}
 
 pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
     memory::require(path.metadata()?.len() as usize, "this file")?;
@@ -61,7 +56,8 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
             line_of(word)
         );
     }
-    let void = header.get("nodata_value").copied().unwrap_or(USUAL_VOID) as f32;
+    let about = About::beside(path, Lacks { place: false, system: true })?;
+    let void = header.get("nodata_value").copied().or(about.void).unwrap_or(USUAL_VOID) as f32;
     for r0 in (0..rows).step_by(TILE) {
         progress.reach(r0, rows)?;
         let wanted = TILE.min(rows - r0) * columns;
@@ -82,7 +78,7 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
     }
 
     let mut decoded = Decoded::new(channels.finish().remove(0), Units::Metres { white: None });
-    let about = About::beside(path)?;
+
     about.measure(&mut decoded, progress)?;
     if let [Some(dx), Some(dy)] = ["dx", "dy"].map(|key| header.get(key).or(header.get("cellsize")).copied()) {
         let centre = |axis: &str, step: f64| {

@@ -1,6 +1,6 @@
 //! Finding the height in an image's channels.
 
-use super::{Decoded, Units};
+use super::{Decoded, Units, masked};
 use crate::base::Progress;
 use crate::formats::Encoding;
 use crate::terrain::Field;
@@ -27,7 +27,7 @@ pub fn heights(
         let high = channels[0].zip(&channels[1], progress, |red, green| red * 256.0 + green)?;
         let mut packed = high.zip(&channels[2], progress, |high, blue| high * 256.0 + blue)?;
         if let Some(alpha) = alpha.filter(|alpha| alpha.span().high > 0.0) {
-            packed = packed.zip(&alpha, progress, |value, alpha| if alpha > 0.0 { value } else { f32::NAN })?;
+            packed = masked(&packed, &alpha, progress)?;
         }
         match encoding {
             Encoding::TerrainRgb => packed.update(|value| (f64::from(value) * 0.1 - 10_000.0) as f32),
@@ -75,10 +75,7 @@ pub fn heights(
     };
     // In an 8-bit picture, such as a stamp, what is clear still has its height. In a survey it has none.
     match alpha.filter(|alpha| units != Units::Levels(255.0) && alpha.span().high > 0.0) {
-        Some(alpha) => Ok(Decoded::new(
-            values.zip(&alpha, progress, |value, alpha| if alpha > 0.0 { value } else { f32::NAN })?,
-            units,
-        )),
+        Some(alpha) => Ok(Decoded::new(masked(&values, &alpha, progress)?, units)),
         None => Ok(Decoded::new(values, units)),
     }
 }

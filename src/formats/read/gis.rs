@@ -1,13 +1,13 @@
 //! What GIS programs say of a raster beside its samples: in a `.prj`, a world file, an `.aux.xml` or GDAL's own tag.
 
-use super::{Decoded, Units};
+use super::{Decoded, Units, number};
 use crate::base::{Progress, files};
 use crate::formats::system::{self, SURVEY_FOOT};
 use crate::formats::{Georef, voids};
 use crate::terrain::{Grid, Orientation};
 use anyhow::{Context, Result};
 use roxmltree::{Document, Node};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// In GDAL's order: x, its steps along a row and down a column, and then the same for y.
 pub type Transform = [f64; 6];
@@ -25,8 +25,17 @@ pub struct About {
     pub system: Option<Georef>,
 }
 
-fn number(text: &str) -> Option<f64> {
-    text.trim().parse().ok()
+#[derive(Clone, Copy)]
+pub struct Lacks {
+    pub place: bool,
+    pub system: bool,
+}
+
+/// The world file that belongs to `path` alone, such as a `.pgw` or a `.pngw` for a `.png`.
+pub fn world_file(path: &Path) -> Option<PathBuf> {
+    let ending = files::extension(path);
+    let ends: String = [ending.chars().next(), ending.chars().last()].into_iter().flatten().collect();
+    [ends, ending].into_iter().find_map(|start| files::beside(&path.with_extension(""), &format!("{start}w")))
 }
 
 fn child<'a>(node: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
@@ -34,18 +43,17 @@ fn child<'a>(node: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
 }
 
 impl About {
-    /// From the `.aux.xml`, the world file and the `.prj` of `path`, in that order of trust.
-    pub fn beside(path: &Path) -> Result<Self> {
-        let (ending, bare) = (files::extension(path), path.with_extension(""));
-        let ends: String = [ending.chars().next(), ending.chars().last()].into_iter().flatten().collect();
-        let world = [format!("{ends}w"), format!("{ending}w"), "wld".into()]
-            .into_iter()
-            .find_map(|ending| files::sidecar(&bare, &ending));
-        let transform =
-            world.map(|text| of_world_file(&text).context("its world file does not hold six numbers")).transpose()?;
-        let projection = files::sidecar(&bare, "prj").map(|text| Self::of_projection(&text)).unwrap_or_default();
+    /// From the `.aux.xml`, the world file and the `.prj` of `path`, in that order of trust. The last two may belong to
+    /// another file of the same stem, so each is read only for what the file itself `lacks`.
+    pub fn beside(path: &Path, lacks: Lacks) -> Result<Self> {
+        let bare = path.with_extension("");
+        let world = world_file(path).or_else(|| files::beside(&bare, "wld")).filter(|_| lacks.place);
+        let transform = world
+            .map(|file| of_world_file(&files::read_text(&file)?).context("its world file does not hold six numbers"));
+        let projection = files::sidecar(&bare, "prj").filter(|_| lacks.system).map(|text| Self::of_projection(&text));
         let auxiliary = files::sidecar(path, "aux.xml").map(|text| Self::of_auxiliary(&text)).transpose();
-        Ok(auxiliary.context("its .aux.xml is damaged")?.unwrap_or_default().or(Self { transform, ..projection }))
+        let auxiliary = auxiliary.context("its .aux.xml is damaged")?.unwrap_or_default();
+        Ok(auxiliary.or(Self { transform: transform.transpose()?, ..projection.unwrap_or_default() }))
     }
 
     pub fn or(self, other: Self) -> Self {
@@ -67,8 +75,9 @@ impl About {
         let text = text.to_uppercase();
         let value = |key: &str| text.lines().find_map(|line| line.trim().strip_prefix(key)).map(str::trim);
         let system = value("PROJECTION").map(|projection| match (projection, value("DATUM")) {
+            ("GEOGRAPHIC", _) if value("UNITS") == Some("DS") => Georef::unnamed_globe(true),
             ("GEOGRAPHIC", Some("WGS84")) => Georef::wgs_84(),
-            ("GEOGRAPHIC", _) => Georef::unnamed_degrees(),
+            ("GEOGRAPHIC", _) => Georef::unnamed_globe(false),
             _ => Georef::unnamed_plane(value("UNITS") == Some("FEET")),
         });
         let unit = value("ZUNITS")
@@ -114,7 +123,7 @@ impl About {
 
     /// Brings samples to metres, where this says how.
     pub fn measure(&self, decoded: &mut Decoded, progress: &Progress) -> Result<()> {
-        if self.scales() || (self.unit.is_some() && matches!(decoded.units, Units::Metres { .. })) {
+        if self.scales() || (self.unit.is_some() && !matches!(decoded.units, Units::Levels(_))) {
             let unit = self.unit.unwrap_or(1.0);
             let (scale, offset) = (self.scale.unwrap_or(1.0) * unit, self.offset.unwrap_or(0.0) * unit);
             decoded.height_unit_known = self.unit.is_some();
@@ -144,10 +153,9 @@ impl About {
     }
 }
 
-/// A world file gives the middle of the first pixel, in its own order. Some programs write decimal commas.
+/// A world file gives the middle of the first pixel, in its own order.
 fn of_world_file(text: &str) -> Option<Transform> {
-    let numbers =
-        text.split_whitespace().take(6).map(|word| number(&word.replace(',', "."))).collect::<Option<Vec<_>>>()?;
+    let numbers = text.split_whitespace().take(6).map(number).collect::<Option<Vec<_>>>()?;
     let [xx, yx, xy, yy, x, y] = numbers.try_into().ok()?;
     Some([x - (xx + xy) / 2.0, xx, xy, y - (yx + yy) / 2.0, yx, yy])
 }

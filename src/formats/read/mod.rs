@@ -3,7 +3,7 @@
 mod asc;
 mod colour;
 mod exr;
-mod gis;
+pub mod gis;
 mod image;
 mod png;
 pub mod raw;
@@ -54,7 +54,7 @@ impl Decoded {
     fn described(self, path: &Path, record: Option<Record>, progress: &Progress) -> Result<Self> {
         match record {
             Some(record) => self.recorded(record, progress),
-            None => gis::About::beside(path)?.onto(self, progress),
+            None => gis::About::beside(path, gis::Lacks { place: true, system: true })?.onto(self, progress),
         }
     }
 
@@ -119,6 +119,17 @@ fn by_format(path: &Path, options: &Import, progress: &Progress) -> Result<Decod
         (known, _) if HEIGHTMAP_EXTENSIONS.contains(&known) => bail!("it is damaged, or is not a .{known} file"),
         _ => bail!("its format is not known; Orogen opens .orogen, .{}", HEIGHTMAP_EXTENSIONS.join(", .")),
     }
+}
+
+/// Programs in many countries write a decimal comma.
+fn number(word: &str) -> Option<f64> {
+    let word = word.trim_ascii();
+    word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
+}
+
+/// `values`, with a void wherever `present` is not above 0.
+fn masked(values: &Field, present: &Field, progress: &Progress) -> Result<Field> {
+    values.zip(present, progress, |value, present| if present > 0.0 { value } else { f32::NAN })
 }
 
 /// Fails if a header's size is past the limits or the memory.

@@ -5,6 +5,7 @@ pub mod png;
 mod raw;
 mod tiff;
 
+use super::read::gis::world_file;
 use super::{Engine, Georef, Record, Sample, record};
 use crate::base::files::{self, Batch};
 use crate::base::{Progress, greater, lesser, vectorised};
@@ -12,6 +13,7 @@ use crate::terrain::{Field, Grid, Rect};
 use ::tiff::encoder::{TiffKindBig, TiffKindStandard};
 use anyhow::Result;
 use glam::DVec2;
+use std::io::Write;
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +63,10 @@ pub struct Sheet<'a> {
 impl Sheet<'_> {
     pub fn write(&self, batch: &mut Batch, path: &Path, format: Format, progress: &Progress) -> Result<()> {
         let (size, record) = ((self.rect.columns(), self.rect.rows()), self.record(format));
+        if let Some(stale) = world_file(path) {
+            let Georef { origin: [x, y], step: [dx, dy], .. } = self.place(&record);
+            batch.write(&stale, |out| Ok(writeln!(out, "{dx}\n0\n0\n{}\n{x}\n{y}", -dy)?))?;
+        }
         match format {
             Format::Png => batch.write(path, |out| {
                 let pixels = if self.companion { png::Pixels::Grey8 } else { png::Pixels::Grey16 };
@@ -80,6 +86,16 @@ impl Sheet<'_> {
             Format::Raw16 => self.write_raw(batch, path, record, Sample::U16le, progress),
             Format::Raw32 => self.write_raw(batch, path, record, Sample::F32le, progress),
         }
+    }
+
+    /// Its georeferencing or, failing that, its place on the terrain, from which other programs know its cells.
+    fn place(&self, record: &Record) -> Georef {
+        let corner = self.grid.position(DVec2::new(self.rect.c0 as f64, self.rect.r0 as f64));
+        record.georef.clone().unwrap_or(Georef {
+            origin: [corner.x, -corner.y],
+            step: self.grid.cell().into(),
+            ..Georef::default()
+        })
     }
 
     fn south_first(&self) -> bool {

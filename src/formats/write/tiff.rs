@@ -2,10 +2,10 @@
 
 use super::Sheet;
 use crate::base::Progress;
-use crate::formats::{Georef, Record, record};
+use crate::formats::{Record, record};
 use crate::terrain::TILE;
 use anyhow::Result;
-use glam::DVec2;
+
 use std::io::{Seek, Write};
 use tiff::encoder::{TiffEncoder, TiffKind, colortype::Gray32Float};
 use tiff::tags::Tag;
@@ -17,13 +17,7 @@ impl Sheet<'_> {
         record: Record,
         progress: &Progress,
     ) -> Result<()> {
-        let (columns, rows, cell) = (self.rect.columns(), self.rect.rows(), self.grid.cell());
-        let corner = self.grid.position(DVec2::new(self.rect.c0 as f64, self.rect.r0 as f64));
-        let georef = record.georef.clone().unwrap_or(Georef {
-            origin: [corner.x, -corner.y],
-            step: cell.into(),
-            ..Georef::default()
-        });
+        let (columns, rows, georef) = (self.rect.columns(), self.rect.rows(), self.place(&record));
         let mut encoder = TiffEncoder::<_, K>::new_generic(out)?;
         let mut image = encoder.new_image::<Gray32Float>(columns as u32, rows as u32)?;
         image.rows_per_strip(TILE as u32 / 4)?;

@@ -2,9 +2,9 @@
 
 mod samples;
 
-use super::gis::{About, Place, Transform};
-use super::{Decoded, Units, colour};
-use crate::base::Progress;
+use super::gis::{About, Lacks, Place, Transform};
+use super::{Decoded, Units, colour, masked};
+use crate::base::{Progress, files};
 use crate::formats::system::System;
 use crate::formats::{Georef, Import, Record};
 use crate::terrain::{Field, Orientation};
@@ -37,15 +37,17 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let record = Record::parse(&text(Tag::ImageDescription));
     let own =
         About { void: text(Tag::GdalNodata).trim().parse().ok(), ..About::of_gdal_metadata(&text(GDAL_METADATA)) };
-    let mut about = About::beside(path)?.or(own);
+    let (system, own_transform) = (coordinate_system(tags), transform(tags));
+    let lacks = Lacks { place: own_transform.is_none(), system: system.named_system().is_none() };
+    let mut about = if record.is_some() { own } else { About::beside(path, lacks)?.or(own) };
     let (channels, white) = read_channels(path, tags, about.void, progress)?;
 
-    let (system, size) = (coordinate_system(tags), channels[0].size());
-    let (transform, offset) = match transform(tags) {
+    let size = channels[0].size();
+    let (transform, offset) = match own_transform {
         Some(own) => (Some(own), system.sample_offset()),
         None => (about.transform, 0.5),
     };
-    let system = about.system.take().filter(|_| system.named_system().is_none()).unwrap_or(system);
+    let system = about.system.take().filter(|_| lacks.system).unwrap_or(system);
     let mut place = transform.and_then(|transform| Place::new(system, transform, offset, size));
     let format = short(tags, Tag::SampleFormat, 1);
     let (unsigned, float) = (format == 1, format == 3);
@@ -62,8 +64,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     };
     let mut decoded = colour::heights(channels, units, options.encoding, progress)?;
     if let Some(mask) = read_mask(path, progress)?.filter(|mask| mask.size() == size) {
-        decoded.values =
-            decoded.values.zip(&mask, progress, |value, mask| if mask > 0.0 { value } else { f32::NAN })?;
+        decoded.values = masked(&decoded.values, &mask, progress)?;
     }
     about.unit = place.as_mut().and_then(|place| place.georef.take_vertical_unit()).or(about.unit);
     about.measure(&mut decoded, progress)?;
@@ -125,20 +126,19 @@ fn read_channels(
     let present =
         red.zip(green, progress, |red, green| apart(red) + apart(green))?
             .zip(blue, progress, |others, blue| others + apart(blue))?;
-    let voided =
-        |field: &Field| field.zip(&present, progress, |value, present| if present > 0.0 { value } else { f32::NAN });
+    let voided = |field: &Field| masked(field, &present, progress);
     Ok((channels.iter().take(3).map(voided).collect::<Result<_>>()?, white))
 }
 
 /// GDAL's mask, which is 0 at a void: a later image in the file, or a file beside it.
 fn read_mask(path: &Path, progress: &Progress) -> Result<Option<Field>> {
-    let (first, beside) = (Opener::new(path, 0), path.with_added_extension("msk"));
+    let (first, beside) = (Opener::new(path, 0), files::beside(path, "msk"));
     let mut tags = first.open()?;
     let kinds = std::iter::from_fn(|| tags.next_image().ok().map(|()| short(&mut tags, Tag::NewSubfileType, 0)));
-    let mut opener = match kinds.take(MOST_IMAGES).position(|kind| kind == MASK) {
-        Some(later) => Opener::new(path, later + 1),
-        None if beside.is_file() => Opener::new(&beside, 0),
-        None => return Ok(None),
+    let mut opener = match (kinds.take(MOST_IMAGES).position(|kind| kind == MASK), &beside) {
+        (Some(later), _) => Opener::new(path, later + 1),
+        (_, Some(beside)) => Opener::new(beside, 0),
+        _ => return Ok(None),
     };
     opener.declare_grey()?;
     Ok(samples::read(&opener, 1, 1, false, f32::NAN, progress)?.pop())
