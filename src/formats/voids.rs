@@ -36,7 +36,11 @@ pub fn fill(field: &mut Field) -> Result<usize> {
     let count: usize = (0..field.rows()).into_par_iter().map_init(|| vec![0.0; field.columns()], count_row).sum();
     if count > 0 {
         ensure!(count < field.all().area(), "it holds no heights, only voids");
-        memory::require(field.all().area() * 10 + count * 12, "filling the voids")?;
+        // At worst each void is a run of its own.
+        memory::require(
+            field.all().area() * 10 + count * 8 + count.min(field.all().area() - count + field.rows()) * 64,
+            "filling the voids",
+        )?;
         let mut raster = field.read(field.all());
         fill_raster(&mut raster);
         let span = field.span();
@@ -46,31 +50,62 @@ pub fn fill(field: &mut Field) -> Result<usize> {
     Ok(count)
 }
 
+/// Voids side by side in one row, and the values that they are about to take.
+struct Run {
+    row: usize,
+    first: usize,
+    next: Vec<f32>,
+}
+
 /// Starts from a filled half-size copy, then relaxes towards a soap film.
 fn fill_raster(raster: &mut Raster) {
     let (columns, rows) = (raster.columns, raster.rows);
-    let voids: Vec<usize> = (0..raster.values.len()).filter(|&index| raster.values[index].is_nan()).collect();
-    if voids.is_empty() {
+    let mut runs: Vec<Run> = (0..rows).into_par_iter().flat_map_iter(|row| runs_in(raster, row)).collect();
+    if runs.is_empty() {
         return;
     }
     let mut half = Raster::from_fn(columns.div_ceil(2), rows.div_ceil(2), |c, r| {
-        let four = (0..4).map(|k| raster.get((2 * c + k % 2).min(columns - 1), (2 * r + k / 2).min(rows - 1)));
-        let (sum, count) =
-            four.filter(|value| !value.is_nan()).fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-        sum / count
+        let four = [0, 1, 2, 3].map(|k| raster.get((2 * c + k % 2).min(columns - 1), (2 * r + k / 2).min(rows - 1)));
+        let known = four.into_iter().filter(|value| !value.is_nan());
+        known.clone().sum::<f32>() / known.count() as f32
     });
     fill_raster(&mut half);
-    let mut update = |value: &(dyn Fn(&Raster, usize, usize) -> f32 + Sync)| {
-        let values: Vec<f32> =
-            voids.par_iter().with_min_len(4096).map(|index| value(raster, index % columns, index / columns)).collect();
-        voids.iter().zip(values).for_each(|(&index, value)| raster.values[index] = value);
-    };
-    update(&|_, c, r| half.bilinear((c as f32 - 0.5) / 2.0, (r as f32 - 0.5) / 2.0));
+    update(raster, &mut runs, |_, Run { row, first, next }| {
+        for (c, next) in (*first..).zip(next) {
+            *next = half.bilinear((c as f32 - 0.5) / 2.0, (*row as f32 - 0.5) / 2.0);
+        }
+    });
     for _ in 0..RELAXATIONS {
-        update(&|raster, c, r| {
-            let across = raster.get(c.saturating_sub(1), r) + raster.get((c + 1).min(columns - 1), r);
-            let down = raster.get(c, r.saturating_sub(1)) + raster.get(c, (r + 1).min(rows - 1));
-            0.1 * raster.get(c, r) + 0.225 * (across + down)
-        });
+        update(raster, &mut runs, relax);
+    }
+}
+
+fn runs_in(raster: &Raster, row: usize) -> impl Iterator<Item = Run> {
+    let mut end = 0;
+    raster.row(row).chunk_by(|a, b| a.is_nan() == b.is_nan()).filter_map(move |values| {
+        end += values.len();
+        values[0].is_nan().then(|| Run { row, first: end - values.len(), next: values.into() })
+    })
+}
+
+/// Every run is worked out before any is stored, so the result does not depend on their order.
+fn update(raster: &mut Raster, runs: &mut [Run], work: impl Fn(&Raster, &mut Run) + Sync) {
+    runs.par_iter_mut().with_min_len(64).for_each(|run| work(raster, run));
+    for Run { row, first, next } in runs {
+        raster.values[*row * raster.columns + *first..][..next.len()].copy_from_slice(next);
+    }
+}
+
+fn relax(raster: &Raster, Run { row, first, next }: &mut Run) {
+    let (count, line) = (next.len(), raster.row(*row));
+    let [north, own, south] =
+        [row.saturating_sub(1), *row, (*row + 1).min(raster.rows - 1)].map(|r| &raster.row(r)[*first..][..count]);
+    // `next` first gathers the neighbours to the west and the east. At the border a vertex is its own.
+    next[0] = line[first.saturating_sub(1)];
+    next[1..].copy_from_slice(&own[..count - 1]);
+    next.iter_mut().zip(&own[1..]).for_each(|(sum, east)| *sum += east);
+    next[count - 1] += line[(*first + count).min(line.len() - 1)];
+    for c in 0..count {
+        next[c] = 0.1 * own[c] + 0.225 * (next[c] + (north[c] + south[c]));
     }
 }

@@ -6,9 +6,9 @@ use crate::base::Progress;
 use crate::base::files::{self, Batch};
 use crate::terrain::{Field, Raster, Terrain, TileAt};
 use crate::view::Asset;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rayon::prelude::*;
-use rusqlite::{Connection, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, TransactionBehavior, params};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +19,7 @@ const SCHEMA: &str = "
     CREATE TABLE images (name TEXT PRIMARY KEY, data BLOB NOT NULL);";
 /// Tiles are compressed this many at a time, while the batch before goes into the file.
 const BATCH: usize = 512;
+const READ_ONLY: &str = "it or its folder is read-only; save it somewhere else";
 
 #[derive(Clone)]
 pub struct Store {
@@ -52,11 +53,15 @@ impl Store {
             .create(snapshot, progress),
             None => self.create(snapshot, progress),
         };
+        let refused = |error: &anyhow::Error| {
+            error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) == Some(ErrorCode::ReadOnly)
+        };
+        let saved = saved.map_err(|error| if refused(&error) { anyhow!(READ_ONLY) } else { error });
         saved.with_context(|| format!("cannot save {}", self.path.display()))
     }
 
     fn update(&self, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
-        ensure!(!self.path.metadata()?.permissions().readonly(), "it is read-only; save under another name");
+        ensure!(!self.path.metadata()?.permissions().readonly(), READ_ONLY);
         let mut database = connect(&self.path)?;
         let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let same = Some(Manifest::read(&transaction)?.revision) == self.revision;

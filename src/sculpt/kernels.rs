@@ -110,20 +110,21 @@ impl Kernel {
             }),
             Brush::Flatten | Brush::SetHeight | Brush::Ramp => {
                 let mode = if stroke.brush == Brush::Flatten { stroke.mode } else { FlattenMode::Both };
-                let blend = match mode {
-                    FlattenMode::Raise => Blend::Max,
-                    FlattenMode::Lower => Blend::Min,
-                    _ => Blend::Replace,
-                };
+                // How far the goal may lie below and above the ground.
+                let [cut, fill] =
+                    [FlattenMode::Raise, FlattenMode::Lower].map(|only| if mode == only { 0.0 } else { f32::INFINITY });
                 run!(
                     Target::Surface,
                     dabs,
                     |dab, _| self.plane(stroke, &grid, dab),
                     |(origin, level, tilt, limits), under, row| {
                         let at = offsets(&grid, under, *origin);
-                        let rise =
-                            |c: usize| lesser(greater(tilt.x * at.x[c] + tilt.y * at.z[c], limits[0]), limits[1]);
-                        towards(under, row, under.dab.strength.abs(), |c, own| blend.apply(own, level + rise(c)));
+                        let mut goal = [0.0; TILE];
+                        for c in 0..TILE {
+                            let rise = lesser(greater(tilt.x * at.x[c] + tilt.y * at.z[c], limits[0]), limits[1]);
+                            goal[c] = lesser(greater(level + rise, row[c] - cut), row[c] + fill);
+                        }
+                        towards(under, row, under.dab.strength.abs(), |c, _| goal[c]);
                     }
                 )
             }

@@ -221,7 +221,8 @@ impl Interface {
             (Action::Save | Action::SaveAs, _) => self.save(action == Action::SaveAs, editor),
             (Action::ExportAgain, Some(export)) => editor.submit(Command::Export(export)),
             (Action::Export | Action::ExportAgain, _) => {
-                self.dialog = Some(Dialog::export(self.tried_export.clone(), editor))
+                let earlier = editor.project_path().and_then(|project| self.preferences.exports.get(project));
+                self.dialog = Some(Dialog::export(self.tried_export.as_ref().or(earlier).cloned(), editor))
             }
             (Action::Screenshot, _) => self.dialog = Some(Dialog::screenshot(editor)),
             (Action::Shortcuts, _) => self.dialog = Some(Dialog::Shortcuts),

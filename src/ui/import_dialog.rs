@@ -1,5 +1,6 @@
 //! The Open dialog: a path, the options that correct an import, and a preview of what they give.
 
+use super::folder_list::FolderList;
 use super::form::Form;
 use super::path_field::PathField;
 use super::theme::ERROR;
@@ -24,6 +25,7 @@ struct Preview {
 
 pub struct ImportDialog {
     path: PathField,
+    folder: FolderList,
     options: Import,
     /// What the preview is of, or is being made of.
     previewed: Option<Import>,
@@ -33,7 +35,14 @@ pub struct ImportDialog {
 
 impl ImportDialog {
     pub fn new(options: Import) -> Self {
-        Self { path: PathField::to_open(&options.path, &[]), options, previewed: None, job: None, preview: None }
+        Self {
+            path: PathField::to_open(&options.path, &[]),
+            folder: FolderList::default(),
+            options,
+            previewed: None,
+            job: None,
+            preview: None,
+        }
     }
 
     pub fn import(&self) -> Import {
@@ -52,6 +61,9 @@ impl ImportDialog {
         let import = self.import();
         if !import.path.is_file() || project::is_named(&import.path) {
             hint(ui, &format!("A project, or a heightmap: {}.", crate::formats::HEIGHTMAP_EXTENSIONS.join(", ")));
+            if let Some(picked) = self.folder.show(ui, &import.path) {
+                self.path = PathField::to_open(&picked, &[]);
+            }
             return entered;
         }
         Form::new(ui, editor).edit(&mut self.options);

@@ -3,6 +3,7 @@
 mod actions;
 mod chrome;
 mod dialogs;
+mod folder_list;
 mod form;
 mod gizmos;
 mod import_dialog;
@@ -214,6 +215,7 @@ impl Interface {
                     // The numbers must be read first, so whatever waited for the export is called off.
                     (self.dialog, self.after_writing) = (Some(Dialog::Exported(engine, results)), None);
                 }
+                self.preferences.remember_export(editor.project_path(), &export);
                 self.last_export = Some(export);
             }
             Command::Render { path: Some(path), .. } => self.tell(format!("saved {}", path.display()), false),

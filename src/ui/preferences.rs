@@ -1,10 +1,14 @@
 //! What is remembered from one run to the next.
 
 use crate::base::{files, schema};
+use crate::editor::Export;
 use crate::formats::Import;
 use crate::sculpt::Stroke;
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 const RECENT_FILES: usize = 10;
 
@@ -45,7 +49,9 @@ pub struct Preferences {
     pub brush: BrushSettings,
     pub presets: BTreeMap<String, BrushSettings>,
     pub recent: Vec<Import>,
-    /// Whether the presets or the recent files have changed since they were saved.
+    /// How each recent project was last exported.
+    pub exports: BTreeMap<PathBuf, Export>,
+    /// Whether the presets, the recent files or their exports have changed since they were saved.
     #[serde(skip)]
     pub added_to: bool,
 }
@@ -63,6 +69,7 @@ impl Default for Preferences {
             brush: BrushSettings::default(),
             presets: BTreeMap::new(),
             recent: Vec::new(),
+            exports: BTreeMap::new(),
             added_to: false,
         }
     }
@@ -93,6 +100,16 @@ impl Preferences {
     /// Saves what a crash should not take. The rest is saved on closing.
     pub fn save_additions(&mut self) -> anyhow::Result<()> {
         if std::mem::take(&mut self.added_to) { self.save() } else { Ok(()) }
+    }
+
+    pub fn remember_export(&mut self, project: Option<&Path>, export: &Export) {
+        if let (Some(project), Ok(path)) = (project, std::path::absolute(&export.path))
+            && path.to_str().is_some()
+        {
+            self.exports.insert(project.into(), Export { path, ..export.clone() });
+            self.exports.retain(|project, _| self.recent.iter().any(|known| known.path == *project));
+            self.added_to = true;
+        }
     }
 
     pub fn remember(&mut self, import: &Import) {

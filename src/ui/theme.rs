@@ -40,7 +40,7 @@ icons! {
     NOISE = AudioWaveform, CLONE = Copy, STAMP = Stamp, ERODE = CloudRain, ERASE = Eraser, HOLE = CircleDashed,
     MASK = Shield, PAINT = Paintbrush, ROAD = Route, RIVER = Waypoints, RULER = Ruler, LIGHT = Lightbulb,
     SHOWN = Eye, HIDDEN = EyeOff, LOCKED = Lock, UNLOCKED = LockOpen, ADD = Plus, REMOVE = Trash, UP = ChevronUp,
-    DOWN = ChevronDown, MERGE = Merge, RENAME = Pencil, DICE = Dices,
+    DOWN = ChevronDown, MERGE = Merge, RENAME = Pencil, DICE = Dices, FOLDER = Folder, TERRAIN = Mountain,
 }
 
 struct Clipboard(arboard::Clipboard);

@@ -1,9 +1,10 @@
 //! Damaged files give an error or a sound terrain, and never a panic.
 
-use crate::imports::{ASC, terragen};
-use crate::rig::{Rig, soak};
+use crate::imports::{ASC, TOKYO, terragen};
+use crate::rig::{Rig, root, soak};
 use crate::{refuse, run};
 use fastrand::Rng;
+use serde_json::{Value, json};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 fn damaged(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
@@ -31,11 +32,19 @@ fn damaged_heightmaps() {
         .into_iter()
         .for_each(|name| drop(run!(rig, "export", "path": rig.path(name))));
     rig.write("a.asc", ASC.as_bytes());
-    for name in ["a.asc", "a.ter", "N10E010.hgt", "a.tif", "a.png", "a.exr", "a.r32", "a.raw.json"] {
+    image::GrayImage::new(2, 2).save(rig.path("b.png")).unwrap();
+    rig.write("b.pgw", b"30\n0\n0\n-20\n500000\n4000000\n");
+    rig.write("b.prj", format!(r#"{TOKYO},VERTCS["é",UNIT["Foot_US",0.3048006]]"#).as_bytes());
+    let band = r#"<PAMRasterBand band="1"><NoDataValue>9</NoDataValue><Scale>1e3</Scale></PAMRasterBand>"#;
+    let auxiliary = format!("<PAMDataset><GeoTransform>0, 7e1, 0, 900, 0, -7e1</GeoTransform>{band}</PAMDataset>");
+    rig.write("a.png.aux.xml", auxiliary.as_bytes());
+    let alone = ["a.asc", "a.ter", "N10E010.hgt", "a.tif", "a.png", "a.exr", "a.r32"].map(|name| (name, name));
+    let beside = [("a.raw.json", "a.raw"), ("b.pgw", "b.png"), ("b.prj", "b.png"), ("a.png.aux.xml", "a.png")];
+    for (name, opened) in beside.into_iter().chain(alone) {
         let sound = std::fs::read(rig.path(name)).unwrap();
         for round in 0..400 * soak() {
             rig.write(name, &damaged(&mut rng, &sound));
-            let line = serde_json::json!({ "op": "open", "path": rig.path(name.trim_end_matches(".json")) });
+            let line = json!({ "op": "open", "path": rig.path(opened) });
             if catch_unwind(AssertUnwindSafe(|| rig.attempt(&line)))
                 .unwrap_or_else(|_| panic!("{name}, round {round}"))
                 .is_ok()
@@ -46,6 +55,7 @@ fn damaged_heightmaps() {
                 );
             }
         }
+        rig.write(name, &sound);
     }
 }
 
@@ -57,10 +67,62 @@ fn a_damaged_project_is_refused_or_whole_and_is_left_untouched() {
     for round in 0..300 * soak() {
         let bytes = damaged(&mut rng, &sound);
         let path = rig.write("a.orogen", &bytes);
-        refused += usize::from(rig.attempt(&serde_json::json!({ "op": "open", "path": path })).is_err());
+        refused += usize::from(rig.attempt(&json!({ "op": "open", "path": path })).is_err());
         assert!(rig.state() == state && std::fs::read(path).unwrap() == bytes, "round {round}");
     }
     assert!(refused > 50);
+}
+
+/// Changes one value somewhere in `value`, or drops or repeats an item of a list.
+fn alter(rng: &mut Rng, value: &mut Value) {
+    match value {
+        Value::Object(fields) if !fields.is_empty() => {
+            let at = rng.usize(..fields.len());
+            alter(rng, fields.values_mut().nth(at).unwrap());
+        }
+        Value::Array(items) if !items.is_empty() => match (rng.usize(..items.len()), rng.u8(..8)) {
+            (at, 0) => drop(items.remove(at)),
+            (at, 1) => items.push(items[at].clone()),
+            (_, 2) => items.clear(),
+            (at, _) => alter(rng, &mut items[at]),
+        },
+        Value::Bool(on) => *on = !*on,
+        Value::String(text) => *text = ["", "Base", "rock", "../a"][rng.usize(..4)].into(),
+        _ => {
+            *value =
+                json!([0, 1, 2, 200, 4_000_000_000u32, -1, 1e-30, 1e30, -1e30, 1e300, null])[rng.usize(..11)].clone()
+        }
+    }
+}
+
+/// Checksums stop chance damage before the manifest is parsed, so this writes a changed one as another program would.
+#[test]
+fn a_project_with_strange_contents_is_refused_or_can_be_worked_on() {
+    let (mut rng, mut rig, mut opened) = (Rng::with_seed(6), Rig::new(), 0);
+    let path = rig.write("a.orogen", &std::fs::read(root().join("tests/fixtures/version-1.orogen")).unwrap());
+    let database = rusqlite::Connection::open(&path).unwrap();
+    database.execute_batch("PRAGMA synchronous = OFF").unwrap();
+    let blob: Vec<u8> = database.query_row("SELECT data FROM manifest", [], |row| row.get(0)).unwrap();
+    let sound: Value = serde_json::from_slice(&zstd::decode_all(&blob[..]).unwrap()).unwrap();
+    for round in 0..150 * soak() {
+        let mut manifest = sound.clone();
+        let part = ["grid", "layers", "active", "planes", "look", "look", "georef", "desk", "desk"][rng.usize(..9)];
+        alter(&mut rng, &mut manifest[part]);
+        let text = manifest.to_string();
+        database.execute("UPDATE manifest SET data = ?", [zstd::encode_all(text.as_bytes(), 1).unwrap()]).unwrap();
+        let work = AssertUnwindSafe(|| {
+            rig.attempt(&json!({ "op": "open", "path": path })).ok()?;
+            rig.attempt(&json!({ "op": "stroke", "brush": "raise", "radius": 9, "points": [[0, 0]] })).ok();
+            rig.attempt(&json!({ "op": "export", "path": rig.path("a.tif") })).ok();
+            rig.attempt(&json!({ "op": "resample", "columns": 20, "rows": 30 })).ok();
+            rig.picture([16, 16]);
+            assert!(rig.heights().values.iter().all(|height| height.is_finite()));
+            Some(())
+        });
+        opened +=
+            usize::from(catch_unwind(work).unwrap_or_else(|_| panic!("round {round}: {}", manifest[part])).is_some());
+    }
+    assert!((30 * soak()..130 * soak()).contains(&opened), "{opened}");
 }
 
 #[test]

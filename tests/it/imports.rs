@@ -258,7 +258,7 @@ fn the_largest_usual_png_opens() {
     near(rig.height(8000.0, -8000.0), 50, 1e-3);
 }
 
-const TOKYO: &str = r#"GEOGCS["GCS_Tokyo",DATUM["D_Tokyo",SPHEROID["Bessel_1841",6377397.155,299.1528128]],UNIT["Degree",0.0174532925199433]]"#;
+pub const TOKYO: &str = r#"GEOGCS["GCS_Tokyo",DATUM["D_Tokyo",SPHEROID["Bessel_1841",6377397.155,299.1528128]],UNIT["Degree",0.0174532925199433]]"#;
 
 #[test]
 fn a_prj_gives_the_units_and_is_kept_in_any_letter_case() {
