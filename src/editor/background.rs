@@ -65,8 +65,9 @@ impl Editor {
         match planned {
             Ok((_, None)) => {}
             Ok((line, Some(task))) => {
-                let mut bounds = self.bounds.clone();
+                let (mut bounds, op) = (self.bounds.clone(), command.op());
                 let measured = move |shop: &Workshop| {
+                    let _span = tracing::info_span!("command", op).entered();
                     let done = task(shop)?;
                     match &done.0 {
                         Outcome::Edited(document) => bounds.refresh(document.terrain.surface()),

@@ -90,6 +90,7 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
         let base = project.as_ref().and_then(|project| Some((project.path.clone(), project.revision?)));
         store = store.filter(|store| store.recovery.as_ref().is_some_and(|recovery| recovery.base == base));
         if unsaved || (base.is_none() && snapshot.document.terrain.grid().vertices() > LARGE) {
+            let _span = tracing::info_span!("autosave").entered();
             let mut own = store.clone().unwrap_or_else(|| {
                 let fields = project.map(|project| project.fields).unwrap_or_default();
                 Store {

@@ -4,7 +4,7 @@ use super::Interface;
 use super::actions::{Action, ENTRIES, MENUS};
 use super::leaving::Leaving;
 use super::theme;
-use super::widgets::{metres, segments, text_row, tip, toggle};
+use super::widgets::{close_on_escape, metres, segments, text_row, tip, toggle};
 use crate::editor::{Command, Editor};
 use crate::landform::{Filter, FilterMethod};
 use crate::terrain::Local;
@@ -66,6 +66,7 @@ impl Interface {
     }
 
     fn menu(&mut self, ui: &Ui, menu: &str, editor: &mut Editor) {
+        close_on_escape(ui);
         for entry in ENTRIES.iter().filter(|entry| entry.menu == menu) {
             if entry.parted {
                 ui.separator();

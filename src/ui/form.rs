@@ -50,8 +50,8 @@ impl<'a> Form<'a> {
         let (ui, choices) = (self.ui, schema::choices(shape));
         let optional = shape["type"][1] == "null" || shape["anyOf"].is_array();
         let kind = shape["type"].as_str().or(shape["type"][0].as_str()).unwrap_or_default();
+        let unset = shape["x-unset"].as_str().unwrap_or("Automatic");
         if !choices.is_empty() {
-            let unset = shape["x-unset"].as_str().unwrap_or("Automatic");
             let name = |option: &Value| option.as_str().map_or(unset.into(), title);
             let words = choices.into_iter().map(|(word, about)| (word.into(), about));
             let options: Vec<(Value, &str)> = optional.then_some((Value::Null, "")).into_iter().chain(words).collect();
@@ -64,8 +64,10 @@ impl<'a> Form<'a> {
             return set(value, picked.map(|index| options[index].0.clone()));
         }
         if optional {
-            let mut on = !value.is_null();
-            if ui.checkbox("##set", &mut on) {
+            let mut is_unset = value.is_null();
+            let clicked = ui.checkbox("##unset", &mut is_unset);
+            tip(ui, if is_unset { "Untick to set it yourself" } else { unset });
+            if clicked {
                 let middle = json!(self.slider_range(shape).map_or(0.0, |[low, high]| if low > 0.0 {
                     (low * high).sqrt().round().max(low)
                 } else {
@@ -76,7 +78,7 @@ impl<'a> Form<'a> {
                     .find(|start| !start.is_null())
                     .cloned()
                     .unwrap_or_default();
-                *value = if !on {
+                *value = if is_unset {
                     Value::Null
                 } else if kind == "integer" {
                     json!(start.as_f64().unwrap_or(0.0) as i64)
@@ -87,8 +89,8 @@ impl<'a> Form<'a> {
             }
             ui.same_line();
             ui.set_next_item_width(-1.0);
-            if !on {
-                ui.text_disabled(shape["x-unset"].as_str().unwrap_or("Automatic"));
+            if is_unset {
+                ui.text(unset);
                 return false;
             }
         }

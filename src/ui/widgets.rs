@@ -90,18 +90,23 @@ pub fn is_typing_a_fraction() -> bool {
     IN_FRACTION.get()
 }
 
-/// Whether a drop-down has closed on Esc since the last call. That press must then close nothing else.
+/// Whether a drop-down or a menu has closed on Esc since the last call. That press must then close nothing else.
 pub fn took_escape() -> bool {
     ESCAPED.take()
+}
+
+/// Closes the drop-down or menu that is being drawn, if Esc has been pressed.
+pub fn close_on_escape(ui: &Ui) {
+    if ui.is_key_pressed_no_repeat(Key::Escape) {
+        ESCAPED.set(true);
+        ui.close_current_popup();
+    }
 }
 
 /// A drop-down of `count` rows. Returns the index for which `row` said that it was clicked.
 pub fn drop_down(ui: &Ui, id: &str, shown: &str, count: usize, row: impl Fn(usize) -> bool) -> Option<usize> {
     let _open = ui.begin_combo_with_flags(format!("##{id}"), shown, ComboBoxFlags::HEIGHT_LARGE)?;
-    if ui.is_key_pressed_no_repeat(Key::Escape) {
-        ESCAPED.set(true);
-        ui.close_current_popup();
-    }
+    close_on_escape(ui);
     clicked(0..count, row)
 }
 

@@ -229,7 +229,7 @@ fn the_window_rests_guards_work_and_keeps_panels_from_sculpting() {
     let mut desktop = Desktop::new();
     run!(desktop.rig, "export", "path": desktop.rig.path("map.png"));
     let map = fs::read(desktop.rig.path("map.png")).unwrap();
-    desktop.open("map.png");
+    desktop.open("map.png --trace trace.json");
     desktop.rest();
     let uploaded =
         |desktop: &Desktop| desktop.lines("stats.jsonl").iter().map(|frame| number(frame, "upload_bytes")).sum::<f64>();
@@ -241,6 +241,11 @@ fn the_window_rests_guards_work_and_keeps_panels_from_sculpting() {
     desktop.rest();
     assert_eq!(uploaded(&desktop), before);
     desktop.drag("sleep 0.3 key Escape");
+    // A menu that stayed open would swallow the next press.
+    desktop.xdo("mousemove --window W 20 10 sleep 0.2 click 1");
+    desktop.rest();
+    desktop.xdo("key Escape");
+    desktop.rest();
     desktop.stroke("");
     assert_eq!(desktop.recorded(), 2);
     desktop.title_becomes("map* - Orogen");
@@ -255,6 +260,8 @@ fn the_window_rests_guards_work_and_keeps_panels_from_sculpting() {
     desktop.xdo("key Return");
     desktop.ends_cleanly();
     assert_eq!(fs::read(desktop.rig.path("map.png")).unwrap(), map);
+    let trace = fs::read_to_string(desktop.rig.path("trace.json")).unwrap();
+    assert!(trace.contains(r#""name":"command: save""#), "background jobs are traced");
     run!(desktop.rig, "open", "path": desktop.rig.path("map.png"));
     assert!(desktop.replay() == desktop.state_of("kept.orogen"));
     assert!(recovery::leftovers(&desktop.rig.path("data/orogen/recovery")).is_empty());
