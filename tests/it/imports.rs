@@ -228,6 +228,27 @@ fn a_half_float_exr_with_one_channel_opens() {
 }
 
 #[test]
+fn an_exr_opens_in_any_layout_of_blocks() {
+    use exr::prelude::*;
+    let (mut rig, (columns, rows)) = (Rig::new(), (70, 150));
+    let counts: Vec<u32> = (0..columns * rows).map(|index| index as u32 + 5).collect();
+    for (blocks, line_order, compression) in [
+        (Blocks::ScanLines, LineOrder::Decreasing, Compression::ZIP16),
+        (Blocks::ScanLines, LineOrder::Increasing, Compression::PIZ),
+        (Blocks::Tiles(Vec2(48, 100)), LineOrder::Unspecified, Compression::RLE),
+    ] {
+        let channels = [("A", FlatSamples::F32(vec![1.0; counts.len()])), ("Z", FlatSamples::U32(counts.clone()))];
+        let channels =
+            AnyChannels::sort(channels.into_iter().map(|(name, values)| AnyChannel::new(name, values)).collect());
+        let image =
+            Image::from_encoded_channels((columns, rows), Encoding { compression, blocks, line_order }, channels);
+        image.write().to_file(rig.path("a.exr")).unwrap();
+        run!(rig, "open", "path": rig.path("a.exr"));
+        assert!(rig.heights().values.into_iter().eq(counts.iter().map(|&count| count as f32)), "{compression}");
+    }
+}
+
+#[test]
 fn an_asc_as_people_save_it_reads_like_a_clean_one() {
     let mut rig = Rig::new();
     let utf16 = [0xFEFF].into_iter().chain(ASC.encode_utf16()).flat_map(u16::to_le_bytes).collect();

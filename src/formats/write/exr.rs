@@ -21,7 +21,8 @@ impl Sheet<'_> {
             Encoding::SMALL_LOSSLESS,
             pixels,
         ));
-        Ok(image.write().to_unbuffered(Interruptible(out, progress))?)
+        let report = |fraction: f64| _ = progress.reach((fraction * 1000.0) as usize, 1000);
+        Ok(image.write().on_progress(report).to_unbuffered(Interruptible(out, progress))?)
     }
 }
 
