@@ -89,7 +89,7 @@ impl App {
         app.begin()?;
         match recovery::folder().and_then(|folder| Autosave::start(&folder)) {
             Ok(autosave) => app.autosave = Some(autosave),
-            Err(error) => app.interface.tell(format!("unsaved work is not protected from a crash: {error:#}"), true),
+            Err(error) => app.interface.tell(recovery::unprotected(&error), true),
         }
         Ok(app)
     }

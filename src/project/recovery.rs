@@ -81,6 +81,11 @@ impl Drop for Autosave {
     }
 }
 
+/// What to tell the user when autosaving fails.
+pub fn unprotected(error: &anyhow::Error) -> String {
+    format!("unsaved work is not protected from a crash: {error:#}")
+}
+
 fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
     // Its own threads keep a long job from delaying it, and it from delaying a brush.
     let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(2).build() else { return };
@@ -106,7 +111,7 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
                 Ok(saved) => (store, failed) = (Some(saved), false),
                 Err(error) => {
                     if !failed {
-                        report.send(format!("unsaved work is not protected from a crash: {error:#}")).ok();
+                        report.send(unprotected(&error)).ok();
                     }
                     failed = true;
                 }

@@ -2,6 +2,7 @@
 
 use super::{Field, Row, TILE, Tile, TileAt};
 use crate::{choice, settings};
+use glam::DVec3;
 
 settings! {
     /// A layer's name and switches.
@@ -52,6 +53,13 @@ settings! {
         /// The material that covers the bed.
         #[schemars(extend("x-hidden" = true))]
         material: Option<String> = None,
+    }
+}
+
+impl Road {
+    /// Each point's x, y and z. The y means something only once the road has been laid.
+    pub fn positions(&self) -> impl Iterator<Item = DVec3> {
+        self.points.iter().map(|point| DVec3::new(point[0], point[1], point[point.len() - 1]))
     }
 }
 

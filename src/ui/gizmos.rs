@@ -103,8 +103,8 @@ impl Interface {
                         [colour[0], colour[1], colour[2], 0.5],
                     );
                 }
-                for point in &stored.points {
-                    canvas.dot(canvas.displayed(DVec3::new(point[0], point[1], point[point.len() - 1])), colour);
+                for point in stored.positions() {
+                    canvas.dot(canvas.displayed(point), colour);
                 }
             }
             if let Some(first) = tools.first_point {

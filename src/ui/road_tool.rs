@@ -46,18 +46,19 @@ impl Tools {
 
 /// The uppermost road that has a point under the pointer, and that point.
 fn gripped(editor: &Editor, pointer: &Pointer) -> Option<(Road, usize)> {
-    let near = |point: &Vec<f64>| {
-        let displayed = DVec3::new(point[0], point[1] * editor.desk.view.exaggeration, point[point.len() - 1]);
+    let near = |point: DVec3| {
+        let displayed = point.with_y(point.y * editor.desk.view.exaggeration);
         let pixel = editor.desk.camera.project(displayed, pointer.size);
         pixel.zip(pointer.at).is_some_and(|(pixel, at)| pixel.distance(at) < GRIP_PIXELS)
     };
-    editor.document().terrain.roads().rev().find_map(|road| Some((road.clone(), road.points.iter().position(near)?)))
+    editor.document().terrain.roads().rev().find_map(|road| Some((road.clone(), road.positions().position(near)?)))
 }
 
 /// Where a point at `at` lengthens the road least. The far end is preferred, and a click goes between two points only
 /// if it is nearly on their line.
 fn place_for(road: &Road, at: DVec2) -> usize {
-    let place = |index: usize| road.points.get(index).map(|point| DVec2::new(point[0], point[point.len() - 1]));
+    let places: Vec<DVec2> = road.positions().map(|point| point.xz()).collect();
+    let place = |index: usize| places.get(index).copied();
     let detour = |index: usize| match (place(index.wrapping_sub(1)), place(index)) {
         (Some(before), Some(after)) => 12.0 * (before.distance(at) + after.distance(at) - before.distance(after)),
         (Some(last), None) => last.distance(at),
