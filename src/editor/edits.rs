@@ -31,15 +31,15 @@ pub fn apply(command: &Command, document: &mut Document, shop: &Workshop) -> Res
             terrain.check_editable()?;
             terrain.set_ground(generate.run(&grid, &terrain.ground(), progress)?)?;
             if generate.blend == Blend::Replace {
-                [Plane::Flow, Plane::Wear, Plane::Deposit].into_iter().for_each(|plane| terrain.set_plane(plane, None));
+                for plane in [Plane::Flow, Plane::Wear, Plane::Deposit] {
+                    terrain.set_unprotected(plane, None, progress)?;
+                }
+                let height = generate.height_on(&grid);
+                document.look.fit_bands(match terrain.plane(Plane::Mask) {
+                    None => [height.min(0.0), height.max(0.0)],
+                    Some(_) => terrain.surface().span().pair(),
+                });
             }
-            let height = generate.height_on(&grid);
-            let whole = generate.blend == Blend::Replace && terrain.plane(Plane::Mask).is_none();
-            document.look.fit_bands(if whole {
-                [height.min(0.0), height.max(0.0)]
-            } else {
-                terrain.surface().span().pair()
-            });
         }
         Command::Erode(erode) => run_erosion(erode, terrain, &document.look, shop)?,
         Command::Filter(filter) => {
@@ -116,8 +116,7 @@ fn run_erosion(erode: &Erode, terrain: &mut Terrain, look: &crate::view::Look, s
         }
         terrain.set_plane(plane, Some(moved));
     }
-    terrain.set_plane(Plane::Flow, Some(eroded.flow));
-    Ok(())
+    terrain.set_unprotected(Plane::Flow, Some(eroded.flow), progress)
 }
 
 /// Takes a reshaped terrain, and moves all else that belongs to a place on the ground along with it.

@@ -111,7 +111,7 @@ fn coarsened(terrain: &Terrain, known: &OnceLock<Terrain>, shop: &Workshop) -> R
     let grid = terrain.grid().coarsened(STAND_IN_SIDE);
     let coarse = terrain.regridded(
         grid,
-        |field| resample(field, (grid.columns, grid.rows), &shop.progress),
+        |field, _| resample(field, (grid.columns, grid.rows), &shop.progress),
         DAffine2::IDENTITY,
     )?;
     Ok(known.get_or_init(|| coarse).clone())

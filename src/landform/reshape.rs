@@ -1,7 +1,7 @@
 //! Changes to the grid itself. Every layer, plane and road goes along.
 
 use crate::base::Progress;
-use crate::terrain::{Field, Grid, Orientation, Terrain, resample};
+use crate::terrain::{Beyond, Field, Grid, Orientation, Terrain, resample};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::{DAffine2, DMat2, DVec2, I64Vec2};
@@ -13,7 +13,12 @@ pub struct Reshaped {
 }
 
 impl Reshaped {
-    fn new(old: &Terrain, grid: Grid, moved: DAffine2, remap: impl Fn(&Field) -> Result<Field>) -> Result<Self> {
+    fn new(
+        old: &Terrain,
+        grid: Grid,
+        moved: DAffine2,
+        remap: impl Fn(&Field, Beyond) -> Result<Field>,
+    ) -> Result<Self> {
         Ok(Self { terrain: old.regridded(grid, remap, moved)?, moved })
     }
 }
@@ -38,7 +43,7 @@ impl Resize {
         if grid != asked {
             progress.note(format!("{asked} is over the limit; the grid is {grid}"));
         }
-        let remap = |field: &Field| resample(field, (grid.columns, grid.rows), progress);
+        let remap = |field: &Field, _| resample(field, (grid.columns, grid.rows), progress);
         Reshaped::new(terrain, grid, DAffine2::from_scale(grid.extent() / old.extent()), remap)
     }
 }
@@ -70,7 +75,7 @@ impl Crop {
 }
 
 settings! {
-    /// Adds ground on each side, in metres, at the height of the edge.
+    /// Adds ground on each side, in metres, that continues smoothly from the edge.
     pub struct Extend {
         #[schemars(range(min = 0, max = 1e8), extend("x-soft" = [0, 2000], "x-unit" = "m"))]
         west: f64 = 0.0,
@@ -98,11 +103,7 @@ fn window(terrain: &Terrain, corner: I64Vec2, size: (usize, usize), progress: &P
     let (old, metric) = (terrain.grid(), Grid::metric(size.0, size.1));
     let [width, length] = (metric.last() * old.cell()).to_array();
     let grid = Grid { width, length, ..metric }.checked()?;
-    let remap = |field: &Field| {
-        field.rearranged(size, progress, |r, out| {
-            field.read_spaced(corner.x as isize, corner.y as isize + r as isize, 1, out)
-        })
-    };
+    let remap = |field: &Field, beyond| field.window(corner, size, beyond, progress);
     Reshaped::new(
         terrain,
         grid,
@@ -163,5 +164,7 @@ fn oriented(terrain: &Terrain, orientation: Orientation, progress: &Progress) ->
     let signs = DVec2::from([mirrored, flipped].map(|reversed| if reversed { -1.0 } else { 1.0 }));
     let swap = if transposed { DMat2::from_cols(DVec2::Y, DVec2::X) } else { DMat2::IDENTITY };
     let moved = DAffine2::from_mat2(DMat2::from_diagonal(signs) * swap);
-    Reshaped::new(terrain, if transposed { turned } else { old }, moved, |field| field.oriented(orientation, progress))
+    Reshaped::new(terrain, if transposed { turned } else { old }, moved, |field, _| {
+        field.oriented(orientation, progress)
+    })
 }

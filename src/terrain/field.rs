@@ -76,11 +76,85 @@ impl Field {
         Ok(field)
     }
 
+    /// Like [`Field::from_bands`], but a tile for which `level` knows one value costs no memory and no arithmetic.
+    /// `fill` gets runs of the others, one tile high.
+    pub fn sparse(
+        size: (usize, usize),
+        progress: &Progress,
+        level: impl Fn(Rect) -> Option<f32>,
+        fill: impl Fn(Rect, &mut [f32]) + Sync,
+    ) -> Result<Self> {
+        let (mut field, dense) = Self::levelled(size, level);
+        field.refill(&dense, progress, fill)?;
+        Ok(field)
+    }
+
+    /// A field with the tiles that are level, and the places of the others.
+    fn levelled((columns, rows): (usize, usize), level: impl Fn(Rect) -> Option<f32>) -> (Self, Vec<TileAt>) {
+        let all = Rect::sized(columns, rows);
+        let usual = level(Rect::sized(TILE, TILE).clip(all)).unwrap_or(0.0);
+        let mut field = Self::flat(columns, rows, usual);
+        let mut dense = Vec::new();
+        for at in all.tiles() {
+            match level(at.rect().clip(all)) {
+                Some(value) => drop(field.set(at, Tile::Flat(value))),
+                None => dense.push(at),
+            }
+        }
+        (field, dense)
+    }
+
+    /// Writes `tiles`, which are in order, anew. `fill` gets each run of them, one tile high.
+    pub fn refill(
+        &mut self,
+        tiles: &[TileAt],
+        progress: &Progress,
+        fill: impl Fn(Rect, &mut [f32]) + Sync,
+    ) -> Result<()> {
+        self.require_tiles(tiles.len())?;
+        let runs: Vec<&[TileAt]> = tiles.chunk_by(|a, b| a.row == b.row && a.column + 1 == b.column).collect();
+        let make = |run: &&[TileAt]| {
+            progress.advance(runs.len())?;
+            let rect = run[0].rect().join(run[run.len() - 1].rect()).clip(self.all());
+            let mut values = vec![0.0; rect.area()];
+            fill(rect, &mut values);
+            Ok(cut_band(&values, rect.columns()))
+        };
+        let made = runs.par_iter().map(make).collect::<Result<Vec<_>>>()?;
+        self.set_all(tiles, made.into_iter().flatten());
+        Ok(())
+    }
+
+    /// Puts what `make` gives in place of each of `tiles`, on every core.
+    pub fn remake(
+        &mut self,
+        tiles: &[TileAt],
+        progress: &Progress,
+        make: impl Fn(TileAt) -> Tile + Sync,
+    ) -> Result<()> {
+        let batches = tiles.len().div_ceil(BLOCK);
+        let batch = |batch: &[TileAt]| {
+            progress.advance(batches)?;
+            Ok(batch.iter().map(|&at| make(at)).collect::<Vec<_>>())
+        };
+        let made = tiles.par_chunks(BLOCK).map(batch).collect::<Result<Vec<_>>>()?;
+        self.set_all(tiles, made.into_iter().flatten());
+        Ok(())
+    }
+
+    fn set_all(&mut self, places: &[TileAt], tiles: impl Iterator<Item = Tile>) {
+        for (at, tile) in places.iter().zip(tiles) {
+            self.set(*at, tile);
+        }
+    }
+
+    /// Fails unless this many more tiles of samples fit in memory.
+    pub fn require_tiles(&self, count: usize) -> Result<()> {
+        memory::require(count * TILE_BYTES, &format!("a grid of {} × {}", self.columns, self.rows))
+    }
+
     /// Every value put through `change`.
     pub fn map(&self, progress: &Progress, change: impl Fn(f32) -> f32 + Sync) -> Result<Self> {
-        if let Some(value) = self.constant() {
-            return Ok(Self::flat(self.columns, self.rows, change(value)));
-        }
         self.zip(
             self,
             progress,
@@ -91,25 +165,11 @@ impl Field {
 
     /// Every pair of values put through `combine`.
     pub fn zip(&self, other: &Self, progress: &Progress, combine: impl Fn(f32, f32) -> f32 + Sync) -> Result<Self> {
-        Self::from_tiles(self.size(), progress, |rect| {
-            let (a, b) = (self.tile_of(rect.c0, rect.r0), other.tile_of(rect.c0, rect.r0));
-            vectorised(
-                #[inline(always)]
-                || {
-                    Tile::build(
-                        rect.columns(),
-                        rect.rows(),
-                        #[inline(always)]
-                        |r, row| {
-                            let (a, b) = (a.row(r), b.row(r));
-                            for c in 0..TILE {
-                                row[c] = combine(a[c], b[c]);
-                            }
-                        },
-                    )
-                },
-            )
-        })
+        let level = |rect: Rect| Some(combine(self.constant_in(rect)?, other.constant_in(rect)?));
+        let (mut field, dense) = Self::levelled(self.size(), level);
+        field.require_tiles(dense.len())?;
+        field.remake(&dense, progress, |at| self.tile(at).zip(other.tile(at), at.rect().clip(self.all()), &combine))?;
+        Ok(field)
     }
 
     /// Changes every value where it lies, so that a field with no snapshot takes no more memory.
@@ -251,8 +311,24 @@ impl Field {
 
     /// The value, if every tile is flat at one.
     pub fn constant(&self) -> Option<f32> {
-        let first = Tile::Flat(self.get(0, 0));
-        self.all().tiles().all(|at| self.tile(at).is(&first)).then(|| self.get(0, 0))
+        self.constant_in(self.all())
+    }
+
+    /// The value, if every tile that `rect` touches is flat at one. `rect` must be on the grid.
+    pub fn constant_in(&self, rect: Rect) -> Option<f32> {
+        let first = self.tile_of(rect.c0, rect.r0);
+        let Tile::Flat(value) = first else { return None };
+        rect.tiles().all(|at| self.tile(at).is(first)).then_some(*value)
+    }
+
+    /// Makes finite whatever lies past the grid's edge, as [`Tile`] promises.
+    pub fn mend_padding(&mut self) {
+        let all = self.all();
+        let east = Rect { c0: self.columns - 1, ..all };
+        let south = Rect { r0: self.rows - 1, ..all };
+        for at in east.tiles().chain(south.tiles()) {
+            self.set(at, self.tile(at).made_finite());
+        }
     }
 
     /// Whether neither has been written since one was cloned from the other.

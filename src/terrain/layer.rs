@@ -137,6 +137,9 @@ pub(super) fn compose<'a>(layers: impl Iterator<Item = &'a Layer>, at: TileAt) -
     match parts[..] {
         [] => Tile::Flat(0.0),
         [Part { heights, coverage: None, weight: 1.0 }] => heights.clone(),
+        _ if parts.iter().all(|part| part.heights.rows().is_none() && part.coverage.is_none()) => {
+            Tile::Flat(parts.iter().fold(0.0, |sum, part| sum + part.heights.get(0, 0) * part.weight))
+        }
         _ => crate::base::vectorised(
             #[inline(always)]
             || {

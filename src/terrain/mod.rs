@@ -15,6 +15,7 @@ mod raster;
 mod resample;
 mod stack;
 mod tile;
+mod window;
 
 pub use bounds::{Bounds, Span};
 pub use edit::{Target, TileEdit};
@@ -25,9 +26,10 @@ pub use local::Local;
 pub use orientation::Orientation;
 pub use pick::{Ray, height_at, height_near};
 pub use raster::Raster;
-pub use resample::{blur, resample};
+pub use resample::{blur, resample, resample_spaced};
 pub use stack::{MAX_MATERIALS, Plane, Terrain};
 pub use tile::{Row, TILE, TILE_BYTES, Tile, TileAt};
+pub use window::Beyond;
 
 /// Brushes, generators and filters keep heights within this many metres of zero.
 pub const MAX_HEIGHT: f32 = 100_000.0;

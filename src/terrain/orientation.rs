@@ -1,6 +1,6 @@
 //! Turning and mirroring a field.
 
-use super::Field;
+use super::{Field, Rect};
 use crate::base::Progress;
 use anyhow::Result;
 
@@ -35,31 +35,23 @@ impl Field {
             return Ok(self.clone());
         }
         let size = if transposed { (self.rows(), self.columns()) } else { self.size() };
-        self.rearranged(size, progress, |r, out| {
-            let r = if flipped { size.1 - 1 - r } else { r };
-            match transposed {
-                true => out.iter_mut().enumerate().for_each(|(c, out)| *out = self.get(r, c)),
-                false => self.read_row(0, r, out),
+        let source = |rect: Rect| {
+            let (c0, c1) = if mirrored { (size.0 - rect.c1, size.0 - rect.c0) } else { (rect.c0, rect.c1) };
+            let (r0, r1) = if flipped { (size.1 - rect.r1, size.1 - rect.r0) } else { (rect.r0, rect.r1) };
+            if transposed { Rect { c0: r0, r0: c0, c1: r1, r1: c1 } } else { Rect { c0, r0, c1, r1 } }
+        };
+        let fill = |rect: Rect, out: &mut [f32]| {
+            for (out, r) in out.chunks_mut(rect.columns()).zip(rect.r0..) {
+                let line = source(Rect { r0: r, r1: r + 1, ..rect });
+                match transposed {
+                    true => out.iter_mut().zip(line.r0..).for_each(|(out, r)| *out = self.get(line.c0, r)),
+                    false => self.read_row(line.c0, line.r0, out),
+                }
+                if mirrored {
+                    out.reverse();
+                }
             }
-            if mirrored {
-                out.reverse();
-            }
-        })
-    }
-
-    /// A field of this one's values in other places. `read` fills the row that has the given number.
-    pub fn rearranged(
-        &self,
-        size: (usize, usize),
-        progress: &Progress,
-        read: impl Fn(usize, &mut [f32]) + Sync,
-    ) -> Result<Self> {
-        if let Some(value) = self.constant() {
-            return Ok(Self::flat(size.0, size.1, value));
-        }
-        Self::from_bands(size, progress, |band, out| {
-            out.chunks_mut(size.0).zip(band.r0..).for_each(|(out, r)| read(r, out));
-            Ok(())
-        })
+        };
+        Self::sparse(size, progress, |rect| self.constant_in(source(rect)), fill)
     }
 }

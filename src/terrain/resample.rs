@@ -1,6 +1,6 @@
 //! Resampling and blurring: one separable filter with two kernels. Corners map to corners.
 
-use super::{Field, TILE};
+use super::{Field, Rect, Span, TILE};
 use crate::base::{Progress, greater, lesser, vectorised};
 use anyhow::Result;
 use glam::DVec2;
@@ -11,39 +11,86 @@ pub fn resample(source: &Field, size: (usize, usize), progress: &Progress) -> Re
     if size == source.size() {
         return Ok(source.clone());
     }
-    let along = |from: usize, to: usize| taps(from, to, ((from - 1) as f64 / (to - 1) as f64).max(1.0), catmull_rom);
-    filter(source, &along(source.columns(), size.0), &along(source.rows(), size.1), progress)
+    resample_spaced(source, size, corner_to_corner(source.size(), size), progress)
+}
+
+/// Like [`resample`], from the north-west corner on, with `step` of the source's cells between samples.
+pub fn resample_spaced(source: &Field, size: (usize, usize), step: DVec2, progress: &Progress) -> Result<Field> {
+    Separable::cubic(source.size(), size, step).apply(source, progress)
 }
 
 /// A Gaussian blur whose deviations are `sigma` cells. Its cost does not grow with them.
 pub fn blur(source: &Field, sigma: DVec2, progress: &Progress) -> Result<Field> {
-    // A wide blur leaves nothing that a grid with two vertices to the deviation cannot hold.
-    let along = |from: usize, sigma: f64| {
-        let to = if sigma < 4.0 { from } else { (((from - 1) as f64 * 2.0 / sigma) as usize + 2).min(from) };
-        taps(from, to, (1.5 * sigma).clamp(0.5, from as f64), |x| (-1.125 * x * x).exp())
-    };
-    let blurred = filter(source, &along(source.columns(), sigma.x), &along(source.rows(), sigma.y), progress)?;
-    resample(&blurred, source.size(), progress)
+    resample(&Separable::gaussian(source.size(), sigma).apply(source, progress)?, source.size(), progress)
 }
 
-fn filter(source: &Field, across: &[Taps], down: &[Taps], progress: &Progress) -> Result<Field> {
-    let size = (across.len(), down.len());
-    if let Some(value) = source.constant() {
-        return Ok(Field::flat(size.0, size.1, value));
+fn corner_to_corner(from: (usize, usize), to: (usize, usize)) -> DVec2 {
+    let cells = |(columns, rows): (usize, usize)| DVec2::new((columns.max(2) - 1) as f64, (rows.max(2) - 1) as f64);
+    cells(from) / cells(to)
+}
+
+/// A filter as what each column and each row of its result reads.
+struct Separable {
+    across: Vec<Taps>,
+    down: Vec<Taps>,
+}
+
+impl Separable {
+    fn cubic(from: (usize, usize), to: (usize, usize), step: DVec2) -> Self {
+        let along = |from: usize, to: usize, step: f64| taps(from, to, step, step.max(1.0), catmull_rom);
+        Self { across: along(from.0, to.0, step.x), down: along(from.1, to.1, step.y) }
     }
-    let span = source.span();
-    Field::from_bands(size, progress, |band, out| {
-        let mut blended = vec![0.0; source.columns().next_multiple_of(TILE)];
+
+    /// A wide blur leaves nothing that a grid with two vertices to the deviation cannot hold, so its result is one.
+    fn gaussian(from: (usize, usize), sigma: DVec2) -> Self {
+        let along = |from: usize, sigma: f64| {
+            let to = if sigma < 4.0 { from } else { (((from - 1) as f64 * 2.0 / sigma) as usize + 2).min(from) };
+            let step = (from - 1) as f64 / (to.max(2) - 1) as f64;
+            taps(from, to, step, (1.5 * sigma).clamp(0.5, from as f64), |x| (-1.125 * x * x).exp())
+        };
+        Self { across: along(from.0, sigma.x), down: along(from.1, sigma.y) }
+    }
+
+    fn size(&self) -> (usize, usize) {
+        (self.across.len(), self.down.len())
+    }
+
+    /// The part of the source that a part of the result reads.
+    fn reach(&self, rect: Rect) -> Rect {
+        let (west, east) = (&self.across[rect.c0], &self.across[rect.c1 - 1]);
+        let (north, south) = (&self.down[rect.r0], &self.down[rect.r1 - 1]);
+        Rect {
+            c0: west.first,
+            r0: north.first,
+            c1: east.first + east.weights.len(),
+            r1: south.first + south.weights.len(),
+        }
+    }
+
+    fn apply(&self, source: &Field, progress: &Progress) -> Result<Field> {
+        let (size, span) = (self.size(), source.span());
+        if let Some(value) = source.constant() {
+            return Ok(Field::flat(size.0, size.1, value));
+        }
+        let level = |rect: Rect| source.constant_in(self.reach(rect));
+        Field::sparse(size, progress, level, |rect, out| self.fill(source, span, rect, out))
+    }
+
+    /// Writes one part of the result, kept within `span`.
+    fn fill(&self, source: &Field, span: Span, rect: Rect, out: &mut [f32]) {
+        let reach = self.reach(rect);
+        let first = reach.c0 / TILE * TILE;
+        let mut blended = vec![0.0; (reach.c1 - first).next_multiple_of(TILE)];
         vectorised(
             #[inline(always)]
             || {
-                for (out, vertical) in out.chunks_mut(size.0).zip(&down[band.r0..]) {
-                    for (tile, sum) in blended.as_chunks_mut::<TILE>().0.iter_mut().enumerate() {
+                for (out, vertical) in out.chunks_mut(rect.columns()).zip(&self.down[rect.r0..]) {
+                    for (c0, sum) in (first..).step_by(TILE).zip(blended.as_chunks_mut::<TILE>().0) {
                         // Summing differences keeps level ground exactly level.
-                        let base = source.tile_of(tile * TILE, vertical.nearest).row(vertical.nearest);
+                        let base = source.tile_of(c0, vertical.nearest).row(vertical.nearest);
                         let mut offset = [0.0; TILE];
                         for (r, weight) in (vertical.first..).zip(&vertical.weights) {
-                            let row = source.tile_of(tile * TILE, r).row(r);
+                            let row = source.tile_of(c0, r).row(r);
                             for c in 0..TILE {
                                 offset[c] += weight * (row[c] - base[c]);
                             }
@@ -52,17 +99,16 @@ fn filter(source: &Field, across: &[Taps], down: &[Taps], progress: &Progress) -
                             sum[c] = base[c] + offset[c];
                         }
                     }
-                    for (out, taps) in out.iter_mut().zip(across) {
-                        let base = blended[taps.nearest];
-                        let terms = taps.weights.iter().zip(&blended[taps.first..]);
+                    for (out, taps) in out.iter_mut().zip(&self.across[rect.c0..]) {
+                        let base = blended[taps.nearest - first];
+                        let terms = taps.weights.iter().zip(&blended[taps.first - first..]);
                         let value = base + terms.fold(0.0, |sum, (weight, value)| sum + weight * (value - base));
                         *out = lesser(greater(value, span.low), span.high);
                     }
                 }
             },
         );
-        Ok(())
-    })
+    }
 }
 
 struct Taps {
@@ -72,11 +118,11 @@ struct Taps {
 }
 
 /// `kernel` reaches from -2 to 2, and is stretched by `stretch`.
-fn taps(from: usize, to: usize, stretch: f64, kernel: fn(f64) -> f64) -> Vec<Taps> {
+fn taps(from: usize, to: usize, step: f64, stretch: f64, kernel: fn(f64) -> f64) -> Vec<Taps> {
     let last = from as isize - 1;
-    let ratio = last as f64 / (to.max(2) - 1) as f64;
+
     let at = |index: usize| {
-        let centre = (index as f64 * ratio).min(last as f64);
+        let centre = (index as f64 * step).min(last as f64);
         let reach = (centre - 2.0 * stretch).floor() as isize + 1..=(centre + 2.0 * stretch).ceil() as isize - 1;
         let first = (*reach.start()).max(0);
         let mut weights = vec![0.0; ((*reach.end()).min(last) - first + 1) as usize];

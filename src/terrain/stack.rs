@@ -1,8 +1,8 @@
 //! A terrain: its grid, its stack of layers, and the planes that lie over them.
 
 use super::layer::compose;
-use super::{Field, Grid, Layer, LayerSettings, Road, TILE_BYTES, TileAt};
-use crate::base::{memory, schema};
+use super::{Beyond, Field, Grid, Layer, LayerSettings, Road, TILE_BYTES, TileAt};
+use crate::base::{Progress, memory, schema};
 use anyhow::{Result, ensure};
 use glam::{DAffine2, DVec2};
 use rayon::prelude::*;
@@ -200,20 +200,43 @@ impl Terrain {
         };
     }
 
+    /// Like [`Terrain::set_plane`], as far as the mask allows.
+    pub fn set_unprotected(&mut self, plane: Plane, mut field: Option<Field>, progress: &Progress) -> Result<()> {
+        if let Some(mask) = self.plane(Plane::Mask) {
+            let kept = self.plane(plane).map(|old| old.zip(mask, progress, |old, mask| old * mask)).transpose()?;
+            let taken = field.map(|new| new.zip(mask, progress, |new, mask| new * (1.0 - mask))).transpose()?;
+            field = match (kept, taken) {
+                (Some(kept), Some(taken)) => Some(kept.zip(&taken, progress, |kept, taken| kept + taken)?),
+                (kept, taken) => kept.or(taken),
+            };
+        }
+        self.set_plane(plane, field);
+        Ok(())
+    }
+
     /// The same terrain on another grid. `remap` makes each field anew, and `moved` takes an old x and z to the new.
-    pub fn regridded(&self, grid: Grid, remap: impl Fn(&Field) -> Result<Field>, moved: DAffine2) -> Result<Self> {
+    pub fn regridded(
+        &self,
+        grid: Grid,
+        remap: impl Fn(&Field, Beyond) -> Result<Field>,
+        moved: DAffine2,
+    ) -> Result<Self> {
         let mut layers = self.layers.clone();
         for layer in &mut layers {
-            layer.heights = remap(&layer.heights)?;
+            layer.heights = remap(&layer.heights, Beyond::Continued)?;
             if let Some((road, coverage)) = &mut layer.road {
-                *coverage = remap(coverage)?;
+                *coverage = remap(coverage, Beyond::Zero)?;
                 for point in &mut road.points {
                     let z = point.len() - 1;
                     [point[0], point[z]] = moved.transform_point2(DVec2::new(point[0], point[z])).to_array();
                 }
             }
         }
-        let planes = self.planes.iter().map(|(plane, field)| Ok((*plane, remap(field)?))).collect::<Result<_>>()?;
+        let planes = self
+            .planes
+            .iter()
+            .map(|(plane, field)| Ok((*plane, remap(field, Beyond::Zero)?)))
+            .collect::<Result<_>>()?;
         Self::from_parts(grid, layers, self.active, planes)
     }
 

@@ -105,6 +105,46 @@ impl Tile {
         }
     }
 
+    /// Each pair of values put through `combine`. `rect` is the part of the tiles that is on the grid.
+    #[inline(always)]
+    pub fn zip(&self, other: &Self, rect: Rect, combine: impl Fn(f32, f32) -> f32) -> Self {
+        if let (Self::Flat(a), Self::Flat(b)) = (self, other) {
+            return Self::Flat(combine(*a, *b));
+        }
+        vectorised(
+            #[inline(always)]
+            || {
+                Self::build(
+                    rect.columns(),
+                    rect.rows(),
+                    #[inline(always)]
+                    |r, row| {
+                        let (a, b) = (self.row(r), other.row(r));
+                        for c in 0..TILE {
+                            row[c] = combine(a[c], b[c]);
+                        }
+                    },
+                )
+            },
+        )
+    }
+
+    /// Whether every value is finite in `rect`, which is a part of this tile.
+    pub fn is_finite_in(&self, rect: Rect) -> bool {
+        let Some(rows) = self.rows() else { return self.get(0, 0).is_finite() };
+        let is_finite = |row: &Row| row[..rect.columns()].iter().fold(true, |all, value| all & value.is_finite());
+        rows[..rect.rows()].iter().all(is_finite)
+    }
+
+    /// The same tile, with zero for each value that is not finite.
+    pub fn made_finite(&self) -> Self {
+        let whole = Rect::sized(TILE, TILE);
+        match self.is_finite_in(whole) {
+            true => self.clone(),
+            false => self.zip(self, whole, |value, _| if value.is_finite() { value } else { 0.0 }),
+        }
+    }
+
     pub fn rows(&self) -> Option<&[Row; TILE]> {
         match self {
             Self::Flat(_) => None,

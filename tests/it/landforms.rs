@@ -228,3 +228,45 @@ fn the_grid_is_turned_mirrored_cropped_and_extended() {
         run!(rig, "undo");
     }
 }
+
+#[test]
+fn new_ground_continues_smoothly_and_holes_stay_put() {
+    let mut rig = Rig::shaped(Grid::metric(129, 129), |x, z| 0.1 * x + 3.0 * z.sin());
+    run!(rig, "stroke", "brush": "hole", "radius": 10, "strength": 1, "points": [[64, 0]]);
+    let (before, holes) = (rig.heights(), plane(&rig, Plane::Holes).values.iter().sum::<f32>());
+    run!(rig, "extend", "east": 100, "south": 70);
+    let after = rig.heights();
+    assert_eq!(plane(&rig, Plane::Holes).values.iter().sum::<f32>(), holes);
+    assert!((0..129).all(|r| after.row(r)[..129] == *before.row(r)));
+    for r in 1..199 {
+        near(after.get(129, r), after.get(128, r), 1.0);
+        near(after.get(160, r), after.get(160, r - 1), 0.1);
+    }
+}
+
+#[test]
+fn only_replacing_the_ground_refits_the_bands() {
+    let mut rig = Rig::rough(70, 50);
+    run!(rig, "stroke", "brush": "raise", "radius": 30, "strength": 200, "points": [[0, 0]]);
+    for (blend, high) in [("add", 60.0), ("max", 60.0), ("replace", 0.2)] {
+        run!(rig, "generate", "method": "fbm", "height": 0.2, "blend": blend);
+        assert_eq!(rig.editor.document().look.texturing.range, [0.0, high]);
+    }
+}
+
+#[test]
+fn erosion_maps_follow_the_mask() {
+    let mut rig = Rig::rough(120, 90);
+    run!(rig, "erode", "method": "hydraulic");
+    run!(rig, "stroke", "brush": "mask", "falloff": "constant", "radius": 50, "strength": 1, "points": [[0, 0]]);
+    let mask = plane(&rig, Plane::Mask);
+    let protected = |rig: &Rig| {
+        let maps = [Plane::Flow, Plane::Wear, Plane::Deposit].map(|map| plane(rig, map).values);
+        maps.map(|map| map.iter().zip(&mask.values).map(|(value, mask)| value * mask).collect::<Vec<_>>())
+    };
+    let (before, flow) = (protected(&rig), plane(&rig, Plane::Flow));
+    run!(rig, "erode", "method": "natural");
+    assert!(protected(&rig) == before && plane(&rig, Plane::Flow) != flow);
+    run!(rig, "generate", "method": "hills");
+    assert!(protected(&rig) == before && plane(&rig, Plane::Flow).values == before[0]);
+}
