@@ -3,12 +3,14 @@
 use crate::base::{greater, lesser, memory, monotone_slope, smoothstep, vectorised};
 use crate::terrain::{Field, Grid, MAX_HEIGHT, Road, RoadKind, TILE, TILE_BYTES, Terrain, Tile, TileAt, height_near};
 use anyhow::{Result, ensure};
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, Vec2, Vec3Swizzles};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 /// A road is cut into at most about this many straight pieces.
 const MAX_PIECES: f64 = 50_000.0;
+/// A piece knows the heights of this many on each side. Farther ones weigh too little on the bed to matter.
+const NEIGHBOURS: usize = 3;
 
 /// Adds `road` on top of the stack, or redraws the layer of its name.
 pub fn lay_road(terrain: &mut Terrain, mut road: Road) -> Result<()> {
@@ -74,52 +76,50 @@ fn draw(grid: &Grid, road: &Road, line: &[DVec3]) -> Result<(Field, Field)> {
     // A bed narrower than the cells would fall between vertices.
     let bed = (road.width / 2.0).max(0.75 * grid.cell().max_element());
     let reach = bed + road.shoulder;
-    let mut near: BTreeMap<TileAt, Vec<&[DVec3]>> = BTreeMap::new();
-    for piece in line.windows(2) {
+    let mut near: BTreeMap<TileAt, Vec<usize>> = BTreeMap::new();
+    for (index, piece) in line.windows(2).enumerate() {
         let (a, b) = (piece[0].xz(), piece[1].xz());
         for at in grid.within(a.min(b) - reach, a.max(b) + reach).tiles() {
-            near.entry(at).or_default().push(piece);
+            near.entry(at).or_default().push(index);
         }
         if near.len().is_multiple_of(1024) {
             memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
         }
     }
     memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
-    let tile = |(at, pieces): (TileAt, Vec<&[DVec3]>)| {
-        vectorised(
+    let tile = |(at, pieces): (TileAt, Vec<usize>)| {
+        // Distances are in units of the reach, and heights from the first piece's, to suit `f32`.
+        let corner = grid.position(DVec2::new(at.rect().c0 as f64, at.rect().r0 as f64));
+        let base = line[pieces[0]].y;
+        let pieces: Vec<Piece> = pieces.into_iter().map(|index| Piece::new(line, index, corner, base, reach)).collect();
+        let (cell, inner) = ((grid.cell() / reach).as_vec2(), (bed / reach) as f32);
+        let mut shares = [[0.0; TILE]; TILE];
+        let heights = vectorised(
             #[inline(always)]
             || {
-                // Distances are in units of the reach, and heights from the first piece's, to suit `f32`.
-                let (corner, base) =
-                    (grid.position(DVec2::new(at.rect().c0 as f64, at.rect().r0 as f64)), pieces[0][0].y);
-                let (cell, inner) = ((grid.cell() / reach).as_vec2(), (bed / reach) as f32);
-                let mut shares = [[0.0; TILE]; TILE];
-                let heights = Tile::build(
+                Tile::build(
                     TILE,
                     TILE,
                     #[inline(always)]
                     |r, row| {
                         let (mut nearest, mut weights) = ([1.0; TILE], [0.0; TILE]);
                         for piece in &pieces {
-                            let (from, along) = (
-                                ((piece[0].xz() - corner) / reach).as_vec2(),
-                                ((piece[1] - piece[0]).xz() / reach).as_vec2(),
-                            );
-                            let (level, rise, squared) = (
-                                (piece[0].y - base) as f32,
-                                (piece[1].y - piece[0].y) as f32,
-                                along.length_squared().max(1e-20),
-                            );
-                            let z = r as f32 * cell.y - from.y;
+                            let (along, z) = (piece.along, r as f32 * cell.y - piece.from.y);
+                            if z < along.y.min(0.0) - 1.0 || z > along.y.max(0.0) + 1.0 {
+                                continue;
+                            }
+                            let squared = along.length_squared().max(1e-20);
                             for c in 0..TILE {
-                                let x = c as i32 as f32 * cell.x - from.x;
-                                let t = lesser(greater((x * along.x + z * along.y) / squared, 0.0), 1.0);
+                                let x = c as i32 as f32 * cell.x - piece.from.x;
+                                let abreast = (x * along.x + z * along.y) / squared;
+                                let t = lesser(greater(abreast, 0.0), 1.0);
                                 let distance = (x - t * along.x).powi(2) + (z - t * along.y).powi(2);
                                 // Nearby pieces share a vertex, so there is no cliff between the legs of a hairpin.
                                 let closeness = 1.0 / (distance + greater(0.25 * inner * inner, 1e-8));
                                 let weight =
                                     greater(1.0 - distance, 0.0) * closeness * closeness * closeness * squared.sqrt();
-                                (row[c], weights[c]) = (row[c] + weight * (level + t * rise), weights[c] + weight);
+                                row[c] += weight * piece.height(abreast);
+                                weights[c] += weight;
                                 nearest[c] = lesser(distance, nearest[c]);
                             }
                         }
@@ -129,10 +129,10 @@ fn draw(grid: &Grid, road: &Road, line: &[DVec3]) -> Result<(Field, Field)> {
                                 if weights[c] > 0.0 { 1.0 - smoothstep(inner, 1.0, nearest[c].sqrt()) } else { 0.0 };
                         }
                     },
-                );
-                (at, heights, Tile::build(TILE, TILE, |r, row| *row = shares[r]))
+                )
             },
-        )
+        );
+        (at, heights, Tile::build(TILE, TILE, |r, row| *row = shares[r]))
     };
     let mut heights = Field::flat(grid.columns, grid.rows, 0.0);
     let mut coverage = heights.clone();
@@ -141,4 +141,45 @@ fn draw(grid: &Grid, road: &Road, line: &[DVec3]) -> Result<(Field, Field)> {
         coverage.set(at, shares);
     }
     Ok((heights, coverage))
+}
+
+/// A straight part of the centre line, with the heights of its neighbours. A vertex past its end takes the height that
+/// the road has there. Were it given the end's own height, every joint would leave a ripple.
+struct Piece {
+    from: Vec2,
+    along: Vec2,
+    /// The height at the start of the first neighbour.
+    level: f32,
+    /// For each neighbour and this piece: its start and its length, in lengths of this piece, and its rise for each.
+    ramps: [[f32; 3]; 2 * NEIGHBOURS + 1],
+}
+
+impl Piece {
+    fn new(line: &[DVec3], index: usize, corner: DVec2, base: f64, reach: f64) -> Self {
+        let length = |index: usize| line[index].xz().distance(line[index + 1].xz()).max(1e-9);
+        let first = index.saturating_sub(NEIGHBOURS);
+        let mut start = -(first..index).map(length).sum::<f64>() / length(index);
+        let mut ramps = [[0.0; 3]; 2 * NEIGHBOURS + 1];
+        for (ramp, other) in ramps.iter_mut().zip(first..line.len() - 1) {
+            let share = length(other) / length(index);
+            *ramp = [start, share, (line[other + 1].y - line[other].y) / share].map(|value| value as f32);
+            start += share;
+        }
+        Self {
+            from: ((line[index].xz() - corner) / reach).as_vec2(),
+            along: ((line[index + 1] - line[index]).xz() / reach).as_vec2(),
+            level: (line[first].y - base) as f32,
+            ramps,
+        }
+    }
+
+    /// The road's height `t` of this piece's lengths from its start.
+    #[inline(always)]
+    fn height(&self, t: f32) -> f32 {
+        let mut height = self.level;
+        for [start, length, rise] in self.ramps {
+            height += rise * lesser(greater(t - start, 0.0), length);
+        }
+        height
+    }
 }
