@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use tempfile::TempPath;
 
 struct Staged {
@@ -52,14 +53,73 @@ impl Batch {
         self.staged.iter().map(|staged| staged.path.as_path())
     }
 
-    /// Gives every file its name, and returns the names.
+    /// Gives every file its name, and returns the names. If one cannot take its name, the earlier files are put back.
     pub fn commit(self) -> Result<Vec<PathBuf>> {
-        let rename = |Staged { temporary, path, target }| {
-            temporary.persist(target).with_context(|| format!("cannot write {}", path.display()))?;
-            Ok(path)
-        };
-        self.staged.into_iter().map(rename).collect()
+        let last = self.staged.len().saturating_sub(1);
+        let mut placed: Vec<(&Path, Option<TempPath>)> = Vec::new();
+        for (index, Staged { temporary, path, target }) in self.staged.iter().enumerate() {
+            let mut place = || {
+                // The last rename either happens or does not, so it needs nothing to fall back on.
+                let earlier = (index < last && target.is_file()).then(|| set_aside(target)).transpose()?;
+                let renamed = patiently(|| fs::rename(temporary, target));
+                if renamed.is_ok() || earlier.is_some() {
+                    placed.push((target, earlier));
+                }
+                renamed
+            };
+            if let Err(error) = place() {
+                placed.into_iter().for_each(|(target, earlier)| put_back(target, earlier));
+                return Err(error).with_context(|| format!("cannot write {}", path.display()));
+            }
+        }
+        Ok(self.paths().map(Into::into).collect())
     }
+}
+
+/// Gives a file a temporary name: a second one where the file system has links, so that its own never goes missing.
+fn set_aside(path: &Path) -> io::Result<TempPath> {
+    let keep = |aside: &Path| match fs::hard_link(path, aside) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => patiently(|| fs::rename(path, aside)),
+        linked => linked,
+    };
+    Ok(tempfile::Builder::new().prefix(".orogen-").suffix(".old").make_in(folder_of(path), keep)?.into_temp_path())
+}
+
+fn put_back(target: &Path, earlier: Option<TempPath>) {
+    match earlier {
+        // A file that cannot have its name back is still the user's.
+        Some(earlier) if patiently(|| fs::rename(&earlier, target)).is_err() => drop(earlier.keep()),
+        Some(_) => {}
+        None => drop(fs::remove_file(target)),
+    }
+}
+
+/// Tries for about a second and a half. On Windows a virus scanner or an engine holds a new file for a moment.
+fn patiently(mut attempt: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    let is_held = |error: &io::Error| {
+        matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ResourceBusy)
+            || (cfg!(windows) && error.raw_os_error() == Some(SHARING_VIOLATION))
+    };
+    for pause_ms in [10, 20, 50, 100, 200, 400, 800] {
+        match attempt() {
+            Err(error) if is_held(&error) => std::thread::sleep(Duration::from_millis(pause_ms)),
+            other => return other,
+        }
+    }
+    attempt()
+}
+
+/// Keeps what `path` holds as `NAME.word-1.EXT`, or under the first such number that is free.
+pub fn keep_copy(path: &Path, word: &str) -> Result<PathBuf> {
+    let numbered = |number: u32| {
+        let bare = path.with_extension(format!("{word}-{number}"));
+        bare.with_added_extension(path.extension().unwrap_or_default())
+    };
+    let copy = (1..).map(numbered).find(|copy| !copy.exists()).unwrap_or_default();
+    let kept = fs::hard_link(path.canonicalize()?, &copy).or_else(|_| fs::copy(path, &copy).map(drop));
+    kept.with_context(|| format!("cannot keep a copy as {}", copy.display()))?;
+    Ok(copy)
 }
 
 /// Writes one file, whole or not at all.
@@ -116,4 +176,17 @@ pub fn sidecar(path: &Path, ending: &str) -> Option<String> {
 
 pub fn user_folders() -> Result<directories::ProjectDirs> {
     directories::ProjectDirs::from("", "", "Orogen").context("there is no home folder to keep settings in")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_held_for_a_moment_is_waited_for() {
+        let mut outcomes = vec![Ok(()), Err(ErrorKind::PermissionDenied.into()), Err(ErrorKind::ResourceBusy.into())];
+        assert!(patiently(|| outcomes.pop().unwrap()).is_ok() && outcomes.is_empty());
+        let mut outcomes = vec![Ok(()), Err(ErrorKind::NotFound.into())];
+        assert!(patiently(|| outcomes.pop().unwrap()).is_err());
+    }
 }

@@ -195,6 +195,7 @@ impl Import {
         if self.flip {
             values = values.oriented(Orientation::FLIPPED, progress)?;
         }
+        values.mend_padding();
         let terrace = (white == Some(255.0) && raw.size() > 0.0).then_some(step.abs());
         if terrace.is_some() {
             progress.note("the file has at most 256 levels; the `deterrace` filter removes their steps");

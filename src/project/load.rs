@@ -1,11 +1,11 @@
 //! Reading a project or a recovery file. Nothing in one is trusted until it has been checked.
 
-use super::manifest::{DAMAGED, Manifest, OVERVIEW, OVERVIEW_SIDE, connect};
+use super::manifest::{DAMAGED, Manifest, OVERVIEW, OVERVIEW_SIDE, Recovery, connect};
 use super::{Document, Snapshot, Store, codec};
-use crate::base::{Cancelled, Progress, memory, schema};
-use crate::terrain::{Field, Grid, Layer, MAX_MATERIALS, Plane, TILE_BYTES, Terrain};
+use crate::base::{Cancelled, Progress, memory};
+use crate::terrain::{Field, Grid, Layer, TILE_BYTES, Terrain};
 use crate::view::{Asset, Look};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use rusqlite::Connection;
 use std::{collections::BTreeMap, path::Path};
@@ -39,33 +39,17 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
     let database = database.transaction()?;
     let manifest = Manifest::read(&database)?;
     let (mut fields, mut store) = (BTreeMap::new(), None);
-    if let Some(recovery) = manifest.recovery.as_ref().filter(|_| may_have_base)
-        && let Some((base, revision)) = &recovery.base
-    {
-        match read(base, progress, false).map(|loaded| loaded.store) {
-            Ok(Some(base_store)) => {
-                fields = base_store.fields.clone();
-                fields.retain(|name, field| {
-                    recovery.inherited.contains(name) && field.size() == (manifest.grid.columns, manifest.grid.rows)
-                });
-                match base_store.revision == Some(*revision) {
-                    true => store = Some(base_store),
-                    false => progress.note(format!(
-                        "{} has been saved since; the recovered edits lie over its present state",
-                        base.display()
-                    )),
-                }
-            }
-            Err(error) if error.is::<Cancelled>() => return Err(error),
-            _ => anyhow::bail!(
-                "this work continues {}, which cannot be opened; put that file back and try again",
-                base.display()
-            ),
+    if may_have_base && let Some(Recovery { base: Some((base, revision)), inherited, .. }) = &manifest.recovery {
+        let saved = connect(base).and_then(|database| Manifest::read(&database));
+        if saved.is_ok_and(|saved| saved.revision == *revision) {
+            store = Some(Store { revision: Some(*revision), ..Store::new(base) });
+        }
+        if !inherited.is_empty() {
+            fields = base_fields(base, *revision, progress)?;
+            fields.retain(|name, field| inherited.contains(name) && field.all() == manifest.grid.all());
         }
     }
-    // A stored tile takes at least a few bytes, and only those that take more than a few dozen need memory.
-    let tiles = manifest.tiles.values().fold(0usize, |sum, count| sum.saturating_add(*count));
-    memory::require(tiles.min(path.metadata()?.len() as usize / 100) * TILE_BYTES, "this project")?;
+    require_memory(&database, &manifest)?;
     for (name, &count) in &manifest.tiles {
         let Grid { columns, rows, .. } =
             if name == OVERVIEW { manifest.grid.coarsened(OVERVIEW_SIDE) } else { manifest.grid };
@@ -88,12 +72,34 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
     })
 }
 
+/// The fields of the project that a recovery file holds only the changes to.
+fn base_fields(base: &Path, revision: u32, progress: &Progress) -> Result<BTreeMap<String, Field>> {
+    let fault = match read(base, progress, false).map(|loaded| loaded.store) {
+        Ok(Some(store)) if store.revision == Some(revision) => return Ok(store.fields),
+        Ok(_) => "has been saved since",
+        Err(error) if error.is::<Cancelled>() => return Err(error),
+        Err(_) => "cannot be opened",
+    };
+    bail!("this work continues {}, which {fault}; it is kept until that file is back as it was", base.display())
+}
+
+/// Only tiles of samples take memory. Counting them reads the whole table, so it is done only where it can matter.
+fn require_memory(database: &Connection, manifest: &Manifest) -> Result<()> {
+    let require = |tiles: usize| memory::require(tiles.saturating_mul(TILE_BYTES), "this project");
+    require(manifest.tiles.values().fold(0, |sum, count| sum.saturating_add(*count))).or_else(|_| {
+        let query = "SELECT count(*) FROM tiles WHERE length(data) > ?";
+        let dense: u32 = database.query_row(query, [codec::LONGEST_LEVEL_TILE], |row| row.get(0)).context(DAMAGED)?;
+        require(dense as usize)
+    })
+}
+
 fn read_tiles(database: &Connection, name: &str, count: usize, field: &mut Field, progress: &Progress) -> Result<()> {
     let mut statement = database.prepare("SELECT at, data FROM tiles WHERE field = ? ORDER BY at")?;
     let mut rows = statement.query_map([name], |row| Ok((row.get::<_, u32>(0)?, row.get::<_, Vec<u8>>(1)?)))?;
+    let all = field.all();
     let unpack = |rows: &[(u32, Vec<u8>)]| -> Result<Vec<_>> {
         let mut decompressor = zstd::bulk::Decompressor::new()?;
-        rows.iter().map(|(key, blob)| Ok((*key, codec::unpack_tile(&mut decompressor, blob)?))).collect()
+        rows.iter().map(|(key, blob)| Ok((*key, codec::unpack_tile(&mut decompressor, blob, all)?))).collect()
     };
     let (mut ready, mut found, mut last) = (Vec::new(), 0, None);
     loop {
@@ -125,10 +131,6 @@ fn read_look(database: &Connection, manifest: &Manifest) -> Result<Look> {
         look.assets.insert(name, image);
     }
     look.check()?;
-    look.lights.iter().try_for_each(schema::check)?;
-    look.materials.iter().try_for_each(schema::check)?;
-    schema::check(&look.sun).and(schema::check(&look.texturing)).and(schema::check(&manifest.desk.view))?;
-    ensure!((1.0..=170.0).contains(&manifest.desk.camera.fov), "the camera's field of view is out of range");
     Ok(look)
 }
 
@@ -138,17 +140,11 @@ fn assemble(manifest: &Manifest, fields: &BTreeMap<String, Field>) -> Result<Ter
     };
     let mut layers = Vec::new();
     for entry in &manifest.layers {
-        schema::check(&entry.settings)?;
-        entry.road.iter().try_for_each(schema::check)?;
-        ensure!(entry.id < u32::MAX / 2, "a layer's id is out of range");
         let [heights, coverage] = Layer::keys(entry.id).map(field);
         let road = entry.road.clone().map(|road| (road, coverage));
         layers.push(Layer { id: entry.id, settings: entry.settings.clone(), heights, road });
     }
-    ensure!(
-        manifest.planes.iter().all(|plane| *plane < Plane::Paint(MAX_MATERIALS)),
-        "it has paint for too many materials"
-    );
+
     let planes = manifest.planes.iter().map(|plane| (*plane, field(plane.key()))).collect();
     Terrain::from_parts(manifest.grid, layers, manifest.active, planes)
 }

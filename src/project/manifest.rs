@@ -1,8 +1,9 @@
 //! The one row that describes a project: everything but its tiles and images.
 
-use super::{Desk, Snapshot};
+use super::{Desk, Snapshot, codec};
+use crate::base::schema;
 use crate::formats::Georef;
-use crate::terrain::{Grid, LayerSettings, Plane, Road};
+use crate::terrain::{Grid, LayerSettings, MAX_MATERIALS, Plane, Road};
 use crate::view::Look;
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -56,7 +57,8 @@ pub struct Recovery {
     pub unsaved: bool,
     /// The project that it continues, and that project's revision.
     pub base: Option<(PathBuf, u32)>,
-    /// The fields whose missing tiles are the base's.
+    /// The fields whose missing tiles are the base's. Only files that 0.1.0 wrote have any.
+    #[serde(default)]
     pub inherited: BTreeSet<String>,
 }
 
@@ -103,11 +105,35 @@ impl Manifest {
         }
         let read = || {
             let blob: Vec<u8> = database.query_row("SELECT data FROM manifest", [], |row| row.get(0))?;
-            let manifest: Self = serde_json::from_slice(&zstd::bulk::decompress(&blob, LARGEST_MANIFEST)?)?;
-            manifest.grid.checked()?;
-            anyhow::Ok(manifest)
+            Self::decode(&blob)
         };
         read().context(DAMAGED)
+    }
+
+    /// Fails on whatever a load would refuse, so that no save can write it.
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        let blob = codec::compressor()?.compress(&serde_json::to_vec(self)?)?;
+        Self::decode(&blob).context("it would not open again")?;
+        Ok(blob)
+    }
+
+    fn decode(blob: &[u8]) -> Result<Self> {
+        let manifest: Self = serde_json::from_slice(&zstd::bulk::decompress(blob, LARGEST_MANIFEST)?)?;
+        let Self { grid, layers, planes, look, desk, .. } = &manifest;
+        grid.checked()?;
+        for entry in layers {
+            schema::check(&entry.settings)?;
+            entry.road.iter().try_for_each(schema::check)?;
+            ensure!(entry.id < u32::MAX / 2, "a layer's id is out of range");
+        }
+        ensure!(planes.iter().all(|plane| *plane < Plane::Paint(MAX_MATERIALS)), "it has paint for too many materials");
+        look.lights.iter().try_for_each(schema::check)?;
+        look.materials.iter().try_for_each(schema::check)?;
+        schema::check(&look.sun)?;
+        schema::check(&look.texturing)?;
+        schema::check(&desk.view)?;
+        ensure!((1.0..=170.0).contains(&desk.camera.fov), "the camera's field of view is out of range");
+        Ok(manifest)
     }
 }
 
@@ -119,5 +145,17 @@ pub fn connect(path: &Path) -> Result<Connection> {
         OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
     )?;
     database.busy_timeout(Duration::from_secs(10))?;
+    // On macOS a plain sync leaves the data in the drive's cache.
+    database.pragma_update(None, "fullfsync", true)?;
     Ok(database)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_commit_reaches_the_drive_on_macos_too() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let database = super::connect(file.path()).unwrap();
+        assert!(database.pragma_query_value(None, "fullfsync", |row| row.get::<_, bool>(0)).unwrap());
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! Each running editor has a recovery file, which a thread of its own keeps up to date, and holds a lock on a file
 //! beside it. The system drops the lock when the process dies, however it dies, and that is how work is known to have
-//! been left behind.
+//! been left behind. The file holds the whole of the work, so nothing that happens to a project can spoil it.
 
 use super::manifest::{Manifest, Recovery, connect};
 use super::{EXTENSION, Snapshot, Store};
@@ -16,8 +16,9 @@ use std::time::{Duration, SystemTime};
 
 /// The least time between writes. With the time that a write takes, it must stay under the 2 s that may be lost.
 const PAUSE: Duration = Duration::from_millis(400);
-const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
-/// A terrain this large that no project backs is written before its first edit, so that the edit need not wait for it.
+/// A lock or half of a first write that is this old has no editor about to use it.
+const STALE: Duration = Duration::from_secs(24 * 3600);
+/// A terrain this large is written before its first edit, so that the edit need not wait for it.
 const LARGE: usize = 1 << 22;
 
 pub fn folder() -> Result<PathBuf> {
@@ -92,27 +93,19 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
     let (mut store, mut failed): (Option<Store>, _) = (None, false);
     let mut next = receiver.recv().ok();
     while let Some(Work { snapshot, project, unsaved, source }) = next {
-        let base = project.as_ref().and_then(|project| Some((project.path.clone(), project.revision?)));
-        store = store.filter(|store| store.recovery.as_ref().is_some_and(|recovery| recovery.base == base));
-        if unsaved || (base.is_none() && snapshot.document.terrain.grid().vertices() > LARGE) {
+        let base = project.and_then(|project| Some((project.path, project.revision?)));
+        if unsaved || snapshot.document.terrain.grid().vertices() > LARGE {
             let _span = tracing::info_span!("autosave").entered();
-            let mut own = store.clone().unwrap_or_else(|| {
-                let fields = project.map(|project| project.fields).unwrap_or_default();
-                Store {
-                    recovery: Some(Recovery { unsaved, base, inherited: fields.keys().cloned().collect() }),
-                    fields,
-                    ..Store::new(path)
-                }
-            });
-            if let Some(recovery) = &mut own.recovery {
-                recovery.unsaved = unsaved;
-            }
+            let mut own = store.clone().unwrap_or_else(|| Store::new(path));
+            own.recovery = Some(Recovery { unsaved, base, ..Recovery::default() });
             match pool.install(|| own.save(&snapshot, &Progress::default())) {
                 Ok(saved) => (store, failed) = (Some(saved), false),
                 Err(error) => {
                     if !failed {
                         report.send(unprotected(&error)).ok();
                     }
+                    // The file may be what is wrong, so the next write makes it anew.
+                    store = None;
                     failed = true;
                 }
             }
@@ -173,12 +166,12 @@ pub struct Leftover {
 }
 
 impl Leftover {
-    /// Clears it away, once it has been saved.
+    /// Clears it away, once it has been saved or the user has chosen to lose it.
     pub fn clear(&self) {
         clear(&self.path);
     }
 
-    /// Stops offering it at each start. It is kept for a week from now.
+    /// Stops offering it at each start. It is still kept.
     pub fn decline(&self) {
         File::create(self.path.with_extension("declined")).ok();
     }
@@ -192,8 +185,8 @@ pub fn leftovers(folder: &Path) -> Vec<Leftover> {
         let path = file.with_extension(EXTENSION);
         match files::extension(&file).as_str() {
             EXTENSION => {}
-            // A lock with no work, or half of a first write. One that is a day old has no editor about to use it.
-            "lock" | "part" if !path.exists() && modified(&file).is_some_and(|time| age(time) > KEPT_FOR / 7) => {
+
+            "lock" | "part" if !path.exists() && modified(&file).is_some_and(|time| age(time) > STALE) => {
                 if !is_held(&file) {
                     fs::remove_file(&file).ok();
                 }
@@ -202,13 +195,9 @@ pub fn leftovers(folder: &Path) -> Vec<Leftover> {
             _ => return None,
         }
         let (manifest, recovery) = abandoned(&path)?;
-        // An editor can die between a save and the clearing of its recovery file. That save holds the same work.
-        let overtaken = recovery.base.as_ref().is_some_and(|(base, _)| {
-            let saved = connect(base).and_then(|database| Manifest::read(&database));
-            saved.is_ok_and(|saved| saved.writer == manifest.writer && saved.taken >= manifest.taken)
-        });
-        let declined = modified(&path.with_extension("declined"));
-        if !recovery.unsaved || overtaken || declined.is_some_and(|time| age(time) > KEPT_FOR) {
+
+        let declined = path.with_extension("declined").exists();
+        if !recovery.unsaved {
             remove(&path);
             return None;
         }
@@ -216,7 +205,7 @@ pub fn leftovers(folder: &Path) -> Vec<Leftover> {
             path,
             name: manifest.name,
             age: age(manifest.taken),
-            declined: declined.is_some(),
+            declined,
             base: recovery.base.map(|base| base.0),
         })
     };

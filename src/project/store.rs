@@ -26,6 +26,7 @@ pub struct Store {
     pub(super) path: PathBuf,
     /// None until the file exists.
     pub(super) revision: Option<u32>,
+    /// What the file holds. With none, that is not known, and all is written anew.
     pub(super) fields: BTreeMap<String, Field>,
     pub(super) images: BTreeMap<String, Arc<Asset>>,
     pub(super) recovery: Option<Recovery>,
@@ -46,12 +47,7 @@ impl Store {
     pub fn save(&self, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
         let saved = match self.revision {
             Some(_) if self.path.exists() => self.update(snapshot, progress),
-            Some(_) => Self {
-                recovery: self.recovery.as_ref().map(|_| Recovery { unsaved: true, ..Recovery::default() }),
-                ..Self::new(&self.path)
-            }
-            .create(snapshot, progress),
-            None => self.create(snapshot, progress),
+            _ => Self { recovery: self.recovery.clone(), ..Self::new(&self.path) }.create(snapshot, progress),
         };
         let refused = |error: &anyhow::Error| {
             error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) == Some(ErrorCode::ReadOnly)
@@ -73,10 +69,9 @@ impl Store {
 
     fn create(&self, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
         // Reading what is there also settles any journal, which must not be left to apply to the new file.
-        if let Err(error) = connect(&self.path).and_then(|database| Manifest::read(&database))
-            && self.recovery.is_none()
-            && self.path.metadata().is_ok_and(|file| file.len() > 0)
-        {
+        let earlier = connect(&self.path).and_then(|database| Manifest::read(&database));
+        let replaces = self.recovery.is_none() && self.path.metadata().is_ok_and(|file| file.len() > 0);
+        if replaces && let Err(error) = earlier {
             anyhow::bail!("{error:#}; it was left untouched, so save under another name");
         }
         let mut batch = Batch::default();
@@ -94,7 +89,11 @@ impl Store {
         let mut journal = self.path.clone().into_os_string();
         journal.push("-journal");
         std::fs::remove_file(journal).ok();
-        batch.commit()?;
+        let backup = replaces.then(|| files::keep_copy(&self.path, "backup")).transpose()?;
+        batch.commit().inspect_err(|_| drop(backup.as_ref().map(std::fs::remove_file)))?;
+        if let Some(backup) = backup {
+            progress.note(format!("the project that had this name is kept as {}", backup.display()));
+        }
         // Where folders can be synced, that makes the new name last through a power cut.
         std::fs::File::open(files::folder_of(&self.path)).and_then(|folder| folder.sync_all()).ok();
         Ok(store)
@@ -104,18 +103,17 @@ impl Store {
         let (terrain, images) = (&snapshot.document.terrain, &snapshot.document.look.assets);
         let mut fields: BTreeMap<String, Field> =
             terrain.fields().into_iter().map(|(name, field)| (name, field.clone())).collect();
-        let mut recovery = self.recovery.clone();
-        if recovery.is_none() && terrain.grid().vertices() > 16 * OVERVIEW_SIDE * OVERVIEW_SIDE {
+        if self.recovery.is_none() && terrain.grid().vertices() > 16 * OVERVIEW_SIDE * OVERVIEW_SIDE {
             fields.insert(OVERVIEW.into(), overview(terrain)?);
         }
         let kept = |name: &String| {
             self.fields.get(name).filter(|old| fields.get(name).is_some_and(|new| new.size() == old.size()))
         };
+        if self.fields.is_empty() {
+            database.execute_batch("DELETE FROM tiles; DELETE FROM images")?;
+        }
         for name in self.fields.keys().filter(|name| kept(name).is_none()) {
             database.execute("DELETE FROM tiles WHERE field = ?", [name])?;
-            if let Some(recovery) = &mut recovery {
-                recovery.inherited.remove(name);
-            }
         }
         for (name, field) in &fields {
             let zeros = Field::flat(field.columns(), field.rows(), 0.0);
@@ -136,9 +134,9 @@ impl Store {
         let mut counts = database.prepare("SELECT field, count(*) FROM tiles GROUP BY field")?;
         let counts =
             counts.query_map([], |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize)))?.collect::<Result<_, _>>()?;
-        let manifest = Manifest::of(snapshot, counts, recovery);
+        let manifest = Manifest::of(snapshot, counts, self.recovery.clone());
         database.execute("DELETE FROM manifest", [])?;
-        database.execute("INSERT INTO manifest VALUES (?)", [compressor.compress(&serde_json::to_vec(&manifest)?)?])?;
+        database.execute("INSERT INTO manifest VALUES (?)", [manifest.encode()?])?;
         Ok(Self {
             path: self.path.clone(),
             revision: Some(manifest.revision),

@@ -136,18 +136,13 @@ fn work_is_recovered_with_or_without_a_project_and_only_from_dead_editors() {
         crate::window::wait_for("declined work to be listed", || {
             rig.cli("recover").succeeds().out.contains(if saved { "base" } else { "Untitled" })
         });
-        let (bytes, old) = (std::fs::read(&work.path).unwrap(), folder.join("old.orogen"));
+        let mark = std::fs::File::create(work.path.with_extension("declined")).unwrap();
+        mark.set_modified(std::time::SystemTime::now() - Duration::from_secs(400 * 24 * 3600)).unwrap();
         rig.cli("recover --to back.orogen").succeeds();
         assert!(rig.cli("recover").succeeds().out.is_empty());
         let wanted = rig.state();
         run!(rig, "open", "path": rig.path("back.orogen"));
         assert!(rig.state() == wanted);
-
-        assert_eq!(bytes.len() < rig.path("back.orogen").metadata().unwrap().len() as usize / 2, saved);
-        std::fs::write(&old, bytes).unwrap();
-        let mark = std::fs::File::create(old.with_extension("declined")).unwrap();
-        mark.set_modified(std::time::SystemTime::now() - Duration::from_secs(8 * 24 * 3600)).unwrap();
-        crate::window::wait_for("old work to be cleared", || recovery::leftovers(&folder).is_empty() && !old.exists());
     }
 }
 
@@ -199,4 +194,107 @@ fn a_version_1_project_opens_whole() {
     );
     let digest = rig.state().1.concat().into_iter().fold(0, orogen::base::hash);
     assert_eq!(digest, 2_737_618_527, "every sample of every field, as it was saved");
+}
+
+/// Leaves the rig's unsaved work behind as a crash would.
+fn crash(rig: &Rig) {
+    let folder = rig.path("data/orogen/recovery");
+    Autosave::start(&folder).unwrap().offer(rig.editor.work());
+    crate::window::wait_for("the lock to go", || !recovery::leftovers(&folder).is_empty());
+}
+
+fn state_of(path: std::path::PathBuf) -> (String, Vec<Vec<u32>>) {
+    let mut rig = Rig::new();
+    run!(rig, "open", "path": path);
+    rig.state()
+}
+
+#[test]
+fn work_is_recovered_whole_after_its_project_was_changed() {
+    let (mut rig, mut other) = (Rig::rough(300, 300), Rig::new());
+    run!(rig, "save", "path": rig.path("a.orogen"));
+    dab(&mut rig, 0.0);
+    crash(&rig);
+    run!(other, "open", "path": rig.path("a.orogen"));
+    run!(other, "crop", "east": 223);
+    run!(other, "save", "path": rig.path("a.orogen"));
+    rig.cli("recover --to back.orogen").succeeds();
+    assert!(state_of(rig.path("back.orogen")) == rig.state() && state_of(rig.path("a.orogen")) == other.state());
+}
+
+#[test]
+fn work_is_recovered_whole_after_its_project_was_deleted() {
+    let mut rig = Rig::rough(300, 300);
+    run!(rig, "save", "path": rig.path("a.orogen"));
+    std::fs::remove_file(rig.path("a.orogen")).unwrap();
+    dab(&mut rig, 0.0);
+    crash(&rig);
+    rig.cli("recover --to back.orogen").succeeds();
+    assert!(state_of(rig.path("back.orogen")) == rig.state());
+}
+
+/// Version 1 kept only the tiles that differed from the project's.
+#[test]
+fn version_1_work_is_kept_until_the_project_that_it_continues_is_back() {
+    let rig = Rig::new();
+    let fixture = |name: &str| std::fs::read(root().join("tests/fixtures").join(name)).unwrap();
+    std::fs::create_dir_all(rig.path("data/orogen/recovery")).unwrap();
+    let work = rig.write("data/orogen/recovery/work.orogen", &fixture("version-1-recovery.orogen"));
+    rig.cli("recover --to back.orogen").fails(1, "base.orogen");
+    rig.write("base.orogen", &fixture("version-1-padding.orogen"));
+    rig.write(
+        "crop.jsonl",
+        br#"{"op":"open","path":"base.orogen"}
+        {"op":"crop","east":48}
+        {"op":"save","path":"base.orogen"}"#,
+    );
+    rig.cli("run crop.jsonl").succeeds();
+    rig.cli("recover --to back.orogen").fails(1, "has been saved since");
+    assert!(work.exists());
+    rig.write("base.orogen", &fixture("version-1-padding.orogen"));
+    rig.cli("recover --to back.orogen").succeeds();
+    let mut back = Rig::new();
+    run!(back, "open", "path": rig.path("back.orogen"));
+    assert_eq!([back.height(-49.5, -49.5), back.height(49.5, 49.5)], [1.0, 199.0 + 5.0]);
+}
+
+/// Version 1 could write NaN past the grid's edge.
+#[test]
+fn a_version_1_project_with_nan_in_its_padding_opens() {
+    let mut rig = Rig::new();
+    let bytes = std::fs::read(root().join("tests/fixtures/version-1-padding.orogen")).unwrap();
+    run!(rig, "open", "path": rig.write("a.orogen", &bytes));
+    assert_eq!(rig.heights(), orogen::terrain::Raster::from_fn(100, 100, |c, r| (1 + c + r) as f32));
+}
+
+#[test]
+fn a_project_that_is_replaced_whole_can_be_got_back() {
+    let mut rig = Rig::rough(70, 70);
+    run!(rig, "export", "path": rig.path("a.tif"));
+    rig.cli("convert a.tif a.orogen").succeeds();
+    run!(rig, "open", "path": rig.path("a.orogen"));
+    dab(&mut rig, 0.0);
+    run!(rig, "save", "path": rig.path("a.orogen"));
+    assert!(rig.cli("convert a.tif a.orogen").succeeds().err.contains("a.backup-1.orogen"));
+    rig.cli("convert a.tif a.orogen").succeeds();
+    assert!(state_of(rig.path("a.backup-1.orogen")) == rig.state() && state_of(rig.path("a.orogen")) != rig.state());
+}
+
+#[test]
+fn a_huge_terrain_that_is_mostly_level_needs_little_memory() {
+    let rig = Rig::new();
+    let script = br#"{"op":"new","columns":32769,"rows":32769}
+        {"op":"filter","method":"clamp","low":5}
+        {"op":"add-layer","name":"Hill"}
+        {"op":"stroke","brush":"raise","radius":90,"strength":7,"points":[[1000,0]]}
+        {"op":"save","path":"a.orogen"}
+        {"op":"open","path":"a.orogen"}
+        {"op":"merge-layer","name":"Hill"}
+        {"op":"flip"}
+        {"op":"crop","north":-16000}
+        {"op":"filter","method":"blur"}
+        {"op":"filter","method":"clamp","high":11}
+        {"op":"height","at":[-1000,-192]}"#;
+    rig.write("huge.jsonl", script);
+    assert!(rig.limited("ulimit -v 3000000", "run huge.jsonl").succeeds().out.contains("height: 11"));
 }
