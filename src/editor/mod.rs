@@ -226,7 +226,7 @@ impl Editor {
                 Box::new(move |shop| {
                     export
                         .run(&document, kept, &sources, shop)
-                        .map(|(report, range)| (Outcome::Exported(range), report))
+                        .map(|(report, range)| (Outcome::Exported(range), json!(report)))
                 })
             }
             Command::Render { path, size, frames } => {

@@ -20,6 +20,10 @@ pub fn describe(results: &Value) -> Vec<(&str, String)> {
     fn text(value: &Value) -> String {
         match value {
             Value::String(text) => text.clone(),
+            Value::Array(items) if items.iter().any(Value::is_object) => {
+                items.iter().map(text).collect::<Vec<_>>().join("\n")
+            }
+            Value::Object(fields) => fields.values().map(text).collect::<Vec<_>>().join(" at "),
             Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(", "),
             // Nine digits hold any height exactly, and drop the noise of `f64` arithmetic.
             Value::Number(number) if number.is_f64() => {

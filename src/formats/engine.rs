@@ -1,13 +1,12 @@
-//! What each game engine wants, and the numbers to type into it.
+//! What each game engine reads, and the numbers to type into it.
 
+use super::layout::{Layout, REGION_MAP};
 use super::write::Format;
 use crate::choice;
-use crate::terrain::{Grid, Rect};
+use crate::terrain::Rect;
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
-
-const UNREAL_SIDES: [usize; 7] = [127, 253, 505, 1009, 2017, 4033, 8129];
-const UNITY_SIDES: [usize; 8] = [33, 65, 129, 257, 513, 1025, 2049, 4097];
+use glam::DVec2;
+use serde::Serialize;
 
 choice! {
     pub enum Engine {
@@ -18,68 +17,34 @@ choice! {
     }
 }
 
-/// The grid of an export, and how it is cut into files.
-#[derive(Clone, Copy, Debug)]
-pub struct Layout {
-    pub grid: Grid,
-    pub tiles: [usize; 2],
-}
-
-impl Layout {
-    /// The smallest grid that `engine` accepts and that loses no detail of `grid`.
-    pub fn new(grid: Grid, engine: Option<Engine>, tiles: Option<[usize; 2]>) -> Result<Self> {
-        let cells = [grid.columns - 1, grid.rows - 1];
-        let mut tiles = tiles.unwrap_or([1, 1]);
-        ensure!(tiles.iter().all(|count| (1..=256).contains(count)), "`tiles` takes 1 to 256 each way");
-        let mut sides = |accepted: &[usize]| {
-            tiles = [0, 1].map(|axis| tiles[axis].max(cells[axis].div_ceil(accepted[accepted.len() - 1] - 1)));
-            [0, 1].map(|axis| {
-                accepted.iter().map(|side| side - 1).find(|side| side * tiles[axis] >= cells[axis]).unwrap_or(1)
-            })
-        };
-        let per_tile = match engine {
-            Some(Engine::Unreal) => Some(sides(&UNREAL_SIDES)),
-            Some(Engine::Unity) => Some([sides(&UNITY_SIDES).into_iter().max().unwrap_or(1); 2]),
-            _ => None,
-        };
-        let cells = match (per_tile, engine) {
-            (Some(per_tile), _) => [0, 1].map(|axis| per_tile[axis] * tiles[axis]),
-            // Terrain3D has one spacing for both axes.
-            (None, Some(_)) => {
-                // It takes the fewest square cells that span both sides to within a thousandth.
-                let finer = usize::from(grid.cell().y < grid.cell().x);
-                let counts = |own: usize| grid.extent() / grid.extent()[finer] * own as f64;
-                let fit = (cells[finer]..cells[finer] + 1000)
-                    .map(counts)
-                    .find(|counts| (counts.round() / *counts - 1.0).abs().max_element() < 1e-3);
-                fit.unwrap_or(counts(cells[finer])).round().as_usizevec2().into()
-            }
-            (None, None) => cells,
-        };
-        ensure!(
-            tiles[0] <= cells[0] && tiles[1] <= cells[1],
-            "a grid of {grid} cannot be cut into {} × {} tiles",
-            tiles[0],
-            tiles[1]
-        );
-        ensure!(
-            cells[0].max(cells[1]) <= 1 << 17,
-            "with square cells the grid would be {} × {}; resize it first",
-            cells[0],
-            cells[1]
-        );
-        Ok(Self { grid: Grid { columns: cells[0] + 1, rows: cells[1] + 1, ..grid }, tiles })
-    }
-
-    /// Each tile's x, y and vertices. Neighbours share their edge.
-    pub fn cuts(&self) -> impl Iterator<Item = (usize, usize, Rect)> {
-        let (Grid { columns, rows, .. }, [across, down]) = (self.grid, self.tiles);
-        let (column, row) = (move |x: usize| x * (columns - 1) / across, move |y: usize| y * (rows - 1) / down);
-        (0..down).flat_map(move |y| {
-            (0..across)
-                .map(move |x| (x, y, Rect { c0: column(x), r0: row(y), c1: column(x + 1) + 1, r1: row(y + 1) + 1 }))
-        })
-    }
+/// What to type into an engine's importer, in its own units.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum EngineValues {
+    Unreal {
+        x_scale: f64,
+        y_scale: f64,
+        z_scale: f64,
+        z_location: f64,
+        section_size: usize,
+        sections_per_component: usize,
+        components: [usize; 2],
+    },
+    Unity {
+        width: f64,
+        length: f64,
+        terrain_height: f64,
+        y_position: f64,
+        resolution: usize,
+        splat_resolution: usize,
+    },
+    Godot {
+        vertex_spacing: f64,
+        region_size: usize,
+        import_position: Vec<f64>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        r16_size: Option<[usize; 2]>,
+    },
 }
 
 impl Engine {
@@ -96,14 +61,18 @@ impl Engine {
     /// What else to choose when importing.
     pub fn advice(self) -> &'static str {
         match self {
-            Self::Unreal => "These are the landscape's scale and location, in Unreal's centimetres.",
+            Self::Unreal => "Scales and locations are in Unreal's centimetres. For tiles, choose any one of them.",
             Self::Unity => "Lengths are metres. Import it as 16 bits in Windows byte order, and do not flip it.",
-            Self::Godot => "The spacing is in metres. An .exr holds metres, and an .r16 needs the range in its .json.",
+            Self::Godot => "Lengths are metres. Set the region size and the spacing before importing.",
         }
     }
 
     pub fn usual_extension(self) -> &'static str {
-        ["png", "raw", "exr"][self as usize]
+        match self {
+            Self::Unreal => "png",
+            Self::Unity => "raw",
+            Self::Godot => "exr",
+        }
     }
 
     /// What the engine divides a 16-bit sample by.
@@ -111,19 +80,56 @@ impl Engine {
         if self == Self::Godot { 65_535.0 } else { 65_536.0 }
     }
 
-    /// The values to type, in the engine's units. `range` spans its [`Engine::levels`].
-    pub fn values(self, layout: &Layout, [low, high]: [f64; 2]) -> Value {
-        let (grid, cell) = (layout.grid, layout.grid.cell());
+    /// `range` spans its [`Engine::levels`].
+    pub fn values(self, layout: &Layout, format: Format, range @ [low, high]: [f64; 2]) -> EngineValues {
+        let Layout { grid, tiles: [across, down], block, .. } = *layout;
         match self {
-            Self::Unreal => json!({
-                "x_scale": cell.x * 100.0, "y_scale": cell.y * 100.0,
-                "z_scale": (high - low) * 100.0 / 512.0, "z_location": (low + high) * 50.0,
-            }),
-            Self::Unity => json!({
-                "width": grid.width / layout.tiles[0] as f64, "length": grid.length / layout.tiles[1] as f64,
-                "terrain_height": high - low, "y_position": low, "resolution": (grid.columns - 1) / layout.tiles[0] + 1,
-            }),
-            Self::Godot => json!({ "vertex_spacing": cell.min_element() }),
+            Self::Unreal => {
+                let sections = [grid.columns / block, grid.rows / block];
+                let a_side = if sections.iter().all(|count| count % 2 == 0) { 2 } else { 1 };
+                EngineValues::Unreal {
+                    x_scale: grid.cell().x * 100.0,
+                    y_scale: grid.cell().y * 100.0,
+                    z_scale: (high - low) * 100.0 / 512.0,
+                    z_location: (low + high) * 50.0,
+                    section_size: block,
+                    sections_per_component: a_side * a_side,
+                    components: sections.map(|count| count / a_side),
+                }
+            }
+            Self::Unity => EngineValues::Unity {
+                width: grid.width / across as f64,
+                length: grid.length / down as f64,
+                terrain_height: high - low,
+                y_position: low,
+                resolution: (grid.columns - 1) / across + 1,
+                splat_resolution: (grid.columns - 1) / across,
+            },
+            Self::Godot => EngineValues::Godot {
+                vertex_spacing: grid.cell().x,
+                region_size: block,
+                import_position: self.position(layout, grid.all(), range),
+                r16_size: (format == Format::Raw16).then_some([grid.columns / across, grid.rows / down]),
+            },
+        }
+    }
+
+    /// Where the file that holds `rect` goes: Unreal's X and Y of its north-west corner, Unity's X, Y and Z of its
+    /// south-west corner, or Terrain3D's X and Z of its north-west corner.
+    pub fn position(self, layout: &Layout, rect: Rect, [low, _]: [f64; 2]) -> Vec<f64> {
+        let (grid, first) = (layout.grid, DVec2::new(rect.c0 as f64, rect.r0 as f64));
+        match self {
+            Self::Unreal => (grid.position(first) * 100.0).to_array().into(),
+            Self::Unity => {
+                let corner = grid.position(first.with_y((rect.r1 - 1) as f64));
+                vec![corner.x, low, 0.0 - corner.y]
+            }
+            Self::Godot => {
+                // The importer takes whole metres and rounds down to a region, so zero is the safest place.
+                let back = |count: usize| (count / layout.block).saturating_sub(REGION_MAP / 2) * layout.block;
+                let origin = DVec2::new(back(grid.columns) as f64, back(grid.rows) as f64);
+                ((first - origin) * grid.cell().x).to_array().into()
+            }
         }
     }
 }

@@ -121,23 +121,26 @@ impl Georef {
         if matches!(code, Some(3857 | 3785)) || system::is_web_mercator(name) {
             return System::WebMercator;
         }
-        let implied = match code {
-            _ if name.contains("ftUS") => SURVEY_FOOT,
-            _ if name.contains("(ft)") => FOOT,
-            // The state planes in feet on NAD83 and on NAD83(HARN).
-            Some(2222..=2289 | 2867..=2930) => SURVEY_FOOT,
-            _ => 1.0,
+        let implied = match code.and_then(system::length_of_system) {
+            Some(unit) => unit,
+            None if name.contains("ftUS") => SURVEY_FOOT,
+            None if name.contains("(ft)") => FOOT,
+            None => 1.0,
         };
         System::Plane(
             self.key(LINEAR_UNIT).and_then(system::length_of_code).or(self.double(LINEAR_UNIT_SIZE)).unwrap_or(implied),
         )
     }
 
+    pub fn has_vertical_system(&self) -> bool {
+        self.key(VERTICAL_SYSTEM).or(self.key(VERTICAL_UNIT)).is_some()
+    }
+
     /// Metres in a unit of height, if the keys say. They are then dropped, since heights are kept in metres.
     pub fn take_vertical_unit(&mut self) -> Option<f64> {
         let by_system = match self.key(VERTICAL_SYSTEM) {
-            Some(5702 | 6360) => Some(SURVEY_FOOT),
-            Some(8228) => Some(FOOT),
+            Some(5702 | 6360 | 8052) => Some(SURVEY_FOOT),
+            Some(5754 | 6130..=6132 | 8050 | 8228) => Some(FOOT),
             _ => None,
         };
         let unit = self.key(VERTICAL_UNIT).and_then(system::length_of_code).or(by_system)?;

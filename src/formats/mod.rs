@@ -3,6 +3,7 @@
 mod engine;
 mod georef;
 mod import;
+mod layout;
 pub mod mesh;
 mod picture;
 mod read;
@@ -12,13 +13,14 @@ mod tile_set;
 mod voids;
 pub mod write;
 
-pub use engine::{Engine, Layout};
+pub use engine::{Engine, EngineValues};
 pub use georef::Georef;
 pub use import::{Encoding, HEIGHTMAP_EXTENSIONS, Import, Imported};
+pub use layout::{Cut, Layout, Tiling};
 pub use picture::Picture;
 pub use read::raw::Sample;
 pub use record::Record;
-pub use tile_set::tile_path;
+pub use tile_set::{set_files, tile_path};
 
 /// The first is the usual one.
 pub const EXPORT_EXTENSIONS: &[&str] = &["png", "r16", "raw", "r8", "r32", "exr", "tif", "tiff", "glb", "obj", "stl"];

@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 
 type Tiles = BTreeMap<[usize; 2], Decoded>;
 
-pub fn tile_path(path: &Path, x: usize, y: usize) -> PathBuf {
-    path.with_file_name(format!("{}_x{x}_y{y}", files::stem(path)))
+/// The numbers have at least this many `digits`.
+pub fn tile_path(path: &Path, [x, y]: [usize; 2], digits: usize) -> PathBuf {
+    path.with_file_name(format!("{}_x{x:0digits$}_y{y:0digits$}", files::stem(path)))
         .with_added_extension(path.extension().unwrap_or_default())
 }
 
@@ -27,16 +28,35 @@ pub(super) fn split(path: &Path) -> Option<(String, [usize; 2])> {
 /// The tiles of the set that `path` is one of, or is the plain name of.
 pub(super) fn find(path: &Path) -> BTreeMap<[usize; 2], PathBuf> {
     let name = split(path).map_or_else(|| files::stem(path).to_lowercase(), |(name, _)| name);
-    let siblings = files::folder_of(path).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let alike = siblings.filter(|sibling| files::extension(sibling) == files::extension(path));
-    alike.filter_map(|sibling| split(&sibling).filter(|(set, _)| *set == name).map(|(_, at)| (at, sibling))).collect()
+    siblings(path)
+        .filter_map(|sibling| split(&sibling).filter(|(set, _)| *set == name).map(|(_, at)| (at, sibling)))
+        .collect()
+}
+
+/// The files in the same folder with the same extension.
+fn siblings(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = files::folder_of(path).read_dir().into_iter().flatten().flatten();
+    let paths = entries.map(|entry| path.with_file_name(entry.file_name()));
+    paths.filter(|sibling| files::extension(sibling) == files::extension(path))
+}
+
+/// The files that an export to `path` could have written: that one, and tiles of its name.
+pub fn set_files(path: &Path) -> Vec<PathBuf> {
+    let stem = files::stem(path);
+    let is_tile = |file: &Path| {
+        files::stem(file).starts_with(&stem) && split(file).is_some_and(|(set, _)| set == stem.to_lowercase())
+    };
+    siblings(path).filter(|file| file == path || is_tile(file)).collect()
 }
 
 /// Joins tiles that each have one channel. A missing tile becomes voids.
 pub(super) fn join(mut tiles: Tiles, progress: &Progress) -> Result<Decoded> {
     // An earlier export under the same name may have left more tiles than this one has.
-    if let Some([across, down]) = tiles.get(&[0, 0]).and_then(|first| first.tiles) {
+    if let Some([across @ (1..), down @ (1..)]) = tiles.get(&[0, 0]).and_then(|first| first.tiles) {
         tiles.retain(|[x, y], _| *x < across && *y < down);
+        if tiles[&[0, 0]].tiling.is_some_and(|tiling| tiling.from_south) {
+            tiles = tiles.into_iter().map(|([x, y], tile)| ([x, down - 1 - y], tile)).collect();
+        }
     }
     let alike = |(a, b): (&Decoded, &Decoded)| {
         a.range == b.range
@@ -116,12 +136,17 @@ fn by_names(tiles: &Tiles) -> Result<Vec<[usize; 2]>> {
         );
     }
     let same = |a: f32, b: f32| a == b || a.is_nan() || b.is_nan();
-    let shares_edges = tiles.iter().all(|([x, y], tile)| {
-        let (own, (columns, rows)) = (&tile.values, tile.values.size());
-        let meets_east = |east: &Decoded| (0..rows).all(|r| same(own.get(columns - 1, r), east.values.get(0, r)));
-        let meets_south = |south: &Decoded| (0..columns).all(|c| same(own.get(c, rows - 1), south.values.get(c, 0)));
-        tiles.get(&[x + 1, *y]).is_none_or(meets_east) && tiles.get(&[*x, y + 1]).is_none_or(meets_south)
-    });
+    let edges_match = || {
+        tiles.iter().all(|([x, y], tile)| {
+            let (own, (columns, rows)) = (&tile.values, tile.values.size());
+            let meets_east = |east: &Decoded| (0..rows).all(|r| same(own.get(columns - 1, r), east.values.get(0, r)));
+            let meets_south =
+                |south: &Decoded| (0..columns).all(|c| same(own.get(c, rows - 1), south.values.get(c, 0)));
+            tiles.get(&[x + 1, *y]).is_none_or(meets_east) && tiles.get(&[*x, y + 1]).is_none_or(meets_south)
+        })
+    };
+    let recorded = tiles.values().find_map(|tile| tile.tiling);
+    let shares_edges = recorded.map_or_else(edges_match, |tiling| tiling.shared_edges);
     let start =
         |axis: usize, index: usize| sides[axis].range(..index).map(|(_, side)| side - usize::from(shares_edges)).sum();
     Ok(tiles.keys().map(|[x, y]| [start(0, *x), start(1, *y)]).collect())

@@ -13,7 +13,7 @@ use crate::base::files;
 use crate::base::schema::{Patch, sentence, title, word};
 use crate::editor::{Command, Editor, Export, describe};
 use crate::formats::write::Format;
-use crate::formats::{EXPORT_EXTENSIONS, Engine, Import, tile_path};
+use crate::formats::{EXPORT_EXTENSIONS, Engine, Import, set_files};
 use crate::landform::Generate;
 use crate::project::{self, recovery::Leftover};
 use crate::terrain::Grid;
@@ -116,7 +116,7 @@ impl Dialog {
             Self::Screenshot(..) => ("Screenshot", &["Save", "Cancel"]),
             Self::Image(..) => ("Load an image", &["Load", "Cancel"]),
             Self::Replace(..) => ("Replace the file?", &["Replace", "Cancel"]),
-            Self::Recover(_) => ("Recover unsaved work", &["Recover", "Not now"]),
+            Self::Recover(_) => ("Recover unsaved work", &["Recover", "Discard it", "Not now"]),
             Self::Shortcuts => ("Shortcuts", &["Close"]),
         }
     }
@@ -231,7 +231,7 @@ impl Interface {
                 });
             }
             Dialog::Recover(leftovers) => {
-                ui.text("Orogen closed before this work was saved. What you leave stays in the File menu for a week.");
+                ui.text("Orogen closed before this work was saved. What you leave stays in the File menu.");
                 let row = |index: usize| {
                     let Leftover { name, age, .. } = &leftovers[index];
                     text_row(ui, index, &format!("{name}, {} ago", indicatif::HumanDuration(*age)), index == 0)
@@ -276,9 +276,8 @@ impl Interface {
             ),
             Dialog::Export(path, export) => {
                 let export = Export { path: path.path(), ..export };
-                let again =
-                    self.last_export.as_ref().is_some_and(|last| last.path == export.path && last.map == export.map);
-                let first = [export.path.clone(), tile_path(&export.path, 0, 0)].into_iter().find(|file| file.exists());
+                let again = self.exports.iter().any(|last| last.path == export.path && last.map == export.map);
+                let first = set_files(&export.path).into_iter().min();
                 self.tried_export = Some(export.clone());
                 (first.filter(|_| !again), Command::Export(export))
             }
@@ -293,6 +292,10 @@ impl Interface {
                         .map(|(name, value)| format!("{name}: {value}\n"))
                         .collect::<String>(),
                 );
+            }
+            Dialog::Recover(mut leftovers) if button == 1 => {
+                leftovers.remove(0).clear();
+                return self.dialog = (!leftovers.is_empty()).then_some(Dialog::Recover(leftovers));
             }
             Dialog::Recover(leftovers) => {
                 leftovers[0].decline();

@@ -74,67 +74,44 @@ fn tiles_share_their_edges_and_join_again() {
 }
 
 #[test]
-fn engines_read_the_heights_by_their_own_formulas() {
-    let (grid, plane) =
-        (Grid { columns: 140, rows: 100, width: 700.0, length: 300.0 }, |x: f64, z: f64| 0.3 * x - 0.5 * z + 40.0);
-    for (engine, name, range) in [
-        ("unreal", "u.png", Value::Null),
-        ("unreal", "u.raw", json!([-256, 256])),
-        ("unity", "u.raw", Value::Null),
-        ("godot", "g.r16", Value::Null),
-    ] {
-        let mut rig = Rig::shaped(grid, plane);
-        let told = run!(rig, "export", "path": rig.path(name), "engine": engine, "range": range);
-        let (get, samples) = (|name: &str| number(&told, name), levels(&rig.path(name)));
-        let (columns, rows) = (get("columns") as usize, get("rows") as usize);
-        let [low, high] = [0, 1].map(|end| told["range"][end].as_f64().unwrap());
-        for (index, value) in samples.iter().copied().map(f64::from).enumerate() {
-            let (c, r) = ((index % columns) as f64, (index / columns) as f64);
-            let (x, z, height) = match engine {
-                "unreal" => (
-                    c * get("x_scale") / 100.0,
-                    r * get("y_scale") / 100.0,
-                    ((value - 32_768.0) * get("z_scale") / 128.0 + get("z_location")) / 100.0,
-                ),
-                "unity" => (
-                    c / 256.0 * get("width"),
-                    (1.0 - r / 256.0) * get("length"),
-                    value / 65_536.0 * get("terrain_height") + get("y_position"),
-                ),
-                _ => (c * get("vertex_spacing"), r * get("vertex_spacing"), low + value / 65_535.0 * (high - low)),
-            };
-            near(height, plane(x - 350.0, z - 150.0), (high - low) / 65_535.0);
-        }
-        assert_eq!(
-            (samples.len(), [columns, rows]),
-            (
-                columns * rows,
-                if engine == "unreal" {
-                    [253, 127]
-                } else if engine == "unity" {
-                    [257; 2]
-                } else {
-                    [232, 100]
-                }
-            )
-        );
-        let weights = image::open(rig.path(&format!(
-            "{}_{}.png",
-            &name[..1],
-            if engine == "unreal" { "grass" } else { "splat0" }
-        )))
-        .unwrap();
-        assert_eq!([weights.width() as usize, weights.height() as usize], [columns, rows]);
-        if (engine, name) == ("unreal", "u.raw") {
-            assert_eq!(
-                serde_json::from_slice::<Value>(&fs::read(rig.path("u.json")).unwrap()).unwrap(),
-                json!({ "width": 253, "height": 127, "bbp": 16 })
-            );
-            assert_eq!(get("z_scale"), 100.0);
-        }
-        run!(rig, "open", "path": rig.path(name));
-        near(rig.height(100.0, 100.0), plane(100.0, 100.0), 0.01);
+fn a_given_range_is_what_unreal_is_told() {
+    let mut rig = Rig::shaped(Grid::metric(127, 127), |x, _| x);
+    let told = run!(rig, "export", "path": rig.path("u.raw"), "engine": "unreal", "range": [-256, 256]);
+    assert_eq!([number(&told, "z_scale"), number(&told, "z_location")], [100.0, 0.0]);
+    assert_eq!(levels(&rig.path("u.raw"))[62..65], [32_640, 32_768, 32_896]);
+    let sidecar: Value = serde_json::from_slice(&fs::read(rig.path("u.json")).unwrap()).unwrap();
+    assert_eq!(sidecar, json!({ "width": 127, "height": 127, "bbp": 16 }));
+}
+
+#[test]
+fn a_kept_range_yields_when_it_would_waste_the_bits() {
+    let mut rig = Rig::new();
+    let (path, out) = (rig.path("low.png"), rig.path("out.png"));
+    image::ImageBuffer::from_fn(90, 70, |c, r| image::Luma([(c + r) as u16])).save(&path).unwrap();
+    run!(rig, "open", "path": path, "range": [0, 8000]);
+    run!(rig, "export", "path": out);
+    assert_eq!(levels(&out), levels(&path), "an untouched map keeps its pixels");
+    for height in [3, 200] {
+        run!(rig, "open", "path": path, "range": [0, 8000]);
+        run!(rig, "generate", "method": "dunes", "height": height);
+        run!(rig, "export", "path": out);
+        assert!(levels(&out).contains(&65_535) && rig.notes.contains("would use only"), "{}", rig.notes);
     }
+}
+
+#[test]
+fn the_files_of_an_export_appear_together_or_not_at_all() {
+    let rig = Rig::new();
+    let paths = [rig.write("heights", b"old"), rig.path("added"), rig.path("weights")];
+    let mut batch = orogen::base::files::Batch::default();
+    for path in &paths {
+        batch.write(path, |out| Ok(std::io::Write::write_all(out, b"new")?)).unwrap();
+    }
+    // No file can be renamed onto a folder, just as none can be onto a file that another program holds.
+    fs::create_dir(&paths[2]).unwrap();
+    assert!(batch.commit().unwrap_err().to_string().contains("weights"));
+    assert_eq!(fs::read(&paths[0]).unwrap(), b"old");
+    assert_eq!(rig.path("").read_dir().unwrap().count(), 2);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use crate::rig::{Rig, all_near, near, number};
 use crate::{refuse, run};
 use image::{ImageBuffer, Luma, Rgb};
 use std::fs::File;
+use std::path::PathBuf;
 use tiff::encoder::{Predictor, TiffEncoder, TiffValue, colortype};
 use tiff::tags::Tag;
 
@@ -400,4 +401,88 @@ fn signed_raw_samples_are_metres_and_a_cut_file_says_so() {
     let path = rig.write("signed.raw", [-300i16, -1, 0, 400].map(i16::to_le_bytes).as_flattened());
     run!(rig, "open", "path": path, "sample": "i16le");
     assert_eq!(rig.heights().values, [-300.0, -1.0, 0.0, 400.0]);
+}
+
+/// A float TIFF in strips of one row, with these GeoTIFF tags and any description.
+fn geotiff(rig: &Rig, columns: u32, values: &[f32], scale: [f64; 3], z: f64, keys: &[u16], text: &str) -> PathBuf {
+    let path = rig.path("geo.tif");
+    let mut encoder = TiffEncoder::new(File::create(&path).unwrap()).unwrap();
+    let mut image = encoder.new_image::<colortype::Gray32Float>(columns, values.len() as u32 / columns).unwrap();
+    image.rows_per_strip(1).unwrap();
+    let tags = image.encoder();
+    if !keys.is_empty() {
+        tags.write_tag(Tag::GeoKeyDirectoryTag, &[&[1, 1, 1, keys.len() as u16 / 4], keys].concat()[..]).unwrap();
+    }
+    tags.write_tag(Tag::ModelPixelScaleTag, &scale[..]).unwrap();
+    tags.write_tag(Tag::ModelTiepointTag, &[0.0, 0.0, 0.0, 4000.0, 9000.0, z][..]).unwrap();
+    tags.write_tag(Tag::ImageDescription, text).unwrap();
+    image.write_data(values).unwrap();
+    path
+}
+
+const UTM: [u16; 8] = [1024, 0, 1, 1, 3072, 0, 1, 26_910];
+const FOUR: [f32; 4] = [10.0, 20.0, 30.0, 40.0];
+
+#[test]
+fn a_geotiff_with_a_vertical_system_scales_its_heights() {
+    let mut rig = Rig::new();
+    let compound = [&UTM[..], &[4096, 0, 1, 5703]].concat();
+    run!(rig, "open", "path": geotiff(&rig, 2, &FOUR, [2.0, 2.0, 0.1], 100.0, &compound, ""));
+    assert_eq!(rig.heights().values, [101.0, 102.0, 103.0, 104.0]);
+    run!(rig, "open", "path": geotiff(&rig, 2, &FOUR, [2.0, 2.0, 0.1], 100.0, &UTM, ""));
+    assert_eq!(rig.heights().values, FOUR);
+}
+
+#[test]
+fn an_epsg_code_alone_gives_the_unit() {
+    let mut rig = Rig::new();
+    for (code, metres) in
+        [(6420, 1200.0 / 3937.0), (2222, 0.3048), (2246, 1200.0 / 3937.0), (6419, 1.0), (24_370, 0.914_398_53)]
+    {
+        run!(rig, "open", "path": geotiff(&rig, 2, &FOUR, [2.0, 2.0, 0.0], 0.0, &[1024, 0, 1, 1, 3072, 0, 1, code], ""));
+        near(rig.grid().width, 2.0 * metres, 1e-7);
+    }
+}
+
+#[test]
+fn a_negative_pixel_scale_is_still_north_up() {
+    let mut rig = Rig::new();
+    run!(rig, "open", "path": geotiff(&rig, 2, &FOUR, [2.0, -2.0, 0.0], 0.0, &UTM, ""));
+    assert_eq!(rig.heights().values, FOUR);
+}
+
+#[test]
+fn an_unwritten_strip_is_zero_where_there_is_no_no_data_value() {
+    let mut rig = Rig::new();
+    let mut bytes = std::fs::read(geotiff(&rig, 2, &FOUR, [2.0, 2.0, 0.0], 0.0, &UTM, "")).unwrap();
+    let byte_counts = bytes.windows(8).rposition(|counts| counts == [8, 0, 0, 0, 8, 0, 0, 0]).unwrap();
+    bytes[byte_counts + 4] = 0;
+    assert_eq!(run!(rig, "open", "path": rig.write("sparse.tif", &bytes))["voids"], 0);
+    assert_eq!(rig.heights().values, [10.0, 20.0, 0.0, 0.0]);
+}
+
+#[test]
+fn an_export_that_another_program_cropped_keeps_its_cells() {
+    let mut rig = Rig::new();
+    let record = r#"{"columns":101,"rows":101,"width":1000,"length":1000,"south_first":false}"#;
+    run!(rig, "open", "path": geotiff(&rig, 2, &FOUR, [10.0, 10.0, 0.0], 0.0, &[], record));
+    assert_eq!(rig.grid().cell().to_array(), [10.0; 2]);
+}
+
+#[test]
+fn an_oblong_raw_file_is_never_read_as_a_square() {
+    for (columns, rows) in [(256, 1024), (1024, 256), (64, 256), (144, 100), (512, 512)] {
+        let mut rig = Rig::new();
+        for method in ["hills", "island", "ridged"] {
+            run!(rig, "new", "columns": columns, "rows": rows);
+            run!(rig, "generate", "method": method);
+            run!(rig, "export", "path": rig.path("a.r16"));
+            std::fs::remove_file(rig.path("a.r16.json")).unwrap();
+            if columns == rows {
+                assert_eq!(run!(rig, "open", "path": rig.path("a.r16"))["columns"], columns);
+            } else {
+                refuse!(rig, &format!("--grid {columns}x{rows}"), "open", "path": rig.path("a.r16"));
+            }
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Layers, masks, roads, and background jobs.
 
+use crate::allocations::allocated_by;
 use crate::rig::{Rig, all_near, near};
 use crate::{refuse, run};
 use orogen::editor::{Command, Event};
@@ -116,4 +117,35 @@ fn a_save_that_is_asked_for_during_a_job_follows_it() {
         rig.grid().columns == 2 && std::fs::read(rig.path("a.orogen")).unwrap() == saved,
         "an open is not followed"
     );
+}
+
+#[test]
+fn a_sloping_road_has_an_even_grade() {
+    for (end, width) in [([200.0, 0.0], 12), ([160.0, 120.0], 12), ([200.0, 0.0], 40)] {
+        let mut rig = Rig::new();
+        run!(rig, "new", "columns": 513, "rows": 513);
+        run!(rig, "road", "points": [[-end[0], 0, -end[1]], [end[0], 80, end[1]]], "width": width);
+        let bed: Vec<f64> =
+            (-198..=198).map(|s| f64::from(s) / 200.0).map(|t| rig.height(t * end[0], t * end[1])).collect();
+        bed.windows(2).for_each(|pair| near(pair[1] - pair[0], 0.2, 0.002));
+    }
+}
+
+#[test]
+fn distant_roads_cost_a_brush_nothing() {
+    let cost = |roads: i32| {
+        let mut rig = Rig::rough(600, 600);
+        for road in 0..roads {
+            run!(rig, "road", "name": road.to_string(), "points": [[-400, 200 + 40 * road], [400, 200 + 40 * road]]);
+        }
+        run!(rig, "select-layer", "name": "Base");
+        allocated_by(|| {
+            for brush in ["blur", "smooth", "erode"] {
+                run!(rig, "stroke", "brush": brush, "radius": 20, "strength": 0.5, "points": [[-100, -400], [100, -400]]);
+            }
+        })
+    };
+    cost(0);
+    let (with_roads, without) = (cost(10), cost(0));
+    assert!(with_roads < 2 * without, "{with_roads} bytes against {without}");
 }

@@ -1,6 +1,8 @@
 //! Every integration test, in one binary. Random tests are seeded, so a failure repeats.
 
+mod allocations;
 mod command_line;
+mod engines;
 mod exports;
 mod hostile;
 mod imports;
@@ -11,5 +13,6 @@ mod pictures;
 mod projects;
 mod random;
 mod rig;
+mod round_trips;
 mod sculpting;
 mod window;

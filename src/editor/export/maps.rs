@@ -2,14 +2,13 @@
 
 use super::{Exporter, Map};
 use crate::base::schema::word;
-use crate::formats::write::Format;
 use crate::formats::write::png::{self, Pixels};
-use crate::formats::{Engine, Picture};
+use crate::formats::write::{COMPANION, Format};
+use crate::formats::{Engine, Layout, Picture};
 use crate::landform::maps;
-use crate::terrain::{Field, Local, Plane};
+use crate::terrain::{Beyond, Field, Local, Plane};
 use crate::view::Bake;
 use anyhow::{Result, ensure};
-use serde_json::json;
 use std::path::Path;
 
 impl Exporter<'_> {
@@ -17,128 +16,104 @@ impl Exporter<'_> {
         self.shop.stage.bake(self.document, bake, size, &self.shop.progress)
     }
 
-    /// Writes as many of a picture's channels as `pixels` has, from `first` on.
-    fn write_channels(&mut self, path: &Path, picture: &Picture, first: usize, pixels: Pixels) -> Result<()> {
-        let texts = (path != self.settings.path).then_some(png::COMPANION);
-        for (path, rect) in self.cuts(path)? {
-            self.batch.write(&path, |out| {
-                png::write(
-                    out,
-                    (rect.columns(), rect.rows()),
-                    pixels,
-                    texts.as_slice(),
-                    &self.shop.progress,
-                    &|r, row| {
-                        let count = row.len() / rect.columns();
-                        for (out, pixel) in
-                            row.chunks_exact_mut(count).zip(&picture.pixels[(rect.r0 + r) * picture.width + rect.c0..])
-                        {
-                            out.iter_mut().zip(&pixel[first..]).for_each(|(out, value)| *out = *value);
-                        }
-                    },
-                )
-            })?;
-        }
-        Ok(())
+    /// A baked map's pixel at any column and row of the export.
+    fn baked(&self, bake: Bake) -> Result<impl Fn(usize, usize) -> [u8; 4] + use<>> {
+        let Picture { width, height, pixels } = self.bake(bake, self.layout.covered)?;
+        Ok(move |c: usize, r: usize| pixels[r.min(height - 1) * width + c.min(width - 1)])
     }
 
-    /// One grey image for each material, or with `packed` one RGBA image for each four.
-    pub(super) fn weights(&mut self, packed: bool) -> Result<()> {
-        let names: Vec<&str> = self.document.look.materials.iter().map(|material| material.name.as_str()).collect();
-        let mut taken = vec![self.beside("holes").to_string_lossy().to_lowercase()];
-        for (group, four) in names.chunks(4).enumerate() {
-            let picture = self.bake(Bake::Weights(4 * group), self.size())?;
-            if packed {
-                self.write_channels(&self.beside(&format!("splat{group}")), &picture, 0, Pixels::Rgba8)?;
-            }
-            for (channel, name) in four.iter().enumerate().filter(|_| !packed) {
-                let plain = self.beside(name).to_string_lossy().to_lowercase();
-                let path = if taken.contains(&plain) {
-                    self.beside(&format!("{name}-{}", 4 * group + channel))
-                } else {
-                    self.beside(name)
-                };
-                taken.push(plain);
-                self.write_channels(&path, &picture, channel, Pixels::Grey8)?;
-            }
+    /// Writes an 8-bit PNG, or a set of them. `pixel` gets a column and a row of `layout`.
+    pub(super) fn write_pixels(
+        &mut self,
+        layout: &Layout,
+        path: &Path,
+        pixels: Pixels,
+        pixel: impl Fn(usize, usize, &mut [u8]) + Sync,
+    ) -> Result<()> {
+        let texts = (path != self.settings.path).then_some(COMPANION);
+        for (path, rect) in self.cuts(layout, path)? {
+            let fill = |r: usize, row: &mut [u8]| {
+                let bytes = row.len() / rect.columns();
+                row.chunks_exact_mut(bytes).zip(rect.c0..).for_each(|(out, c)| pixel(c, rect.r0 + r, out));
+            };
+            let size = (rect.columns(), rect.rows());
+            self.batch
+                .write(&path, |out| png::write(out, size, pixels, texts.as_slice(), &self.shop.progress, &fill))?;
         }
-        self.report["materials"] = json!(names);
         Ok(())
     }
 
     pub(super) fn map(&mut self, map: Map, format: Format) -> Result<()> {
-        let (terrain, grid, progress, path) =
-            (&self.document.terrain, self.layout.grid, &*self.shop.progress, &self.settings.path);
+        let (settings, layout, progress) = (self.settings, self.layout, &*self.shop.progress);
         let is_picture = matches!(map, Map::Colour | Map::Weights | Map::Normal | Map::NormalDirectx);
         ensure!(!is_picture || format == Format::Png, "the {} map is written as .png", word(&map));
         ensure!(
-            self.settings.range.is_none() || (format.is_integer() && !is_picture),
+            settings.range.is_none() || (format.is_integer() && !is_picture),
             "a range is for one value a pixel in an integer format"
         );
-        let plane = |plane: Plane| self.sized(terrain.plane(plane).unwrap_or(&terrain.zeros()));
         let (values, usual) = match map {
-            Map::Colour => return self.write_channels(path, &self.bake(Bake::Colour, self.size())?, 0, Pixels::Rgb8),
-            Map::Weights => return self.weights(self.settings.engine.is_some_and(|engine| engine != Engine::Unreal)),
-            Map::Normal | Map::NormalDirectx => {
-                let green_is_north = map == Map::Normal && self.settings.engine != Some(Engine::Unreal);
-                return self.normals(if green_is_north { -1.0 } else { 1.0 });
+            Map::Colour => {
+                let colour = self.baked(Bake::Colour)?;
+                return self.write_pixels(&layout, &settings.path, Pixels::Rgb8, |c, r, out| {
+                    out.copy_from_slice(&colour(c, r)[..3])
+                });
             }
-            Map::Occlusion => {
-                let picture = self.bake(Bake::Occlusion, self.size())?;
-                let open = Field::from_bands(self.size(), progress, |band, out| {
-                    out.iter_mut()
-                        .zip(&picture.pixels[band.r0 * grid.columns..])
-                        .for_each(|(out, pixel)| *out = f32::from(pixel[0]) / 255.0);
-                    Ok(())
-                })?;
-                (open, Some([0.0, 1.0]))
-            }
-            Map::Slope => (maps::slope(&grid, &self.sized(terrain.surface())?, progress)?, Some([0.0, 90.0])),
-            Map::Curvature => (maps::curvature(&grid, &self.sized(terrain.surface())?, progress)?, None),
-            Map::Flow => {
-                let stored = terrain.plane(Plane::Flow).cloned();
-                let mut flow = stored.map_or_else(|| maps::flow(terrain.grid(), terrain.surface()), Ok)?;
-                if format.is_integer() {
-                    progress.note("an integer flow map holds the logarithm to base 10 of the area in square metres");
-                    flow = flow.map(progress, |area| area.max(1e-12).log10())?;
-                }
-                (self.sized(&flow)?, None)
-            }
-            Map::Wear => (plane(Plane::Wear)?, None),
-            Map::Deposit => (plane(Plane::Deposit)?, None),
-            Map::Mask => (plane(Plane::Mask)?, Some([0.0, 1.0])),
-            Map::Holes => (plane(Plane::Holes)?, Some([0.0, 1.0])),
+            Map::Weights => return self.weights(),
+            Map::Normal if settings.engine != Some(Engine::Unreal) => return self.normals(-1.0),
+            Map::Normal | Map::NormalDirectx => return self.normals(1.0),
+            Map::Holes if settings.engine == Some(Engine::Unity) => return self.unity_holes(&settings.path, format),
+            Map::Occlusion => (self.occlusion()?, Some([0.0, 1.0])),
+            Map::Slope => (maps::slope(&layout.grid, &self.surface()?, progress)?, Some([0.0, 90.0])),
+            Map::Curvature => (maps::curvature(&layout.grid, &self.surface()?, progress)?, None),
+            Map::Flow => (self.flow(format)?, None),
+            Map::Wear => (self.plane(Plane::Wear)?, None),
+            Map::Deposit => (self.plane(Plane::Deposit)?, None),
+            Map::Mask => (self.plane(Plane::Mask)?, Some([0.0, 1.0])),
+            Map::Holes => (self.plane(Plane::Holes)?, Some([0.0, 1.0])),
         };
-        let range = format.is_integer().then(|| self.range(&values, usual)).transpose()?;
-        if range.is_some() {
-            self.report["range"] = json!(range);
+        self.report.range = format.is_integer().then(|| self.range(&values, usual)).transpose()?;
+        self.write(layout, &settings.path, format, &values, self.report.range.unwrap_or_default())
+    }
+
+    fn occlusion(&self) -> Result<Field> {
+        let open = self.baked(Bake::Occlusion)?;
+        Field::from_bands(self.layout.size(), &self.shop.progress, |band, out| {
+            for (row, r) in out.chunks_mut(band.columns()).zip(band.r0..) {
+                row.iter_mut().enumerate().for_each(|(c, out)| *out = f32::from(open(c, r)[0]) / 255.0);
+            }
+            Ok(())
+        })
+    }
+
+    fn flow(&self, format: Format) -> Result<Field> {
+        let (terrain, progress) = (&self.document.terrain, &self.shop.progress);
+        let stored = terrain.plane(Plane::Flow).cloned();
+        let mut flow = stored.map_or_else(|| maps::flow(terrain.grid(), terrain.surface()), Ok)?;
+        if format.is_integer() {
+            progress.note("an integer flow map holds the logarithm to base 10 of the area in square metres");
+            let least = terrain.grid().cell().element_product() as f32;
+            flow = flow.map(progress, |area| area.max(least).log10())?;
         }
-        self.write(path, format, &values, range.unwrap_or_default())
+        self.sized(&flow, Beyond::Continued)
     }
 
     /// Red is east and blue is up. Green is south times `green`.
     fn normals(&mut self, green: f32) -> Result<()> {
-        let (heights, progress) = (self.sized(self.document.terrain.surface())?, &*self.shop.progress);
+        let (settings, layout) = (self.settings, self.layout);
         // Three bytes fit in a float exactly.
         let packed = maps::derive(
-            &self.layout.grid,
-            &heights,
-            progress,
+            &layout.grid,
+            &self.surface()?,
+            &self.shop.progress,
             #[inline(always)]
             |local: Local| {
-                let ([east, up, south], byte) = (local.normal(), |value: f32| (value * 127.5 + 128.0).floor());
+                let [east, up, south] = local.normal();
+                let byte = |value: f32| (value * 127.5 + 128.0).floor();
                 (byte(east) * 256.0 + byte(south * green)) * 256.0 + byte(up)
             },
         )?;
-        for (path, rect) in self.cuts(&self.settings.path)? {
-            self.batch.write(&path, |out| {
-                png::write(out, (rect.columns(), rect.rows()), Pixels::Rgb8, &[], progress, &|r, row| {
-                    for (c, out) in (rect.c0..).zip(row.as_chunks_mut::<3>().0) {
-                        out.copy_from_slice(&(packed.get(c, rect.r0 + r) as u32).to_be_bytes()[1..]);
-                    }
-                })
-            })?;
-        }
-        Ok(())
+        self.write_pixels(&layout, &settings.path, Pixels::Rgb8, |c, r, out| {
+            out.copy_from_slice(&(packed.get(c, r) as u32).to_be_bytes()[1..])
+        })
     }
 }

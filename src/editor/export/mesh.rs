@@ -1,11 +1,10 @@
 //! Meshes, with their colour baked beside them.
 
-use super::{Export, Exporter};
+use super::{Export, Exporter, MeshReport};
 use crate::formats::mesh::{Mesh, MeshFormat};
 use crate::terrain::Plane;
 use crate::view::Bake;
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
 
 /// With no error given, a mesh of more vertices than this is made adaptive.
 const FULL_MESH_LIMIT: usize = 1025 * 1025;
@@ -20,14 +19,14 @@ impl Exporter<'_> {
             "a mesh takes no `engine`, `map`, `range` or `tiles`"
         );
         let (terrain, grid, progress) = (&self.document.terrain, self.layout.grid, &*self.shop.progress);
-        let heights = self.sized(terrain.surface())?;
+        let heights = self.surface()?;
         let error = max_error.or_else(|| {
             let error = (f64::from(heights.span().size()) / 1000.0).max(1e-3);
             let error = (grid.vertices() > FULL_MESH_LIMIT).then(|| format!("{error:.1e}").parse().unwrap_or(error))?;
             progress.note(format!("the terrain is large, so the mesh is adaptive, within {error} m; set `--max-error` to change that, or to 0 for the full grid"));
             Some(error)
         });
-        let holes = terrain.plane(Plane::Holes).map(|holes| self.sized(holes)).transpose()?;
+        let holes = terrain.plane(Plane::Holes).is_some().then(|| self.plane(Plane::Holes)).transpose()?;
         let colour = || {
             let side = |count: usize| count.clamp(*MESH_TEXTURE.start(), *MESH_TEXTURE.end());
             let mut png = Vec::new();
@@ -44,7 +43,7 @@ impl Exporter<'_> {
         self.batch.write(path, |out| {
             mesh.write(out, format, (&grid, &heights), colour.as_deref(), progress).map(|count| triangles = count)
         })?;
-        crate::editor::merge(&mut self.report, json!({ "triangles": triangles, "max_error": error.unwrap_or(0.0) }));
+        self.report.mesh = Some(MeshReport { triangles, max_error: error.unwrap_or(0.0) });
         Ok(())
     }
 }

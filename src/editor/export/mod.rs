@@ -1,20 +1,23 @@
 //! The `export` command: heights, maps and meshes.
 
+mod heights;
 mod maps;
+mod materials;
 mod mesh;
+mod range;
 
 use super::{Sources, Workshop};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
 use crate::formats::mesh::MeshFormat;
-use crate::formats::write::{Format, Sheet, png};
-use crate::formats::{EXPORT_EXTENSIONS, Engine, Layout, tile_path};
+use crate::formats::write::{self, Format, Sheet};
+use crate::formats::{EXPORT_EXTENSIONS, Engine, EngineValues, Layout, Record, set_files, tile_path};
 use crate::project::Document;
-use crate::terrain::{Field, Grid, Plane, Rect, resample};
+use crate::terrain::{Beyond, Field, Grid, Plane, Rect, resample, resample_spaced};
 use crate::{choice, settings};
-use anyhow::{Result, ensure};
-use glam::DVec2;
-use serde_json::{Value, json};
+use anyhow::{Result, bail, ensure};
+use glam::{DVec2, I64Vec2};
+use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -65,6 +68,42 @@ settings! {
     }
 }
 
+/// What an export wrote, and what to type into the engine that it is for.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ExportReport {
+    pub files: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<[f64; 2]>,
+    #[serde(flatten)]
+    pub engine: Option<EngineReport>,
+    #[serde(flatten)]
+    pub mesh: Option<MeshReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub materials: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct EngineReport {
+    #[serde(flatten)]
+    pub values: EngineValues,
+    pub columns: usize,
+    pub rows: usize,
+    pub tiles: [usize; 2],
+    pub positions: Vec<Position>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Position {
+    pub file: String,
+    pub position: Vec<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MeshReport {
+    pub triangles: usize,
+    pub max_error: f64,
+}
+
 /// One export under way.
 struct Exporter<'a> {
     settings: &'a Export,
@@ -72,19 +111,27 @@ struct Exporter<'a> {
     shop: &'a Workshop,
     layout: Layout,
     batch: Batch,
-    report: Value,
+    report: ExportReport,
+    /// Names under which an earlier export's files, if this one does not replace them, would be imported with its own.
+    superseded: Vec<PathBuf>,
 }
 
 impl Export {
+    /// Whether both write the same files.
+    pub fn writes_the_files_of(&self, other: &Self) -> bool {
+        let is_beside = |export: &Self| export.map == Some(Map::Weights);
+        self.path == other.path && is_beside(self) == is_beside(other)
+    }
+
     /// `kept` is the range that the terrain was opened or last exported with. Returns the report and the next such.
     /// Only heights that are sent to their own name may replace `sources`.
     pub(super) fn run(
         &self,
         document: &Document,
-        kept: Option<[f64; 2]>,
+        mut kept: Option<[f64; 2]>,
         sources: &Sources,
         shop: &Workshop,
-    ) -> Result<(Value, Option<[f64; 2]>)> {
+    ) -> Result<(ExportReport, Option<[f64; 2]>)> {
         let own = *document.terrain.grid();
         let grid = self.size.map_or(own, |[columns, rows]| Grid { columns, rows, ..own });
         let layout = Layout::new(grid, self.engine, self.tiles)?;
@@ -94,27 +141,18 @@ impl Export {
             shop,
             layout,
             batch: Batch::default(),
-            report: json!({ "files": [] }),
+            report: ExportReport::default(),
+            superseded: Vec::new(),
         };
-        let mut kept = kept;
         match (MeshFormat::of(&self.path), Format::of(&self.path), self.map) {
             (Some(format), ..) => exporter.mesh(format)?,
-            (_, Some(_), _) if self.max_error.is_some() => {
-                anyhow::bail!("`max_error` is for meshes: .glb, .obj or .stl")
-            }
+            (_, Some(_), _) if self.max_error.is_some() => bail!("`max_error` is for meshes: .glb, .obj or .stl"),
             (_, Some(format), Some(map)) => exporter.map(map, format)?,
             (_, Some(format), None) => kept = exporter.heights(format, kept)?.or(kept),
-            _ => anyhow::bail!("cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", .")),
+            _ => bail!("cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", .")),
         }
         shop.progress.check()?;
-        let is_whole = exporter.layout.tiles == [1, 1] || sources.only().is_none();
-        let named = exporter.cuts(&self.path)?.into_iter().map(|(file, _)| file);
-        let meant: BTreeSet<PathBuf> = named.filter(|_| self.map.is_none() && is_whole).collect();
-        exporter.batch.paths().filter(|path| !meant.contains(*path)).try_for_each(|path| sources.spare(path))?;
-        let files = exporter.batch.commit()?;
-        files.iter().for_each(|file| remove_derived(file, &shop.progress));
-        exporter.report["files"] = files.iter().map(|path| path.to_string_lossy()).collect();
-        Ok((exporter.report, kept))
+        Ok((exporter.commit(sources)?, kept))
     }
 }
 
@@ -128,26 +166,64 @@ fn remove_derived(file: &Path, progress: &Progress) {
 }
 
 impl Exporter<'_> {
-    fn size(&self) -> (usize, usize) {
-        (self.layout.grid.columns, self.layout.grid.rows)
+    fn commit(mut self, sources: &Sources) -> Result<ExportReport> {
+        let (settings, progress) = (self.settings, &self.shop.progress);
+        let mut meant = BTreeSet::new();
+        if settings.map.is_none() && (self.layout.tiles == [1, 1] || sources.only().is_none()) {
+            meant.extend(self.cuts(&self.layout, &settings.path)?.into_iter().map(|(file, _)| file));
+        }
+        self.batch.paths().filter(|path| !meant.contains(*path)).try_for_each(|path| sources.spare(path))?;
+        let files = self.batch.commit()?;
+        files.iter().for_each(|file| remove_derived(file, progress));
+        let written: BTreeSet<PathBuf> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
+        for name in &self.superseded {
+            let is_ours = if *name == settings.path { write::is_export } else { write::is_companion };
+            let is_left = |file: &PathBuf| file.canonicalize().is_ok_and(|file| !written.contains(&file));
+            for file in set_files(name).into_iter().filter(is_left) {
+                if is_ours(&file) && sources.spare(&file).is_ok() && std::fs::remove_file(&file).is_ok() {
+                    std::fs::remove_file(Record::sidecar(&file)).ok();
+                    progress.note(format!("removed {}, which an earlier export left", file.display()));
+                }
+            }
+        }
+        self.report.files = files.iter().map(|path| path.to_string_lossy().into()).collect();
+        Ok(self.report)
     }
 
-    fn sized(&self, field: &Field) -> Result<Field> {
-        resample(field, self.size(), &self.shop.progress)
+    /// A field of the terrain, on the export's grid.
+    fn sized(&self, field: &Field, beyond: Beyond) -> Result<Field> {
+        let (own, layout, progress) = (self.document.terrain.grid(), &self.layout, &self.shop.progress);
+        if layout.grid.extent().abs_diff_eq(own.extent(), 1e-9 * own.width) {
+            return resample(field, layout.size(), progress);
+        }
+        let covered = resample_spaced(field, layout.covered, layout.grid.cell() / own.cell(), progress)?;
+        covered.window(I64Vec2::ZERO, layout.size(), beyond, progress)
+    }
+
+    fn surface(&self) -> Result<Field> {
+        self.sized(self.document.terrain.surface(), Beyond::Continued)
+    }
+
+    fn plane(&self, plane: Plane) -> Result<Field> {
+        let terrain = &self.document.terrain;
+        self.sized(terrain.plane(plane).unwrap_or(&terrain.zeros()), Beyond::Zero)
     }
 
     /// Each tile's file and vertices. Under a name that the user did not give, only an earlier export is replaced.
-    fn cuts(&self, path: &Path) -> Result<Vec<(PathBuf, Rect)>> {
-        let cut = |(x, y, rect)| {
-            let file = if self.layout.tiles == [1, 1] { path.into() } else { tile_path(path, x, y) };
+    fn cuts(&self, layout: &Layout, path: &Path) -> Result<Vec<(PathBuf, Rect)>> {
+        // Unity sorts by name, so there 2 must come before 10.
+        let most = layout.tiles[0].max(layout.tiles[1]) - 1;
+        let digits = if self.settings.engine == Some(Engine::Unity) { most.to_string().len() } else { 1 };
+        let named = |cut: crate::formats::Cut| {
+            let file = if layout.tiles == [1, 1] { path.into() } else { tile_path(path, cut.place, digits) };
             ensure!(
-                path == self.settings.path || !file.exists() || png::is_companion(&file),
+                path == self.settings.path || !file.exists() || write::is_companion(&file),
                 "this export would also write {}, which holds something else; move that file, or choose another name",
                 file.display()
             );
-            Ok((file, rect))
+            Ok((file, cut.rect))
         };
-        self.layout.cuts().map(cut).collect()
+        layout.cuts().map(named).collect()
     }
 
     /// `NAME_suffix.png` beside the main file.
@@ -156,94 +232,16 @@ impl Exporter<'_> {
         self.settings.path.with_file_name(format!("{}_{suffix}.png", files::stem(&self.settings.path)))
     }
 
-    fn write(&mut self, path: &Path, format: Format, values: &Field, range: [f64; 2]) -> Result<()> {
-        let scale = self.document.terrain.grid().last() / self.layout.grid.last();
+    fn write(&mut self, layout: Layout, path: &Path, format: Format, values: &Field, range: [f64; 2]) -> Result<()> {
+        let scale = layout.grid.cell() / self.document.terrain.grid().cell();
         let georef = self.document.georef.as_ref().map(|georef| georef.moved(DVec2::ZERO, scale));
-        let engine = self.settings.engine.filter(|_| format == Format::Raw16);
+        let engine = if format == Format::Raw16 { self.settings.engine } else { None };
         let companion = path != self.settings.path;
-        for (path, rect) in self.cuts(path)? {
-            let sheet = Sheet {
-                values,
-                grid: self.layout.grid,
-                georef: georef.as_ref(),
-                rect,
-                tiles: self.layout.tiles,
-                range,
-                companion,
-                engine,
-            };
+        for (path, rect) in self.cuts(&layout, path)? {
+            let sheet = Sheet { values, layout, georef: georef.as_ref(), rect, range, companion, engine };
             sheet.write(&mut self.batch, &path, format, &self.shop.progress)?;
         }
         Ok(())
-    }
-
-    /// The given range if it holds `values`; otherwise `usual` if that does; otherwise their own.
-    fn range(&self, values: &Field, usual: Option<[f64; 2]>) -> Result<[f64; 2]> {
-        let [low, high] = values.span().pair();
-        // Heights are `f32`, so one that was read from a range's end may lie a rounding outside it.
-        let holds = |range: &[f64; 2]| {
-            f64::from(range[0] as f32).min(range[0]) <= low && high <= f64::from(range[1] as f32).max(range[1])
-        };
-        if let Some(given @ [black, white]) = self.settings.range {
-            ensure!(black < white, "the range must rise, and {black} to {white} does not");
-            ensure!(
-                holds(&given),
-                "the range {black} to {white} would clip values that run from {} to {}; widen it or leave it out",
-                low as f32,
-                high as f32
-            );
-            return Ok(given);
-        }
-        Ok(usual.filter(holds).unwrap_or_else(|| {
-            let least = if self.settings.map.is_some() { 1e-6 } else { 1.0 };
-            let own = [low, high.max(low + least)];
-            self.shop
-                .progress
-                .note(format!("black is {} and white is {}, the terrain's own range", own[0] as f32, own[1] as f32));
-            own
-        }))
-    }
-
-    fn heights(&mut self, format: Format, kept: Option<[f64; 2]>) -> Result<Option<[f64; 2]>> {
-        let Export { engine, path, .. } = self.settings;
-        engine.iter().try_for_each(|engine| engine.check_format(format))?;
-        ensure!(
-            format.is_integer() || self.settings.range.is_none(),
-            "a float format holds metres, so it takes no range"
-        );
-        let heights = self.sized(self.document.terrain.surface())?;
-        let chosen = format.is_integer().then(|| self.range(&heights, kept)).transpose()?;
-        // An engine that divides by 65536 is told of a range one step wider, so that it reads the very same heights.
-        // A range that the user gave is what they will type, so then the samples give way instead.
-        let ([low, high], levels) = (chosen.unwrap_or([0.0, 1.0]), engine.map_or(65_535.0, Engine::levels));
-        let stretched = |by: f64| [low, if by == 1.0 { high } else { low + (high - low) * by }];
-        let (written, typed) = match self.settings.range {
-            Some(given) => (stretched(65_535.0 / levels), given),
-            None => ([low, high], stretched(levels / 65_535.0)),
-        };
-        self.write(path, format, &heights, written)?;
-        if chosen.is_some() {
-            self.report["range"] = json!(typed);
-        }
-        if let Some(engine) = engine {
-            super::merge(&mut self.report, engine.values(&self.layout, typed));
-            let Layout { grid, tiles } = self.layout;
-            super::merge(&mut self.report, json!({ "columns": grid.columns, "rows": grid.rows, "tiles": tiles }));
-            let weights = self.weights(*engine != Engine::Unreal);
-            self.optional("weight maps", weights)?;
-            self.holes()?;
-        }
-        Ok(chosen.map(|_| written))
-    }
-
-    /// With no holes a map is still written over an earlier export's, which would otherwise go on cutting them.
-    fn holes(&mut self) -> Result<()> {
-        let (terrain, path) = (&self.document.terrain, self.beside("holes"));
-        let is_left_over = || self.cuts(&path).is_ok_and(|cuts| cuts.iter().any(|(file, _)| file.exists()));
-        match terrain.plane(Plane::Holes).cloned().or_else(|| is_left_over().then(|| terrain.zeros())) {
-            Some(holes) => self.write(&path, Format::Png, &self.sized(&holes)?, [0.0, 1.0]),
-            None => Ok(()),
-        }
     }
 
     /// Heights and geometry do not depend on a Vulkan driver, so what needs one is left out where there is none.

@@ -10,7 +10,7 @@ pub mod raw;
 mod ter;
 mod tiff;
 
-use super::{Georef, HEIGHTMAP_EXTENSIONS, Import, Record};
+use super::{Georef, HEIGHTMAP_EXTENSIONS, Import, Record, Tiling};
 use crate::base::{Progress, files, memory};
 use crate::terrain::{Field, MAX_SIDE, Orientation, TILE, TileAt, cut_band};
 use anyhow::{Result, bail, ensure};
@@ -43,24 +43,36 @@ pub struct Decoded {
     pub range: Option<[f64; 2]>,
     /// The recorded size of its set of tiles.
     pub tiles: Option<[usize; 2]>,
+    pub tiling: Option<Tiling>,
 }
 
 impl Decoded {
     fn new(values: Field, units: Units) -> Self {
-        Self { values, units, height_unit_known: false, extent: None, georef: None, range: None, tiles: None }
+        Self {
+            values,
+            units,
+            height_unit_known: false,
+            extent: None,
+            georef: None,
+            range: None,
+            tiles: None,
+            tiling: None,
+        }
     }
 
     /// Adds what is known of a picture: its `record` if Orogen wrote it, or else what lies beside it.
     fn described(self, path: &Path, record: Option<Record>, progress: &Progress) -> Result<Self> {
+        let beside = || gis::About::beside(path, gis::Lacks { place: true, system: true });
         match record {
-            Some(record) => self.recorded(record, progress),
-            None => gis::About::beside(path, gis::Lacks { place: true, system: true })?.onto(self, progress),
+            Some(record) if record.fits(&self.values) => self.recorded(record, progress),
+            Some(record) => beside()?.onto(self, progress)?.recorded(record, progress),
+            None => beside()?.onto(self, progress),
         }
     }
 
     /// Puts what an export recorded in place of every guess.
     fn recorded(self, record: Record, progress: &Progress) -> Result<Self> {
-        let same_size = self.values.size() == (record.grid.columns, record.grid.rows);
+        let same_size = record.fits(&self.values);
         // Another program may have cropped a file and kept its description, so only what still holds is taken.
         Ok(Self {
             values: self
@@ -72,10 +84,11 @@ impl Decoded {
             } else {
                 Units::Exact
             },
-            extent: same_size.then(|| record.grid.extent()),
+            extent: if same_size { Some(record.grid.extent()) } else { self.extent },
             georef: self.georef.or(record.georef.filter(|_| same_size)),
             range: record.range,
             tiles: record.tiles,
+            tiling: record.tiling,
         })
     }
 }

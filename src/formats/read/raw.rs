@@ -4,7 +4,7 @@ use super::{Decoded, Units, require_grid};
 use crate::base::{Progress, files, schema::word};
 use crate::choice;
 use crate::formats::{Georef, Import, Record};
-use crate::terrain::{Field, Span};
+use crate::terrain::{Field, MAX_SIDE, Span};
 use anyhow::{Result, bail, ensure};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -134,6 +134,12 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     };
     require_grid(size.0, size.1, 1)?;
     if guessed {
+        if let Some(oblong) = better_oblong(path, sample, size.0)? {
+            bail!(
+                "as a square, its rows do not fit together; it looks like {}, so give that or the true size",
+                describe(oblong)
+            );
+        }
         // Rows cut at the wrong length run on smoothly and have nothing to do with the next.
         let Roughness { across, down, span, .. } = roughness(path, (sample, size))?;
         let scrambled = across.is_finite()
@@ -147,6 +153,34 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         );
     }
     Decoded::new(sample.read(path, 0, size, progress)?, sample.units()).described(path, record, progress)
+}
+
+/// An oblong with as many samples as the square of `side`, if its rows are clearly the true ones. A sample is then
+/// nearer to the one a row later than to the one a square's row later, and far nearer than to the one half a row later.
+fn better_oblong(path: &Path, sample: Sample, side: usize) -> Result<Option<Layout>> {
+    const LEAST_SIDE: usize = 16;
+    const BESIDE_THE_SQUARE: f64 = 0.85;
+    const BESIDE_HALF_A_ROW: f64 = 0.6;
+    let count = side * side;
+    let fits = |columns: &usize| count.is_multiple_of(*columns) && (LEAST_SIDE..=MAX_SIDE).contains(&(count / columns));
+    let widths: Vec<usize> = (LEAST_SIDE..=(count / LEAST_SIDE).min(MAX_SIDE)).filter(fits).collect();
+    let Some(&widest) = widths.last().filter(|_| widths.len() > 1) else { return Ok(None) };
+    // Stretches of the file, each long enough to compare many samples at the greatest distance.
+    let length = (2 * widest).max(1 << 15).min(count);
+    let stretch = |index: usize| {
+        let start = (count - length) * index / 7 * sample.bytes();
+        let values = sample.read(path, start as u64, (length, 1), &Progress::default())?;
+        Ok(values.read(values.all()).values)
+    };
+    let stretches = (0..8).map(stretch).collect::<Result<Vec<_>>>()?;
+    let apart = |lag: usize| {
+        let pairs = stretches.iter().flat_map(|values| values[..length - widest].iter().zip(&values[lag..]).step_by(7));
+        pairs.map(|(a, b)| f64::from((a - b).abs())).filter(|step| *step < 1e8).sum::<f64>()
+    };
+    let scored = widths.into_iter().map(|columns| (apart(columns), columns));
+    let rows = scored.filter(|(own, columns)| *own < BESIDE_HALF_A_ROW * apart(columns / 2));
+    let best = rows.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|(own, _)| *own < BESIDE_THE_SQUARE * apart(side));
+    Ok(best.map(|(_, columns)| (sample, (columns, count / columns))))
 }
 
 /// The layout whose neighbouring samples are clearly closest. With `first_is_usual`, that one wins a doubtful case.

@@ -1,16 +1,27 @@
 //! OpenEXR.
 
-use super::Sheet;
+use super::{COMPANION, Sheet};
 use crate::base::Progress;
 use crate::formats::{Record, record};
 use anyhow::Result;
+use exr::meta::MetaData;
 use exr::prelude::{AttributeValue, Encoding, Image, Layer, LayerAttributes, SpecificChannels, Vec2, WritableImage};
 use std::io::{Seek, Write};
+use std::path::Path;
+
+/// Whether `path` is an EXR with an attribute of this name.
+pub(super) fn has_text(path: &Path, key: &str) -> bool {
+    let headers = MetaData::read_from_file(path, false).map(|file| file.headers).unwrap_or_default();
+    headers.iter().any(|header| header.own_attributes.other.contains_key(key.as_bytes()))
+}
 
 impl Sheet<'_> {
     pub(super) fn write_exr(&self, out: &mut (impl Write + Seek), record: &Record, progress: &Progress) -> Result<()> {
         let mut attributes = LayerAttributes::default();
         attributes.other.insert(record::KEY.into(), AttributeValue::Text(record.text().as_str().into()));
+        if self.companion {
+            attributes.other.insert(COMPANION.0.into(), AttributeValue::Text(COMPANION.1.into()));
+        }
         // Every program reads RGB, and Terrain3D reads nothing else.
         let pixels = SpecificChannels::rgb(|Vec2(c, r)| {
             <(f32, f32, f32)>::from([self.values.get(self.rect.c0 + c, self.rect.r0 + r); 3])

@@ -6,7 +6,7 @@ mod raw;
 mod tiff;
 
 use super::read::gis::world_file;
-use super::{Engine, Georef, Record, Sample, record};
+use super::{Engine, Georef, Layout, Record, Sample, record};
 use crate::base::files::{self, Batch};
 use crate::base::{Progress, greater, lesser, vectorised};
 use crate::terrain::{Field, Grid, Rect};
@@ -44,18 +44,35 @@ impl Format {
     }
 }
 
+/// The text that marks a map which an export named itself, and which the next export may therefore replace.
+pub const COMPANION: (&str, &str) = ("orogen-companion", "The next export of its terrain replaces this file.");
+
+/// Whether `path` was written with [`COMPANION`].
+pub fn is_companion(path: &Path) -> bool {
+    has_text(path, COMPANION.0)
+}
+
+/// Whether `path` is a map or a set of heights that an export wrote for an engine to read.
+pub fn is_export(path: &Path) -> bool {
+    let has_sidecar = || files::sidecar(path, "json").is_some_and(|text| Record::parse(&text).is_some());
+    is_companion(path) || has_text(path, record::KEY) || has_sidecar()
+}
+
+fn has_text(path: &Path, key: &str) -> bool {
+    png::has_text(path, key) || exr::has_text(path, key)
+}
+
 /// Part of a field, and how to write it.
 pub struct Sheet<'a> {
     pub values: &'a Field,
-    /// The grid and the georeferencing of all of `values`.
-    pub grid: Grid,
+    /// The layout and the georeferencing of all of `values`.
+    pub layout: Layout,
     pub georef: Option<&'a Georef>,
     pub rect: Rect,
-    /// How many files across and down the set that it is part of has.
-    pub tiles: [usize; 2],
+
     /// The values of black and white, for integer formats.
     pub range: [f64; 2],
-    /// Whether it is a PNG that goes along with the file that the user named. Such a one has 8 bits.
+    /// Whether it goes along with the file that the user named. Such a PNG has 8 bits.
     pub companion: bool,
     pub engine: Option<Engine>,
 }
@@ -71,10 +88,8 @@ impl Sheet<'_> {
             Format::Png => batch.write(path, |out| {
                 let pixels = if self.companion { png::Pixels::Grey8 } else { png::Pixels::Grey16 };
                 let text = record.text();
-                let texts: Vec<_> = [(record::KEY, text.as_str())]
-                    .into_iter()
-                    .chain(self.companion.then_some(png::COMPANION))
-                    .collect();
+                let texts: Vec<_> =
+                    [(record::KEY, text.as_str())].into_iter().chain(self.companion.then_some(COMPANION)).collect();
                 png::write(out, size, pixels, &texts, progress, &|r, row| self.levels(r, row, u16::to_be_bytes))
             }),
             Format::Exr => batch.write(path, |out| self.write_exr(out, &record, progress)),
@@ -90,10 +105,10 @@ impl Sheet<'_> {
 
     /// Its georeferencing or, failing that, its place on the terrain, from which other programs know its cells.
     fn place(&self, record: &Record) -> Georef {
-        let corner = self.grid.position(DVec2::new(self.rect.c0 as f64, self.rect.r0 as f64));
+        let corner = self.layout.grid.position(DVec2::new(self.rect.c0 as f64, self.rect.r0 as f64));
         record.georef.clone().unwrap_or(Georef {
             origin: [corner.x, -corner.y],
-            step: self.grid.cell().into(),
+            step: self.layout.grid.cell().into(),
             ..Georef::default()
         })
     }
@@ -104,14 +119,16 @@ impl Sheet<'_> {
 
     fn record(&self, format: Format) -> Record {
         let metric = Grid::metric(self.rect.columns(), self.rect.rows());
-        let [width, length] = (metric.last() / self.grid.last() * self.grid.extent()).to_array();
+        let [width, length] = (metric.last() / self.layout.grid.last() * self.layout.grid.extent()).to_array();
         let corner = DVec2::new(self.rect.c0 as f64, self.rect.r0 as f64);
+        let is_tiled = self.layout.tiles != [1, 1];
         Record {
             grid: Grid { width, length, ..metric },
             range: format.is_integer().then_some(self.range),
             south_first: self.south_first(),
             sample: None,
-            tiles: Some(self.tiles).filter(|tiles| *tiles != [1, 1]),
+            tiles: is_tiled.then_some(self.layout.tiles),
+            tiling: is_tiled.then_some(self.layout.tiling),
             georef: self.georef.map(|georef| georef.moved(corner, DVec2::ONE)),
         }
     }

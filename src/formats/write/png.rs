@@ -17,8 +17,6 @@ use std::path::Path;
 
 const BAND_BYTES: usize = 1 << 19;
 const PAETH: u8 = 4;
-/// The text that marks a map which an export named itself, and which the next export may therefore replace.
-pub const COMPANION: (&str, &str) = ("orogen-companion", "The next export of its terrain replaces this file.");
 
 #[derive(Clone, Copy)]
 pub enum Pixels {
@@ -28,10 +26,10 @@ pub enum Pixels {
     Rgba8,
 }
 
-/// Whether `path` is a PNG that was written with [`COMPANION`].
-pub fn is_companion(path: &Path) -> bool {
+/// Whether `path` is a PNG with a text under this keyword.
+pub(super) fn has_text(path: &Path, key: &str) -> bool {
     let reader = File::open(path).ok().and_then(|file| png::Decoder::new(BufReader::new(file)).read_info().ok());
-    reader.is_some_and(|reader| reader.info().utf8_text.iter().any(|chunk| chunk.keyword == COMPANION.0))
+    reader.is_some_and(|reader| reader.info().utf8_text.iter().any(|chunk| chunk.keyword == key))
 }
 
 /// Each of `texts` is a keyword and its text. `fill` writes the bytes of one row.

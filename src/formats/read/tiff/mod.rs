@@ -7,9 +7,10 @@ use super::{Decoded, Units, colour, masked};
 use crate::base::{Progress, files};
 use crate::formats::system::System;
 use crate::formats::{Georef, Import, Record};
-use crate::terrain::{Field, Orientation};
+use crate::terrain::{Field, Grid, Orientation};
 use anyhow::{Result, bail, ensure};
-use samples::Opener;
+use glam::DVec2;
+use samples::{Blanks, Opener};
 use std::io::{Read, Seek};
 use std::path::Path;
 use tiff::decoder::Decoder;
@@ -38,6 +39,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let own =
         About { void: text(Tag::GdalNodata).trim().parse().ok(), ..About::of_gdal_metadata(&text(GDAL_METADATA)) };
     let (system, own_transform) = (coordinate_system(tags), transform(tags));
+    let own = own.or(vertical_scale(tags, &system));
     let lacks = Lacks { place: own_transform.is_none(), system: system.named_system().is_none() };
     let mut about = if record.is_some() { own } else { About::beside(path, lacks)?.or(own) };
     let (channels, white) = read_channels(path, tags, about.void, progress)?;
@@ -53,8 +55,8 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let (unsigned, float) = (format == 1, format == 3);
     let record = record.filter(|record| float && place.as_ref().is_some_and(|place| agree(record, &place.georef)));
     // An export of a terrain with no place has coordinates only so that other programs know its cells.
-    place
-        .take_if(|place| place.georef.keys.is_empty() && record.as_ref().is_some_and(|record| record.georef.is_none()));
+    let is_placeless = record.as_ref().is_some_and(|record| record.georef.is_none());
+    let cells = place.take_if(|place| is_placeless && place.georef.keys.is_empty());
 
     let units = match place {
         _ if about.scales() => Units::Metres { white: None },
@@ -63,6 +65,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         _ => Units::Metres { white: unsigned.then_some(white) },
     };
     let mut decoded = colour::heights(channels, units, options.encoding, progress)?;
+    decoded.extent = cells.map(|cells| DVec2::from(cells.georef.step) * Grid::metric(size.0, size.1).last());
     if let Some(mask) = read_mask(path, progress)?.filter(|mask| mask.size() == size) {
         decoded.values = masked(&decoded.values, &mask, progress)?;
     }
@@ -106,8 +109,11 @@ fn read_channels(
     let has_alpha =
         matches!(short(tags, Tag::ExtraSamples, 0), 1 | 2) && photometric != PALETTE && count == colours + 1;
     let (used, planar) = (count.min(colours) + u16::from(has_alpha), short(tags, Tag::PlanarConfiguration, 1) == 2);
-    let single_void = void.filter(|_| used <= 2).map_or(f32::NAN, |void| void as f32);
-    let channels = samples::read(&opener, count.into(), used.into(), planar, single_void, progress)?;
+    let blanks = Blanks {
+        void: if used <= 2 { void.map_or(f32::NAN, |void| void as f32) } else { f32::NAN },
+        unwritten: if void.is_some() { f32::NAN } else { 0.0 },
+    };
+    let channels = samples::read(&opener, count.into(), used.into(), planar, blanks, progress)?;
 
     if photometric == PALETTE {
         let palette = tags.get_tag_u16_vec(Tag::ColorMap)?;
@@ -141,7 +147,7 @@ fn read_mask(path: &Path, progress: &Progress) -> Result<Option<Field>> {
         _ => return Ok(None),
     };
     opener.declare_grey()?;
-    Ok(samples::read(&opener, 1, 1, false, f32::NAN, progress)?.pop())
+    Ok(samples::read(&opener, 1, 1, false, Blanks { void: f32::NAN, unwritten: 0.0 }, progress)?.pop())
 }
 
 fn coordinate_system(tags: &mut Decoder<impl Read + Seek>) -> Georef {
@@ -153,12 +159,27 @@ fn coordinate_system(tags: &mut Decoder<impl Read + Seek>) -> Georef {
     }
 }
 
+/// A file with a vertical system may scale its heights with the Z of its pixel scale and of its tie point.
+fn vertical_scale(tags: &mut Decoder<impl Read + Seek>, system: &Georef) -> About {
+    let [scale, tie] =
+        [Tag::ModelPixelScaleTag, Tag::ModelTiepointTag].map(|tag| tags.get_tag_f64_vec(tag).unwrap_or_default());
+    match (&scale[..], &tie[..]) {
+        (&[_, _, scale], &[_, _, sample, _, _, height, ..]) if system.has_vertical_system() && scale.is_normal() => {
+            About { scale: Some(scale), offset: Some(height - sample * scale), ..About::default() }
+        }
+        _ => About::default(),
+    }
+}
+
+/// A pixel scale is north up whatever its sign, as GDAL reads it.
 fn transform(tags: &mut Decoder<impl Read + Seek>) -> Option<Transform> {
     let [scale, tie, matrix] = [Tag::ModelPixelScaleTag, Tag::ModelTiepointTag, Tag::ModelTransformationTag]
         .map(|tag| tags.get_tag_f64_vec(tag).unwrap_or_default());
     match (&scale[..], &tie[..], &matrix[..]) {
-        (&[dx, dy, ..], &[column, row, _, x, y, ..], _) => Some([x - column * dx, dx, 0.0, y + row * dy, 0.0, -dy]),
-        (&[dx, dy, ..], ..) => Some([0.0, dx, 0.0, 0.0, 0.0, -dy]),
+        (&[dx, dy, ..], &[column, row, _, x, y, ..], _) => {
+            Some([x - column * dx, dx, 0.0, y + row * dy.abs(), 0.0, -dy.abs()])
+        }
+        (&[dx, dy, ..], ..) => Some([0.0, dx, 0.0, 0.0, 0.0, -dy.abs()]),
         (.., &[xx, xy, _, x, yx, yy, _, y, ..]) => Some([x, xx, xy, y, yx, yy]),
         _ => None,
     }

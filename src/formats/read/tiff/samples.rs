@@ -57,13 +57,22 @@ impl<'a> Opener<'a> {
     }
 }
 
-/// The first `used` of each pixel's `samples`, with NaN for `void` and for chunks that were never written.
+/// How a file says that it has nothing.
+#[derive(Clone, Copy)]
+pub struct Blanks {
+    /// The sample that is read as NaN.
+    pub void: f32,
+    /// What a chunk that was never written holds.
+    pub unwritten: f32,
+}
+
+/// The first `used` of each pixel's `samples`.
 pub fn read(
     opener: &Opener,
     samples: usize,
     used: usize,
     planar: bool,
-    void: f32,
+    Blanks { void, unwritten }: Blanks,
     progress: &Progress,
 ) -> Result<Vec<Field>> {
     let mut decoder = opener.open()?;
@@ -100,7 +109,7 @@ pub fn read(
             progress.advance(shares.len() * used)?;
             let r1 = (r0 + share).min(rows);
             band.clear();
-            band.resize((r1 - r0) * columns, f32::NAN);
+            band.resize((r1 - r0) * columns, unwritten);
             for (y, x) in (r0 / high..r1.div_ceil(high)).flat_map(|y| (0..across).map(move |x| (y, x))) {
                 let index = if planar { channel * across * down } else { 0 } + y * across + x;
                 if *lengths.get(index).context("its table of chunks is cut short")? == 0 {
