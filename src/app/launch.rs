@@ -39,7 +39,8 @@ pub fn run(launch: Launch) -> Result<()> {
     let mut app = App::new(launch, Arc::new(move || drop(wake.send_event(Signal::Wake))))?;
     ctrlc::set_handler(move || drop(interrupt.send_event(Signal::Interrupt))).ok();
     let ended = events.run_app(&mut app);
-    app.close()?;
+    app.close();
+    app.failure.map_or(Ok(()), Err)?;
     ended.context("the display went away")
 }
 
@@ -47,7 +48,13 @@ fn event_loop() -> Result<EventLoop<Signal>> {
     // winit panics where a library that it loads is missing.
     let hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(|_| ()));
-    let built = std::panic::catch_unwind(|| EventLoop::with_user_event().build());
+    let built = std::panic::catch_unwind(|| {
+        let mut builder = EventLoop::with_user_event();
+        // The default menu's Quit would take Cmd+Q, and end the process with no question.
+        #[cfg(target_os = "macos")]
+        winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
+        builder.build()
+    });
     std::panic::set_hook(hook);
     let missing = "a window library is missing; install libxkbcommon (on Debian, libxkbcommon0 and libxkbcommon-x11-0)";
     built.ok().context(missing)?.map_err(|error| {
@@ -65,11 +72,12 @@ impl App {
         let leftovers = recovery::folder().map(|folder| recovery::leftovers(&folder)).unwrap_or_default();
         let offered = leftovers.into_iter().filter(|work| !work.declined).collect();
         let (studio, now) = (Studio::new(&launch.gpu), Instant::now());
+        let (preferences, damage) = Preferences::load();
         let mut app = Self {
             screen: None,
             editor: Editor::new(studio.clone()),
             studio,
-            interface: Interface::new(Preferences::load(), offered, waker.clone()),
+            interface: Interface::new(preferences, offered, waker.clone()),
             autosave: None,
             autosaved: None,
             stats: launch.stats.as_deref().map(files::create).transpose()?,
@@ -80,6 +88,9 @@ impl App {
             input_since: None,
             failure: None,
         };
+        if let Some(damage) = damage {
+            app.interface.tell(damage, true);
+        }
         if let Some(path) = &app.launch.record {
             app.editor.record_to(path)?;
         }
@@ -120,7 +131,8 @@ impl App {
         Ok(())
     }
 
-    fn close(mut self) -> Result<()> {
+    /// It may be called twice.
+    pub(super) fn close(&mut self) {
         self.editor.end_stroke();
         self.editor.stop_job();
         self.protect_work();
@@ -128,7 +140,8 @@ impl App {
         if let Some(autosave) = self.autosave.take_if(|_| self.interface.quit || !self.editor.is_modified()) {
             autosave.discard();
         }
+        // Dropping it waits for its last write.
+        self.autosave = None;
         self.interface.preferences.save().unwrap_or_else(|error| say!("note: {error:#}"));
-        self.failure.map_or(Ok(()), Err)
     }
 }

@@ -170,5 +170,7 @@ impl ApplicationHandler<Signal> for App {
             let size: [f64; 2] = screen.window.inner_size().to_logical::<f64>(screen.window.scale_factor()).into();
             self.interface.preferences.window = size.map(|side| side.max(480.0));
         }
+        // On macOS, quitting from the Dock or logging out ends the process before the loop returns.
+        self.close();
     }
 }

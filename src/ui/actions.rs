@@ -206,29 +206,31 @@ impl Interface {
         self.messages.clear();
         let writes =
             matches!(action, Action::Save | Action::SaveAs | Action::Export | Action::ExportAgain | Action::Screenshot);
-        match (action, self.last_export.clone()) {
+        match action {
             _ if writes && self.land.previewed(editor).is_some() => self.dialog = Some(Dialog::Unapplied(action)),
-            (Action::Undo, _) if self.land.end_preview() => {}
-            (Action::Recover, _) => {
+            Action::Undo if self.land.end_preview() => {}
+            Action::Recover => {
                 match recovery::folder().map(|folder| recovery::leftovers(&folder)).unwrap_or_default() {
                     none if none.is_empty() => self.tell("there is no unsaved work to recover".into(), false),
                     leftovers => self.dialog = Some(Dialog::Recover(leftovers)),
                 }
             }
-            (Action::New, _) => self.leave(Leaving::New, editor),
-            (Action::Open, _) => self.leave(Leaving::Open(None), editor),
-            (Action::Quit, _) => self.leave(Leaving::Quit, editor),
-            (Action::Save | Action::SaveAs, _) => self.save(action == Action::SaveAs, editor),
-            (Action::ExportAgain, Some(export)) => editor.submit(Command::Export(export)),
-            (Action::Export | Action::ExportAgain, _) => {
+            Action::New => self.leave(Leaving::New, editor),
+            Action::Open => self.leave(Leaving::Open(None), editor),
+            Action::Quit => self.leave(Leaving::Quit, editor),
+            Action::Save | Action::SaveAs => self.save(action == Action::SaveAs, editor),
+            Action::ExportAgain if !self.exports.is_empty() => {
+                self.exports.iter().for_each(|export| editor.submit(Command::Export(export.clone())))
+            }
+            Action::Export | Action::ExportAgain => {
                 let earlier = editor.project_path().and_then(|project| self.preferences.exports.get(project));
                 self.dialog = Some(Dialog::export(self.tried_export.as_ref().or(earlier).cloned(), editor))
             }
-            (Action::Screenshot, _) => self.dialog = Some(Dialog::screenshot(editor)),
-            (Action::Shortcuts, _) => self.dialog = Some(Dialog::Shortcuts),
-            (Action::Undo, _) => editor.submit(Command::Undo {}),
-            (Action::Redo, _) => editor.submit(Command::Redo {}),
-            (Action::Use(tool, _), _) => {
+            Action::Screenshot => self.dialog = Some(Dialog::screenshot(editor)),
+            Action::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
+            Action::Undo => editor.submit(Command::Undo {}),
+            Action::Redo => editor.submit(Command::Redo {}),
+            Action::Use(tool, _) => {
                 self.tools.take_up(tool);
                 self.land.end_preview();
                 self.preferences.tab = 0;

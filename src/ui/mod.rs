@@ -111,8 +111,9 @@ pub struct Interface {
     /// An edit that a widget is still being dragged for.
     held: Option<Command>,
     messages: Vec<Message>,
-    /// The last export that worked, and the last that was asked for.
-    last_export: Option<Export>,
+    /// The latest export of this terrain to each file.
+    exports: Vec<Export>,
+    /// The last export that was asked for.
     tried_export: Option<Export>,
     /// Whether the pointer is over the viewport and nothing else.
     over_viewport: bool,
@@ -139,7 +140,7 @@ impl Interface {
             after_writing: None,
             held: None,
             messages: Vec::new(),
-            last_export: None,
+            exports: Vec::new(),
             tried_export: None,
             over_viewport: false,
             panel_click: None,
@@ -216,7 +217,8 @@ impl Interface {
                     (self.dialog, self.after_writing) = (Some(Dialog::Exported(engine, results)), None);
                 }
                 self.preferences.remember_export(editor.project_path(), &export);
-                self.last_export = Some(export);
+                self.exports.retain(|earlier| !earlier.writes_the_files_of(&export));
+                self.exports.push(export);
             }
             Command::Render { path: Some(path), .. } => self.tell(format!("saved {}", path.display()), false),
             _ => {}
@@ -225,7 +227,9 @@ impl Interface {
 
     /// Drops what had a meaning only on the terrain before.
     fn forget_terrain(&mut self) {
-        (self.tools, self.last_export, self.tried_export) = (Tools::default(), None, None);
+        self.tools = Tools::default();
+        self.exports.clear();
+        self.tried_export = None;
         self.preferences.brush.stroke.source = None;
         self.land.end_preview();
     }

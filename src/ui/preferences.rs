@@ -1,9 +1,10 @@
 //! What is remembered from one run to the next.
 
 use crate::base::{files, schema};
-use crate::editor::Export;
+use crate::editor::{Export, unused_name};
 use crate::formats::Import;
 use crate::sculpt::Stroke;
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use std::{
     collections::BTreeMap,
@@ -54,6 +55,17 @@ pub struct Preferences {
     /// Whether the presets, the recent files or their exports have changed since they were saved.
     #[serde(skip)]
     pub added_to: bool,
+    /// What this editor last read or wrote, to tell its own changes from another's.
+    #[serde(skip)]
+    known: Lists,
+}
+
+/// The settings that editors add to, side by side.
+#[derive(Clone, Default, PartialEq)]
+struct Lists {
+    presets: BTreeMap<String, BrushSettings>,
+    recent: Vec<Import>,
+    exports: BTreeMap<PathBuf, Export>,
 }
 
 impl Default for Preferences {
@@ -71,34 +83,93 @@ impl Default for Preferences {
             recent: Vec::new(),
             exports: BTreeMap::new(),
             added_to: false,
+            known: Lists::default(),
         }
     }
 }
 
-fn path() -> anyhow::Result<PathBuf> {
+fn path() -> Result<PathBuf> {
     Ok(files::user_folders()?.config_dir().join("settings.json"))
 }
 
 impl Preferences {
-    /// The saved ones, or the defaults if there are none that make sense.
-    pub fn load() -> Self {
-        let saved = path().ok().and_then(|path| serde_json::from_slice::<Self>(&std::fs::read(path).ok()?).ok());
-        let sound = |saved: &Self| {
-            schema::check(&saved.brush.stroke).is_ok()
-                && saved.brush.size > 0.0
-                && saved.window.iter().all(|side| (1.0..=16_384.0).contains(side))
+    /// The saved ones, or the defaults. A file that makes no sense is kept under another name, which the message gives.
+    pub fn load() -> (Self, Option<String>) {
+        let (mut loaded, message) = match path().and_then(|path| Self::read(&path)) {
+            Ok(saved) => (saved, None),
+            Err(error) => (Self::default(), Some(format!("{error:#}"))),
         };
-        saved.filter(sound).unwrap_or_default()
+        loaded.known = loaded.lists();
+        (loaded, message)
     }
 
-    pub fn save(&self) -> anyhow::Result<()> {
+    fn read(path: &Path) -> Result<Self> {
+        let text = match files::read_text(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
+            other => other.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        Self::parse(&text).or_else(|error| {
+            let kept = files::keep_copy(path, "damaged")?;
+            std::fs::remove_file(path)?;
+            bail!("the settings could not be used ({error}); they are kept as {}", kept.display())
+        })
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let saved: Self = serde_json::from_str(text)?;
+        for brush in saved.presets.values().chain([&saved.brush]) {
+            schema::check(&brush.stroke)?;
+            ensure!(brush.size > 0.0, "a brush has no size");
+        }
+        ensure!(saved.window.iter().all(|side| (1.0..=16_384.0).contains(side)), "the window's size is out of range");
+        Ok(saved)
+    }
+
+    fn lists(&self) -> Lists {
+        Lists { presets: self.presets.clone(), recent: self.recent.clone(), exports: self.exports.clone() }
+    }
+
+    /// Saves them, with whatever other editors have added or removed meanwhile.
+    pub fn save(&mut self) -> Result<()> {
         let path = path()?;
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        files::write_whole(&path, |out| Ok(serde_json::to_writer_pretty(out, self)?))
+        std::fs::create_dir_all(files::folder_of(&path))?;
+        let lock = files::create(&path.with_extension("lock"))?;
+        lock.lock()?;
+        let damage = match Self::read(&path) {
+            Ok(_) if !path.exists() => Ok(()),
+            Ok(theirs) => {
+                self.merge(theirs.lists());
+                Ok(())
+            }
+            Err(error) if path.exists() => return Err(error),
+            Err(error) => Err(error),
+        };
+        files::write_whole(&path, |out| Ok(serde_json::to_writer_pretty(out, self)?))?;
+        self.known = self.lists();
+        damage
+    }
+
+    fn merge(&mut self, theirs: Lists) {
+        let known = std::mem::take(&mut self.known);
+        let mine = std::mem::replace(&mut self.presets, theirs.presets);
+        self.presets.retain(|name, preset| mine.contains_key(name) || known.presets.get(name) != Some(preset));
+        for (name, preset) in mine.into_iter().filter(|(name, preset)| known.presets.get(name) != Some(preset)) {
+            let is_taken = |name: &str| self.presets.get(name).is_some_and(|other| *other != preset);
+            let name = if is_taken(&name) { unused_name(&name, is_taken) } else { name };
+            self.presets.insert(name, preset);
+        }
+        let opened_there = theirs.recent.into_iter().filter(|import| !known.recent.contains(import));
+        let opened_there: Vec<Import> =
+            opened_there.filter(|import| self.recent.iter().all(|own| own.path != import.path)).collect();
+        let opened_here = self.recent.iter().take_while(|import| !known.recent.contains(import)).count();
+        self.recent.splice(opened_here..opened_here, opened_there);
+        self.recent.truncate(RECENT_FILES);
+        self.exports
+            .extend(theirs.exports.into_iter().filter(|(path, export)| known.exports.get(path) != Some(export)));
     }
 
     /// Saves what a crash should not take. The rest is saved on closing.
-    pub fn save_additions(&mut self) -> anyhow::Result<()> {
+    pub fn save_additions(&mut self) -> Result<()> {
         if std::mem::take(&mut self.added_to) { self.save() } else { Ok(()) }
     }
 
@@ -122,5 +193,26 @@ impl Preferences {
             self.recent.truncate(RECENT_FILES);
             self.added_to = true;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn presets(sizes: &[(&str, f64)]) -> BTreeMap<String, BrushSettings> {
+        sizes.iter().map(|&(name, size)| (name.into(), BrushSettings { size, ..BrushSettings::default() })).collect()
+    }
+
+    #[test]
+    fn both_editors_keep_their_additions_and_removals() {
+        let lists = |sizes| Lists { presets: presets(sizes), ..Lists::default() };
+        let mut mine = Preferences {
+            known: lists(&[("removed here", 1.0), ("removed there", 2.0)]),
+            presets: presets(&[("removed there", 2.0), ("Raise", 3.0)]),
+            ..Preferences::default()
+        };
+        mine.merge(lists(&[("removed here", 1.0), ("Raise", 4.0)]));
+        assert!(mine.presets == presets(&[("Raise", 4.0), ("Raise 1", 3.0)]));
     }
 }

@@ -104,6 +104,7 @@ fn a_project_with_strange_contents_is_refused_or_can_be_worked_on() {
     database.execute_batch("PRAGMA synchronous = OFF").unwrap();
     let blob: Vec<u8> = database.query_row("SELECT data FROM manifest", [], |row| row.get(0)).unwrap();
     let sound: Value = serde_json::from_slice(&zstd::decode_all(&blob[..]).unwrap()).unwrap();
+    let mut worked = [0; 3];
     for round in 0..150 * soak() {
         let mut manifest = sound.clone();
         let part = ["grid", "layers", "active", "planes", "look", "look", "georef", "desk", "desk"][rng.usize(..9)];
@@ -112,9 +113,17 @@ fn a_project_with_strange_contents_is_refused_or_can_be_worked_on() {
         database.execute("UPDATE manifest SET data = ?", [zstd::encode_all(text.as_bytes(), 1).unwrap()]).unwrap();
         let work = AssertUnwindSafe(|| {
             rig.attempt(&json!({ "op": "open", "path": path })).ok()?;
-            rig.attempt(&json!({ "op": "stroke", "brush": "raise", "radius": 9, "points": [[0, 0]] })).ok();
-            rig.attempt(&json!({ "op": "export", "path": rig.path("a.tif") })).ok();
-            rig.attempt(&json!({ "op": "resample", "columns": 20, "rows": 30 })).ok();
+            // The fixture's active layer is hidden, and would refuse the stroke.
+            let lowest = rig.editor.document().terrain.layers()[0].settings.name.clone();
+            run!(rig, "select-layer", "name": lowest);
+            let lines = [
+                json!({ "op": "stroke", "brush": "raise", "radius": 9, "strength": 1, "points": [[0, 0]] }),
+                json!({ "op": "export", "path": rig.path("a.tif") }),
+                json!({ "op": "resize", "columns": 20, "rows": 30 }),
+            ];
+            for (count, line) in worked.iter_mut().zip(lines) {
+                *count += usize::from(rig.attempt(&line).is_ok());
+            }
             rig.picture([16, 16]);
             assert!(rig.heights().values.iter().all(|height| height.is_finite()));
             Some(())
@@ -123,6 +132,7 @@ fn a_project_with_strange_contents_is_refused_or_can_be_worked_on() {
             usize::from(catch_unwind(work).unwrap_or_else(|_| panic!("round {round}: {}", manifest[part])).is_some());
     }
     assert!((30 * soak()..130 * soak()).contains(&opened), "{opened}");
+    assert!(worked.iter().all(|count| *count > opened / 2), "{worked:?} of {opened}");
 }
 
 #[test]

@@ -191,6 +191,7 @@ fn resizes_minimises_and_faults_change_nothing() {
     desktop.rig.write("start.jsonl", br#"{"op":"history","megabytes":1}"#);
     desktop.open("hills.orogen --script start.jsonl");
     let rounds = 100 * soak();
+    let mut settled_kib = 0.0;
     for round in 0..rounds {
         let (width, height, swapchains) = (rng.usize(760..1000), rng.usize(400..600), desktop.stat("swapchains"));
         if round % 10 == 3 {
@@ -212,10 +213,14 @@ fn resizes_minimises_and_faults_change_nothing() {
         wait_for("the device to be rebuilt", || {
             desktop.stat("devices") == devices + f64::from(fault == 5 || fault == 6)
         });
-        if round % 100 == 99 {
-            println!("after {} rounds: {} KiB resident", round + 1, desktop.resident_kib());
+        // By now every fault has been met, and each cache has filled.
+        if round == 39 {
+            settled_kib = desktop.resident_kib();
         }
     }
+    // One swapchain or one device left behind in each of its rounds would come to several times this.
+    let grown_kib = desktop.resident_kib() - settled_kib;
+    assert!(grown_kib < 60_000.0, "resident memory grew by {grown_kib} KiB");
     assert_eq!(desktop.stat("devices"), (1 + rounds / 10) as f64);
     desktop.xdo("key ctrl+s");
     desktop.title_becomes("hills - Orogen");
@@ -296,7 +301,10 @@ fn a_kill_during_an_autosave_leaves_one_whole_state() {
     run!(flat, "save", "path": desktop.rig.path("flat.orogen"));
     desktop.rig.write("rises.jsonl", [rise; 30].join("\n").as_bytes());
     let folder = desktop.rig.path("data/orogen/recovery");
-    for round in 0..3 * soak() {
+    let (mut round, mut inside_a_write) = (0, 0);
+    while inside_a_write < 2 * soak() {
+        round += 1;
+        assert!(round <= 20 * soak(), "only {inside_a_write} kills landed inside a write");
         desktop.open("flat.orogen --script rises.jsonl");
         wait_for("the first autosave", || {
             folder.read_dir().unwrap().any(|file| orogen::project::is_named(&file.unwrap().path()))
@@ -309,12 +317,12 @@ fn a_kill_during_an_autosave_leaves_one_whole_state() {
         while !writing() && start.elapsed() < Duration::from_secs(1) {
             sleep(Duration::from_micros(200));
         }
-        sleep(Duration::from_micros(rng.u64(..8000)));
+        sleep(Duration::from_micros(rng.u64(..500)));
         desktop.editor = None;
-        let interrupted = writing();
+        inside_a_write += usize::from(writing());
         wait_for("the work to be recovered", || desktop.rig.cli("recover --to back.orogen").code == Some(0));
         let info = run!(flat, "open", "path": desktop.rig.path("back.orogen"));
-        println!("round {round}: {} m, killed in a write: {interrupted}", info["max"]);
+
         assert!(info["min"] == info["max"] && (22.0..=30.0).contains(&number(&info, "max")), "{info}");
     }
 }
@@ -337,4 +345,42 @@ fn random_clicks_drags_and_keys() {
     assert!(desktop.recorded() > 3);
     crate::rig::interrupt(&desktop.editor.as_ref().unwrap().0);
     desktop.ends_cleanly();
+}
+
+#[test]
+fn settings_merge_with_another_editors_and_a_bad_file_is_kept() {
+    let mut desktop = Desktop::new();
+    fs::create_dir_all(desktop.rig.path("config/orogen")).unwrap();
+    let cut = br#"{"presets":{"Mine":{"size":0.2"#;
+    let settings = desktop.rig.write("config/orogen/settings.json", cut);
+    desktop.open("hills.orogen");
+    desktop.rest();
+    desktop.rig.write("config/orogen/settings.json", br#"{"presets":{"Theirs":{"size":0.3}}}"#);
+    desktop.tool("wmctrl", "-i -c W");
+    desktop.ends_cleanly();
+    let saved: Value = serde_json::from_slice(&fs::read(&settings).unwrap()).unwrap();
+    assert_eq!(saved["presets"]["Theirs"]["size"], 0.3);
+    assert!(saved["recent"][0]["path"].as_str().unwrap().ends_with("hills.orogen"));
+    assert_eq!(fs::read(desktop.rig.path("config/orogen/settings.damaged-1.json")).unwrap(), cut);
+    assert!(fs::read_to_string(desktop.rig.path("log")).unwrap().contains("settings.damaged-1.json"));
+}
+
+#[test]
+fn export_again_writes_everything_that_was_exported() {
+    let mut desktop = Desktop::new();
+    desktop.open("hills.orogen");
+    let names = ["first.r32", "second.r32"];
+    let read = |name: &str| fs::read(desktop.rig.path(name)).unwrap_or_default();
+    for name in names {
+        desktop.xdo("key ctrl+e");
+        desktop.rest();
+        desktop.xdo(&format!("type {name}"));
+        desktop.xdo("key Return");
+        wait_for("the export", || !read(name).is_empty());
+        desktop.rest();
+    }
+    let before = read(names[0]);
+    desktop.stroke("");
+    desktop.xdo("key ctrl+shift+e");
+    wait_for("both files to change", || names.iter().all(|name| read(name) != before));
 }
