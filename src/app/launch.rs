@@ -5,9 +5,9 @@ use crate::base::{Progress, files};
 use crate::editor::{Command, Editor, Waker};
 use crate::formats::Import;
 use crate::gpu::{GpuOptions, PresentMode};
+use crate::headless::HeadlessRenderer;
 use crate::project::recovery::{self, Autosave};
 use crate::say;
-use crate::studio::Studio;
 use crate::ui::{self, Interface, Preferences};
 use anyhow::{Context, Result, anyhow};
 use std::path::PathBuf;
@@ -71,12 +71,12 @@ impl App {
     fn new(launch: Launch, waker: Waker) -> Result<Self> {
         let leftovers = recovery::folder().map(|folder| recovery::leftovers(&folder)).unwrap_or_default();
         let offered = leftovers.into_iter().filter(|work| !work.declined).collect();
-        let (studio, now) = (Studio::new(&launch.gpu), Instant::now());
+        let (headless, now) = (HeadlessRenderer::new(&launch.gpu), Instant::now());
         let (preferences, damage) = Preferences::load();
         let mut app = Self {
             screen: None,
-            editor: Editor::new(studio.clone()),
-            studio,
+            editor: Editor::new(headless.clone()),
+            headless,
             interface: Interface::new(preferences, offered, waker.clone()),
             autosave: None,
             autosaved: None,

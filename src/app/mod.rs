@@ -7,10 +7,10 @@ mod launch;
 pub use launch::{Launch, run};
 
 use crate::editor::{Editor, WorkStamp};
+use crate::headless::HeadlessRenderer;
 use crate::project::recovery::Autosave;
 use crate::render::Presenter;
 use crate::say;
-use crate::studio::Studio;
 use crate::ui::{self, Interface};
 use anyhow::{Context, Result};
 use imgui_winit_support::{HiDpiMode, WinitPlatform};
@@ -47,7 +47,7 @@ struct Screen {
 struct App {
     screen: Option<Screen>,
     editor: Editor,
-    studio: Arc<Studio>,
+    headless: Arc<HeadlessRenderer>,
     interface: Interface,
     autosave: Option<Autosave>,
     /// What the autosave was last given.
@@ -143,7 +143,7 @@ impl ApplicationHandler<Signal> for App {
             screen.window.set_title(&title);
             screen.title = title;
         }
-        screen.presenter.inject(self.studio.take_faults());
+        screen.presenter.inject(self.headless.take_faults());
         let (now, resting) = (Instant::now(), screen.presenter.resting_until());
         let visible = !screen.hidden && screen.presenter.has_area() && resting.is_none();
         let next_job_frame = self.editor.job().filter(|_| visible).map(|_| self.ticked + JOB_FRAME);

@@ -47,7 +47,7 @@ pub fn run(terminal: &mut Terminal, args: &BenchArgs) -> Result<()> {
         .as_deref()
         .map(|path| read(path).with_context(|| format!("cannot compare with {}", path.display())));
     terminal.quiet = true;
-    let gpu = terminal.studio.device_name();
+    let gpu = terminal.headless.device_name();
     let hardware = hardware(gpu.as_deref().ok());
     if let Err(error) = &gpu {
         crate::say!("note: frames and bakes are left out: {error:#}");

@@ -7,7 +7,7 @@ mod trace;
 
 use crate::app;
 use crate::base::{files, schema::Patch};
-use crate::editor::{Command, Export, Stage, script};
+use crate::editor::{Command, Export, RenderBackend, script};
 use crate::formats::{Import, Picture};
 use crate::gpu::{self, GpuOptions};
 use crate::landform::Resize;
@@ -97,7 +97,7 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
             Picture::check_name(&out)?;
             terminal.editor.aspect = size[0] as f64 / size[1] as f64;
             terminal.open(&input)?;
-            let saved = &terminal.editor.desk.view;
+            let saved = &terminal.editor.view_state.view;
             terminal.apply(&Command::View(Patch::between(
                 saved,
                 &View { freeze: false, upload_all: false, ..saved.clone() },
@@ -139,7 +139,7 @@ fn bake_texture(terminal: &Terminal, bands: Option<Vec<PathBuf>>, size: Option<[
         (look.texturing.rules, look.texturing.drape, look.sky.images) = (false, None, Vec::new());
         document.terrain = crate::terrain::Terrain::new(grid, document.terrain.surface().clone());
     }
-    terminal.studio.bake(
+    terminal.headless.bake(
         &document,
         crate::view::Bake::Colour,
         size.map_or((grid.columns, grid.rows), Into::into),

@@ -4,7 +4,7 @@ use super::args::Input;
 use crate::base::{Progress, ms_since};
 use crate::editor::{Command, Editor, describe, merge};
 use crate::gpu::GpuOptions;
-use crate::studio::Studio;
+use crate::headless::HeadlessRenderer;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
@@ -19,7 +19,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub struct Terminal {
     pub editor: Editor,
-    pub studio: Arc<Studio>,
+    pub headless: Arc<HeadlessRenderer>,
     pub progress: Arc<Progress>,
     /// Keeps notes off standard error.
     pub quiet: bool,
@@ -36,8 +36,8 @@ impl Terminal {
             std::process::exit(1);
         })
         .ok();
-        let studio = Studio::new(gpu);
-        Self { editor: Editor::new(studio.clone()), studio, progress, quiet: false, notes: Vec::new() }
+        let headless = HeadlessRenderer::new(gpu);
+        Self { editor: Editor::new(headless.clone()), headless, progress, quiet: false, notes: Vec::new() }
     }
 
     /// Returns the command's results, after its `op` and its wall time in `ms`.

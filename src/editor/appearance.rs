@@ -3,7 +3,7 @@
 use super::{Command, edits::grey_image};
 use crate::base::{Progress, schema};
 use crate::project::Document;
-use crate::terrain::{MAX_MATERIALS, Plane};
+use crate::terrain::{Channel, MAX_MATERIALS};
 use crate::view::{Asset, Light, Material, Preset, Texturing};
 use anyhow::{Result, bail};
 
@@ -58,19 +58,19 @@ pub fn apply(command: &Command, document: &mut Document, progress: &Progress) ->
         }
         Command::Preset { name } => use_preset(*name, document),
         Command::ImportWeights { material, path } => {
-            let (chosen, terrain) = (Plane::Paint(look.material_index(material)?), &mut document.terrain);
+            let (chosen, terrain) = (Channel::Paint(look.material_index(material)?), &mut document.terrain);
             let weights = grey_image(path, terrain.grid(), progress)?;
             // Other paint gives way only where there is no room, so a set of maps that sum to 1 comes in unchanged.
             let mut room = weights.map(progress, |weight| 1.0 - weight)?;
-            for plane in (0..MAX_MATERIALS).map(Plane::Paint).filter(|plane| *plane != chosen) {
+            for channel in (0..MAX_MATERIALS).map(Channel::Paint).filter(|channel| *channel != chosen) {
                 if let Some(other) =
-                    terrain.plane(plane).map(|other| other.zip(&room, progress, f32::min)).transpose()?
+                    terrain.channel(channel).map(|other| other.zip(&room, progress, f32::min)).transpose()?
                 {
                     room = room.zip(&other, progress, |room, used| room - used)?;
-                    terrain.set_plane(plane, Some(other));
+                    terrain.set_channel(channel, Some(other));
                 }
             }
-            terrain.set_plane(chosen, Some(weights));
+            terrain.set_channel(chosen, Some(weights));
         }
         _ => bail!("this command is not an edit"),
     }
@@ -86,7 +86,9 @@ fn use_preset(preset: Preset, document: &mut Document) {
     let (mut materials, terrain) = (preset.materials(), &document.terrain);
     for (index, old) in document.look.materials.iter().enumerate() {
         let paves = terrain.roads().any(|road| road.material.as_ref() == Some(&old.name));
-        if (paves || terrain.plane(Plane::Paint(index)).is_some()) && materials.iter().all(|new| new.name != old.name) {
+        if (paves || terrain.channel(Channel::Paint(index)).is_some())
+            && materials.iter().all(|new| new.name != old.name)
+        {
             materials.push(Material { weight: 0.0, cliff: 90.0, ..old.clone() });
         }
     }
@@ -100,11 +102,12 @@ fn use_preset(preset: Preset, document: &mut Document) {
 
 /// Paint follows its material's name to that material's new place.
 fn replace_materials(document: &mut Document, materials: Vec<Material>) {
-    let paint =
-        |new: &Material| document.terrain.plane(Plane::Paint(document.look.material_index(&new.name).ok()?)).cloned();
-    let planes: Vec<_> = materials.iter().map(paint).collect();
+    let paint = |new: &Material| {
+        document.terrain.channel(Channel::Paint(document.look.material_index(&new.name).ok()?)).cloned()
+    };
+    let channels: Vec<_> = materials.iter().map(paint).collect();
     for index in 0..MAX_MATERIALS {
-        document.terrain.set_plane(Plane::Paint(index), planes.get(index).cloned().flatten());
+        document.terrain.set_channel(Channel::Paint(index), channels.get(index).cloned().flatten());
     }
     document.look.materials = materials;
 }

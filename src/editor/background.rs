@@ -1,7 +1,7 @@
 //! Commands as a window gives them: long ones run as jobs, and every result comes back as an event.
 
 use super::job::{Job, Waker};
-use super::{Command, Editor, Outcome, Workshop, words};
+use super::{Command, Editor, JobContext, Outcome, words};
 use crate::base::{Cancelled, Progress, explain};
 use crate::terrain::Bounds;
 use anyhow::{Result, bail};
@@ -66,9 +66,9 @@ impl Editor {
             Ok((_, None)) => {}
             Ok((line, Some(task))) => {
                 let (mut bounds, op) = (self.bounds.clone(), command.op());
-                let measured = move |shop: &Workshop| {
+                let measured = move |context: &JobContext| {
                     let _span = tracing::info_span!("command", op).entered();
-                    let done = task(shop)?;
+                    let done = task(context)?;
                     match &done.0 {
                         Outcome::Edited(document) => bounds.refresh(document.terrain.surface()),
                         Outcome::Opened(opened) => bounds.refresh(opened.loaded.snapshot.document.terrain.surface()),
@@ -96,7 +96,7 @@ impl Editor {
 
     /// Runs a task of the caller's own in the background.
     pub fn spawn<T: Send + 'static>(&self, task: super::Task<T>, waker: Waker) -> Job<T> {
-        Job::spawn(task, self.stage.clone(), waker)
+        Job::spawn(task, self.backend.clone(), waker)
     }
 
     /// Whether a file is being written, or waits to be.

@@ -1,13 +1,13 @@
 //! What each editing command does to a document. These are plain functions of a copy, so a refusal changes nothing and
 //! any thread can run them.
 
-use super::{Command, Workshop, appearance, layers, stamps};
+use super::{Command, JobContext, appearance, layers, stamps};
 use crate::base::{Progress, greater};
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Reshaped, maps};
 use crate::project::Document;
 use crate::sculpt::{self, Brush, Stroke, Stroker, Supplies};
-use crate::terrain::{Grid, Plane, Raster, Road, Terrain, resample};
+use crate::terrain::{Channel, Grid, Raster, Road, Terrain, resample};
 use anyhow::Result;
 use glam::{DMat2, DVec2};
 use serde_json::{Value, json};
@@ -18,8 +18,8 @@ use std::time::{Duration, Instant};
 /// Vertices a side of the terrain that stands in for a job's result while the job runs.
 pub const STAND_IN_SIDE: usize = 513;
 
-pub fn apply(command: &Command, document: &mut Document, shop: &Workshop) -> Result<Value> {
-    let (progress, terrain) = (&*shop.progress, &mut document.terrain);
+pub fn apply(command: &Command, document: &mut Document, context: &JobContext) -> Result<Value> {
+    let (progress, terrain) = (&*context.progress, &mut document.terrain);
     let grid = *terrain.grid();
     match command {
         Command::Stroke(stroke) => {
@@ -31,26 +31,26 @@ pub fn apply(command: &Command, document: &mut Document, shop: &Workshop) -> Res
             terrain.check_editable()?;
             terrain.set_ground(generate.run(&grid, &terrain.ground(), progress)?)?;
             if generate.blend == Blend::Replace {
-                for plane in [Plane::Flow, Plane::Wear, Plane::Deposit] {
-                    terrain.set_unprotected(plane, None, progress)?;
+                for channel in [Channel::Flow, Channel::Wear, Channel::Deposit] {
+                    terrain.set_unprotected(channel, None, progress)?;
                 }
                 let height = generate.height_on(&grid);
-                document.look.fit_bands(match terrain.plane(Plane::Mask) {
+                document.look.fit_bands(match terrain.channel(Channel::Mask) {
                     None => [height.min(0.0), height.max(0.0)],
                     Some(_) => terrain.surface().span().pair(),
                 });
             }
         }
-        Command::Erode(erode) => run_erosion(erode, terrain, &document.look, shop)?,
+        Command::Erode(erode) => run_erosion(erode, terrain, &document.look, context)?,
         Command::Filter(filter) => {
             terrain.check_editable()?;
             terrain.set_ground(filter.run(&grid, &terrain.ground(), progress)?)?;
         }
         Command::Mask(rule) => {
             let image = rule.path.as_deref().map(|path| grey_image(path, &grid, progress)).transpose()?;
-            terrain.set_plane(Plane::Mask, rule.run(terrain, image, progress)?);
+            terrain.set_channel(Channel::Mask, rule.run(terrain, image, progress)?);
         }
-        Command::RefreshFlow {} => terrain.set_plane(Plane::Flow, Some(maps::flow(&grid, terrain.surface())?)),
+        Command::RefreshFlow {} => terrain.set_channel(Channel::Flow, Some(maps::flow(&grid, terrain.surface())?)),
         Command::Road(patch) => {
             let blank = Road::default();
             let road = patch.onto(terrain.road(patch.name().unwrap_or(&blank.name)).unwrap_or(&blank))?;
@@ -90,12 +90,12 @@ pub fn grey_image(path: &Path, grid: &Grid, progress: &Progress) -> Result<crate
     resample(&Import::of(path).shares(progress)?, (grid.columns, grid.rows), progress)
 }
 
-fn run_erosion(erode: &Erode, terrain: &mut Terrain, look: &crate::view::Look, shop: &Workshop) -> Result<()> {
+fn run_erosion(erode: &Erode, terrain: &mut Terrain, look: &crate::view::Look, context: &JobContext) -> Result<()> {
     terrain.check_editable()?;
-    let (grid, before, progress) = (*terrain.grid(), terrain.ground(), &*shop.progress);
+    let (grid, before, progress) = (*terrain.grid(), terrain.ground(), &*context.progress);
     let mut shown = Instant::now();
     let mut show = |heights: &Raster| {
-        let Some(show) = shop.show.as_ref().filter(|_| shown.elapsed() > Duration::from_millis(250)) else { return };
+        let Some(show) = context.show.as_ref().filter(|_| shown.elapsed() > Duration::from_millis(250)) else { return };
         let fine = Grid { columns: heights.columns, rows: heights.rows, ..grid };
         let coarse = fine.coarsened(2 * STAND_IN_SIDE - 1);
         let step = (fine.last() / coarse.last()).as_vec2();
@@ -109,14 +109,14 @@ fn run_erosion(erode: &Erode, terrain: &mut Terrain, look: &crate::view::Look, s
     let eroded = erode.run(&grid, &before, progress, &mut show)?;
     terrain.set_ground(eroded.heights)?;
     let after = terrain.ground();
-    for (plane, from, to) in [(Plane::Wear, &before, &after), (Plane::Deposit, &after, &before)] {
+    for (channel, from, to) in [(Channel::Wear, &before, &after), (Channel::Deposit, &after, &before)] {
         let mut moved = from.zip(to, progress, |from, to| greater(from - to, 0.0))?;
-        if let Some(earlier) = terrain.plane(plane) {
+        if let Some(earlier) = terrain.channel(channel) {
             moved = moved.zip(earlier, progress, |moved, earlier| moved + earlier)?;
         }
-        terrain.set_plane(plane, Some(moved));
+        terrain.set_channel(channel, Some(moved));
     }
-    terrain.set_unprotected(Plane::Flow, Some(eroded.flow), progress)
+    terrain.set_unprotected(Channel::Flow, Some(eroded.flow), progress)
 }
 
 /// Takes a reshaped terrain, and moves all else that belongs to a place on the ground along with it.

@@ -1,6 +1,6 @@
 //! Work that runs on another thread, on a snapshot.
 
-use super::{Stage, Workshop};
+use super::{JobContext, RenderBackend};
 use crate::base::Progress;
 use crate::project::Document;
 use crate::view::Camera;
@@ -11,7 +11,7 @@ use std::sync::mpsc::{Receiver, TryRecvError, channel};
 
 /// Calls back into the window's loop from any thread.
 pub type Waker = Arc<dyn Fn() + Send + Sync>;
-pub type Task<T> = Box<dyn FnOnce(&Workshop) -> Result<T> + Send>;
+pub type Task<T> = Box<dyn FnOnce(&JobContext) -> Result<T> + Send>;
 type Glimpse = (Document, Option<Camera>);
 
 pub struct Job<T> {
@@ -21,7 +21,7 @@ pub struct Job<T> {
 }
 
 impl<T: Send + 'static> Job<T> {
-    pub fn spawn(task: Task<T>, stage: Arc<dyn Stage>, waker: Waker) -> Self {
+    pub fn spawn(task: Task<T>, backend: Arc<dyn RenderBackend>, waker: Waker) -> Self {
         let (progress, glimpse) = (Arc::new(Progress::default()), Arc::new(Mutex::new(None)));
         let (sender, result) = channel();
         let (slot, wake) = (glimpse.clone(), waker.clone());
@@ -29,11 +29,11 @@ impl<T: Send + 'static> Job<T> {
             *slot.lock() = Some((document, camera));
             wake();
         };
-        let shop = Workshop { progress: progress.clone(), stage, show: Some(Box::new(show)) };
+        let context = JobContext { progress: progress.clone(), backend, show: Some(Box::new(show)) };
         std::thread::spawn(move || {
             // In a pool of its own, the job's tasks cannot queue up in front of those that a frame waits for.
             let pool = rayon::ThreadPoolBuilder::new().build();
-            sender.send(pool.map_err(Into::into).and_then(|pool| pool.install(|| task(&shop)))).ok();
+            sender.send(pool.map_err(Into::into).and_then(|pool| pool.install(|| task(&context)))).ok();
             waker();
         });
         Self { progress, glimpse, result }

@@ -12,27 +12,27 @@ mod history;
 mod job;
 mod layers;
 
+mod backend;
 mod opening;
 mod preview;
 mod queries;
 pub mod script;
-mod stage;
 mod stamps;
 mod stroking;
 mod words;
 
+pub use backend::{NoDriver, RenderBackend};
 pub use background::Event;
 pub use command::Command;
 pub use export::{Export, Map};
 pub use history::History;
 pub use job::{Job, Task, Waker};
 pub use layers::unused_name;
-pub use stage::{NoDriver, Stage};
 pub use words::describe;
 
 use crate::base::{Progress, files};
 use crate::formats::Picture;
-use crate::project::{self, Desk, Document, Snapshot, Store, recovery::Work};
+use crate::project::{self, Document, Snapshot, Store, ViewState, recovery::Work};
 use crate::sculpt::Stroker;
 use crate::terrain::{Bounds, Grid};
 use crate::view::{Camera, Scene, Shot};
@@ -54,9 +54,9 @@ const DEFAULT_PICTURE: [usize; 2] = [1600, 1000];
 pub type Show = Box<dyn Fn(Document, Option<Camera>) + Send + Sync>;
 
 /// What a task works with.
-pub struct Workshop {
+pub struct JobContext {
     pub progress: Arc<Progress>,
-    pub stage: Arc<dyn Stage>,
+    pub backend: Arc<dyn RenderBackend>,
     pub show: Option<Show>,
 }
 
@@ -74,7 +74,7 @@ pub struct WorkStamp(u64, Option<u64>, Option<PathBuf>);
 
 pub struct Editor {
     state: State,
-    pub desk: Desk,
+    pub view_state: ViewState,
     bounds: Bounds,
     history: History,
     name: String,
@@ -82,7 +82,7 @@ pub struct Editor {
     sources: Sources,
     saved_revision: Option<u64>,
     last_revision: u64,
-    stage: Arc<dyn Stage>,
+    backend: Arc<dyn RenderBackend>,
     recording: Option<File>,
     /// The picture's width over its height, for framing.
     pub aspect: f64,
@@ -95,19 +95,19 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn new(stage: Arc<dyn Stage>) -> Self {
+    pub fn new(backend: Arc<dyn RenderBackend>) -> Self {
         let document = opening::flat(Grid::metric(257, 257));
         let mut editor = Self {
             bounds: Bounds::new(document.terrain.surface()),
             state: State { document, revision: 0 },
-            desk: Desk::default(),
+            view_state: ViewState::default(),
             history: History::default(),
             name: "Untitled".into(),
             project: None,
             sources: Sources::default(),
             saved_revision: Some(0),
             last_revision: 0,
-            stage,
+            backend,
             recording: None,
             aspect: 1.6,
             terrace: None,
@@ -152,7 +152,7 @@ impl Editor {
     pub fn snapshot(&self) -> Snapshot {
         Snapshot {
             document: self.document().clone(),
-            desk: self.desk.clone(),
+            view_state: self.view_state.clone(),
             name: self.name.clone(),
             taken: std::time::SystemTime::now(),
         }
@@ -189,12 +189,12 @@ impl Editor {
             self.record(command, &line, progress);
             return Ok(report);
         };
-        let done = task(&self.workshop(progress.clone()))?;
+        let done = task(&self.job_context(progress.clone()))?;
         Ok(self.adopt(command, &line, done, progress))
     }
 
-    fn workshop(&self, progress: Arc<Progress>) -> Workshop {
-        Workshop { progress, stage: self.stage.clone(), show: None }
+    fn job_context(&self, progress: Arc<Progress>) -> JobContext {
+        JobContext { progress, backend: self.backend.clone(), show: None }
     }
 
     /// The task that does `command`, unless it is one that [`Editor::answer`] does at once.
@@ -202,11 +202,12 @@ impl Editor {
         let opened = |opened| (Outcome::Opened(Box::new(opened)), json!({}));
         let (mut document, revision) = (self.document().clone(), self.state.revision);
         Ok(Some(match command.clone() {
-            Command::New { columns, rows, width, length, max_triangles } => Box::new(move |shop| {
-                opening::new(opening::grid_of(columns, rows, width, length), max_triangles, &shop.progress).map(opened)
+            Command::New { columns, rows, width, length, max_triangles } => Box::new(move |context| {
+                opening::new(opening::grid_of(columns, rows, width, length), max_triangles, &context.progress)
+                    .map(opened)
             }),
-            Command::Open(import) => Box::new(move |shop| opening::open(&import, shop).map(opened)),
-            Command::Sample {} => Box::new(move |shop| opening::sample(shop).map(opened)),
+            Command::Open(import) => Box::new(move |context| opening::open(&import, context).map(opened)),
+            Command::Sample {} => Box::new(move |context| opening::sample(context).map(opened)),
             Command::Save { path } => {
                 ensure!(
                     project::is_named(&path),
@@ -219,13 +220,15 @@ impl Editor {
                     .filter(|store| files::same(store.path(), &path))
                     .unwrap_or_else(|| Store::new(&path));
                 let snapshot = self.snapshot();
-                Box::new(move |shop| Ok((Outcome::Saved(store.save(&snapshot, &shop.progress)?, revision), json!({}))))
+                Box::new(move |context| {
+                    Ok((Outcome::Saved(store.save(&snapshot, &context.progress)?, revision), json!({})))
+                })
             }
             Command::Export(export) => {
-                let (kept, sources) = (self.desk.range, self.sources.clone());
-                Box::new(move |shop| {
+                let (kept, sources) = (self.view_state.range, self.sources.clone());
+                Box::new(move |context| {
                     export
-                        .run(&document, kept, &sources, shop)
+                        .run(&document, kept, &sources, context)
                         .map(|(report, range)| (Outcome::Exported(range), json!(report)))
                 })
             }
@@ -236,12 +239,12 @@ impl Editor {
                 }
                 let shot =
                     Shot { size: size.unwrap_or(DEFAULT_PICTURE), timed: frames.unwrap_or(1), keep: path.is_some() };
-                let (bounds, desk) = (self.bounds.clone(), self.desk.clone());
-                Box::new(move |shop| {
+                let (bounds, view_state) = (self.bounds.clone(), self.view_state.clone());
+                Box::new(move |context| {
                     let (report, picture) =
-                        shop.stage.render(&scene(&document, &bounds, &desk), shot, &shop.progress)?;
+                        context.backend.render(&scene(&document, &bounds, &view_state), shot, &context.progress)?;
                     if let Some((path, picture)) = path.zip(picture) {
-                        picture.save(&path, &shop.progress)?;
+                        picture.save(&path, &context.progress)?;
                     }
                     Ok((Outcome::Drawn, report))
                 })
@@ -249,8 +252,8 @@ impl Editor {
             Command::Undo {} | Command::Redo {} | Command::History { .. } | Command::SelectLayer { .. } => {
                 return Ok(None);
             }
-            edit if edit.is_edit() => Box::new(move |shop| {
-                let report = edits::apply(&edit, &mut document, shop)?;
+            edit if edit.is_edit() => Box::new(move |context| {
+                let report = edits::apply(&edit, &mut document, context)?;
                 Ok((Outcome::Edited(Box::new(document)), report))
             }),
             _ => return Ok(None),
@@ -278,8 +281,9 @@ impl Editor {
                 self.history.clear();
                 self.sources = opened.sources;
                 // How the viewport draws is the user's habit, so only a project brings its own.
-                let view = if opened.frame { self.desk.view.clone() } else { snapshot.desk.view.clone() };
-                (self.desk, self.name, self.project) = (Desk { view, ..snapshot.desk }, snapshot.name, store);
+                let view = if opened.frame { self.view_state.view.clone() } else { snapshot.view_state.view.clone() };
+                (self.view_state, self.name, self.project) =
+                    (ViewState { view, ..snapshot.view_state }, snapshot.name, store);
                 (self.saved_revision, self.terrace, frame) =
                     ((!unsaved).then_some(self.state.revision), opened.terrace, opened.frame);
             }
@@ -287,7 +291,7 @@ impl Editor {
                 (self.name, self.project, self.saved_revision) =
                     (files::stem(store.path()), Some(store), Some(revision))
             }
-            Outcome::Exported(range) => self.desk.range = range,
+            Outcome::Exported(range) => self.view_state.range = range,
             Outcome::Drawn => {}
         }
         self.settle();
@@ -325,13 +329,13 @@ impl Editor {
     }
 }
 
-fn scene<'a>(document: &'a Document, bounds: &'a Bounds, desk: &'a Desk) -> Scene<'a> {
+fn scene<'a>(document: &'a Document, bounds: &'a Bounds, view_state: &'a ViewState) -> Scene<'a> {
     Scene {
         terrain: &document.terrain,
         bounds,
         look: &document.look,
-        camera: &desk.camera,
-        view: &desk.view,
+        camera: &view_state.camera,
+        view: &view_state.view,
         ring: None,
     }
 }

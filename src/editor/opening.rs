@@ -1,9 +1,9 @@
 //! The ways that work begins: a new grid, a heightmap, a project or the sample.
 
-use super::Workshop;
+use super::JobContext;
 use crate::base::{Progress, files};
 use crate::formats::Import;
-use crate::project::{self, Desk, Document, Loaded, Snapshot};
+use crate::project::{self, Document, Loaded, Snapshot, ViewState};
 use crate::terrain::{Grid, Terrain};
 use crate::view::Look;
 use anyhow::{Result, ensure};
@@ -47,8 +47,8 @@ impl Sources {
     }
 }
 
-pub fn fresh(document: Document, desk: Desk, name: &str) -> Opened {
-    let snapshot = Snapshot { document, desk, name: name.into(), taken: std::time::SystemTime::now() };
+pub fn fresh(document: Document, view_state: ViewState, name: &str) -> Opened {
+    let snapshot = Snapshot { document, view_state, name: name.into(), taken: std::time::SystemTime::now() };
     Opened {
         loaded: Loaded { snapshot, store: None, unsaved: false },
         frame: true,
@@ -66,10 +66,10 @@ pub fn new(asked: Grid, max_triangles: Option<u64>, progress: &Progress) -> Resu
     if grid != asked {
         progress.note(format!("{asked} is over the limit, so the grid shrank to {grid}"));
     }
-    Ok(fresh(flat(grid), Desk::default(), "Untitled"))
+    Ok(fresh(flat(grid), ViewState::default(), "Untitled"))
 }
 
-pub fn open(import: &Import, shop: &Workshop) -> Result<Opened> {
+pub fn open(import: &Import, context: &JobContext) -> Result<Opened> {
     let name = files::stem(&import.path);
     if project::is_named(&import.path) {
         ensure!(
@@ -77,26 +77,26 @@ pub fn open(import: &Import, shop: &Workshop) -> Result<Opened> {
             "import options are for heightmaps; a project opens as it was saved"
         );
         if let Some((show, (document, camera))) =
-            shop.show.as_ref().and_then(|show| Some((show, project::load_overview(&import.path)?)))
+            context.show.as_ref().and_then(|show| Some((show, project::load_overview(&import.path)?)))
         {
             show(document, Some(camera));
         }
-        let mut loaded = project::load(&import.path, &shop.progress)?;
+        let mut loaded = project::load(&import.path, &context.progress)?;
         if !loaded.unsaved {
             loaded.snapshot.name = name;
         }
         return Ok(Opened { loaded, frame: false, terrace: None, sources: Sources::of(import) });
     }
-    let imported = import.run(&shop.progress)?;
+    let imported = import.run(&context.progress)?;
     let look = Look::new(imported.range.unwrap_or_else(|| imported.heights.span().pair()));
     let document = Document { terrain: Terrain::new(imported.grid, imported.heights), look, georef: imported.georef };
-    let desk = Desk { range: imported.range, voids: imported.voids, ..Desk::default() };
-    Ok(Opened { terrace: imported.terrace, sources: Sources::of(import), ..fresh(document, desk, &name) })
+    let view_state = ViewState { range: imported.range, voids: imported.voids, ..ViewState::default() };
+    Ok(Opened { terrace: imported.terrace, sources: Sources::of(import), ..fresh(document, view_state, &name) })
 }
 
-pub fn sample(shop: &Workshop) -> Result<Opened> {
+pub fn sample(context: &JobContext) -> Result<Opened> {
     let mut document = flat(Grid::metric(2, 2));
-    let quiet = Workshop { progress: shop.progress.clone(), stage: shop.stage.clone(), show: None };
+    let quiet = JobContext { progress: context.progress.clone(), backend: context.backend.clone(), show: None };
     for (_, command) in super::script::parse(SAMPLE)? {
         match command {
             super::Command::New { columns, rows, width, length, .. } => {
@@ -107,7 +107,7 @@ pub fn sample(shop: &Workshop) -> Result<Opened> {
             }
         }
     }
-    Ok(fresh(document, Desk::default(), "Sample"))
+    Ok(fresh(document, ViewState::default(), "Sample"))
 }
 
 pub fn grid_of(columns: usize, rows: usize, width: Option<f64>, length: Option<f64>) -> Grid {

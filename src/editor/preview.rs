@@ -1,7 +1,7 @@
 //! Showing something in place of the document: what a command would do, or a job's work in progress.
 
 use super::edits::{self, STAND_IN_SIDE};
-use super::{Command, Editor, Event, Job, Workshop, stamps};
+use super::{Command, Editor, Event, Job, JobContext, stamps};
 use crate::project::Document;
 use crate::sculpt::Brush;
 use crate::terrain::{Bounds, Terrain, resample};
@@ -31,8 +31,8 @@ impl Editor {
     pub fn shown(&self) -> Scene<'_> {
         match &self.preview.stand_in {
             Some(StandIn { document, bounds, camera }) => Scene {
-                camera: camera.as_ref().unwrap_or(&self.desk.camera),
-                ..super::scene(document, bounds, &self.desk)
+                camera: camera.as_ref().unwrap_or(&self.view_state.camera),
+                ..super::scene(document, bounds, &self.view_state)
             },
             None => self.scene(),
         }
@@ -60,15 +60,15 @@ impl Editor {
         let loads_a_stamp = matches!(&command, Command::Stroke(stroke) if stroke.brush == Brush::Stamp && stamps::kept(&stroke.stamp).is_none());
         let (mut document, coarse) = (self.document().clone(), command.is_long().then(|| self.coarse_copy()));
         let is_slow = coarse.is_some() || loads_a_stamp;
-        let task = move |shop: &Workshop| {
+        let task = move |context: &JobContext| {
             if let Some(coarse) = coarse {
-                document.terrain = coarsened(&document.terrain, &coarse, shop)?;
+                document.terrain = coarsened(&document.terrain, &coarse, context)?;
             }
-            edits::apply(&command, &mut document, shop).map(|_| document)
+            edits::apply(&command, &mut document, context).map(|_| document)
         };
         match self.waker().filter(|_| is_slow) {
             Some(waker) => self.preview.job = Some(self.spawn(Box::new(task), waker)),
-            None => match task(&self.workshop(Arc::default())) {
+            None => match task(&self.job_context(Arc::default())) {
                 Ok(document) => self.stand_in(document, None),
                 Err(_) => self.show_the_document(),
             },
@@ -104,14 +104,14 @@ impl Editor {
     }
 }
 
-fn coarsened(terrain: &Terrain, known: &OnceLock<Terrain>, shop: &Workshop) -> Result<Terrain> {
+fn coarsened(terrain: &Terrain, known: &OnceLock<Terrain>, context: &JobContext) -> Result<Terrain> {
     if let Some(coarse) = known.get() {
         return Ok(coarse.clone());
     }
     let grid = terrain.grid().coarsened(STAND_IN_SIDE);
     let coarse = terrain.regridded(
         grid,
-        |field, _| resample(field, (grid.columns, grid.rows), &shop.progress),
+        |field, _| resample(field, (grid.columns, grid.rows), &context.progress),
         DAffine2::IDENTITY,
     )?;
     Ok(known.get_or_init(|| coarse).clone())

@@ -27,8 +27,8 @@ impl Editor {
             Command::Redo {} if !self.history.redo(&mut self.state) => progress.note("there is nothing to redo"),
             Command::History { megabytes } => self.history.set_budget((megabytes * 1e6) as usize),
             Command::SelectLayer { name } => self.state.document.terrain.activate(name)?,
-            Command::View(patch) => self.desk.view = patch.onto(&self.desk.view)?,
-            Command::Fault { kind } => self.stage.fault(*kind),
+            Command::View(patch) => self.view_state.view = patch.onto(&self.view_state.view)?,
+            Command::Fault { kind } => self.backend.fault(*kind),
             Command::Camera { eye, target, mode, fov } => {
                 self.place_camera(eye.map(Into::into), target.map(Into::into), *mode, *fov)?
             }
@@ -44,7 +44,7 @@ impl Editor {
         mode: Option<CameraMode>,
         fov: Option<f64>,
     ) -> Result<()> {
-        let mut camera = self.desk.camera.clone();
+        let mut camera = self.view_state.camera.clone();
         let only_zooms = fov.is_some() && eye.is_none();
         camera.mode = mode.unwrap_or(if only_zooms { camera.mode } else { CameraMode::Orbit });
         camera.fov = fov.unwrap_or(camera.fov);
@@ -53,9 +53,9 @@ impl Editor {
             ensure!(target != camera.eye(), "the `eye` and the `target` must differ");
             camera.look_along(target - camera.eye());
         }
-        self.desk.camera = camera;
+        self.view_state.camera = camera;
         if (eye, target, fov) == (None, None, None)
-            && matches!(self.desk.camera.mode, CameraMode::Orbit | CameraMode::Top)
+            && matches!(self.view_state.camera.mode, CameraMode::Orbit | CameraMode::Top)
         {
             self.frame();
         }
@@ -67,19 +67,19 @@ impl Editor {
         let grid = terrain.grid();
         json!({
             "columns": grid.columns, "rows": grid.rows, "width": grid.width, "length": grid.length,
-            "triangles": grid.triangles(), "min": span.low, "max": span.high, "voids": self.desk.voids,
+            "triangles": grid.triangles(), "min": span.low, "max": span.high, "voids": self.view_state.voids,
             "layers": terrain.layers().iter().map(|layer| &layer.settings.name).collect::<Vec<_>>(),
         })
     }
 
     /// The document as it stands, without any preview.
     pub fn scene(&self) -> Scene<'_> {
-        super::scene(self.document(), &self.bounds, &self.desk)
+        super::scene(self.document(), &self.bounds, &self.view_state)
     }
 
     /// Where a ray in the displayed space meets `ground`, in that space.
     pub fn pick_displayed(&self, ground: &Bounds, ray: Ray) -> Option<DVec3> {
-        let stretch = DVec3::new(1.0, self.desk.view.exaggeration, 1.0);
+        let stretch = DVec3::new(1.0, self.view_state.view.exaggeration, 1.0);
         let hit = ground.pick(
             self.document().terrain.grid(),
             Ray { origin: ray.origin / stretch, direction: ray.direction / stretch },
@@ -90,15 +90,15 @@ impl Editor {
     /// The displayed height of the nearest ground to an x and z.
     pub fn displayed_height(&self, at: DVec2) -> f64 {
         let terrain = &self.document().terrain;
-        height_near(terrain.grid(), terrain.surface(), at) * self.desk.view.exaggeration
+        height_near(terrain.grid(), terrain.surface(), at) * self.view_state.view.exaggeration
     }
 
     /// Puts the whole terrain in view.
     pub fn frame(&mut self) {
-        let (span, stretch) = (self.bounds.whole(), self.desk.view.exaggeration as f32);
+        let (span, stretch) = (self.bounds.whole(), self.view_state.view.exaggeration as f32);
         // The line of sight must meet the ground, so it aims at or below the surface in the middle.
         let middle = self.displayed_height(DVec2::ZERO).min(f64::from((span.low + span.size() / 4.0) * stretch));
-        self.desk.camera.frame(
+        self.view_state.camera.frame(
             self.state.document.terrain.grid(),
             Span { low: span.low * stretch, high: span.high * stretch },
             middle,
@@ -109,8 +109,8 @@ impl Editor {
     /// Brings the bounds and the camera into line with the heights.
     pub fn settle(&mut self) {
         self.bounds.refresh(self.state.document.terrain.surface());
-        let mut camera = self.desk.camera.clone();
+        let mut camera = self.view_state.camera.clone();
         camera.settle(self.document().terrain.grid(), |at| self.displayed_height(at));
-        self.desk.camera = camera;
+        self.view_state.camera = camera;
     }
 }

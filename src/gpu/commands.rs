@@ -4,7 +4,7 @@
 //! recording, and each handle given is a child of this device that lives until the frame's fence has passed.
 
 use super::{Bindings, Buffer, Device, Image, Owned};
-use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
+use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as RenderBackend};
 use std::{ffi::CString, sync::Arc};
 
 /// What an image or a buffer is being used for, on one side of a barrier.
@@ -23,35 +23,40 @@ pub enum Use {
 
 impl Use {
     /// Images that compute shaders write stay in the general layout, so a barrier on memory serves for them.
-    fn parts(self) -> (Stage, Access, Layout) {
+    fn parts(self) -> (RenderBackend, Access, Layout) {
         match self {
-            Self::CopyFrom => (Stage::TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL),
-            Self::CopyTo => (Stage::TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL),
-            Self::Compute => (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE, Layout::GENERAL),
+            Self::CopyFrom => (RenderBackend::TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL),
+            Self::CopyTo => (RenderBackend::TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL),
+            Self::Compute => {
+                (RenderBackend::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE, Layout::GENERAL)
+            }
             Self::Read => (
-                Stage::VERTEX_INPUT | Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER | Stage::COMPUTE_SHADER,
+                RenderBackend::VERTEX_INPUT
+                    | RenderBackend::VERTEX_SHADER
+                    | RenderBackend::FRAGMENT_SHADER
+                    | RenderBackend::COMPUTE_SHADER,
                 Access::INDEX_READ | Access::UNIFORM_READ | Access::SHADER_READ,
                 Layout::SHADER_READ_ONLY_OPTIMAL,
             ),
             Self::Colour => (
-                Stage::COLOR_ATTACHMENT_OUTPUT,
+                RenderBackend::COLOR_ATTACHMENT_OUTPUT,
                 Access::COLOR_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_WRITE,
                 Layout::COLOR_ATTACHMENT_OPTIMAL,
             ),
             Self::Depth => (
-                Stage::EARLY_FRAGMENT_TESTS | Stage::LATE_FRAGMENT_TESTS,
+                RenderBackend::EARLY_FRAGMENT_TESTS | RenderBackend::LATE_FRAGMENT_TESTS,
                 Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
                 Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
             ),
-            Self::Present => (Stage::BOTTOM_OF_PIPE, Access::empty(), Layout::PRESENT_SRC_KHR),
-            Self::Host => (Stage::HOST, Access::HOST_READ, Layout::GENERAL),
+            Self::Present => (RenderBackend::BOTTOM_OF_PIPE, Access::empty(), Layout::PRESENT_SRC_KHR),
+            Self::Host => (RenderBackend::HOST, Access::HOST_READ, Layout::GENERAL),
         }
     }
 
-    fn all(uses: &[Self]) -> (Stage, Access) {
+    fn all(uses: &[Self]) -> (RenderBackend, Access) {
         uses.iter()
             .map(|one| one.parts())
-            .fold((Stage::empty(), Access::empty()), |all, part| (all.0 | part.0, all.1 | part.1))
+            .fold((RenderBackend::empty(), Access::empty()), |all, part| (all.0 | part.0, all.1 | part.1))
     }
 }
 

@@ -2,11 +2,16 @@
 
 use super::Drainage;
 use crate::base::{Progress, vectorised};
-use crate::terrain::{Field, Grid, Local};
+use crate::terrain::{Derivatives, Field, Grid};
 use anyhow::Result;
 
 /// A map of `value` at every vertex.
-pub fn derive(grid: &Grid, heights: &Field, progress: &Progress, value: impl Fn(Local) -> f32 + Sync) -> Result<Field> {
+pub fn derive(
+    grid: &Grid,
+    heights: &Field,
+    progress: &Progress,
+    value: impl Fn(Derivatives) -> f32 + Sync,
+) -> Result<Field> {
     let (columns, cell) = (grid.columns, grid.cell().as_vec2().recip());
     Field::from_bands(heights.size(), progress, |band, out| {
         // Rows -1 and `rows`, and the ends of each row, continue the slope, which makes the differences one-sided.
@@ -31,7 +36,7 @@ pub fn derive(grid: &Grid, heights: &Field, progress: &Progress, value: impl Fn(
                     for c in 0..columns {
                         let across = (centre[c] - west[c]) + (centre[c] - east[c]);
                         let down = (centre[c] - north[c]) + (centre[c] - south[c]);
-                        out[c] = value(Local {
+                        out[c] = value(Derivatives {
                             east: (east[c] - west[c]) * 0.5 * cell.x,
                             south: (south[c] - north[c]) * 0.5 * cell.y,
                             curvature: across * cell.x * cell.x + down * cell.y * cell.y,

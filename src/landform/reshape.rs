@@ -1,4 +1,4 @@
-//! Changes to the grid itself. Every layer, plane and road goes along.
+//! Changes to the grid itself. Every layer, channel and road goes along.
 
 use crate::base::Progress;
 use crate::terrain::{Beyond, Field, Grid, Orientation, Terrain, resample};

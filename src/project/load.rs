@@ -1,6 +1,6 @@
 //! Reading a project or a recovery file. Nothing in one is trusted until it has been checked.
 
-use super::manifest::{DAMAGED, Manifest, OVERVIEW, OVERVIEW_SIDE, Recovery, connect};
+use super::manifest::{DAMAGED, Manifest, OVERVIEW, OVERVIEW_SIDE, RecoveryInfo, connect};
 use super::{Document, Snapshot, Store, codec};
 use crate::base::{Cancelled, Progress, memory};
 use crate::terrain::{Field, Grid, Layer, TILE_BYTES, Terrain};
@@ -31,7 +31,7 @@ pub fn load_overview(path: &Path) -> Option<(Document, crate::view::Camera)> {
     let mut heights = Field::flat(grid.columns, grid.rows, 0.0);
     read_tiles(&database, OVERVIEW, count, &mut heights, &Progress::default()).ok()?;
     let look = read_look(&database, &manifest).ok()?;
-    Some((Document { terrain: Terrain::new(grid, heights), look, georef: None }, manifest.desk.camera))
+    Some((Document { terrain: Terrain::new(grid, heights), look, georef: None }, manifest.view_state.camera))
 }
 
 fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded> {
@@ -39,7 +39,7 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
     let database = database.transaction()?;
     let manifest = Manifest::read(&database)?;
     let (mut fields, mut store) = (BTreeMap::new(), None);
-    if may_have_base && let Some(Recovery { base: Some((base, revision)), inherited, .. }) = &manifest.recovery {
+    if may_have_base && let Some(RecoveryInfo { base: Some((base, revision)), inherited, .. }) = &manifest.recovery {
         let saved = connect(base).and_then(|database| Manifest::read(&database));
         if saved.is_ok_and(|saved| saved.revision == *revision) {
             store = Some(Store { revision: Some(*revision), ..Store::new(base) });
@@ -64,9 +64,9 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
         store =
             Some(Store { revision: Some(manifest.revision), fields, images: look.assets.clone(), ..Store::new(path) });
     }
-    let Manifest { name, taken, georef, desk, recovery, .. } = manifest;
+    let Manifest { name, taken, georef, view_state, recovery, .. } = manifest;
     Ok(Loaded {
-        snapshot: Snapshot { document: Document { terrain, look, georef }, desk, name, taken },
+        snapshot: Snapshot { document: Document { terrain, look, georef }, view_state, name, taken },
         store,
         unsaved: recovery.is_some(),
     })
@@ -145,6 +145,6 @@ fn assemble(manifest: &Manifest, fields: &BTreeMap<String, Field>) -> Result<Ter
         layers.push(Layer { id: entry.id, settings: entry.settings.clone(), heights, road });
     }
 
-    let planes = manifest.planes.iter().map(|plane| (*plane, field(plane.key()))).collect();
-    Terrain::from_parts(manifest.grid, layers, manifest.active, planes)
+    let channels = manifest.channels.iter().map(|channel| (*channel, field(channel.key()))).collect();
+    Terrain::from_parts(manifest.grid, layers, manifest.active, channels)
 }

@@ -1,9 +1,9 @@
 //! The one row that describes a project: everything but its tiles and images.
 
-use super::{Desk, Snapshot, codec};
+use super::{Snapshot, ViewState, codec};
 use crate::base::schema;
 use crate::formats::Georef;
-use crate::terrain::{Grid, LayerSettings, MAX_MATERIALS, Plane, Road};
+use crate::terrain::{Channel, Grid, LayerSettings, MAX_MATERIALS, Road};
 use crate::view::Look;
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -34,14 +34,16 @@ pub struct Manifest {
     pub grid: Grid,
     pub layers: Vec<LayerEntry>,
     pub active: usize,
-    pub planes: Vec<Plane>,
+    #[serde(rename = "planes")]
+    pub channels: Vec<Channel>,
     pub look: Look,
     pub georef: Option<Georef>,
-    pub desk: Desk,
+    #[serde(rename = "desk")]
+    pub view_state: ViewState,
     /// The number of rows that each field has in the table of tiles.
     pub tiles: BTreeMap<String, usize>,
     /// Only in a recovery file.
-    pub recovery: Option<Recovery>,
+    pub recovery: Option<RecoveryInfo>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +54,7 @@ pub struct LayerEntry {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Recovery {
+pub struct RecoveryInfo {
     /// Whether it holds anything that the user would miss.
     pub unsaved: bool,
     /// The project that it continues, and that project's revision.
@@ -63,7 +65,7 @@ pub struct Recovery {
 }
 
 impl Manifest {
-    pub fn of(snapshot: &Snapshot, tiles: BTreeMap<String, usize>, recovery: Option<Recovery>) -> Self {
+    pub fn of(snapshot: &Snapshot, tiles: BTreeMap<String, usize>, recovery: Option<RecoveryInfo>) -> Self {
         let (document, terrain) = (&snapshot.document, &snapshot.document.terrain);
         let entry = |layer: &crate::terrain::Layer| LayerEntry {
             id: layer.id,
@@ -78,10 +80,10 @@ impl Manifest {
             grid: *terrain.grid(),
             layers: terrain.layers().iter().map(entry).collect(),
             active: terrain.active(),
-            planes: terrain.planes().keys().copied().collect(),
+            channels: terrain.channels().keys().copied().collect(),
             look: document.look.clone(),
             georef: document.georef.clone(),
-            desk: snapshot.desk.clone(),
+            view_state: snapshot.view_state.clone(),
             tiles,
             recovery,
         }
@@ -119,20 +121,23 @@ impl Manifest {
 
     fn decode(blob: &[u8]) -> Result<Self> {
         let manifest: Self = serde_json::from_slice(&zstd::bulk::decompress(blob, LARGEST_MANIFEST)?)?;
-        let Self { grid, layers, planes, look, desk, .. } = &manifest;
+        let Self { grid, layers, channels, look, view_state, .. } = &manifest;
         grid.checked()?;
         for entry in layers {
             schema::check(&entry.settings)?;
             entry.road.iter().try_for_each(schema::check)?;
             ensure!(entry.id < u32::MAX / 2, "a layer's id is out of range");
         }
-        ensure!(planes.iter().all(|plane| *plane < Plane::Paint(MAX_MATERIALS)), "it has paint for too many materials");
+        ensure!(
+            channels.iter().all(|channel| *channel < Channel::Paint(MAX_MATERIALS)),
+            "it has paint for too many materials"
+        );
         look.lights.iter().try_for_each(schema::check)?;
         look.materials.iter().try_for_each(schema::check)?;
         schema::check(&look.sun)?;
         schema::check(&look.texturing)?;
-        schema::check(&desk.view)?;
-        ensure!((1.0..=170.0).contains(&desk.camera.fov), "the camera's field of view is out of range");
+        schema::check(&view_state.view)?;
+        ensure!((1.0..=170.0).contains(&view_state.camera.fov), "the camera's field of view is out of range");
         Ok(manifest)
     }
 }

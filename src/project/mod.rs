@@ -31,7 +31,7 @@ pub struct Document {
 
 /// What is saved with a document but is not an edit.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Desk {
+pub struct ViewState {
     pub camera: Camera,
     pub view: View,
     /// The heights of black and white that the terrain was opened or last exported with.
@@ -44,7 +44,7 @@ pub struct Desk {
 #[derive(Clone)]
 pub struct Snapshot {
     pub document: Document,
-    pub desk: Desk,
+    pub view_state: ViewState,
     pub name: String,
     pub taken: std::time::SystemTime,
 }

@@ -4,7 +4,7 @@
 //! beside it. The system drops the lock when the process dies, however it dies, and that is how work is known to have
 //! been left behind. The file holds the whole of the work, so nothing that happens to a project can spoil it.
 
-use super::manifest::{Manifest, Recovery, connect};
+use super::manifest::{Manifest, RecoveryInfo, connect};
 use super::{EXTENSION, Snapshot, Store};
 use crate::base::{Progress, files};
 use anyhow::{Context, Result};
@@ -97,7 +97,7 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
         if unsaved || snapshot.document.terrain.grid().vertices() > LARGE {
             let _span = tracing::info_span!("autosave").entered();
             let mut own = store.clone().unwrap_or_else(|| Store::new(path));
-            own.recovery = Some(Recovery { unsaved, base, ..Recovery::default() });
+            own.recovery = Some(RecoveryInfo { unsaved, base, ..RecoveryInfo::default() });
             match pool.install(|| own.save(&snapshot, &Progress::default())) {
                 Ok(saved) => (store, failed) = (Some(saved), false),
                 Err(error) => {
@@ -133,7 +133,7 @@ fn remove(path: &Path) {
 }
 
 /// The manifest of a recovery file whose editor has died. A project that the user saved here is no such file.
-fn abandoned(path: &Path) -> Option<(Manifest, Recovery)> {
+fn abandoned(path: &Path) -> Option<(Manifest, RecoveryInfo)> {
     if is_held(&path.with_extension("lock")) {
         return None;
     }

@@ -1,6 +1,6 @@
 //! Writing a project. A store remembers what its file holds, so that it can write only what differs.
 
-use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, OVERVIEW, OVERVIEW_SIDE, Recovery, connect};
+use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, OVERVIEW, OVERVIEW_SIDE, RecoveryInfo, connect};
 use super::{Snapshot, codec};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
@@ -29,7 +29,7 @@ pub struct Store {
     /// What the file holds. With none, that is not known, and all is written anew.
     pub(super) fields: BTreeMap<String, Field>,
     pub(super) images: BTreeMap<String, Arc<Asset>>,
-    pub(super) recovery: Option<Recovery>,
+    pub(super) recovery: Option<RecoveryInfo>,
 }
 
 impl Store {

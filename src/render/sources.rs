@@ -1,21 +1,21 @@
 //! What the cache holds of a terrain: for each kind of image, the fields that it is made from and how they are packed.
 
 use crate::base::smoothstep;
-use crate::terrain::{Field, Plane, Rect, Terrain, TileAt};
+use crate::terrain::{Channel, Field, Rect, Terrain, TileAt};
 use crate::view::Look;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
-const MARKS: [Plane; 5] = [Plane::Mask, Plane::Holes, Plane::Flow, Plane::Deposit, Plane::Wear];
+const MARKS: [Channel; 5] = [Channel::Mask, Channel::Holes, Channel::Flow, Channel::Deposit, Channel::Wear];
 /// With more changed tiles than this, finding exactly what changed in each costs more than sending their whole box.
 const EXACT_TILES: usize = 1024;
 
 pub fn has_marks(terrain: &Terrain) -> bool {
-    MARKS.iter().any(|plane| terrain.plane(*plane).is_some())
+    MARKS.iter().any(|channel| terrain.channel(*channel).is_some())
 }
 
 pub fn has_paint(terrain: &Terrain) -> bool {
-    terrain.planes().keys().any(|plane| matches!(plane, Plane::Paint(_)))
+    terrain.channels().keys().any(|channel| matches!(channel, Channel::Paint(_)))
         || terrain.roads().any(|road| road.material.is_some())
 }
 
@@ -56,14 +56,14 @@ impl Sources {
             Role::Sediment(-area.sqrt().recip()),
         ];
         let fields =
-            roles.into_iter().zip(MARKS).filter_map(|(role, plane)| Some((role, terrain.plane(plane)?.clone())));
+            roles.into_iter().zip(MARKS).filter_map(|(role, channel)| Some((role, terrain.channel(channel)?.clone())));
         Self { fields: fields.collect(), signed: true }
     }
 
     /// The paint of materials `first` to `first + 3`.
     pub fn paint(terrain: &Terrain, look: &Look, first: usize) -> Self {
         let painted =
-            (0..4).filter_map(|byte| Some((Role::Share(byte), terrain.plane(Plane::Paint(first + byte))?.clone())));
+            (0..4).filter_map(|byte| Some((Role::Share(byte), terrain.channel(Channel::Paint(first + byte))?.clone())));
         let beds = terrain.layers().iter().filter_map(|layer| {
             let (road, coverage) = layer.road.as_ref()?;
             let material = look.material_index(road.material.as_ref()?).ok()?;

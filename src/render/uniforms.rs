@@ -1,7 +1,7 @@
 //! What the shaders are told. `shaders/scene.glsl` holds the same layouts, and says what each lane is.
 
 use crate::base::smoothstep;
-use crate::terrain::{MAX_MATERIALS, Plane, Rect};
+use crate::terrain::{Channel, MAX_MATERIALS, Rect};
 use crate::view::lod::Selection;
 use crate::view::{DebugView, DrawMode, Light, LightKind, MAX_LIGHTS, Material, Overlay, Quality, Scene, Shading};
 use bytemuck::{Pod, Zeroable};
@@ -44,7 +44,7 @@ pub fn features(scene: &Scene, quality: Quality) -> u32 {
         (OVERLAYS, view.overlay != Overlay::None || view.contours || view.grid || view.debug != DebugView::None),
         (LIGHTS, look.lights.iter().any(|light| light.on)),
         (SKYBOX, !look.sky.images.is_empty()),
-        (HOLES, scene.terrain.plane(Plane::Holes).is_some()),
+        (HOLES, scene.terrain.channel(Channel::Holes).is_some()),
         (LINES, view.mode != DrawMode::Solid),
     ];
     wanted.into_iter().filter(|(_, on)| *on).map(|(bit, _)| bit).sum()

@@ -2,7 +2,7 @@
 
 use super::Falloff;
 use crate::base::{greater, lesser, vectorised};
-use crate::terrain::{Field, Grid, MAX_HEIGHT, Rect, Row, TILE, Target, Terrain, TileAt, TileEdit};
+use crate::terrain::{EditTarget, Field, Grid, MAX_HEIGHT, Rect, Row, TILE, Terrain, TileAt, TileEdit};
 use anyhow::Result;
 use glam::DVec2;
 use rayon::prelude::*;
@@ -117,7 +117,7 @@ impl Dab {
 #[inline(always)]
 pub fn press<P>(
     terrain: &mut Terrain,
-    target: Target,
+    target: EditTarget,
     falloff: Falloff,
     dabs: &[Dab],
     prepare: impl Fn(&Dab, Rect) -> P + Sync,

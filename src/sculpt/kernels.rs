@@ -6,7 +6,7 @@ use super::{Brush, FlattenMode, Stroke, Supplies, stamp};
 use crate::base::{fold, greater, hash, lesser};
 use crate::landform::noise::{Octaves, Points};
 use crate::landform::{Blend, terrace, weather};
-use crate::terrain::{Field, Grid, Plane, Raster, Row, TILE, Target, Terrain, height_near};
+use crate::terrain::{Channel, EditTarget, Field, Grid, Raster, Row, TILE, Terrain, height_near};
 use anyhow::{Context, Result};
 use glam::{DVec2, Mat2, Vec2};
 
@@ -77,20 +77,20 @@ impl Kernel {
         // These read the ground around each vertex, so each dab must see what the one before left.
         let mut singly = dabs.chunks(1).filter(|dab| !dab[0].rect(&grid).is_empty());
         match stroke.brush {
-            Brush::Raise | Brush::Lower => run!(Target::Surface, dabs, |under, row| {
+            Brush::Raise | Brush::Lower => run!(EditTarget::Surface, dabs, |under, row| {
                 for c in 0..TILE {
                     row[c] += sign * under.dab.strength * under.weights[c];
                 }
             }),
             Brush::Smooth | Brush::Extrude => singly.try_for_each(|dab| {
                 let Some(mean) = dab[0].mean(&grid, &terrain.ground()) else { return Ok(()) };
-                run!(Target::Surface, dab, |under, row| towards(under, row, sign * under.dab.strength, |_, _| mean))
+                run!(EditTarget::Surface, dab, |under, row| towards(under, row, sign * under.dab.strength, |_, _| mean))
             }),
             Brush::Blur | Brush::Sharpen => singly.try_for_each(|dab| {
                 let soft = Softened::new(&terrain.ground(), dab[0].rect(&grid), stroke.radius / grid.cell());
                 // Sharpening compounds, so it is held back to stay in hand.
                 let gain = sign * dab[0].strength * if sign * dab[0].strength < 0.0 { 0.15 } else { 1.0 };
-                run!(Target::Surface, dab, |_, rect| soft.tile(rect), |tile, under, row| {
+                run!(EditTarget::Surface, dab, |_, rect| soft.tile(rect), |tile, under, row| {
                     let goal = soft.row(tile, under.row);
                     towards(under, row, gain, |c, _| goal[c]);
                 })
@@ -101,7 +101,7 @@ impl Kernel {
                 let mut patch = terrain.ground().read(rect);
                 self.pressed += 1;
                 weather(&mut patch, grid.cell(), 0.05, 0.5, 0.15, hash(fold(stroke.seed), self.pressed));
-                run!(Target::Surface, dab, |under, row| {
+                run!(EditTarget::Surface, dab, |under, row| {
                     let goal = patch.row(under.row.clamp(rect.r0, rect.r1 - 1) - rect.r0);
                     let goal =
                         |c: usize, own: f32| goal.get((under.column + c).wrapping_sub(rect.c0)).copied().unwrap_or(own);
@@ -114,7 +114,7 @@ impl Kernel {
                 let [cut, fill] =
                     [FlattenMode::Raise, FlattenMode::Lower].map(|only| if mode == only { 0.0 } else { f32::INFINITY });
                 run!(
-                    Target::Surface,
+                    EditTarget::Surface,
                     dabs,
                     |dab, _| self.plane(stroke, &grid, dab),
                     |(origin, level, tilt, limits), under, row| {
@@ -130,14 +130,14 @@ impl Kernel {
             }
             Brush::Terrace => {
                 let step = stroke.step.unwrap_or(stroke.radius / 5.0).clamp(1e-4, 1e5) as f32;
-                run!(Target::Surface, dabs, |under, row| towards(under, row, under.dab.strength.abs(), |_, own| {
+                run!(EditTarget::Surface, dabs, |under, row| towards(under, row, under.dab.strength.abs(), |_, own| {
                     terrace(own, step)
                 }))
             }
             Brush::Noise => {
                 let wavelength = stroke.wavelength.unwrap_or(stroke.radius / 2.0).max(grid.cell().max_element());
                 let octaves = Octaves { count: 4, gain: 0.45, seed: fold(stroke.seed) };
-                run!(Target::Surface, dabs, |under, row| {
+                run!(EditTarget::Surface, dabs, |under, row| {
                     let mut at = offsets(&grid, under, DVec2::ZERO).scaled(wavelength.recip() as f32);
                     for c in 0..TILE {
                         (at.x[c], at.z[c]) = (at.x[c] * under.dab.mirror.x as f32, at.z[c] * under.dab.mirror.y as f32);
@@ -157,7 +157,7 @@ impl Kernel {
                         self.height_before(&grid, start * dab.mirror) - self.height_before(&grid, source * dab.mirror);
                     (((source - start) * dab.mirror / grid.cell()).round().as_i64vec2(), lift)
                 };
-                run!(Target::Surface, dabs, shift, |(shift, lift), under, row| {
+                run!(EditTarget::Surface, dabs, shift, |(shift, lift), under, row| {
                     let mut copy = [0.0; TILE];
                     self.before.read_spaced(
                         under.column as isize + shift.x as isize,
@@ -175,7 +175,7 @@ impl Kernel {
                 let base = |dab: &Dab, _| {
                     stroke.height.map_or_else(|| self.height_before(&grid, dab.centre), |height| height as f32)
                 };
-                run!(Target::Surface, dabs, base, |base, under, row| {
+                run!(EditTarget::Surface, dabs, base, |base, under, row| {
                     let (at, turn) = (
                         offsets(&grid, under, under.dab.centre),
                         turn * Mat2::from_diagonal(under.dab.mirror.as_vec2()),
@@ -190,28 +190,28 @@ impl Kernel {
                 })
             }
             Brush::Erase => {
-                run!(Target::Layer, dabs, |under, row| towards(under, row, under.dab.strength.abs(), |_, _| 0.0))
+                run!(EditTarget::Layer, dabs, |under, row| towards(under, row, under.dab.strength.abs(), |_, _| 0.0))
             }
-            Brush::Hole => run!(Target::Plane(Plane::Holes), dabs, |under, row| {
+            Brush::Hole => run!(EditTarget::Channel(Channel::Holes), dabs, |under, row| {
                 if under.dab.strength != 0.0 {
                     *row = [f32::from(u8::from(under.dab.strength > 0.0)); TILE];
                 }
             }),
-            Brush::Mask => run!(Target::Plane(Plane::Mask), dabs, |under, row| {
+            Brush::Mask => run!(EditTarget::Channel(Channel::Mask), dabs, |under, row| {
                 for c in 0..TILE {
                     row[c] = lesser(greater(row[c] + under.dab.strength * under.weights[c], 0.0), 1.0);
                 }
             }),
             Brush::Paint => {
-                let chosen = self.material.map(Plane::Paint).filter(|_| stroke.strength > 0.0);
+                let chosen = self.material.map(Channel::Paint).filter(|_| stroke.strength > 0.0);
                 let others = terrain
-                    .planes()
+                    .channels()
                     .keys()
                     .copied()
-                    .filter(|plane| matches!(plane, Plane::Paint(_)) && Some(*plane) != chosen);
-                others.chain(chosen).collect::<Vec<_>>().into_iter().try_for_each(|plane| {
-                    let goal = f32::from(u8::from(Some(plane) == chosen));
-                    run!(Target::Plane(plane), dabs, |under, row| towards(
+                    .filter(|channel| matches!(channel, Channel::Paint(_)) && Some(*channel) != chosen);
+                others.chain(chosen).collect::<Vec<_>>().into_iter().try_for_each(|channel| {
+                    let goal = f32::from(u8::from(Some(channel) == chosen));
+                    run!(EditTarget::Channel(channel), dabs, |under, row| towards(
                         under,
                         row,
                         under.dab.strength.abs(),

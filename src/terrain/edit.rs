@@ -2,7 +2,7 @@
 //! surface in step, so that no brush or filter has to.
 
 use super::layer::{self, Part};
-use super::{Field, Layer, Plane, Rect, Row, TILE, TILE_BYTES, Terrain, Tile, TileAt};
+use super::{Channel, Field, Layer, Rect, Row, TILE, TILE_BYTES, Terrain, Tile, TileAt};
 use crate::base::{memory, vectorised};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -15,12 +15,12 @@ const CACHED_TILES: usize = 1024;
 
 /// What an edit's kernel reads and changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Target {
+pub enum EditTarget {
     /// The visible heights. The change goes to the active layer.
     Surface,
     /// The active layer's own values.
     Layer,
-    Plane(Plane),
+    Channel(Channel),
 }
 
 /// One tile, open for writing.
@@ -106,12 +106,12 @@ impl Terrain {
     /// tiles' worth of arithmetic that is in all.
     pub fn edit<T: Sync>(
         &mut self,
-        target: Target,
+        target: EditTarget,
         tiles: &[(TileAt, T)],
         passes: usize,
         work: impl Fn(&mut TileEdit, &T) + Sync,
     ) -> Result<()> {
-        let heights = !matches!(target, Target::Plane(_));
+        let heights = !matches!(target, EditTarget::Channel(_));
         if heights {
             self.check_editable()?;
         }
@@ -124,7 +124,7 @@ impl Terrain {
         for (at, _) in tiles {
             open.push(self.swap_tiles(target, *at, [Tile::Flat(0.0), Tile::Flat(0.0)]));
         }
-        let mask = self.plane(Plane::Mask).filter(|_| target != Target::Plane(Plane::Mask));
+        let mask = self.channel(Channel::Mask).filter(|_| target != EditTarget::Channel(Channel::Mask));
         let run = |([values, surface], (at, with)): (&mut [Tile; 2], &(TileAt, T))| {
             let mask = mask.map(|mask| mask.tile(*at)).filter(|mask| !mask.is_zero());
             if matches!(mask, Some(Tile::Flat(1.0))) {
@@ -136,7 +136,7 @@ impl Terrain {
                 below: parts(0..self.active).collect(),
                 above: parts(self.active + 1..self.layers.len()).collect(),
                 weight: self.layers[self.active].weight(),
-                through_surface: target == Target::Surface,
+                through_surface: target == EditTarget::Surface,
             });
             let rect = at.rect().clip(self.grid.all());
             let mut edit = TileEdit { rect, values: values.rows_mut(), mask, layered: stack };
@@ -161,26 +161,26 @@ impl Terrain {
     }
 
     /// Exchanges a tile of the target, and of the composed surface where the target has a share in it.
-    fn swap_tiles(&mut self, target: Target, at: TileAt, [values, surface]: [Tile; 2]) -> [Tile; 2] {
-        let Target::Plane(plane) = target else {
+    fn swap_tiles(&mut self, target: EditTarget, at: TileAt, [values, surface]: [Tile; 2]) -> [Tile; 2] {
+        let EditTarget::Channel(channel) = target else {
             let surface = self.composed.as_mut().map_or(Tile::Flat(0.0), |composed| composed.set(at, surface));
             return [self.layers[self.active].heights.set(at, values), surface];
         };
         let zeros = || Field::flat(self.grid.columns, self.grid.rows, 0.0);
-        [self.planes.entry(plane).or_insert_with(zeros).set(at, values), surface]
+        [self.channels.entry(channel).or_insert_with(zeros).set(at, values), surface]
     }
 
     /// Makes [`Terrain::ground`] into `heights`, as far as the mask allows.
     pub fn set_ground(&mut self, heights: Field) -> Result<()> {
         self.check_editable()?;
-        if self.composed.is_none() && self.plane(Plane::Mask).is_none() {
+        if self.composed.is_none() && self.channel(Channel::Mask).is_none() {
             self.layers[0].heights = heights;
             return Ok(());
         }
         let changed = heights.changed_tiles(&self.ground());
         let tiles: Vec<_> = changed.into_iter().map(|at| (at, heights.tile(at))).collect();
         self.edit(
-            Target::Surface,
+            EditTarget::Surface,
             &tiles,
             tiles.len(),
             #[inline(always)]

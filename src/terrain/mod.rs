@@ -4,11 +4,11 @@
 //! GPU cache each keep a snapshot and ask what differs from it. No edit has to report what it touched.
 
 mod bounds;
+mod derivatives;
 mod edit;
 mod field;
 mod grid;
 mod layer;
-mod local;
 mod orientation;
 mod pick;
 mod raster;
@@ -18,16 +18,16 @@ mod tile;
 mod window;
 
 pub use bounds::{Bounds, Span};
-pub use edit::{Target, TileEdit};
+pub use derivatives::Derivatives;
+pub use edit::{EditTarget, TileEdit};
 pub use field::{Field, cut_band};
 pub use grid::{Grid, MAX_SIDE, Rect};
 pub use layer::{Layer, LayerSettings, Road, RoadKind};
-pub use local::Local;
 pub use orientation::Orientation;
 pub use pick::{Ray, height_at, height_near};
 pub use raster::Raster;
 pub use resample::{blur, resample, resample_spaced};
-pub use stack::{MAX_MATERIALS, Plane, Terrain};
+pub use stack::{Channel, MAX_MATERIALS, Terrain};
 pub use tile::{Row, TILE, TILE_BYTES, Tile, TileAt};
 pub use window::Beyond;
 

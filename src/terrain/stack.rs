@@ -1,4 +1,4 @@
-//! A terrain: its grid, its stack of layers, and the planes that lie over them.
+//! A terrain: its grid, its stack of layers, and the channels that lie over them.
 
 use super::layer::compose;
 use super::{Beyond, Field, Grid, Layer, LayerSettings, Road, TILE_BYTES, TileAt};
@@ -11,10 +11,10 @@ use std::collections::BTreeMap;
 pub const MAX_MATERIALS: usize = 8;
 const MAX_LAYERS: usize = 256;
 
-/// A value for each vertex that is not a height. A plane that does not exist is zero everywhere.
+/// A value for each vertex that is not a height. A channel that does not exist is zero everywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Plane {
+pub enum Channel {
     /// How much a vertex is protected, from 0 to 1.
     Mask,
     /// Over a half, the ground is missing.
@@ -36,13 +36,13 @@ pub struct Terrain {
     pub(super) active: usize,
     /// The visible surface, unless that is just the one layer.
     pub(super) composed: Option<Field>,
-    pub(super) planes: BTreeMap<Plane, Field>,
+    pub(super) channels: BTreeMap<Channel, Field>,
 }
 
 impl Terrain {
     pub fn new(grid: Grid, heights: Field) -> Self {
         let base = Layer { id: 0, settings: LayerSettings::default(), heights, road: None };
-        Self { grid, layers: vec![base], active: 0, composed: None, planes: BTreeMap::new() }
+        Self { grid, layers: vec![base], active: 0, composed: None, channels: BTreeMap::new() }
     }
 
     pub fn flat(grid: Grid) -> Self {
@@ -50,8 +50,13 @@ impl Terrain {
     }
 
     /// Every field must have the size of `grid`.
-    pub fn from_parts(grid: Grid, layers: Vec<Layer>, active: usize, planes: BTreeMap<Plane, Field>) -> Result<Self> {
-        let mut terrain = Self { planes, ..Self::flat(grid) };
+    pub fn from_parts(
+        grid: Grid,
+        layers: Vec<Layer>,
+        active: usize,
+        channels: BTreeMap<Channel, Field>,
+    ) -> Result<Self> {
+        let mut terrain = Self { channels, ..Self::flat(grid) };
         terrain.set_layers(layers, active)?;
         Ok(terrain)
     }
@@ -185,32 +190,32 @@ impl Terrain {
         tiles
     }
 
-    pub fn plane(&self, plane: Plane) -> Option<&Field> {
-        self.planes.get(&plane)
+    pub fn channel(&self, channel: Channel) -> Option<&Field> {
+        self.channels.get(&channel)
     }
 
-    pub fn planes(&self) -> &BTreeMap<Plane, Field> {
-        &self.planes
+    pub fn channels(&self) -> &BTreeMap<Channel, Field> {
+        &self.channels
     }
 
-    pub fn set_plane(&mut self, plane: Plane, field: Option<Field>) {
+    pub fn set_channel(&mut self, channel: Channel, field: Option<Field>) {
         match field {
-            Some(field) => self.planes.insert(plane, field),
-            None => self.planes.remove(&plane),
+            Some(field) => self.channels.insert(channel, field),
+            None => self.channels.remove(&channel),
         };
     }
 
-    /// Like [`Terrain::set_plane`], as far as the mask allows.
-    pub fn set_unprotected(&mut self, plane: Plane, mut field: Option<Field>, progress: &Progress) -> Result<()> {
-        if let Some(mask) = self.plane(Plane::Mask) {
-            let kept = self.plane(plane).map(|old| old.zip(mask, progress, |old, mask| old * mask)).transpose()?;
+    /// Like [`Terrain::set_channel`], as far as the mask allows.
+    pub fn set_unprotected(&mut self, channel: Channel, mut field: Option<Field>, progress: &Progress) -> Result<()> {
+        if let Some(mask) = self.channel(Channel::Mask) {
+            let kept = self.channel(channel).map(|old| old.zip(mask, progress, |old, mask| old * mask)).transpose()?;
             let taken = field.map(|new| new.zip(mask, progress, |new, mask| new * (1.0 - mask))).transpose()?;
             field = match (kept, taken) {
                 (Some(kept), Some(taken)) => Some(kept.zip(&taken, progress, |kept, taken| kept + taken)?),
                 (kept, taken) => kept.or(taken),
             };
         }
-        self.set_plane(plane, field);
+        self.set_channel(channel, field);
         Ok(())
     }
 
@@ -232,17 +237,17 @@ impl Terrain {
                 }
             }
         }
-        let planes = self
-            .planes
+        let channels = self
+            .channels
             .iter()
-            .map(|(plane, field)| Ok((*plane, remap(field, Beyond::Zero)?)))
+            .map(|(channel, field)| Ok((*channel, remap(field, Beyond::Zero)?)))
             .collect::<Result<_>>()?;
-        Self::from_parts(grid, layers, self.active, planes)
+        Self::from_parts(grid, layers, self.active, channels)
     }
 
     /// Every field that holds the user's work, under a name that lasts as long as the field does.
     pub fn fields(&self) -> BTreeMap<String, &Field> {
-        let mut fields: BTreeMap<_, _> = self.planes.iter().map(|(plane, field)| (plane.key(), field)).collect();
+        let mut fields: BTreeMap<_, _> = self.channels.iter().map(|(channel, field)| (channel.key(), field)).collect();
         for layer in &self.layers {
             let [heights, coverage] = Layer::keys(layer.id);
             fields.insert(heights, &layer.heights);
@@ -260,12 +265,12 @@ impl Terrain {
     }
 }
 
-impl Plane {
+impl Channel {
     /// Its name in [`Terrain::fields`].
     pub fn key(self) -> String {
         match self {
             Self::Paint(material) => format!("paint-{material}"),
-            plane => schema::word(&plane),
+            channel => schema::word(&channel),
         }
     }
 }

@@ -157,14 +157,14 @@ impl Interface {
     }
 
     pub(super) fn is_on(&self, action: Action, editor: &Editor) -> bool {
-        let desk = &editor.desk;
+        let view_state = &editor.view_state;
         match action {
-            Action::Camera(mode) => desk.camera.mode == mode,
-            Action::Mode(mode) => desk.view.mode == mode,
-            Action::Sun(on) => desk.view.sun == on,
-            Action::Clay => desk.view.shading == Shading::Clay,
-            Action::Contours => desk.view.contours,
-            Action::Grid => desk.view.grid,
+            Action::Camera(mode) => view_state.camera.mode == mode,
+            Action::Mode(mode) => view_state.view.mode == mode,
+            Action::Sun(on) => view_state.view.sun == on,
+            Action::Clay => view_state.view.shading == Shading::Clay,
+            Action::Contours => view_state.view.contours,
+            Action::Grid => view_state.view.grid,
             Action::Display => self.preferences.show_display,
             Action::Person => self.preferences.show_person,
             Action::Profiler => self.preferences.show_profiler,
@@ -174,7 +174,7 @@ impl Interface {
     }
 
     pub(super) fn act(&mut self, action: Action, editor: &mut Editor) {
-        let (view, on) = (editor.desk.view.clone(), !self.is_on(action, editor));
+        let (view, on) = (editor.view_state.view.clone(), !self.is_on(action, editor));
         let mut show = |new: View| editor.submit(Command::View(Patch::between(&view, &new)));
         match action {
             Action::Mode(mode) => show(View { mode, ..view.clone() }),

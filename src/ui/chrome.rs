@@ -7,7 +7,7 @@ use super::theme;
 use super::widgets::{close_on_escape, metres, segments, text_row, tip, toggle};
 use crate::editor::{Command, Editor};
 use crate::landform::{Filter, FilterMethod};
-use crate::terrain::Local;
+use crate::terrain::Derivatives;
 use glam::{DVec2, Vec3Swizzles};
 use imgui::{Condition, MouseCursor, StyleColor, StyleVar, Ui, WindowFlags};
 
@@ -147,7 +147,7 @@ impl Interface {
             }
         } else if let Some(hit) = self.pointer.ground(editor).filter(|_| self.over_viewport) {
             let vertex = grid.vertex(hit.xz()).round().clamp(DVec2::ZERO, grid.last());
-            let slope = Local::at(grid, terrain.surface(), vertex.x as usize, vertex.y as usize).slope();
+            let slope = Derivatives::at(grid, terrain.surface(), vertex.x as usize, vertex.y as usize).slope();
             ui.text(format!(
                 "Height {:.1} m     Slope {slope:.0}°     x {}, z {}",
                 hit.y,

@@ -6,7 +6,7 @@ use super::tools::Tool;
 use super::widgets::metres;
 use crate::editor::Editor;
 use crate::sculpt::{Brush, centreline};
-use crate::terrain::Plane;
+use crate::terrain::Channel;
 use crate::view::{LightKind, Overlay};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use imgui::{DrawListMut, Ui};
@@ -26,13 +26,13 @@ struct Canvas<'a> {
 impl Canvas<'_> {
     fn pixel(&self, point: DVec3) -> Option<[f32; 2]> {
         let pixel =
-            self.editor.desk.camera.project(point, self.size).filter(|pixel| pixel.abs().max_element() < 1e5)?;
+            self.editor.view_state.camera.project(point, self.size).filter(|pixel| pixel.abs().max_element() < 1e5)?;
         Some((pixel + self.corner).as_vec2().into())
     }
 
     /// A point of the terrain, as it is displayed.
     fn displayed(&self, point: DVec3) -> DVec3 {
-        point.with_y(point.y * self.editor.desk.view.exaggeration)
+        point.with_y(point.y * self.editor.view_state.view.exaggeration)
     }
 
     fn on_ground(&self, x: f64, z: f64) -> DVec3 {
@@ -61,8 +61,8 @@ impl Canvas<'_> {
 
     fn person(&self, feet: DVec3) {
         let (up, side) = (
-            DVec3::Y * PERSON_HEIGHT * self.editor.desk.view.exaggeration,
-            self.editor.desk.camera.axes().x_axis * PERSON_HEIGHT,
+            DVec3::Y * PERSON_HEIGHT * self.editor.view_state.view.exaggeration,
+            self.editor.view_state.camera.axes().x_axis * PERSON_HEIGHT,
         );
         let at = |across: f64, high: f64| feet + side * across + up * high;
         for [from, to] in [
@@ -156,12 +156,12 @@ impl Interface {
             canvas.caption((canvas.corner + DVec2::new(canvas.size.x, canvas.size.y - 34.0)).as_vec2().into(), &key);
         }
         if self.preferences.show_display {
-            let (camera, switch) = (&editor.desk.camera, |on: bool| if on { "on" } else { "off" });
+            let (camera, switch) = (&editor.view_state.camera, |on: bool| if on { "on" } else { "off" });
             let [x, y, z] = camera.eye.map(metres);
             let lit = lights.iter().filter(|light| light.on).count();
             let lighting = format!(
                 "Sun {}   Ambient {}   Lights {lit} of {}",
-                switch(editor.desk.view.sun),
+                switch(editor.view_state.view.sun),
                 switch(document.look.ambient.on),
                 lights.len()
             );
@@ -180,15 +180,16 @@ impl Interface {
 /// What the overlay's colours mean, as `shaders/overlays.glsl` draws them.
 fn overlay_key(editor: &Editor) -> Option<String> {
     let scene = editor.shown();
-    let (lacks, [low, high]) = (|plane| scene.terrain.plane(plane).is_none(), scene.look.texturing.range.map(metres));
+    let (lacks, [low, high]) =
+        (|channel| scene.terrain.channel(channel).is_none(), scene.look.texturing.range.map(metres));
     Some(match scene.view.overlay {
         Overlay::None => return None,
         Overlay::Slope => "Slope: blue 0°, green 25°, red 60°".into(),
         Overlay::Height => format!("Height: blue {low}, red {high}"),
         Overlay::Curvature => "Curvature: red on ridges, blue in valleys".into(),
-        Overlay::Flow if lacks(Plane::Flow) => "There is no flow map yet; the Land tab's Erode page makes one".into(),
+        Overlay::Flow if lacks(Channel::Flow) => "There is no flow map yet; the Land tab's Erode page makes one".into(),
         Overlay::Flow => "Flow: bluer where more ground drains through".into(),
-        Overlay::Wear | Overlay::Deposit if lacks(Plane::Wear) => "Nothing has been eroded yet".into(),
+        Overlay::Wear | Overlay::Deposit if lacks(Channel::Wear) => "Nothing has been eroded yet".into(),
         Overlay::Wear => "Wear: redder where erosion cut deeper".into(),
         Overlay::Deposit => "Deposit: greener where erosion left more".into(),
     })

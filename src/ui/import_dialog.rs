@@ -9,7 +9,7 @@ use crate::base::{explain, schema::sentence};
 use crate::editor::{Editor, Job, Waker};
 use crate::formats::Import;
 use crate::project;
-use crate::terrain::{Grid, Local, Raster, resample};
+use crate::terrain::{Derivatives, Grid, Raster, resample};
 use anyhow::Result;
 use imgui::Ui;
 
@@ -72,7 +72,7 @@ impl ImportDialog {
         }
         if self.job.is_none() && self.previewed.as_ref() != Some(&import) {
             self.previewed = Some(import.clone());
-            self.job = Some(editor.spawn(Box::new(move |shop| preview(&import, &shop.progress)), waker.clone()));
+            self.job = Some(editor.spawn(Box::new(move |context| preview(&import, &context.progress)), waker.clone()));
         }
         ui.separator();
         match &self.preview {
@@ -101,7 +101,7 @@ fn preview(import: &Import, progress: &crate::base::Progress) -> Result<Preview>
     let heights = resample(&imported.heights, (small.columns, small.rows), progress)?;
     let (relief, cell) = (span.size().max(1e-6), grid.cell());
     let shading = Raster::from_fn(small.columns, small.rows, |c, r| {
-        let local = Local::at(&small, &heights, c, r);
+        let local = Derivatives::at(&small, &heights, c, r);
         0.2 + 0.6 * (heights.get(c, r) - span.low) / relief
             + 0.04 * (local.east + local.south) * grid.extent().max_element() as f32 / relief
     });

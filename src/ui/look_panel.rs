@@ -136,7 +136,7 @@ impl Interface {
     }
 
     pub(super) fn view_panel(&mut self, ui: &Ui, editor: &mut Editor) {
-        let mut mode = editor.desk.camera.mode as usize;
+        let mut mode = editor.view_state.camera.mode as usize;
         if segments(ui, &["Orbit", "Fly", "Drive", "Top"], &mut mode) {
             super::navigation::switch(CameraMode::ALL[mode], editor, &self.pointer);
         }
@@ -144,9 +144,9 @@ impl Interface {
         ui.slider_config("##fov", 10.0, 100.0)
             .display_format("%.0f°")
             .flags(imgui::SliderFlags::ALWAYS_CLAMP)
-            .build(&mut editor.desk.camera.fov);
+            .build(&mut editor.view_state.camera.fov);
         takes_a_fraction(ui);
-        let view = editor.desk.view.clone();
+        let view = editor.view_state.view.clone();
         if let Some(new) = Form::new(ui, editor).show(&view) {
             editor.submit(Command::View(Patch::between(&view, &new)));
         }

@@ -72,7 +72,7 @@ pub struct Pointer {
 
 impl Pointer {
     fn ray(&self, editor: &Editor) -> Option<Ray> {
-        self.at.filter(|_| self.size.min_element() >= 1.0).map(|at| editor.desk.camera.ray(at, self.size))
+        self.at.filter(|_| self.size.min_element() >= 1.0).map(|at| editor.view_state.camera.ray(at, self.size))
     }
 
     /// The displayed point of the ground under it.
@@ -82,7 +82,7 @@ impl Pointer {
 
     /// The same point, with its true height.
     fn ground(&self, editor: &Editor) -> Option<DVec3> {
-        self.hit(editor).map(|hit| hit.with_y(hit.y / editor.desk.view.exaggeration))
+        self.hit(editor).map(|hit| hit.with_y(hit.y / editor.view_state.view.exaggeration))
     }
 }
 

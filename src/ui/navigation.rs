@@ -34,7 +34,7 @@ fn pivot(editor: &Editor, pointer: &Pointer) -> DVec3 {
 /// Changes the kind of camera, and keeps to the place that the user was looking at.
 pub fn switch(mode: CameraMode, editor: &mut Editor, pointer: &Pointer) {
     let focus = Pointer { at: Some(pointer.size / 2.0), ..*pointer }.hit(editor);
-    let camera = &mut editor.desk.camera;
+    let camera = &mut editor.view_state.camera;
     let was = std::mem::replace(&mut camera.mode, mode);
     match (mode, focus) {
         _ if mode == was => {}
@@ -64,7 +64,7 @@ impl Navigation {
     }
 
     pub fn drag(&self, pixels: DVec2, editor: &mut Editor, pointer: &Pointer) {
-        let (Some((button, pivot)), camera) = (self.grip, &mut editor.desk.camera) else { return };
+        let (Some((button, pivot)), camera) = (self.grip, &mut editor.view_state.camera) else { return };
         let turn = pixels * DVec2::new(1.0, -1.0) * DEGREES_A_PIXEL;
         match camera.mode {
             CameraMode::Top => camera.pan(pivot, pixels, pointer.size.y),
@@ -79,9 +79,11 @@ impl Navigation {
     pub fn wheel(&self, notches: f64, editor: &mut Editor, pointer: &Pointer) {
         let (pivot, grid) = (pivot(editor, pointer), *editor.document().terrain.grid());
         let limits = [grid.cell().min_element().min(0.5), (30.0 * grid.extent().max_element()).max(2e5)];
-        match editor.desk.camera.mode {
-            CameraMode::Drive => editor.desk.camera.travel(DVec3::Z * notches * grid.cell().max_element().max(2.0)),
-            _ => editor.desk.camera.zoom(pivot, ZOOM_A_NOTCH.powf(notches), limits),
+        match editor.view_state.camera.mode {
+            CameraMode::Drive => {
+                editor.view_state.camera.travel(DVec3::Z * notches * grid.cell().max_element().max(2.0))
+            }
+            _ => editor.view_state.camera.zoom(pivot, ZOOM_A_NOTCH.powf(notches), limits),
         }
         editor.settle();
     }
@@ -94,7 +96,8 @@ impl Navigation {
     /// The orbit camera flies only while the right button is down.
     pub fn is_travelling(&self, editor: &Editor) -> bool {
         !self.down.is_empty()
-            && (editor.desk.camera.mode != CameraMode::Orbit || self.grip.is_some_and(|grip| grip.0 == Button::Right))
+            && (editor.view_state.camera.mode != CameraMode::Orbit
+                || self.grip.is_some_and(|grip| grip.0 == Button::Right))
     }
 
     pub fn travel(&self, seconds: f64, editor: &mut Editor, modifiers: Modifiers) {
@@ -103,12 +106,12 @@ impl Navigation {
         }
         let [right, up, forward, roll] =
             KEYS.map(|[less, more]| f64::from(self.down.contains(&more)) - f64::from(self.down.contains(&less)));
-        let (eye, extent) = (editor.desk.camera.eye(), editor.document().terrain.grid().extent().max_element());
+        let (eye, extent) = (editor.view_state.camera.eye(), editor.document().terrain.grid().extent().max_element());
         // Speed follows the height above the ground, up to a cap.
         let altitude = (eye.y - editor.displayed_height(eye.xz())).abs();
         let speed =
             (altitude + extent / 200.0).clamp(2.0, extent.max(10.0) / 2.0) * if modifiers.shift { 4.0 } else { 1.0 };
-        let camera = &mut editor.desk.camera;
+        let camera = &mut editor.view_state.camera;
         camera.travel(DVec3::new(right, up, forward).normalize_or_zero() * speed * seconds);
         camera.roll = (camera.roll + roll * ROLL_A_SECOND * seconds + 180.0).rem_euclid(360.0) - 180.0;
     }

@@ -160,7 +160,7 @@ fn figures(ui: &Ui, instruments: &mut Instruments, editor: &Editor) {
 }
 
 fn switches(ui: &Ui, instruments: &mut Instruments, editor: &mut Editor) {
-    let mut view = editor.desk.view.clone();
+    let mut view = editor.view_state.view.clone();
     choose(ui, "Present mode", PresentMode::ALL, &mut instruments.present_mode);
     label(ui, "Frames in flight", "");
     ui.slider_config("##flight", 1, MAX_FRAMES_IN_FLIGHT)
@@ -180,7 +180,7 @@ fn switches(ui: &Ui, instruments: &mut Instruments, editor: &mut Editor) {
     ui.checkbox("Freeze the frustum", &mut view.freeze);
     ui.checkbox("Upload everything each frame", &mut view.upload_all);
     ui.checkbox("Draw without rest", &mut instruments.continuous);
-    if view != editor.desk.view {
-        editor.submit(Command::View(Patch::between(&editor.desk.view, &view)));
+    if view != editor.view_state.view {
+        editor.submit(Command::View(Patch::between(&editor.view_state.view, &view)));
     }
 }

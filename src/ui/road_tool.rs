@@ -47,8 +47,8 @@ impl Tools {
 /// The uppermost road that has a point under the pointer, and that point.
 fn gripped(editor: &Editor, pointer: &Pointer) -> Option<(Road, usize)> {
     let near = |point: DVec3| {
-        let displayed = point.with_y(point.y * editor.desk.view.exaggeration);
-        let pixel = editor.desk.camera.project(displayed, pointer.size);
+        let displayed = point.with_y(point.y * editor.view_state.view.exaggeration);
+        let pixel = editor.view_state.camera.project(displayed, pointer.size);
         pixel.zip(pointer.at).is_some_and(|(pixel, at)| pixel.distance(at) < GRIP_PIXELS)
     };
     editor.document().terrain.roads().rev().find_map(|road| Some((road.clone(), road.positions().position(near)?)))

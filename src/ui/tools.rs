@@ -171,7 +171,7 @@ impl Tools {
             return self.press_road(kind, editor, pointer);
         }
         let Some(at) = pointer.hit(editor) else { return };
-        let ground = at.with_y(at.y / editor.desk.view.exaggeration);
+        let ground = at.with_y(at.y / editor.view_state.view.exaggeration);
         let brush = match self.tool {
             Tool::Brush(_) if held.shift => Brush::Blur,
             Tool::Brush(Brush::SetHeight) if held.ctrl => {

@@ -3,7 +3,7 @@
 use crate::rig::{Rig, all_near, mean, near};
 use crate::run;
 use orogen::landform::{Erosion, Generator};
-use orogen::terrain::{Grid, Plane, Raster};
+use orogen::terrain::{Channel, Grid, Raster};
 
 fn inner(raster: &Raster) -> impl Iterator<Item = (usize, usize)> {
     (1..raster.rows - 1).flat_map(|r| (1..raster.columns - 1).map(move |c| (c, r)))
@@ -17,8 +17,8 @@ fn falls(raster: &Raster, grid: &Grid, (c, r): (usize, usize)) -> impl Iterator<
     })
 }
 
-fn plane(rig: &Rig, plane: Plane) -> Raster {
-    rig.editor.document().terrain.plane(plane).unwrap().read(rig.grid().all())
+fn channel(rig: &Rig, channel: Channel) -> Raster {
+    rig.editor.document().terrain.channel(channel).unwrap().read(rig.grid().all())
 }
 
 #[test]
@@ -83,17 +83,17 @@ fn hydraulic_erosion_keeps_the_volume_when_nothing_reaches_the_edge() {
     });
     let before = rig.heights();
     run!(rig, "erode", "method": "hydraulic");
-    let moved = mean(&plane(&rig, Plane::Wear));
+    let moved = mean(&channel(&rig, Channel::Wear));
     assert!(moved > 0.02, "{moved}");
     near(mean(&rig.heights()), mean(&before), 0.01 * moved);
-    near(mean(&plane(&rig, Plane::Deposit)), moved, 0.01 * moved);
+    near(mean(&channel(&rig, Channel::Deposit)), moved, 0.01 * moved);
 }
 
 #[test]
 fn all_water_reaches_the_border() {
     for mut rig in [Rig::rough(200, 131), Rig::shaped(Grid::metric(70, 66), |x, z| (x.hypot(z) / 9.0).floor())] {
         run!(rig, "refresh-flow");
-        let (flow, grid, before) = (plane(&rig, Plane::Flow), rig.grid(), rig.heights());
+        let (flow, grid, before) = (channel(&rig, Channel::Flow), rig.grid(), rig.heights());
         let inside: f64 = inner(&flow).map(|(c, r)| f64::from(flow.get(c, r))).sum();
         near(mean(&flow) - inside / grid.vertices() as f64, grid.cell().element_product(), 1e-4);
         run!(rig, "filter", "method": "fill");
@@ -115,7 +115,7 @@ fn all_water_reaches_the_border() {
 fn water_finds_its_way_on_the_faintest_slope() {
     let mut rig = Rig::shaped(Grid::metric(9, 9), |x, _| (9.0 - x) * 1e-42);
     run!(rig, "refresh-flow");
-    assert!(plane(&rig, Plane::Flow).span().high >= 7.0);
+    assert!(channel(&rig, Channel::Flow).span().high >= 7.0);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn stream_power_with_uplift_settles_to_the_slope_area_law() {
     run!(rig, "new", "columns": 65, "rows": 49, "width": 6400, "length": 4800);
     run!(rig, "generate", "method": "fbm", "height": 1, "wavelength": 300);
     run!(rig, "erode", "method": "stream-power", "steps": 400, "erodibility": 1e-4, "years": 50_000, "uplift": 1e-3);
-    let (heights, area, grid) = (rig.heights(), plane(&rig, Plane::Flow), rig.grid());
+    let (heights, area, grid) = (rig.heights(), channel(&rig, Channel::Flow), rig.grid());
     // At rest, uplift = K √A S.
     let errors = inner(&heights).map(|(c, r)| {
         (falls(&heights, &grid, (c, r)).fold(0.0, f64::max) * f64::from(area.get(c, r)).sqrt() / 10.0 - 1.0).abs()
@@ -185,7 +185,7 @@ fn natural_erosion_keeps_the_large_shape() {
     let mut rig = Rig::shaped(Grid::metric(257, 257), |x, z| 60.0 * (-(x * x + z * z) / 5000.0).exp());
     let before = rig.heights();
     run!(rig, "erode", "method": "natural");
-    assert!(mean(&plane(&rig, Plane::Wear)) > 0.1);
+    assert!(mean(&channel(&rig, Channel::Wear)) > 0.1);
     run!(rig, "filter", "method": "blur", "radius": 12);
     all_near(&rig.heights().values, &before.values, 6.0);
 }
@@ -233,10 +233,10 @@ fn the_grid_is_turned_mirrored_cropped_and_extended() {
 fn new_ground_continues_smoothly_and_holes_stay_put() {
     let mut rig = Rig::shaped(Grid::metric(129, 129), |x, z| 0.1 * x + 3.0 * z.sin());
     run!(rig, "stroke", "brush": "hole", "radius": 10, "strength": 1, "points": [[64, 0]]);
-    let (before, holes) = (rig.heights(), plane(&rig, Plane::Holes).values.iter().sum::<f32>());
+    let (before, holes) = (rig.heights(), channel(&rig, Channel::Holes).values.iter().sum::<f32>());
     run!(rig, "extend", "east": 100, "south": 70);
     let after = rig.heights();
-    assert_eq!(plane(&rig, Plane::Holes).values.iter().sum::<f32>(), holes);
+    assert_eq!(channel(&rig, Channel::Holes).values.iter().sum::<f32>(), holes);
     assert!((0..129).all(|r| after.row(r)[..129] == *before.row(r)));
     for r in 1..199 {
         near(after.get(129, r), after.get(128, r), 1.0);
@@ -259,14 +259,14 @@ fn erosion_maps_follow_the_mask() {
     let mut rig = Rig::rough(120, 90);
     run!(rig, "erode", "method": "hydraulic");
     run!(rig, "stroke", "brush": "mask", "falloff": "constant", "radius": 50, "strength": 1, "points": [[0, 0]]);
-    let mask = plane(&rig, Plane::Mask);
+    let mask = channel(&rig, Channel::Mask);
     let protected = |rig: &Rig| {
-        let maps = [Plane::Flow, Plane::Wear, Plane::Deposit].map(|map| plane(rig, map).values);
+        let maps = [Channel::Flow, Channel::Wear, Channel::Deposit].map(|map| channel(rig, map).values);
         maps.map(|map| map.iter().zip(&mask.values).map(|(value, mask)| value * mask).collect::<Vec<_>>())
     };
-    let (before, flow) = (protected(&rig), plane(&rig, Plane::Flow));
+    let (before, flow) = (protected(&rig), channel(&rig, Channel::Flow));
     run!(rig, "erode", "method": "natural");
-    assert!(protected(&rig) == before && plane(&rig, Plane::Flow) != flow);
+    assert!(protected(&rig) == before && channel(&rig, Channel::Flow) != flow);
     run!(rig, "generate", "method": "hills");
-    assert!(protected(&rig) == before && plane(&rig, Plane::Flow).values == before[0]);
+    assert!(protected(&rig) == before && channel(&rig, Channel::Flow).values == before[0]);
 }

@@ -32,7 +32,7 @@ fn seen<const N: usize>(rig: &mut Rig, places: [[f64; 2]; N]) -> [[f64; 3]; N] {
     let picture = rig.picture([SIDE; 2]);
     places.map(|[x, z]| {
         let point = DVec3::new(x, rig.height(x, z), z);
-        let pixel = rig.editor.desk.camera.project(point, DVec2::splat(SIDE as f64)).unwrap();
+        let pixel = rig.editor.view_state.camera.project(point, DVec2::splat(SIDE as f64)).unwrap();
         [0, 1, 2].map(|channel| linear(picture.pixels[pixel.y as usize * SIDE + pixel.x as usize][channel]))
     })
 }
@@ -327,11 +327,11 @@ fn the_drive_camera_stays_on_ground_that_is_being_sculpted() {
     let mut rig = Rig::shaped(Grid::metric(101, 101), |x, _| x);
     run!(rig, "camera", "eye": [10, 99, 0], "target": [20, 99, 0], "mode": "drive");
     run!(rig, "stroke", "brush": "raise", "radius": 30, "strength": 5, "falloff": "constant", "points": [[10, 0]]);
-    let camera = &rig.editor.desk.camera;
+    let camera = &rig.editor.view_state.camera;
     [(camera.eye[1], 16.5), (camera.pitch, 45.0), (camera.heading, 90.0), (camera.roll, 0.0)]
         .into_iter()
         .for_each(|(found, wanted)| near(found, wanted, 1e-6));
-    rig.editor.desk.camera.travel(DVec3::new(0.0, 7.0, 500.0));
+    rig.editor.view_state.camera.travel(DVec3::new(0.0, 7.0, 500.0));
     rig.editor.settle();
-    near(rig.editor.desk.camera.eye().distance(DVec3::new(50.0, 51.5, 0.0)), 0, 1e-6);
+    near(rig.editor.view_state.camera.eye().distance(DVec3::new(50.0, 51.5, 0.0)), 0, 1e-6);
 }

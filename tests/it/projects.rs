@@ -29,7 +29,7 @@ fn a_save_writes_only_what_changed_and_carries_its_images() {
     assert!(before.chunks(8192).zip(after.chunks(8192)).filter(|(a, b)| a != b).count() * 8192 < before.len() / 8);
     std::fs::remove_file(texture).unwrap();
     run!(elsewhere, "open", "path": elsewhere.write("moved.orogen", &after));
-    assert!(elsewhere.state() == rig.state() && elsewhere.editor.desk == rig.editor.desk);
+    assert!(elsewhere.state() == rig.state() && elsewhere.editor.view_state == rig.editor.view_state);
     assert_eq!(elsewhere.editor.document().look.assets.values().next().unwrap().picture.pixels[0], [1, 2, 3, 255]);
 }
 
@@ -179,10 +179,10 @@ fn a_version_1_project_opens_whole() {
     let mut rig = Rig::new();
     let info = run!(rig, "open", "path": rig.write("v1.orogen", &std::fs::read(root().join("tests/fixtures/version-1.orogen")).unwrap()));
     assert_eq!(info["layers"], json!(["Base", "Détail", "Hidden", "Track", "Brook"]));
-    let (document, desk) = (rig.editor.document(), &rig.editor.desk);
+    let (document, view_state) = (rig.editor.document(), &rig.editor.view_state);
     assert_eq!(
         (
-            document.terrain.planes().len(),
+            document.terrain.channels().len(),
             document.look.lights.len(),
             document.look.materials.len(),
             document.look.assets.len()
@@ -190,7 +190,10 @@ fn a_version_1_project_opens_whole() {
         (6, 2, 5, 1)
     );
     assert!(
-        document.georef.is_some() && document.look.water.on && desk.view.contours && desk.range == Some([-50.0, 200.0])
+        document.georef.is_some()
+            && document.look.water.on
+            && view_state.view.contours
+            && view_state.range == Some([-50.0, 200.0])
     );
     let digest = rig.state().1.concat().into_iter().fold(0, orogen::base::hash);
     assert_eq!(digest, 2_737_618_527, "every sample of every field, as it was saved");

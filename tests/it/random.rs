@@ -5,7 +5,7 @@ use crate::run;
 use fastrand::Rng;
 use orogen::base::schema;
 use orogen::editor::Command;
-use orogen::terrain::Plane;
+use orogen::terrain::Channel;
 use serde_json::{Map, Value, json};
 
 const EXTREMES: [f64; 12] = [0.0, -0.0, -1.0, 1e-300, 1e-9, 0.5, 1.0, 3.0, 1e5, -1e9, 1e30, 1e300];
@@ -108,7 +108,7 @@ fn a_fully_masked_vertex_never_moves() {
     run!(rig, "set-layer", "name": "a", "opacity": 0.7);
     run!(rig, "mask", "by": "noise", "wavelength": 90, "feather": 6);
     let (before, mask) =
-        (rig.heights(), rig.editor.document().terrain.plane(Plane::Mask).unwrap().read(rig.grid().all()));
+        (rig.heights(), rig.editor.document().terrain.channel(Channel::Mask).unwrap().read(rig.grid().all()));
     for _ in 0..200 * soak() {
         let line = command(&mut rng, false, |op| ["stroke", "generate", "erode", "filter"].contains(&op));
         if line["brush"] != "mask" {
@@ -141,7 +141,7 @@ fn extreme_commands_never_panic_or_make_a_nan() {
                 rig.state().1.concat().into_iter().all(|bits| f32::from_bits(bits).is_finite()),
                 "seed {seed}: {line}"
             );
-            assert!(rig.editor.desk.camera.eye().is_finite(), "seed {seed}: {line}");
+            assert!(rig.editor.view_state.camera.eye().is_finite(), "seed {seed}: {line}");
         }
     }
 }

@@ -1,10 +1,10 @@
 //! An editor that takes script lines, and the binary in a folder of its own.
 
 use orogen::base::Progress;
-use orogen::editor::{Editor, Stage, script};
+use orogen::editor::{Editor, RenderBackend, script};
 use orogen::formats::Picture;
 use orogen::gpu::{GpuOptions, validation_messages};
-use orogen::studio::Studio;
+use orogen::headless::HeadlessRenderer;
 use orogen::terrain::{Grid, Raster};
 use orogen::view::Shot;
 use serde_json::{Value, json};
@@ -34,15 +34,20 @@ macro_rules! refuse {
 
 pub struct Rig {
     pub editor: Editor,
-    studio: Arc<Studio>,
+    headless: Arc<HeadlessRenderer>,
     pub notes: String,
     folder: TempDir,
 }
 
 impl Rig {
     pub fn new() -> Self {
-        let studio = Studio::new(&GpuOptions { gpu: None, validate: true });
-        Self { editor: Editor::new(studio.clone()), studio, notes: String::new(), folder: tempfile::tempdir().unwrap() }
+        let headless = HeadlessRenderer::new(&GpuOptions { gpu: None, validate: true });
+        Self {
+            editor: Editor::new(headless.clone()),
+            headless,
+            notes: String::new(),
+            folder: tempfile::tempdir().unwrap(),
+        }
     }
 
     /// A terrain with exactly these heights. `height` gets a vertex's x and z.
@@ -118,7 +123,7 @@ impl Rig {
 
     pub fn picture(&mut self, size: [usize; 2]) -> Picture {
         let picture = self
-            .studio
+            .headless
             .render(&self.editor.scene(), Shot { size, timed: 0, keep: true }, &Progress::default())
             .unwrap()
             .1

@@ -6,14 +6,14 @@ use crate::formats::write::png::{self, Pixels};
 use crate::formats::write::{COMPANION, Format};
 use crate::formats::{Engine, Layout, Picture};
 use crate::landform::maps;
-use crate::terrain::{Beyond, Field, Local, Plane};
+use crate::terrain::{Beyond, Channel, Derivatives, Field};
 use crate::view::Bake;
 use anyhow::{Result, ensure};
 use std::path::Path;
 
 impl Exporter<'_> {
     pub(super) fn bake(&self, bake: Bake, size: (usize, usize)) -> Result<Picture> {
-        self.shop.stage.bake(self.document, bake, size, &self.shop.progress)
+        self.context.backend.bake(self.document, bake, size, &self.context.progress)
     }
 
     /// A baked map's pixel at any column and row of the export.
@@ -38,13 +38,13 @@ impl Exporter<'_> {
             };
             let size = (rect.columns(), rect.rows());
             self.batch
-                .write(&path, |out| png::write(out, size, pixels, texts.as_slice(), &self.shop.progress, &fill))?;
+                .write(&path, |out| png::write(out, size, pixels, texts.as_slice(), &self.context.progress, &fill))?;
         }
         Ok(())
     }
 
     pub(super) fn map(&mut self, map: Map, format: Format) -> Result<()> {
-        let (settings, layout, progress) = (self.settings, self.layout, &*self.shop.progress);
+        let (settings, layout, progress) = (self.settings, self.layout, &*self.context.progress);
         let is_picture = matches!(map, Map::Colour | Map::Weights | Map::Normal | Map::NormalDirectx);
         ensure!(!is_picture || format == Format::Png, "the {} map is written as .png", word(&map));
         ensure!(
@@ -66,10 +66,10 @@ impl Exporter<'_> {
             Map::Slope => (maps::slope(&layout.grid, &self.surface()?, progress)?, Some([0.0, 90.0])),
             Map::Curvature => (maps::curvature(&layout.grid, &self.surface()?, progress)?, None),
             Map::Flow => (self.flow(format)?, None),
-            Map::Wear => (self.plane(Plane::Wear)?, None),
-            Map::Deposit => (self.plane(Plane::Deposit)?, None),
-            Map::Mask => (self.plane(Plane::Mask)?, Some([0.0, 1.0])),
-            Map::Holes => (self.plane(Plane::Holes)?, Some([0.0, 1.0])),
+            Map::Wear => (self.channel(Channel::Wear)?, None),
+            Map::Deposit => (self.channel(Channel::Deposit)?, None),
+            Map::Mask => (self.channel(Channel::Mask)?, Some([0.0, 1.0])),
+            Map::Holes => (self.channel(Channel::Holes)?, Some([0.0, 1.0])),
         };
         self.report.range = format.is_integer().then(|| self.range(&values, usual)).transpose()?;
         self.write(layout, &settings.path, format, &values, self.report.range.unwrap_or_default())
@@ -77,7 +77,7 @@ impl Exporter<'_> {
 
     fn occlusion(&self) -> Result<Field> {
         let open = self.baked(Bake::Occlusion)?;
-        Field::from_bands(self.layout.size(), &self.shop.progress, |band, out| {
+        Field::from_bands(self.layout.size(), &self.context.progress, |band, out| {
             for (row, r) in out.chunks_mut(band.columns()).zip(band.r0..) {
                 row.iter_mut().enumerate().for_each(|(c, out)| *out = f32::from(open(c, r)[0]) / 255.0);
             }
@@ -86,8 +86,8 @@ impl Exporter<'_> {
     }
 
     fn flow(&self, format: Format) -> Result<Field> {
-        let (terrain, progress) = (&self.document.terrain, &self.shop.progress);
-        let stored = terrain.plane(Plane::Flow).cloned();
+        let (terrain, progress) = (&self.document.terrain, &self.context.progress);
+        let stored = terrain.channel(Channel::Flow).cloned();
         let mut flow = stored.map_or_else(|| maps::flow(terrain.grid(), terrain.surface()), Ok)?;
         if format.is_integer() {
             progress.note("an integer flow map holds the logarithm to base 10 of the area in square metres");
@@ -104,9 +104,9 @@ impl Exporter<'_> {
         let packed = maps::derive(
             &layout.grid,
             &self.surface()?,
-            &self.shop.progress,
+            &self.context.progress,
             #[inline(always)]
-            |local: Local| {
+            |local: Derivatives| {
                 let [east, up, south] = local.normal();
                 let byte = |value: f32| (value * 127.5 + 128.0).floor();
                 (byte(east) * 256.0 + byte(south * green)) * 256.0 + byte(up)

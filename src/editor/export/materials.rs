@@ -4,7 +4,7 @@ use super::Exporter;
 use crate::formats::write::Format;
 use crate::formats::write::png::Pixels;
 use crate::formats::{Engine, Layout, Picture};
-use crate::terrain::{Field, MAX_MATERIALS, Plane};
+use crate::terrain::{Channel, Field, MAX_MATERIALS};
 use crate::view::Bake;
 use anyhow::Result;
 use std::cmp::Reverse;
@@ -58,10 +58,10 @@ impl Exporter<'_> {
         match engine {
             Engine::Godot if is_baked => Ok(()),
             Engine::Godot => self.control_map(None),
-            _ if self.document.terrain.plane(Plane::Holes).is_none() && !self.has_earlier_holes() => Ok(()),
+            _ if self.document.terrain.channel(Channel::Holes).is_none() && !self.has_earlier_holes() => Ok(()),
             Engine::Unity => self.unity_holes(&self.beside("holes"), Format::Png),
             Engine::Unreal => {
-                self.write(self.layout, &self.beside("holes"), Format::Png, &self.plane(Plane::Holes)?, [0.0, 1.0])
+                self.write(self.layout, &self.beside("holes"), Format::Png, &self.channel(Channel::Holes)?, [0.0, 1.0])
             }
         }
     }
@@ -124,8 +124,8 @@ impl Exporter<'_> {
     /// Unity has a value for each cell, which is true for ground.
     pub(super) fn unity_holes(&mut self, path: &Path, format: Format) -> Result<()> {
         let layout = self.layout.with_samples(self.quads(|quads, _| quads), false);
-        let holes = self.plane(Plane::Holes)?;
-        let ground = Field::from_bands(layout.size(), &self.shop.progress, |band, out| {
+        let holes = self.channel(Channel::Holes)?;
+        let ground = Field::from_bands(layout.size(), &self.context.progress, |band, out| {
             for (index, out) in out.iter_mut().enumerate() {
                 let (c, r) = (index % band.columns(), band.r0 + index / band.columns());
                 let corners = holes.get(c, r) + holes.get(c + 1, r) + holes.get(c, r + 1) + holes.get(c + 1, r + 1);
@@ -138,8 +138,8 @@ impl Exporter<'_> {
 
     /// With no weights, Terrain3D's own shader places the textures.
     fn control_map(&mut self, weights: Option<&Weights>) -> Result<()> {
-        let holes = self.plane(Plane::Holes)?;
-        let control = Field::from_bands(self.layout.size(), &self.shop.progress, |band, out| {
+        let holes = self.channel(Channel::Holes)?;
+        let control = Field::from_bands(self.layout.size(), &self.context.progress, |band, out| {
             for (index, out) in out.iter_mut().enumerate() {
                 let (c, r) = (index % band.columns(), band.r0 + index / band.columns());
                 let textures = weights.map_or(AUTOSHADER_BIT, |weights| weights.control(c, r));

@@ -2,7 +2,7 @@
 
 use super::{Export, Exporter, MeshReport};
 use crate::formats::mesh::{Mesh, MeshFormat};
-use crate::terrain::Plane;
+use crate::terrain::Channel;
 use crate::view::Bake;
 use anyhow::{Context, Result, ensure};
 
@@ -18,7 +18,7 @@ impl Exporter<'_> {
             engine.is_none() && map.is_none() && range.is_none() && tiles.is_none(),
             "a mesh takes no `engine`, `map`, `range` or `tiles`"
         );
-        let (terrain, grid, progress) = (&self.document.terrain, self.layout.grid, &*self.shop.progress);
+        let (terrain, grid, progress) = (&self.document.terrain, self.layout.grid, &*self.context.progress);
         let heights = self.surface()?;
         let error = max_error.or_else(|| {
             let error = (f64::from(heights.span().size()) / 1000.0).max(1e-3);
@@ -26,7 +26,7 @@ impl Exporter<'_> {
             progress.note(format!("the terrain is large, so the mesh is adaptive, within {error} m; set `--max-error` to change that, or to 0 for the full grid"));
             Some(error)
         });
-        let holes = terrain.plane(Plane::Holes).is_some().then(|| self.plane(Plane::Holes)).transpose()?;
+        let holes = terrain.channel(Channel::Holes).is_some().then(|| self.channel(Channel::Holes)).transpose()?;
         let colour = || {
             let side = |count: usize| count.clamp(*MESH_TEXTURE.start(), *MESH_TEXTURE.end());
             let mut png = Vec::new();

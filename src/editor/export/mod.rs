@@ -6,14 +6,14 @@ mod materials;
 mod mesh;
 mod range;
 
-use super::{Sources, Workshop};
+use super::{JobContext, Sources};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
 use crate::formats::mesh::MeshFormat;
-use crate::formats::write::{self, Format, Sheet};
+use crate::formats::write::{self, Format, RasterExport};
 use crate::formats::{EXPORT_EXTENSIONS, Engine, EngineValues, Layout, Record, set_files, tile_path};
 use crate::project::Document;
-use crate::terrain::{Beyond, Field, Grid, Plane, Rect, resample, resample_spaced};
+use crate::terrain::{Beyond, Channel, Field, Grid, Rect, resample, resample_spaced};
 use crate::{choice, settings};
 use anyhow::{Result, bail, ensure};
 use glam::{DVec2, I64Vec2};
@@ -108,7 +108,7 @@ pub struct MeshReport {
 struct Exporter<'a> {
     settings: &'a Export,
     document: &'a Document,
-    shop: &'a Workshop,
+    context: &'a JobContext,
     layout: Layout,
     batch: Batch,
     report: ExportReport,
@@ -130,7 +130,7 @@ impl Export {
         document: &Document,
         mut kept: Option<[f64; 2]>,
         sources: &Sources,
-        shop: &Workshop,
+        context: &JobContext,
     ) -> Result<(ExportReport, Option<[f64; 2]>)> {
         let own = *document.terrain.grid();
         let grid = self.size.map_or(own, |[columns, rows]| Grid { columns, rows, ..own });
@@ -138,7 +138,7 @@ impl Export {
         let mut exporter = Exporter {
             settings: self,
             document,
-            shop,
+            context,
             layout,
             batch: Batch::default(),
             report: ExportReport::default(),
@@ -151,7 +151,7 @@ impl Export {
             (_, Some(format), None) => kept = exporter.heights(format, kept)?.or(kept),
             _ => bail!("cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", .")),
         }
-        shop.progress.check()?;
+        context.progress.check()?;
         Ok((exporter.commit(sources)?, kept))
     }
 }
@@ -167,7 +167,7 @@ fn remove_derived(file: &Path, progress: &Progress) {
 
 impl Exporter<'_> {
     fn commit(mut self, sources: &Sources) -> Result<ExportReport> {
-        let (settings, progress) = (self.settings, &self.shop.progress);
+        let (settings, progress) = (self.settings, &self.context.progress);
         let mut meant = BTreeSet::new();
         if settings.map.is_none() && (self.layout.tiles == [1, 1] || sources.only().is_none()) {
             meant.extend(self.cuts(&self.layout, &settings.path)?.into_iter().map(|(file, _)| file));
@@ -192,7 +192,7 @@ impl Exporter<'_> {
 
     /// A field of the terrain, on the export's grid.
     fn sized(&self, field: &Field, beyond: Beyond) -> Result<Field> {
-        let (own, layout, progress) = (self.document.terrain.grid(), &self.layout, &self.shop.progress);
+        let (own, layout, progress) = (self.document.terrain.grid(), &self.layout, &self.context.progress);
         if layout.grid.extent().abs_diff_eq(own.extent(), 1e-9 * own.width) {
             return resample(field, layout.size(), progress);
         }
@@ -204,9 +204,9 @@ impl Exporter<'_> {
         self.sized(self.document.terrain.surface(), Beyond::Continued)
     }
 
-    fn plane(&self, plane: Plane) -> Result<Field> {
+    fn channel(&self, channel: Channel) -> Result<Field> {
         let terrain = &self.document.terrain;
-        self.sized(terrain.plane(plane).unwrap_or(&terrain.zeros()), Beyond::Zero)
+        self.sized(terrain.channel(channel).unwrap_or(&terrain.zeros()), Beyond::Zero)
     }
 
     /// Each tile's file and vertices. Under a name that the user did not give, only an earlier export is replaced.
@@ -238,8 +238,8 @@ impl Exporter<'_> {
         let engine = if format == Format::Raw16 { self.settings.engine } else { None };
         let companion = path != self.settings.path;
         for (path, rect) in self.cuts(&layout, path)? {
-            let sheet = Sheet { values, layout, georef: georef.as_ref(), rect, range, companion, engine };
-            sheet.write(&mut self.batch, &path, format, &self.shop.progress)?;
+            let raster = RasterExport { values, layout, georef: georef.as_ref(), rect, range, companion, engine };
+            raster.write(&mut self.batch, &path, format, &self.context.progress)?;
         }
         Ok(())
     }
@@ -248,7 +248,7 @@ impl Exporter<'_> {
     fn optional<T>(&self, what: &str, result: Result<T>) -> Result<Option<T>> {
         match result {
             Err(error) if error.is::<super::NoDriver>() => {
-                self.shop.progress.note(format!("the {what} could not be made: {error:#}"));
+                self.context.progress.note(format!("the {what} could not be made: {error:#}"));
                 Ok(None)
             }
             other => other.map(Some),

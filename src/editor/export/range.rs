@@ -32,7 +32,7 @@ impl Exporter<'_> {
             let least = if self.settings.map.is_some() { 1e-6 } else { 1.0 };
             let own = [low, high.max(low + least)];
             let note = format!("black is {} and white is {}, the terrain's own range", own[0] as f32, own[1] as f32);
-            self.shop.progress.note(note);
+            self.context.progress.note(note);
             own
         }))
     }
@@ -58,7 +58,7 @@ impl Exporter<'_> {
         let suits = moved <= if share < LEAST_SHARE { 0 } else { surface.all().area() / 2 };
         if !suits {
             let percent = 100.0 * share;
-            self.shop
+            self.context
                 .progress
                 .note(format!("the heights would use only {percent:.2}% of the range {black} to {white}"));
         }

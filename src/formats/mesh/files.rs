@@ -2,7 +2,7 @@
 
 use super::Mesh;
 use crate::base::{Progress, files};
-use crate::terrain::{Field, Grid, Local};
+use crate::terrain::{Derivatives, Field, Grid};
 use anyhow::{Result, ensure};
 use glam::{DVec2, Vec2, Vec3};
 use rayon::prelude::*;
@@ -59,7 +59,7 @@ impl Placed<'_> {
     }
 
     fn normal(&self, [c, r]: [u32; 2]) -> [f32; 3] {
-        Local::at(self.grid, self.heights, c as usize, r as usize).normal()
+        Derivatives::at(self.grid, self.heights, c as usize, r as usize).normal()
     }
 
     /// From the north-west corner, as glTF counts.

@@ -1,6 +1,6 @@
 //! OpenEXR.
 
-use super::{COMPANION, Sheet};
+use super::{COMPANION, RasterExport};
 use crate::base::Progress;
 use crate::formats::{Record, record};
 use anyhow::Result;
@@ -15,7 +15,7 @@ pub(super) fn has_text(path: &Path, key: &str) -> bool {
     headers.iter().any(|header| header.own_attributes.other.contains_key(key.as_bytes()))
 }
 
-impl Sheet<'_> {
+impl RasterExport<'_> {
     pub(super) fn write_exr(&self, out: &mut (impl Write + Seek), record: &Record, progress: &Progress) -> Result<()> {
         let mut attributes = LayerAttributes::default();
         attributes.other.insert(record::KEY.into(), AttributeValue::Text(record.text().as_str().into()));

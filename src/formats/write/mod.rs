@@ -63,7 +63,7 @@ fn has_text(path: &Path, key: &str) -> bool {
 }
 
 /// Part of a field, and how to write it.
-pub struct Sheet<'a> {
+pub struct RasterExport<'a> {
     pub values: &'a Field,
     /// The layout and the georeferencing of all of `values`.
     pub layout: Layout,
@@ -77,7 +77,7 @@ pub struct Sheet<'a> {
     pub engine: Option<Engine>,
 }
 
-impl Sheet<'_> {
+impl RasterExport<'_> {
     pub fn write(&self, batch: &mut Batch, path: &Path, format: Format, progress: &Progress) -> Result<()> {
         let (size, record) = ((self.rect.columns(), self.rect.rows()), self.record(format));
         if let Some(stale) = world_file(path) {

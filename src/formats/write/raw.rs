@@ -1,6 +1,6 @@
 //! Samples with no header, and the sidecars that describe them.
 
-use super::Sheet;
+use super::RasterExport;
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
 use crate::formats::{Engine, Record, Sample};
@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use std::io::Write;
 use std::path::Path;
 
-impl Sheet<'_> {
+impl RasterExport<'_> {
     pub(super) fn write_raw(
         &self,
         batch: &mut Batch,

@@ -1,6 +1,6 @@
 //! GeoTIFF.
 
-use super::Sheet;
+use super::RasterExport;
 use crate::base::Progress;
 use crate::formats::{Record, record};
 use crate::terrain::TILE;
@@ -10,7 +10,7 @@ use std::io::{Seek, Write};
 use tiff::encoder::{TiffEncoder, TiffKind, colortype::Gray32Float};
 use tiff::tags::Tag;
 
-impl Sheet<'_> {
+impl RasterExport<'_> {
     pub(super) fn write_tiff<K: TiffKind>(
         &self,
         out: &mut (impl Write + Seek),

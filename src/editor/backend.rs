@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 /// Any thread may call it.
-pub trait Stage: Send + Sync {
+pub trait RenderBackend: Send + Sync {
     /// Returns the frames' measurements and, if the shot keeps it, the picture.
     fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(Value, Option<Picture>)>;
 

@@ -5,7 +5,7 @@ use crate::base::{greater, lesser};
 
 /// What a vertex's four neighbours say of the ground there.
 #[derive(Clone, Copy)]
-pub struct Local {
+pub struct Derivatives {
     /// Metres of rise for each metre east and south: central differences, one-sided on the border.
     pub east: f32,
     pub south: f32,
@@ -13,7 +13,7 @@ pub struct Local {
     pub curvature: f32,
 }
 
-impl Local {
+impl Derivatives {
     #[inline(always)]
     pub fn normal(self) -> [f32; 3] {
         let scale = (self.east * self.east + self.south * self.south + 1.0).sqrt().recip();

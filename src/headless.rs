@@ -1,7 +1,7 @@
 //! The editor's drawing, done with no window.
 
 use crate::base::{Progress, median};
-use crate::editor::{NoDriver, Stage};
+use crate::editor::{NoDriver, RenderBackend};
 use crate::formats::Picture;
 use crate::gpu::GpuOptions;
 use crate::project::Document;
@@ -15,13 +15,13 @@ use std::sync::Arc;
 
 /// Pictures and bakes each have a device of their own, opened on first use. Neither holds up the window's, and a bake
 /// does not disturb the cache that pictures are timed with.
-pub struct Studio {
+pub struct HeadlessRenderer {
     pictures: Mutex<Offscreen>,
     bakes: Mutex<Offscreen>,
     faults: Mutex<Vec<Fault>>,
 }
 
-impl Studio {
+impl HeadlessRenderer {
     pub fn new(options: &GpuOptions) -> Arc<Self> {
         let offscreen = || Mutex::new(Offscreen::new(options.clone()));
         Arc::new(Self { pictures: offscreen(), bakes: offscreen(), faults: Mutex::default() })
@@ -38,7 +38,7 @@ impl Studio {
     }
 }
 
-impl Stage for Studio {
+impl RenderBackend for HeadlessRenderer {
     fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(Value, Option<Picture>)> {
         let mut offscreen = self.pictures.lock();
         let rendered = offscreen.render(scene, shot, self.take_faults(), progress)?;
