@@ -1,7 +1,7 @@
 //! The editor's drawing, done with no window.
 
 use crate::base::{Progress, median};
-use crate::editor::{NoDriver, RenderBackend};
+use crate::editor::{NoDriver, RenderBackend, RenderReport};
 use crate::formats::Picture;
 use crate::gpu::GpuOptions;
 use crate::project::Document;
@@ -10,7 +10,7 @@ use crate::terrain::Bounds;
 use crate::view::{Bake, Camera, Fault, Scene, Shot, View};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
-use serde_json::{Map, Value, json};
+
 use std::sync::Arc;
 
 /// Pictures and bakes each have a device of their own, opened on first use. Neither holds up the window's, and a bake
@@ -39,7 +39,7 @@ impl HeadlessRenderer {
 }
 
 impl RenderBackend for HeadlessRenderer {
-    fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(Value, Option<Picture>)> {
+    fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(RenderReport, Option<Picture>)> {
         let mut offscreen = self.pictures.lock();
         let rendered = offscreen.render(scene, shot, self.take_faults(), progress)?;
         Ok((report(&rendered, offscreen.devices), rendered.picture))
@@ -64,21 +64,20 @@ impl RenderBackend for HeadlessRenderer {
     }
 }
 
-fn report(rendered: &Rendered, devices: usize) -> Value {
+fn report(rendered: &Rendered, devices: usize) -> RenderReport {
     let usual = |ms: &dyn Fn(&Timed) -> f64| median(rendered.frames.iter().map(ms));
     let in_pass =
         |name: &str| usual(&|frame| frame.passes.iter().filter(|pass| pass.name == name).map(|pass| pass.ms).sum());
     let names = rendered.frames.iter().take(1).flat_map(|frame| &frame.passes).map(|pass| pass.name);
-    let passes: Map<_, _> = names.map(|name| (name.into(), in_pass(name).into())).collect();
-    json!({
-        "upload_bytes": rendered.upload_bytes,
-        "triangles": rendered.drawn.triangles,
-        "frame_ms": usual(&|frame| frame.frame_ms),
-        "cpu_ms": usual(&|frame| frame.cpu_ms),
-        "gpu_ms": usual(&|frame| frame.passes.iter().map(|pass| pass.ms).sum()),
-        "passes": passes,
-        "patches": rendered.drawn.patches,
-        "pages": rendered.drawn.pages,
-        "devices": devices,
-    })
+    RenderReport {
+        upload_bytes: rendered.upload_bytes,
+        triangles: rendered.drawn.triangles,
+        frame_ms: usual(&|frame| frame.frame_ms),
+        cpu_ms: usual(&|frame| frame.cpu_ms),
+        gpu_ms: usual(&|frame| frame.passes.iter().map(|pass| pass.ms).sum()),
+        passes: names.map(|name| (name, in_pass(name))).collect(),
+        patches: rendered.drawn.patches,
+        pages: rendered.drawn.pages,
+        devices,
+    }
 }

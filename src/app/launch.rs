@@ -2,7 +2,7 @@
 
 use super::{App, SETTLING_FRAMES, Signal};
 use crate::base::{Progress, files};
-use crate::editor::{Command, Editor, Waker};
+use crate::editor::{Command, Editor, Opening, Waker};
 use crate::formats::Import;
 use crate::gpu::{GpuOptions, PresentMode};
 use crate::headless::HeadlessRenderer;
@@ -111,14 +111,14 @@ impl App {
         let progress = Arc::new(Progress::default());
         let is_large = |import: &Import| import.path.metadata().is_ok_and(|file| file.len() > QUICK_FILE_BYTES);
         match (open, script.first()) {
-            (Some(import), None) if is_large(&import) => self.editor.submit(Command::Open(import)),
+            (Some(import), None) if is_large(&import) => self.editor.submit(Opening::Open(import)),
             (Some(import), _) => {
                 self.interface.preferences.remember(&import);
-                self.editor.apply(&Command::Open(import), &progress)?;
+                self.editor.apply(&Opening::Open(import).into(), &progress)?;
             }
-            (None, Some((_, Command::New { .. } | Command::Open(_) | Command::Sample {}))) => {}
+            (None, Some((_, Command::Opening(_)))) => {}
             (None, _) => {
-                self.editor.apply(&Command::Sample {}, &progress)?;
+                self.editor.apply(&Opening::Sample {}.into(), &progress)?;
             }
         }
         for (number, command) in script {

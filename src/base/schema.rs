@@ -1,9 +1,9 @@
 //! Settings describe themselves once, as a JSON Schema derived from their type. Range checks, the editor's forms and
 //! the published schema all read that description.
 //!
-//! Beside the standard keywords a field may have `x-for` (the values of the struct's first field that it applies to),
+//! Beside the standard keywords a field may have `x-for` (the values of the switch that it applies to),
 //! `x-soft` (a slider's range, where narrower than what is accepted), `x-unit`, `x-unset` (what no value means)
-//! and `x-hidden` (no widget).
+//! and `x-hidden` (no widget). A struct's `x-switch` names the field that chooses its method.
 
 use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
@@ -60,6 +60,32 @@ pub fn check_value(name: &str, value: &Value, schema: &Value) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Removes the fields that are at their defaults. In a patch, a default value means something and stays.
+pub fn drop_defaults(value: &mut Value, schema: &Value) {
+    let is_required = |name: &str| schema["required"].as_array().is_some_and(|names| names.contains(&name.into()));
+    if let Some(fields) = value.as_object_mut()
+        && schema["x-patch"] != true
+    {
+        fields.retain(|name, value| is_required(name) || *value != schema["properties"][name]["default"]);
+    }
+}
+
+/// Whether the method that `fields` choose uses the one called `name`.
+pub fn applies(name: &str, fields: &Map<String, Value>, schema: &Value) -> bool {
+    let method = schema["x-switch"].as_str().and_then(|switch| fields.get(switch));
+    schema["properties"][name]["x-for"].as_array().zip(method).is_none_or(|(users, method)| users.contains(method))
+}
+
+/// A note for each field that is not at its default, but that the chosen method does not use.
+pub fn idle_fields<T: Described + Default>(settings: &T) -> Vec<String> {
+    let (fields, schema) = (fields_of(settings), of::<T>());
+    let method = schema["x-switch"].as_str().and_then(|switch| fields.get(switch)?.as_str()).unwrap_or_default();
+    let set = Patch::of(settings).fields.into_iter().map(|(name, _)| name);
+    set.filter(|name| !applies(name, &fields, schema))
+        .map(|name| format!("`{name}` has no effect on `{method}`"))
+        .collect()
 }
 
 /// The name that scripts use for an enum's variant.
@@ -143,7 +169,12 @@ impl<T: JsonSchema> JsonSchema for Patch<T> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        T::json_schema(generator)
+        let mut schema = T::json_schema(generator);
+        schema.insert("x-patch".into(), true.into());
+        if let Some(Value::Array(required)) = schema.get_mut("required") {
+            required.retain(|field| field == "name");
+        }
+        schema
     }
 }
 

@@ -1,13 +1,13 @@
 //! `orogen bench`: fixed, seeded scenes, run as commands, so that each time is what a script would see.
 
 use super::args::BenchArgs;
-use super::terminal::{Terminal, print};
+use super::terminal::{Terminal, Timed, print};
 use crate::base::schema::word;
 use crate::base::{files, median, ms_since};
-use crate::editor::Command;
+use crate::editor::{Command, Report};
 use crate::landform::{Erosion, FilterMethod, Generator};
 use crate::sculpt::Brush;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::Path;
@@ -85,12 +85,12 @@ fn dab_name(brush: Brush, radius: f64, setting: &str) -> String {
 }
 
 impl Bench<'_> {
-    fn apply(&mut self, command: &Value) -> Result<Value> {
-        self.terminal.apply(&Command::deserialize(command)?).with_context(|| command["op"].to_string())
+    fn apply(&mut self, command: &Value) -> Result<Timed> {
+        self.terminal.apply(Command::deserialize(command)?).with_context(|| command["op"].to_string())
     }
 
     fn time(&mut self, command: &Value) -> Result<f64> {
-        Ok(self.apply(command)?["ms"].as_f64().unwrap_or_default())
+        Ok(self.apply(command)?.ms)
     }
 
     /// Times an edit, and takes it back.
@@ -172,7 +172,8 @@ impl Bench<'_> {
             self.apply(&json!({ "op": "view", "shading": shading }))?;
             for time in ["cpu_ms", "gpu_ms"] {
                 self.row(&format!("frame {shading}, 1920x1080, {time}"), |bench| {
-                    Ok(bench.apply(&render(3))?[time].as_f64().unwrap_or_default())
+                    let Report::Render(frames) = bench.apply(&render(3))?.report else { bail!("nothing was drawn") };
+                    Ok(if time == "cpu_ms" { frames.cpu_ms } else { frames.gpu_ms })
                 })?;
             }
         }

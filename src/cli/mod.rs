@@ -7,7 +7,7 @@ mod trace;
 
 use crate::app;
 use crate::base::{files, schema::Patch};
-use crate::editor::{Command, Export, RenderBackend, script};
+use crate::editor::{Command, Export, GridEdit, Opening, Output, RenderBackend, Viewing, script};
 use crate::formats::{Import, Picture};
 use crate::gpu::{self, GpuOptions};
 use crate::landform::Resize;
@@ -69,8 +69,8 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
 
     match task {
         Task::Run { script, json } => script::read(&script)?.iter().try_for_each(|(number, command)| {
-            let line = terminal.apply(command).with_context(|| format!("line {number}"))?;
-            if json || !command.is_edit() { terminal.report(line, json) } else { Ok(()) }
+            let line = terminal.apply(command.clone()).with_context(|| format!("line {number}"))?;
+            if json || !command.changes_work() { terminal.report(line, json) } else { Ok(()) }
         }),
         Task::Info { input } => {
             terminal.open(&input).and_then(|()| terminal.report(terminal.editor.info(), input.json))
@@ -84,13 +84,13 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
             );
             terminal.open(&input)?;
             if let Some([columns, rows]) = options.resize {
-                terminal.apply(&Command::Resize(Resize {
+                terminal.apply(GridEdit::Resize(Resize {
                     columns: Some(columns),
                     rows: Some(rows),
                     ..Resize::default()
                 }))?;
             }
-            let results = terminal.apply(&if saves { Command::Save { path: out } } else { Command::Export(export) })?;
+            let results = terminal.apply(if saves { Output::Save { path: out } } else { Output::Export(export) })?;
             terminal.report(results, input.json)
         }
         Task::Render { input, out, size } => {
@@ -98,11 +98,11 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
             terminal.editor.aspect = size[0] as f64 / size[1] as f64;
             terminal.open(&input)?;
             let saved = &terminal.editor.view_state.view;
-            terminal.apply(&Command::View(Patch::between(
+            terminal.apply(Viewing::View(Patch::between(
                 saved,
                 &View { freeze: false, upload_all: false, ..saved.clone() },
             )))?;
-            let line = terminal.apply(&Command::Render { path: Some(out), size: Some(size), frames: Some(0) })?;
+            let line = terminal.apply(Output::Render { path: Some(out), size: Some(size), frames: Some(0) })?;
             if input.json { terminal.report(line, true) } else { Ok(()) }
         }
         Task::Texture { input, out, bands, size } => {
@@ -159,14 +159,14 @@ fn recover(terminal: &mut Terminal, to: Option<&Path>) -> Result<()> {
         return leftovers.iter().try_for_each(line);
     };
     let newest = leftovers.first().context("there is no unsaved work to recover")?;
-    terminal.apply(&Command::Open(Import::of(&newest.path)))?;
+    terminal.apply(Opening::Open(Import::of(&newest.path)))?;
     let is_base = newest.base.as_ref().is_some_and(|base| files::same(base, to));
     ensure!(
         !is_base || terminal.editor.project_path().is_some(),
         "{} has been saved since; choose another name to keep both",
         to.display()
     );
-    terminal.apply(&Command::Save { path: to.into() })?;
+    terminal.apply(Output::Save { path: to.into() })?;
     newest.clear();
     print(to.display())
 }

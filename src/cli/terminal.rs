@@ -2,12 +2,12 @@
 
 use super::args::Input;
 use crate::base::{Progress, ms_since};
-use crate::editor::{Command, Editor, describe, merge};
+use crate::editor::{Command, Editor, Opening, Report, describe};
 use crate::gpu::GpuOptions;
 use crate::headless::HeadlessRenderer;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Value, json};
+use serde::Serialize;
 use std::io::{IsTerminal, Write};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -16,6 +16,24 @@ use std::time::{Duration, Instant};
 const QUIET: Duration = Duration::from_millis(300);
 /// How long an interrupted job has to clear up. Every writer notices far sooner.
 const GRACE: Duration = Duration::from_secs(3);
+
+/// A report, after its command's name and wall time.
+#[derive(Serialize)]
+pub struct Timed {
+    op: String,
+    pub ms: f64,
+    #[serde(flatten)]
+    pub report: Report,
+}
+
+/// Results as `--json` prints them.
+#[derive(Serialize)]
+struct WithNotes<T> {
+    #[serde(flatten)]
+    results: T,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+}
 
 pub struct Terminal {
     pub editor: Editor,
@@ -40,8 +58,8 @@ impl Terminal {
         Self { editor: Editor::new(headless.clone()), headless, progress, quiet: false, notes: Vec::new() }
     }
 
-    /// Returns the command's results, after its `op` and its wall time in `ms`.
-    pub fn apply(&mut self, command: &Command) -> Result<Value> {
+    pub fn apply(&mut self, command: impl Into<Command>) -> Result<Timed> {
+        let command = &command.into();
         self.progress.reach(0, 1)?;
         let (op, progress) = (command.op(), &self.progress);
         command.idle_fields().into_iter().for_each(|note| progress.note(note));
@@ -55,14 +73,11 @@ impl Terminal {
             (self.editor.apply(command, progress), ms_since(start))
         });
         self.tell();
-        let mut line = json!({ "op": op, "ms": ms });
-        merge(&mut line, result?);
-
-        Ok(line)
+        Ok(Timed { op, ms, report: result? })
     }
 
     pub fn open(&mut self, input: &Input) -> Result<()> {
-        self.apply(&Command::Open(input.import.of(&input.path))).map(drop)
+        self.apply(Opening::Open(input.import.of(&input.path))).map(drop)
     }
 
     pub fn tell(&mut self) {
@@ -73,15 +88,13 @@ impl Terminal {
     }
 
     /// Prints results as a line for each, or as JSON with the notes since the last report.
-    pub fn report(&mut self, mut results: Value, json: bool) -> Result<()> {
+    pub fn report(&mut self, results: impl Serialize, json: bool) -> Result<()> {
         let notes = std::mem::take(&mut self.notes);
-        if !json {
-            return describe(&results).into_iter().try_for_each(|(name, value)| print(format_args!("{name}: {value}")));
+        if json {
+            return print(serde_json::to_value(WithNotes { results, notes })?);
         }
-        if !notes.is_empty() {
-            results["notes"] = notes.into();
-        }
-        print(results)
+        let mut lines = describe(&results).into_iter().filter(|(name, _)| name != "op" && name != "ms");
+        lines.try_for_each(|(name, value)| print(format_args!("{name}: {value}")))
     }
 }
 

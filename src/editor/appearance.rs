@@ -1,44 +1,44 @@
 //! Commands on lights, materials, sky and water.
 
-use super::{Command, edits::grey_image};
+use super::{LookEdit, edits::grey_image};
 use crate::base::{Progress, schema};
 use crate::project::Document;
 use crate::terrain::{Channel, MAX_MATERIALS};
 use crate::view::{Asset, Light, Material, Preset, Texturing};
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-pub fn apply(command: &Command, document: &mut Document, progress: &Progress) -> Result<()> {
+pub fn apply(command: &LookEdit, document: &mut Document, progress: &Progress) -> Result<()> {
     let look = &mut document.look;
     // Naming an image reads it again, since the user may have changed the file.
     let mut named = Vec::new();
     match command {
-        Command::Sun(patch) => look.sun = patch.onto(&look.sun)?,
-        Command::Ambient(patch) => look.ambient = patch.onto(&look.ambient)?,
-        Command::Surface(patch) => look.surface = patch.onto(&look.surface)?,
-        Command::Water(patch) => look.water = patch.onto(&look.water)?,
-        Command::Sky(patch) => {
+        LookEdit::Sun(patch) => look.sun = patch.onto(&look.sun)?,
+        LookEdit::Ambient(patch) => look.ambient = patch.onto(&look.ambient)?,
+        LookEdit::Surface(patch) => look.surface = patch.onto(&look.surface)?,
+        LookEdit::Water(patch) => look.water = patch.onto(&look.water)?,
+        LookEdit::Sky(patch) => {
             look.sky = patch.onto(&look.sky)?;
             named.extend(look.sky.images.iter().filter(|_| patch.sets("images")).cloned());
         }
-        Command::Texturing(patch) => {
+        LookEdit::Texturing(patch) => {
             if patch.sets("drape") {
                 look.texturing.drape_place = Texturing::default().drape_place;
             }
             look.texturing = patch.onto(&look.texturing)?;
             named.extend(look.texturing.drape.clone().filter(|_| patch.sets("drape")));
         }
-        Command::FitBands {} => look.fit_bands(document.terrain.surface().span().pair()),
-        Command::Light(patch) => {
+        LookEdit::FitBands {} => look.fit_bands(document.terrain.surface().span().pair()),
+        LookEdit::Light(patch) => {
             let name = patch.name()?;
             match look.lights.iter_mut().find(|light| light.name == name) {
                 Some(light) => *light = patch.onto(light)?,
                 None => look.lights.push(patch.onto(&Light::default())?),
             }
         }
-        Command::RemoveLight { name } => {
+        LookEdit::RemoveLight { name } => {
             look.lights.remove(schema::position("light", name, look.lights.iter().map(|light| light.name.as_str()))?);
         }
-        Command::Material(patch) => {
+        LookEdit::Material(patch) => {
             let index = look.material_index(patch.name()?).unwrap_or_else(|_| {
                 look.materials.push(Material::default());
                 look.materials.len() - 1
@@ -46,7 +46,7 @@ pub fn apply(command: &Command, document: &mut Document, progress: &Progress) ->
             look.materials[index] = patch.onto(&look.materials[index])?;
             named.extend(patch.sets("texture").then(|| look.materials[index].texture.clone()));
         }
-        Command::RemoveMaterial { name } => {
+        LookEdit::RemoveMaterial { name } => {
             let mut materials = look.materials.clone();
             materials.remove(look.material_index(name)?);
             replace_materials(document, materials);
@@ -56,8 +56,8 @@ pub fn apply(command: &Command, document: &mut Document, progress: &Progress) ->
             }
             document.terrain.set_layers(layers, document.terrain.active())?;
         }
-        Command::Preset { name } => use_preset(*name, document),
-        Command::ImportWeights { material, path } => {
+        LookEdit::Preset { name } => use_preset(*name, document),
+        LookEdit::ImportWeights { material, path } => {
             let (chosen, terrain) = (Channel::Paint(look.material_index(material)?), &mut document.terrain);
             let weights = grey_image(path, terrain.grid(), progress)?;
             // Other paint gives way only where there is no room, so a set of maps that sum to 1 comes in unchanged.
@@ -72,7 +72,6 @@ pub fn apply(command: &Command, document: &mut Document, progress: &Progress) ->
             }
             terrain.set_channel(chosen, Some(weights));
         }
-        _ => bail!("this command is not an edit"),
     }
     let (used, look) = (document.look.images(), &mut document.look);
     look.assets.retain(|name, _| used.contains(name));

@@ -1,16 +1,16 @@
 //! How the editor reaches drawing, without knowing of Vulkan.
 
+use super::RenderReport;
 use crate::base::Progress;
 use crate::formats::Picture;
 use crate::project::Document;
 use crate::view::{Bake, Fault, Scene, Shot};
 use anyhow::Result;
-use serde_json::Value;
 
 /// Any thread may call it.
 pub trait RenderBackend: Send + Sync {
     /// Returns the frames' measurements and, if the shot keeps it, the picture.
-    fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(Value, Option<Picture>)>;
+    fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(RenderReport, Option<Picture>)>;
 
     /// Makes a map of this width and height.
     fn bake(&self, document: &Document, map: Bake, size: (usize, usize), progress: &Progress) -> Result<Picture>;

@@ -1,7 +1,7 @@
 //! Commands as a window gives them: long ones run as jobs, and every result comes back as an event.
 
 use super::job::{Job, Waker};
-use super::{Command, Editor, JobContext, Outcome, words};
+use super::{Command, Edit, Editor, JobContext, LayerEdit, Outcome, Plan, Report};
 use crate::base::{Cancelled, Progress, explain};
 use crate::terrain::Bounds;
 use anyhow::{Result, bail};
@@ -14,7 +14,7 @@ const QUICK_VERTICES: usize = 1 << 23;
 
 /// What the user should hear of.
 pub enum Event {
-    Done(Box<Command>, Value),
+    Done(Box<Command>, Report),
     Note(String),
     Failed(String),
 }
@@ -23,7 +23,7 @@ struct Running {
     command: Command,
     line: Value,
     /// It also brings the bounds up to date, which for a large terrain is too slow for the window.
-    job: Job<((Outcome, Value), Bounds)>,
+    job: Job<(Outcome, Bounds)>,
 }
 
 #[derive(Default)]
@@ -46,31 +46,35 @@ impl Editor {
     }
 
     /// Like [`Editor::apply`], but it never waits, and tells how things went through [`Editor::poll`].
-    pub fn submit(&mut self, command: Command) {
+    pub fn submit(&mut self, command: impl Into<Command>) {
+        let command = command.into();
         // What is asked of this terrain must never be done to the one that is being opened.
-        if let Some((job, _)) = self.job().filter(|_| command.is_output() && !self.is_opening()) {
+        if command.is_output()
+            && !self.is_opening()
+            && let Some((job, _)) = self.job()
+        {
             self.announce(Event::Note(format!("the {} will start when `{job}` ends", command.op())));
             self.background.waiting.retain(|waiting| *waiting != command);
             return self.background.waiting.push_back(command);
         }
-        let Some(waker) = self.waker().filter(|_| self.is_slow(&command)) else {
+        let (true, Some(waker)) = (self.is_slow(&command), self.waker()) else {
             let progress = Arc::default();
             let result = self.apply(&command, &progress);
             return self.tell(command, result, &progress);
         };
         let planned = command.checked().and_then(|line| {
             self.make_way(&command)?;
-            Ok((line, self.plan(&command)?))
+            Ok((line, self.plan(&command, &Progress::default())?))
         });
         match planned {
-            Ok((_, None)) => {}
-            Ok((line, Some(task))) => {
+            Ok((_, Plan::Done(report))) => self.tell(command, Ok(report), &Progress::default()),
+            Ok((line, Plan::Task(task))) => {
                 let (mut bounds, op) = (self.bounds.clone(), command.op());
                 let measured = move |context: &JobContext| {
                     let _span = tracing::info_span!("command", op).entered();
                     let done = task(context)?;
-                    match &done.0 {
-                        Outcome::Edited(document) => bounds.refresh(document.terrain.surface()),
+                    match &done {
+                        Outcome::Edited(document, _) => bounds.refresh(document.terrain.surface()),
                         Outcome::Opened(opened) => bounds.refresh(opened.loaded.snapshot.document.terrain.surface()),
                         _ => {}
                     }
@@ -86,10 +90,12 @@ impl Editor {
     pub fn is_slow(&self, command: &Command) -> bool {
         let restacks = matches!(
             command,
-            Command::SetLayer(_)
-                | Command::MoveLayer { .. }
-                | Command::DuplicateLayer { .. }
-                | Command::RemoveLayer { .. }
+            Command::Edit(Edit::Layer(
+                LayerEdit::SetLayer(_)
+                    | LayerEdit::MoveLayer { .. }
+                    | LayerEdit::DuplicateLayer { .. }
+                    | LayerEdit::RemoveLayer { .. }
+            ))
         );
         command.is_long() || (restacks && self.document().terrain.grid().vertices() > QUICK_VERTICES)
     }
@@ -107,18 +113,18 @@ impl Editor {
 
     /// Whether a job is under way that will change the document.
     pub fn is_editing(&self) -> bool {
-        self.background.running.as_ref().is_some_and(|running| running.command.is_edit()) && !self.is_opening()
+        self.background.running.as_ref().is_some_and(|running| running.command.changes_work()) && !self.is_opening()
     }
 
     fn is_opening(&self) -> bool {
-        self.background.running.as_ref().is_some_and(|running| matches!(running.command, Command::Open(_)))
+        self.background.running.as_ref().is_some_and(|running| matches!(running.command, Command::Opening(_)))
     }
 
     pub(super) fn announce(&mut self, event: Event) {
         self.background.events.push(event);
     }
 
-    pub(super) fn tell(&mut self, command: Command, result: Result<Value>, progress: &Progress) {
+    pub(super) fn tell(&mut self, command: Command, result: Result<Report>, progress: &Progress) {
         self.background.events.extend(progress.take_notes().into_iter().map(Event::Note));
         self.background.events.push(match result {
             Ok(report) => Event::Done(Box::new(command), report),
@@ -131,14 +137,14 @@ impl Editor {
 
     /// Ends what must end before `command` runs, or refuses it.
     pub(super) fn make_way(&mut self, command: &Command) -> Result<()> {
-        if !command.is_edit() && !command.is_long() {
+        if !command.changes_work() && !command.is_long() {
             return Ok(());
         }
         if let Some(running) = &self.background.running {
             // A save or an export works on a snapshot, so quick edits can go on beside it.
-            let replaces = matches!(command, Command::New { .. } | Command::Sample {});
-            if running.command.is_edit() || command.is_long() || replaces {
-                bail!("`{}` is still running; wait for it or cancel it", words::label(&running.line));
+            let replaces = matches!(command, Command::Opening(_));
+            if running.command.changes_work() || command.is_long() || replaces {
+                bail!("`{}` is still running; wait for it or cancel it", running.command.label());
             }
         }
         self.end_stroke();
@@ -156,11 +162,14 @@ impl Editor {
         {
             self.show_the_document();
             let result = result.and_then(|(done, bounds)| {
-                if command.is_edit() {
+                if command.changes_work() {
                     job.progress.check()?;
                     self.bounds = bounds;
                 }
-                Ok(self.adopt(&command, &line, done, &job.progress))
+                let report = self.adopt(&command, done);
+                self.settle();
+                self.record(&command, &line, &job.progress);
+                Ok(report)
             });
             self.tell(command, result, &job.progress);
         }
@@ -175,7 +184,7 @@ impl Editor {
 
     /// The running job's name and progress.
     pub fn job(&self) -> Option<(String, &Progress)> {
-        self.background.running.as_ref().map(|running| (words::label(&running.line), &*running.job.progress))
+        self.background.running.as_ref().map(|running| (running.command.label(), &*running.job.progress))
     }
 
     /// Cancels the running job and those after it, and waits for it to stop.

@@ -1,16 +1,16 @@
 //! What each editing command does to a document. These are plain functions of a copy, so a refusal changes nothing and
 //! any thread can run them.
 
-use super::{Command, JobContext, appearance, layers, stamps};
+use super::{Edit, GridEdit, GroundEdit, JobContext, Report, appearance, layers, stamps};
 use crate::base::{Progress, greater};
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Reshaped, maps};
 use crate::project::Document;
-use crate::sculpt::{self, Brush, Stroke, Stroker, Supplies};
-use crate::terrain::{Channel, Grid, Raster, Road, Terrain, resample};
+use crate::sculpt::{Brush, Stroke, Stroker, Supplies};
+use crate::terrain::{Channel, Grid, Raster, Terrain, resample};
 use anyhow::Result;
 use glam::{DMat2, DVec2};
-use serde_json::{Value, json};
+
 use std::path::Path;
 
 use std::time::{Duration, Instant};
@@ -18,16 +18,39 @@ use std::time::{Duration, Instant};
 /// Vertices a side of the terrain that stands in for a job's result while the job runs.
 pub const STAND_IN_SIDE: usize = 513;
 
-pub fn apply(command: &Command, document: &mut Document, context: &JobContext) -> Result<Value> {
+impl Edit {
+    pub(super) fn apply(&self, document: &mut Document, context: &JobContext) -> Result<Report> {
+        let progress = &context.progress;
+        match self {
+            Self::Ground(edit) => return change_ground(edit, document, context),
+            Self::Grid(edit) => follow(reshape(edit, &document.terrain, progress)?, document, progress)?,
+            Self::Layer(edit) => layers::apply(edit, document, progress)?,
+            Self::Look(edit) => appearance::apply(edit, document, progress)?,
+        }
+        Ok(Report::Nothing {})
+    }
+}
+
+fn reshape(edit: &GridEdit, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
+    match edit {
+        GridEdit::Resize(resize) => resize.run(terrain, progress),
+        GridEdit::Crop(crop) => crop.run(terrain, progress),
+        GridEdit::Extend(extend) => extend.run(terrain, progress),
+        GridEdit::Flip(flip) => flip.run(terrain, progress),
+        GridEdit::Rotate(rotate) => rotate.run(terrain, progress),
+    }
+}
+
+fn change_ground(command: &GroundEdit, document: &mut Document, context: &JobContext) -> Result<Report> {
     let (progress, terrain) = (&*context.progress, &mut document.terrain);
     let grid = *terrain.grid();
     match command {
-        Command::Stroke(stroke) => {
+        GroundEdit::Stroke(stroke) => {
             let mut stroker = begin_stroke(stroke.clone(), document)?;
             stroker.apply(&mut document.terrain, progress)?;
-            return Ok(json!({ "dabs": stroker.dabs() }));
+            return Ok(Report::Stroke { dabs: stroker.dabs() });
         }
-        Command::Generate(generate) => {
+        GroundEdit::Generate(generate) => {
             terrain.check_editable()?;
             terrain.set_ground(generate.run(&grid, &terrain.ground(), progress)?)?;
             if generate.blend == Blend::Replace {
@@ -41,37 +64,18 @@ pub fn apply(command: &Command, document: &mut Document, context: &JobContext) -
                 });
             }
         }
-        Command::Erode(erode) => run_erosion(erode, terrain, &document.look, context)?,
-        Command::Filter(filter) => {
+        GroundEdit::Erode(erode) => run_erosion(erode, terrain, &document.look, context)?,
+        GroundEdit::Filter(filter) => {
             terrain.check_editable()?;
             terrain.set_ground(filter.run(&grid, &terrain.ground(), progress)?)?;
         }
-        Command::Mask(rule) => {
+        GroundEdit::Mask(rule) => {
             let image = rule.path.as_deref().map(|path| grey_image(path, &grid, progress)).transpose()?;
             terrain.set_channel(Channel::Mask, rule.run(terrain, image, progress)?);
         }
-        Command::RefreshFlow {} => terrain.set_channel(Channel::Flow, Some(maps::flow(&grid, terrain.surface())?)),
-        Command::Road(patch) => {
-            let blank = Road::default();
-            let road = patch.onto(terrain.road(patch.name().unwrap_or(&blank.name)).unwrap_or(&blank))?;
-            if let Some(name) = &road.material {
-                document.look.material_index(name)?;
-            }
-            sculpt::lay_road(terrain, road)?;
-        }
-        Command::Resize(resize) => follow(resize.run(terrain, progress)?, document, progress)?,
-        Command::Crop(crop) => follow(crop.run(terrain, progress)?, document, progress)?,
-        Command::Extend(extend) => follow(extend.run(terrain, progress)?, document, progress)?,
-        Command::Flip(flip) => follow(flip.run(terrain, progress)?, document, progress)?,
-        Command::Rotate(rotate) => follow(rotate.run(terrain, progress)?, document, progress)?,
-
-        other => {
-            if !layers::apply(other, terrain, progress)? {
-                appearance::apply(other, document, progress)?;
-            }
-        }
+        GroundEdit::RefreshFlow {} => terrain.set_channel(Channel::Flow, Some(maps::flow(&grid, terrain.surface())?)),
     }
-    Ok(json!({}))
+    Ok(Report::Nothing {})
 }
 
 /// Looks up what a stroke names, and begins it.

@@ -1,12 +1,13 @@
 //! Commands on the stack of layers.
 
-use super::Command;
+use super::LayerEdit;
 use crate::base::Progress;
-use crate::terrain::{Layer, Terrain};
+use crate::project::Document;
+use crate::terrain::{Layer, Road};
 use anyhow::{Result, ensure};
 
-/// Returns whether `command` was one of these.
-pub fn apply(command: &Command, terrain: &mut Terrain, progress: &Progress) -> Result<bool> {
+pub fn apply(command: &LayerEdit, document: &mut Document, progress: &Progress) -> Result<()> {
+    let terrain = &mut document.terrain;
     let mut layers = terrain.layers().to_vec();
     let mut active = layers[terrain.active()].id;
     let unlocked = |index: usize| {
@@ -15,30 +16,30 @@ pub fn apply(command: &Command, terrain: &mut Terrain, progress: &Progress) -> R
         Ok(index)
     };
     match command {
-        Command::AddLayer { name } => {
+        LayerEdit::AddLayer { name } => {
             let layer = terrain.new_layer(name);
             active = layer.id;
             layers.insert(terrain.active() + 1, layer);
         }
-        Command::SetLayer(patch) => {
+        LayerEdit::SetLayer(patch) => {
             let settings = &mut layers[terrain.layer_index(patch.name()?)?].settings;
             *settings = patch.onto(settings)?;
         }
 
-        Command::RenameLayer { name, to } => rename(&mut layers[terrain.layer_index(name)?], to),
-        Command::MoveLayer { name, to } => {
+        LayerEdit::RenameLayer { name, to } => rename(&mut layers[terrain.layer_index(name)?], to),
+        LayerEdit::MoveLayer { name, to } => {
             ensure!(*to < layers.len(), "`to` must be less than the number of layers, which is {}", layers.len());
             let layer = layers.remove(terrain.layer_index(name)?);
             layers.insert(*to, layer);
         }
-        Command::DuplicateLayer { name } => {
+        LayerEdit::DuplicateLayer { name } => {
             let index = terrain.layer_index(name)?;
             let mut copy = Layer { id: terrain.new_layer("").id, ..layers[index].clone() };
             rename(&mut copy, &unused_name(name, |name| terrain.layer_index(name).is_ok()));
             active = copy.id;
             layers.insert(index + 1, copy);
         }
-        Command::MergeLayer { name } => {
+        LayerEdit::MergeLayer { name } => {
             let index = unlocked(terrain.layer_index(name)?)?;
             ensure!(index > 0, "there is no layer below `{name}` to merge it into");
             let visible = layers[unlocked(index - 1)?].settings.visible && layers[index].settings.visible;
@@ -53,14 +54,20 @@ pub fn apply(command: &Command, terrain: &mut Terrain, progress: &Progress) -> R
             let merged = &mut layers[index - 1];
             (merged.heights, merged.road, merged.settings.opacity, active) = (heights, None, 1.0, merged.id);
         }
-        Command::RemoveLayer { name } => {
+        LayerEdit::RemoveLayer { name } => {
             layers.remove(unlocked(terrain.layer_index(name)?)?);
         }
-        _ => return Ok(false),
+        LayerEdit::Road(patch) => {
+            let blank = Road::default();
+            let road = patch.onto(terrain.road(patch.name().unwrap_or(&blank.name)).unwrap_or(&blank))?;
+            if let Some(name) = &road.material {
+                document.look.material_index(name)?;
+            }
+            return crate::sculpt::lay_road(terrain, road);
+        }
     }
     let active = layers.iter().position(|layer| layer.id == active).unwrap_or(terrain.active().saturating_sub(1));
-    terrain.set_layers(layers, active)?;
-    Ok(true)
+    terrain.set_layers(layers, active)
 }
 
 fn rename(layer: &mut Layer, to: &str) {

@@ -14,41 +14,40 @@ mod layers;
 
 mod backend;
 mod opening;
+mod output;
 mod preview;
 mod queries;
+mod report;
 pub mod script;
 mod stamps;
 mod stroking;
-mod words;
 
 pub use backend::{NoDriver, RenderBackend};
 pub use background::Event;
-pub use command::Command;
-pub use export::{Export, Map};
+pub use command::{Command, Edit, GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Query, Step, Viewing};
+pub use export::{Export, ExportReport, Map};
 pub use history::History;
 pub use job::{Job, Task, Waker};
 pub use layers::unused_name;
-pub use words::describe;
+pub use report::{Info, RenderReport, Report, describe};
 
 use crate::base::{Progress, files};
-use crate::formats::Picture;
+
 use crate::project::{self, Document, Snapshot, Store, ViewState, recovery::Work};
 use crate::sculpt::Stroker;
 use crate::terrain::{Bounds, Grid};
-use crate::view::{Camera, Scene, Shot};
-use anyhow::{Result, ensure};
+use crate::view::{Camera, Scene};
+use anyhow::Result;
 use history::State;
 use opening::Sources;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::{
     fs::File,
     io::Write,
     path::{Path, PathBuf},
     sync::Arc,
 };
-
-const DEFAULT_PICTURE: [usize; 2] = [1600, 1000];
 
 /// Shows work in progress, from a camera of its own if it needs one.
 pub type Show = Box<dyn Fn(Document, Option<Camera>) + Send + Sync>;
@@ -60,13 +59,18 @@ pub struct JobContext {
     pub show: Option<Show>,
 }
 
+/// What a task has done, for the editor to adopt.
 enum Outcome {
-    Edited(Box<Document>),
+    Edited(Box<Document>, Report),
     Opened(Box<opening::Opened>),
-    /// The file now holds this revision.
-    Saved(Store, u64),
-    Exported(Option<[f64; 2]>),
-    Drawn,
+    Saved { store: Store, revision: u64 },
+    Exported { range: Option<[f64; 2]>, report: Box<ExportReport> },
+    Drawn(RenderReport),
+}
+
+enum Plan {
+    Done(Report),
+    Task(Task<Outcome>),
 }
 
 #[derive(PartialEq)]
@@ -178,139 +182,98 @@ impl Editor {
         }
     }
 
-    /// Does what `command` asks and returns its results. A refused command changes nothing.
-    pub fn apply(&mut self, command: &Command, progress: &Arc<Progress>) -> Result<Value> {
+    /// Does what `command` asks and returns its report. A refused command changes nothing.
+    pub fn apply(&mut self, command: &Command, progress: &Arc<Progress>) -> Result<Report> {
         let line = command.checked()?;
         let _span = tracing::info_span!("command", op = line["op"].as_str()).entered();
         self.make_way(command)?;
-        let Some(task) = self.plan(command)? else {
-            let report = self.answer(command, progress)?;
-            self.settle();
-            self.record(command, &line, progress);
-            return Ok(report);
+        let report = match self.plan(command, progress)? {
+            Plan::Done(report) => report,
+            Plan::Task(task) => {
+                let outcome = task(&self.job_context(progress.clone()))?;
+                self.adopt(command, outcome)
+            }
         };
-        let done = task(&self.job_context(progress.clone()))?;
-        Ok(self.adopt(command, &line, done, progress))
+        self.settle();
+        self.record(command, &line, progress);
+        Ok(report)
     }
 
     fn job_context(&self, progress: Arc<Progress>) -> JobContext {
         JobContext { progress, backend: self.backend.clone(), show: None }
     }
 
-    /// The task that does `command`, unless it is one that [`Editor::answer`] does at once.
-    fn plan(&self, command: &Command) -> Result<Option<Task<(Outcome, Value)>>> {
-        let opened = |opened| (Outcome::Opened(Box::new(opened)), json!({}));
-        let (mut document, revision) = (self.document().clone(), self.state.revision);
-        Ok(Some(match command.clone() {
-            Command::New { columns, rows, width, length, max_triangles } => Box::new(move |context| {
-                opening::new(opening::grid_of(columns, rows, width, length), max_triangles, &context.progress)
-                    .map(opened)
-            }),
-            Command::Open(import) => Box::new(move |context| opening::open(&import, context).map(opened)),
-            Command::Sample {} => Box::new(move |context| opening::sample(context).map(opened)),
-            Command::Save { path } => {
-                ensure!(
-                    project::is_named(&path),
-                    "a project's name ends in .orogen, and {} does not; `export` writes other formats",
-                    path.display()
-                );
-                let store = self
-                    .project
-                    .clone()
-                    .filter(|store| files::same(store.path(), &path))
-                    .unwrap_or_else(|| Store::new(&path));
-                let snapshot = self.snapshot();
-                Box::new(move |context| {
-                    Ok((Outcome::Saved(store.save(&snapshot, &context.progress)?, revision), json!({})))
-                })
+    /// Does what needs no task, and returns the task for the rest.
+    fn plan(&mut self, command: &Command, progress: &Progress) -> Result<Plan> {
+        Ok(match command.clone() {
+            Command::Query(query) => Plan::Done(self.answer(&query)?),
+            Command::Step(step) => self.step(&step, progress).map(|()| Plan::Done(Report::Nothing {}))?,
+            Command::Viewing(viewing) => self.view(&viewing).map(|()| Plan::Done(Report::Nothing {}))?,
+            Command::Output(output) => Plan::Task(self.plan_output(output)?),
+            Command::Opening(opening) => {
+                Plan::Task(Box::new(move |context| Ok(Outcome::Opened(Box::new(opening.run(context)?)))))
             }
-            Command::Export(export) => {
-                let (kept, sources) = (self.view_state.range, self.sources.clone());
-                Box::new(move |context| {
-                    export
-                        .run(&document, kept, &sources, context)
-                        .map(|(report, range)| (Outcome::Exported(range), json!(report)))
-                })
+            Command::Edit(edit) => {
+                let mut document = self.document().clone();
+                Plan::Task(Box::new(move |context| {
+                    let report = edit.apply(&mut document, context)?;
+                    Ok(Outcome::Edited(Box::new(document), report))
+                }))
             }
-            Command::Render { path, size, frames } => {
-                if let Some(path) = &path {
-                    Picture::check_name(path)?;
-                    self.sources.spare(path)?;
-                }
-                let shot =
-                    Shot { size: size.unwrap_or(DEFAULT_PICTURE), timed: frames.unwrap_or(1), keep: path.is_some() };
-                let (bounds, view_state) = (self.bounds.clone(), self.view_state.clone());
-                Box::new(move |context| {
-                    let (report, picture) =
-                        context.backend.render(&scene(&document, &bounds, &view_state), shot, &context.progress)?;
-                    if let Some((path, picture)) = path.zip(picture) {
-                        picture.save(&path, &context.progress)?;
-                    }
-                    Ok((Outcome::Drawn, report))
-                })
-            }
-            Command::Undo {} | Command::Redo {} | Command::History { .. } | Command::SelectLayer { .. } => {
-                return Ok(None);
-            }
-            edit if edit.is_edit() => Box::new(move |context| {
-                let report = edits::apply(&edit, &mut document, context)?;
-                Ok((Outcome::Edited(Box::new(document)), report))
-            }),
-            _ => return Ok(None),
-        }))
+        })
     }
 
-    fn adopt(
-        &mut self,
-        command: &Command,
-        line: &Value,
-        (outcome, mut report): (Outcome, Value),
-        progress: &Progress,
-    ) -> Value {
-        let mut frame = false;
+    fn adopt(&mut self, command: &Command, outcome: Outcome) -> Report {
         match outcome {
-            Outcome::Edited(document) => {
+            Outcome::Edited(document, report) => {
                 let extent = self.document().terrain.grid().extent();
                 let before = self.advance(*document);
-                self.history.push(words::label(line), before, &self.state.document);
-                frame = self.document().terrain.grid().extent() != extent;
+                self.history.push(command.label(), before, &self.state.document);
+                self.settle();
+                if self.document().terrain.grid().extent() != extent {
+                    self.frame();
+                }
+                match command {
+                    Command::Edit(Edit::Grid(GridEdit::Resize(_) | GridEdit::Crop(_) | GridEdit::Extend(_))) => {
+                        Report::Info(self.info())
+                    }
+                    _ => report,
+                }
             }
             Outcome::Opened(opened) => {
-                let project::Loaded { snapshot, store, unsaved } = opened.loaded;
-                self.advance(snapshot.document);
-                self.history.clear();
-                self.sources = opened.sources;
-                // How the viewport draws is the user's habit, so only a project brings its own.
-                let view = if opened.frame { self.view_state.view.clone() } else { snapshot.view_state.view.clone() };
-                (self.view_state, self.name, self.project) =
-                    (ViewState { view, ..snapshot.view_state }, snapshot.name, store);
-                (self.saved_revision, self.terrace, frame) =
-                    ((!unsaved).then_some(self.state.revision), opened.terrace, opened.frame);
+                self.adopt_opened(*opened);
+                Report::Info(self.info())
             }
-            Outcome::Saved(store, revision) => {
-                (self.name, self.project, self.saved_revision) =
-                    (files::stem(store.path()), Some(store), Some(revision))
+            Outcome::Saved { store, revision } => {
+                self.name = files::stem(store.path());
+                self.project = Some(store);
+                self.saved_revision = Some(revision);
+                Report::Nothing {}
             }
-            Outcome::Exported(range) => self.view_state.range = range,
-            Outcome::Drawn => {}
+            Outcome::Exported { range, report } => {
+                self.view_state.range = range;
+                Report::Export(report)
+            }
+            Outcome::Drawn(report) => Report::Render(report),
         }
+    }
+
+    fn adopt_opened(&mut self, opened: opening::Opened) {
+        let project::Loaded { snapshot, store, unsaved } = opened.loaded;
+        self.advance(snapshot.document);
+        self.history.clear();
+        self.sources = opened.sources;
+        // How the viewport draws is the user's habit, so only a project brings its own.
+        let view = if opened.frame { self.view_state.view.clone() } else { snapshot.view_state.view.clone() };
+        self.view_state = ViewState { view, ..snapshot.view_state };
+        self.name = snapshot.name;
+        self.project = store;
+        self.saved_revision = (!unsaved).then_some(self.state.revision);
+        self.terrace = opened.terrace;
         self.settle();
-        if frame {
+        if opened.frame {
             self.frame();
         }
-        if matches!(
-            command,
-            Command::New { .. }
-                | Command::Open(_)
-                | Command::Sample {}
-                | Command::Resize(_)
-                | Command::Crop(_)
-                | Command::Extend(_)
-        ) {
-            merge(&mut report, self.info());
-        }
-        self.record(command, line, progress);
-        report
     }
 
     /// Makes `document` the present one under a new revision, and returns the state that it replaces.
@@ -320,7 +283,8 @@ impl Editor {
     }
 
     fn record(&mut self, command: &Command, line: &Value, progress: &Progress) {
-        if let Some(file) = self.recording.as_mut().filter(|_| command.is_edit())
+        if command.changes_work()
+            && let Some(file) = &mut self.recording
             && let Err(error) = file.write_all(format!("{line}\n").as_bytes())
         {
             progress.note(format!("the recording has stopped: {error}"));
@@ -337,12 +301,5 @@ fn scene<'a>(document: &'a Document, bounds: &'a Bounds, view_state: &'a ViewSta
         camera: &view_state.camera,
         view: &view_state.view,
         ring: None,
-    }
-}
-
-/// Adds the fields of one JSON object to another.
-pub fn merge(report: &mut Value, more: Value) {
-    if let (Some(report), Value::Object(more)) = (report.as_object_mut(), more) {
-        report.extend(more);
     }
 }

@@ -1,12 +1,13 @@
 //! The ways that work begins: a new grid, a heightmap, a project or the sample.
 
-use super::JobContext;
+use super::Opening;
+use super::{Command, JobContext};
 use crate::base::{Progress, files};
 use crate::formats::Import;
 use crate::project::{self, Document, Loaded, Snapshot, ViewState};
 use crate::terrain::{Grid, Terrain};
 use crate::view::Look;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -47,7 +48,19 @@ impl Sources {
     }
 }
 
-pub fn fresh(document: Document, view_state: ViewState, name: &str) -> Opened {
+impl Opening {
+    pub(super) fn run(&self, context: &JobContext) -> Result<Opened> {
+        match *self {
+            Self::New { columns, rows, width, length, max_triangles } => {
+                new(grid_of(columns, rows, width, length), max_triangles, &context.progress)
+            }
+            Self::Open(ref import) => open(import, context),
+            Self::Sample {} => sample(context),
+        }
+    }
+}
+
+fn fresh(document: Document, view_state: ViewState, name: &str) -> Opened {
     let snapshot = Snapshot { document, view_state, name: name.into(), taken: std::time::SystemTime::now() };
     Opened {
         loaded: Loaded { snapshot, store: None, unsaved: false },
@@ -61,7 +74,7 @@ pub fn flat(grid: Grid) -> Document {
     Document { terrain: Terrain::flat(grid), look: Look::new([0.0, grid.extent().max_element() / 8.0]), georef: None }
 }
 
-pub fn new(asked: Grid, max_triangles: Option<u64>, progress: &Progress) -> Result<Opened> {
+fn new(asked: Grid, max_triangles: Option<u64>, progress: &Progress) -> Result<Opened> {
     let grid = asked.fitted(max_triangles)?;
     if grid != asked {
         progress.note(format!("{asked} is over the limit, so the grid shrank to {grid}"));
@@ -69,7 +82,7 @@ pub fn new(asked: Grid, max_triangles: Option<u64>, progress: &Progress) -> Resu
     Ok(fresh(flat(grid), ViewState::default(), "Untitled"))
 }
 
-pub fn open(import: &Import, context: &JobContext) -> Result<Opened> {
+fn open(import: &Import, context: &JobContext) -> Result<Opened> {
     let name = files::stem(&import.path);
     if project::is_named(&import.path) {
         ensure!(
@@ -94,23 +107,22 @@ pub fn open(import: &Import, context: &JobContext) -> Result<Opened> {
     Ok(Opened { terrace: imported.terrace, sources: Sources::of(import), ..fresh(document, view_state, &name) })
 }
 
-pub fn sample(context: &JobContext) -> Result<Opened> {
+fn sample(context: &JobContext) -> Result<Opened> {
     let mut document = flat(Grid::metric(2, 2));
     let quiet = JobContext { progress: context.progress.clone(), backend: context.backend.clone(), show: None };
     for (_, command) in super::script::parse(SAMPLE)? {
         match command {
-            super::Command::New { columns, rows, width, length, .. } => {
+            Command::Opening(Opening::New { columns, rows, width, length, .. }) => {
                 document = flat(grid_of(columns, rows, width, length))
             }
-            edit => {
-                super::edits::apply(&edit, &mut document, &quiet)?;
-            }
+            Command::Edit(edit) => drop(edit.apply(&mut document, &quiet)?),
+            other => bail!("the sample cannot hold `{}`", other.op()),
         }
     }
     Ok(fresh(document, ViewState::default(), "Sample"))
 }
 
-pub fn grid_of(columns: usize, rows: usize, width: Option<f64>, length: Option<f64>) -> Grid {
+fn grid_of(columns: usize, rows: usize, width: Option<f64>, length: Option<f64>) -> Grid {
     let metric = Grid::metric(columns, rows);
     Grid { width: width.unwrap_or(metric.width), length: length.unwrap_or(metric.length), ..metric }
 }

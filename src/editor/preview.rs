@@ -1,7 +1,8 @@
 //! Showing something in place of the document: what a command would do, or a job's work in progress.
 
-use super::edits::{self, STAND_IN_SIDE};
-use super::{Command, Editor, Event, Job, JobContext, stamps};
+use super::Edit;
+use super::edits::STAND_IN_SIDE;
+use super::{Command, Editor, Event, GroundEdit, Job, JobContext, stamps};
 use crate::project::Document;
 use crate::sculpt::Brush;
 use crate::terrain::{Bounds, Terrain, resample};
@@ -57,14 +58,15 @@ impl Editor {
             return;
         }
         self.preview.tried = Some(wanted);
-        let loads_a_stamp = matches!(&command, Command::Stroke(stroke) if stroke.brush == Brush::Stamp && stamps::kept(&stroke.stamp).is_none());
+        let loads_a_stamp = matches!(&command, Command::Edit(Edit::Ground(GroundEdit::Stroke(stroke))) if stroke.brush == Brush::Stamp && stamps::kept(&stroke.stamp).is_none());
         let (mut document, coarse) = (self.document().clone(), command.is_long().then(|| self.coarse_copy()));
         let is_slow = coarse.is_some() || loads_a_stamp;
         let task = move |context: &JobContext| {
             if let Some(coarse) = coarse {
                 document.terrain = coarsened(&document.terrain, &coarse, context)?;
             }
-            edits::apply(&command, &mut document, context).map(|_| document)
+            let Command::Edit(edit) = command else { return Ok(document) };
+            edit.apply(&mut document, context).map(|_| document)
         };
         match self.waker().filter(|_| is_slow) {
             Some(waker) => self.preview.job = Some(self.spawn(Box::new(task), waker)),

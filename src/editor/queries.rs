@@ -1,40 +1,54 @@
 //! The commands that need no task: questions, undo, and the camera and view.
 
-use super::{Command, Editor};
+use super::{Editor, Info, Query, Report, Step, Viewing};
 use crate::base::Progress;
 
-use crate::terrain::{Bounds, Ray, Span, height_at, height_near};
+use crate::terrain::{Bounds, Grid, Ray, Span, height_at, height_near};
 use crate::view::{CameraMode, Scene};
 use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3};
-use serde_json::{Value, json};
 
 impl Editor {
-    pub(super) fn answer(&mut self, command: &Command, progress: &Progress) -> Result<Value> {
+    pub(super) fn answer(&self, query: &Query) -> Result<Report> {
         let terrain = &self.state.document.terrain;
-        match command {
-            Command::Info {} => return Ok(self.info()),
-            Command::Height { at } => {
-                return Ok(json!({ "height": height_at(terrain.grid(), terrain.surface(), (*at).into()) }));
+        Ok(match *query {
+            Query::Info {} => Report::Info(self.info()),
+            Query::Height { at } => Report::Height { height: height_at(terrain.grid(), terrain.surface(), at.into()) },
+            Query::Pick { origin, direction } => {
+                ensure!(direction != [0.0; 3], "the `direction` must not be zero");
+                let hit = self.bounds.pick(terrain.grid(), Ray { origin: origin.into(), direction: direction.into() });
+                Report::Pick { point: hit.map(|point| point.to_array()) }
             }
-            Command::Pick { origin, direction } => {
-                ensure!(*direction != [0.0; 3], "the `direction` must not be zero");
-                let hit =
-                    self.bounds.pick(terrain.grid(), Ray { origin: (*origin).into(), direction: (*direction).into() });
-                return Ok(json!({ "point": hit.map(|point| point.to_array()) }));
+        })
+    }
+
+    pub(super) fn step(&mut self, step: &Step, progress: &Progress) -> Result<()> {
+        match step {
+            Step::Undo {} => {
+                if !self.history.undo(&mut self.state) {
+                    progress.note("there is nothing to undo");
+                }
             }
-            Command::Undo {} if !self.history.undo(&mut self.state) => progress.note("there is nothing to undo"),
-            Command::Redo {} if !self.history.redo(&mut self.state) => progress.note("there is nothing to redo"),
-            Command::History { megabytes } => self.history.set_budget((megabytes * 1e6) as usize),
-            Command::SelectLayer { name } => self.state.document.terrain.activate(name)?,
-            Command::View(patch) => self.view_state.view = patch.onto(&self.view_state.view)?,
-            Command::Fault { kind } => self.backend.fault(*kind),
-            Command::Camera { eye, target, mode, fov } => {
-                self.place_camera(eye.map(Into::into), target.map(Into::into), *mode, *fov)?
+            Step::Redo {} => {
+                if !self.history.redo(&mut self.state) {
+                    progress.note("there is nothing to redo");
+                }
             }
-            _ => {}
+            Step::History { megabytes } => self.history.set_budget((megabytes * 1e6) as usize),
+            Step::SelectLayer { name } => self.state.document.terrain.activate(name)?,
         }
-        Ok(json!({}))
+        Ok(())
+    }
+
+    pub(super) fn view(&mut self, viewing: &Viewing) -> Result<()> {
+        match *viewing {
+            Viewing::View(ref patch) => self.view_state.view = patch.onto(&self.view_state.view)?,
+            Viewing::Fault { kind } => self.backend.fault(kind),
+            Viewing::Camera { eye, target, mode, fov } => {
+                self.place_camera(eye.map(Into::into), target.map(Into::into), mode, fov)?
+            }
+        }
+        Ok(())
     }
 
     fn place_camera(
@@ -62,14 +76,22 @@ impl Editor {
         Ok(())
     }
 
-    pub fn info(&self) -> Value {
-        let (terrain, span) = (&self.document().terrain, self.bounds.whole());
-        let grid = terrain.grid();
-        json!({
-            "columns": grid.columns, "rows": grid.rows, "width": grid.width, "length": grid.length,
-            "triangles": grid.triangles(), "min": span.low, "max": span.high, "voids": self.view_state.voids,
-            "layers": terrain.layers().iter().map(|layer| &layer.settings.name).collect::<Vec<_>>(),
-        })
+    pub fn info(&self) -> Info {
+        let terrain = &self.document().terrain;
+        let grid @ Grid { columns, rows, width, length } = *terrain.grid();
+        let Span { low: min, high: max } = self.bounds.whole();
+        let layers = terrain.layers().iter().map(|layer| layer.settings.name.clone()).collect();
+        Info {
+            columns,
+            rows,
+            width,
+            length,
+            triangles: grid.triangles(),
+            min,
+            max,
+            voids: self.view_state.voids,
+            layers,
+        }
     }
 
     /// The document as it stands, without any preview.

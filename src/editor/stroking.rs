@@ -1,10 +1,9 @@
 //! A stroke that grows with the pointer, and ends as one `stroke` command.
 
-use super::{Command, Editor, Event, Outcome, edits};
+use super::{Command, Editor, Event, GroundEdit, Outcome, Report, edits};
 use crate::base::Progress;
 use crate::sculpt::{Stroke, Stroker};
 use anyhow::Result;
-use serde_json::json;
 
 impl Editor {
     pub fn is_stroking(&self) -> bool {
@@ -13,7 +12,7 @@ impl Editor {
 
     /// Begins a stroke at its first point.
     pub fn begin_stroke(&mut self, stroke: Stroke) {
-        let command = Command::Stroke(stroke.clone());
+        let command = Command::from(GroundEdit::Stroke(stroke.clone()));
         match command
             .checked()
             .and_then(|_| self.make_way(&command))
@@ -56,11 +55,15 @@ impl Editor {
     /// Makes the stroke under way one undo step.
     pub fn end_stroke(&mut self) {
         let Some((mut stroker, before)) = self.stroke.take() else { return };
-        let (command, progress) = (Command::Stroke(stroker.stroke().clone()), Progress::default());
+        let command = Command::from(GroundEdit::Stroke(stroker.stroke().clone()));
+        let progress = Progress::default();
         let mut document = std::mem::replace(&mut self.state, before).document;
         let result = stroker.apply(&mut document.terrain, &progress).and_then(|()| command.checked());
-        let done = (Outcome::Edited(Box::new(document)), json!({ "dabs": stroker.dabs() }));
-        let result = result.map(|line| self.adopt(&command, &line, done, &progress));
+        let outcome = Outcome::Edited(Box::new(document), Report::Stroke { dabs: stroker.dabs() });
+        let result = result.map(|line| {
+            self.record(&command, &line, &progress);
+            self.adopt(&command, outcome)
+        });
         self.settle();
         self.tell(command, result, &progress);
     }

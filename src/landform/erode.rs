@@ -21,7 +21,7 @@ choice! {
 
 settings! {
     /// Wears the terrain down.
-    #[schemars(extend("required" = ["method"]))]
+    #[schemars(extend("required" = ["method"], "x-switch" = "method"))]
     pub struct Erode {
         method: Erosion = Erosion::Natural,
         /// How long it runs. The default suits the method.

@@ -25,7 +25,7 @@ choice! {
 
 settings! {
     /// Changes every height.
-    #[schemars(extend("required" = ["method"]))]
+    #[schemars(extend("required" = ["method"], "x-switch" = "method"))]
     pub struct Filter {
         method: FilterMethod = FilterMethod::Blur,
         /// The size of the forms that it works on. The default is two cells.

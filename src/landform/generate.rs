@@ -59,7 +59,7 @@ impl Blend {
 
 settings! {
     /// Makes a landscape from a seed.
-    #[schemars(extend("required" = ["method"]))]
+    #[schemars(extend("required" = ["method"], "x-switch" = "method"))]
     pub struct Generate {
         method: Generator = Generator::Mountains,
         seed: u64 = 1,

@@ -30,7 +30,7 @@ choice! {
 
 settings! {
     /// Protects the ground where a value lies from `low` to `high`.
-    #[schemars(extend("required" = ["by"]))]
+    #[schemars(extend("required" = ["by"], "x-switch" = "by"))]
     pub struct MaskRule {
         by: MaskSource = MaskSource::Height,
         /// With neither limit, the upper part of the values is protected.

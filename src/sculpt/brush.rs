@@ -123,7 +123,7 @@ choice! {
 
 settings! {
     /// Drags a brush along a path. It is one undo step.
-    #[schemars(extend("required" = ["brush", "radius", "strength", "points"]))]
+    #[schemars(extend("required" = ["brush", "radius", "strength", "points"], "x-switch" = "brush"))]
     pub struct Stroke {
         #[schemars(extend("x-hidden" = true))]
         brush: Brush = Brush::Raise,

@@ -33,6 +33,7 @@ choice! {
 
 settings! {
     /// A road or a river, on a layer of its own.
+    #[schemars(extend("x-switch" = "kind"))]
     pub struct Road {
         kind: RoadKind = RoadKind::Road,
         /// The name of its layer.

@@ -6,7 +6,7 @@ use super::leaving::Leaving;
 use super::theme::{Glyph, icon};
 use super::tools::Tool;
 use crate::base::schema::Patch;
-use crate::editor::{Command, Editor};
+use crate::editor::{Editor, Output, Step, Viewing};
 use crate::project::recovery;
 use crate::sculpt::Brush;
 use crate::terrain::RoadKind;
@@ -175,7 +175,7 @@ impl Interface {
 
     pub(super) fn act(&mut self, action: Action, editor: &mut Editor) {
         let (view, on) = (editor.view_state.view.clone(), !self.is_on(action, editor));
-        let mut show = |new: View| editor.submit(Command::View(Patch::between(&view, &new)));
+        let mut show = |new: View| editor.submit(Viewing::View(Patch::between(&view, &new)));
         match action {
             Action::Mode(mode) => show(View { mode, ..view.clone() }),
             Action::Sun(sun) => show(View { sun, ..view.clone() }),
@@ -191,7 +191,7 @@ impl Interface {
             Action::Strength(factor) => {
                 self.preferences.brush.feel = (self.preferences.brush.feel * factor).clamp(0.005, 1.0)
             }
-            Action::Inject(kind) => editor.submit(Command::Fault { kind }),
+            Action::Inject(kind) => editor.submit(Viewing::Fault { kind }),
             Action::Frame => editor.frame(),
             Action::Camera(mode) => super::navigation::switch(mode, editor, &self.pointer),
             Action::Cancel => self.cancel(editor),
@@ -220,7 +220,7 @@ impl Interface {
             Action::Quit => self.leave(Leaving::Quit, editor),
             Action::Save | Action::SaveAs => self.save(action == Action::SaveAs, editor),
             Action::ExportAgain if !self.exports.is_empty() => {
-                self.exports.iter().for_each(|export| editor.submit(Command::Export(export.clone())))
+                self.exports.iter().for_each(|export| editor.submit(Output::Export(export.clone())))
             }
             Action::Export | Action::ExportAgain => {
                 let earlier = editor.project_path().and_then(|project| self.preferences.exports.get(project));
@@ -228,8 +228,8 @@ impl Interface {
             }
             Action::Screenshot => self.dialog = Some(Dialog::screenshot(editor)),
             Action::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
-            Action::Undo => editor.submit(Command::Undo {}),
-            Action::Redo => editor.submit(Command::Redo {}),
+            Action::Undo => editor.submit(Step::Undo {}),
+            Action::Redo => editor.submit(Step::Redo {}),
             Action::Use(tool, _) => {
                 self.tools.take_up(tool);
                 self.land.end_preview();

@@ -5,7 +5,7 @@ use super::actions::{Action, ENTRIES, MENUS};
 use super::leaving::Leaving;
 use super::theme;
 use super::widgets::{close_on_escape, metres, segments, text_row, tip, toggle};
-use crate::editor::{Command, Editor};
+use crate::editor::{Editor, GroundEdit};
 use crate::landform::{Filter, FilterMethod};
 use crate::terrain::Derivatives;
 use glam::{DVec2, Vec3Swizzles};
@@ -203,7 +203,7 @@ impl Interface {
                         editor.terrace = None;
                     }
                     if remove {
-                        editor.submit(Command::Filter(Filter {
+                        editor.submit(GroundEdit::Filter(Filter {
                             method: FilterMethod::Deterrace,
                             step: Some(step.clamp(1e-4, 1e5)),
                             ..Filter::default()

@@ -11,7 +11,7 @@ use super::theme;
 use super::widgets::{clicked, hint, label, text_row, toggle, wrap};
 use crate::base::files;
 use crate::base::schema::{Patch, sentence, title, word};
-use crate::editor::{Command, Editor, Export, describe};
+use crate::editor::{Editor, Export, GroundEdit, LookEdit, Opening, Output, Report, describe};
 use crate::formats::write::Format;
 use crate::formats::{EXPORT_EXTENSIONS, Engine, Import, set_files};
 use crate::landform::Generate;
@@ -19,7 +19,7 @@ use crate::project::{self, recovery::Leftover};
 use crate::terrain::Grid;
 use crate::view::{Material, Sky, Texturing};
 use imgui::{Key, StyleVar, Ui};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -41,11 +41,11 @@ pub enum Dialog {
     Open(Box<ImportDialog>),
     SaveAs(PathField),
     Export(PathField, Export),
-    Exported(Engine, Value),
+    Exported(Engine, Report),
     Screenshot(PathField, [usize; 2]),
     Image(ImageUse, Vec<PathField>),
     /// Asks before a command writes over this file.
-    Replace(PathBuf, Box<Command>),
+    Replace(PathBuf, Box<Output>),
     Recover(Vec<Leftover>),
     Shortcuts,
 }
@@ -213,7 +213,7 @@ impl Interface {
                 for (name, value) in
                     describe(results).into_iter().filter(|(name, value)| *name != "range" && value != "1, 1")
                 {
-                    label(ui, &title(name), "");
+                    label(ui, &title(&name), "");
                     ui.text(value);
                 }
                 hint(ui, engine.advice());
@@ -261,28 +261,28 @@ impl Interface {
             }
             Dialog::New(Grid { columns, rows, width, length }, generates, generate) => {
                 replace(
-                    Command::New { columns, rows, width: Some(width), length: Some(length), max_triangles: None },
+                    Opening::New { columns, rows, width: Some(width), length: Some(length), max_triangles: None },
                     editor,
                 );
                 if generates {
-                    editor.submit(Command::Generate(generate));
+                    editor.submit(GroundEdit::Generate(generate));
                 }
                 return;
             }
-            Dialog::Open(import) => return replace(Command::Open(import.import()), editor),
+            Dialog::Open(import) => return replace(Opening::Open(import.import()), editor),
             Dialog::SaveAs(path) => (
                 Some(path.path()).filter(|path| editor.project_path() != Some(path)),
-                Command::Save { path: path.path() },
+                Output::Save { path: path.path() },
             ),
             Dialog::Export(path, export) => {
                 let export = Export { path: path.path(), ..export };
                 let again = self.exports.iter().any(|last| last.path == export.path && last.map == export.map);
                 let first = set_files(&export.path).into_iter().min();
                 self.tried_export = Some(export.clone());
-                (first.filter(|_| !again), Command::Export(export))
+                (first.filter(|_| !again), Output::Export(export))
             }
             Dialog::Screenshot(path, size) => {
-                (Some(path.path()), Command::Render { path: Some(path.path()), size: Some(size), frames: Some(0) })
+                (Some(path.path()), Output::Render { path: Some(path.path()), size: Some(size), frames: Some(0) })
             }
             Dialog::Replace(_, command) => (None, *command),
             Dialog::Exported(_, results) => {
@@ -320,12 +320,14 @@ impl Interface {
         let image = images[0].clone();
         editor.submit(match purpose {
             ImageUse::Stamp => return self.preferences.brush.stroke.stamp = image,
-            ImageUse::Drape => Command::Texturing(Patch::of(&Texturing { drape: Some(image), ..Texturing::default() })),
-            ImageUse::Texture(name) => {
-                Command::Material(Patch::of(&Material { name, texture: image, ..Material::default() }))
+            ImageUse::Drape => {
+                LookEdit::Texturing(Patch::of(&Texturing { drape: Some(image), ..Texturing::default() }))
             }
-            ImageUse::Weights(material) => Command::ImportWeights { material, path: image.into() },
-            ImageUse::Sky(_) => Command::Sky(Patch::of(&Sky { images, ..Sky::default() })),
+            ImageUse::Texture(name) => {
+                LookEdit::Material(Patch::of(&Material { name, texture: image, ..Material::default() }))
+            }
+            ImageUse::Weights(material) => LookEdit::ImportWeights { material, path: image.into() },
+            ImageUse::Sky(_) => LookEdit::Sky(Patch::of(&Sky { images, ..Sky::default() })),
         });
     }
 }

@@ -24,11 +24,12 @@ impl<'a> Form<'a> {
         let (shape, mut value) = (schema::of::<T>(), serde_json::to_value(settings).ok()?);
         let _id = self.ui.push_id(T::schema_name());
         let fields = value.as_object_mut()?;
-        let kind = fields.values().next().cloned().unwrap_or_default();
+        let before = fields.clone();
         let mut changed = false;
         for (name, field) in fields {
+            let applies = schema::applies(name, &before, shape);
             let shape = &shape["properties"][name];
-            if shape["x-hidden"] != true && shape["x-for"].as_array().is_none_or(|kinds| kinds.contains(&kind)) {
+            if applies && shape["x-hidden"] != true {
                 let _id = self.ui.push_id(name);
                 label(
                     self.ui,

@@ -3,7 +3,7 @@
 use super::form::Form;
 use super::path_field::PathField;
 use super::widgets::{hint, label, segments, takes_a_fraction, toggle};
-use crate::editor::{Command, Editor, Waker};
+use crate::editor::{Command, Editor, GridEdit, GroundEdit, Waker};
 use crate::landform::{Axis, Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, MaskSource, Resize, Rotate};
 use crate::terrain::Grid;
 use imgui::Ui;
@@ -55,11 +55,11 @@ pub fn grid_fields(ui: &Ui, grid: &mut Grid) {
 impl Land {
     fn command(&self) -> Command {
         match self.page {
-            0 => Command::Generate(self.generate.clone()),
-            1 => Command::Erode(self.erode.clone()),
-            2 => Command::Filter(self.filter.clone()),
-            3 => Command::Mask(self.mask.clone()),
-            _ => Command::Crop(self.crop.clone()),
+            0 => GroundEdit::Generate(self.generate.clone()).into(),
+            1 => GroundEdit::Erode(self.erode.clone()).into(),
+            2 => GroundEdit::Filter(self.filter.clone()).into(),
+            3 => GroundEdit::Mask(self.mask.clone()).into(),
+            _ => GridEdit::Crop(self.crop.clone()).into(),
         }
     }
 
@@ -102,7 +102,7 @@ impl Land {
         self.mask.path = Some(self.mask_file.path()).filter(|path| self.mask.by == MaskSource::File && path.is_file());
         self.buttons(ui, editor);
         if self.page == 1 && ui.button("Refresh the flow map") {
-            editor.submit(Command::RefreshFlow {});
+            editor.submit(GroundEdit::RefreshFlow {});
         }
     }
 
@@ -136,7 +136,7 @@ impl Land {
         let typed = &mut self.grids.get_or_insert([grid; 2])[1];
         grid_fields(ui, typed);
         if ui.button("Resample") {
-            editor.submit(Command::Resize(Resize {
+            editor.submit(GridEdit::Resize(Resize {
                 columns: Some(typed.columns),
                 rows: Some(typed.rows),
                 width: Some(typed.width),
@@ -144,9 +144,9 @@ impl Land {
             }));
         }
         let turns = [
-            ("Flip x", Command::Flip(Flip { axis: Axis::X })),
-            ("Flip z", Command::Flip(Flip { axis: Axis::Z })),
-            ("Turn 90°", Command::Rotate(Rotate::default())),
+            ("Flip x", GridEdit::Flip(Flip { axis: Axis::X })),
+            ("Flip z", GridEdit::Flip(Flip { axis: Axis::Z })),
+            ("Turn 90°", GridEdit::Rotate(Rotate::default())),
         ];
         for (name, command) in turns {
             ui.same_line();
@@ -161,7 +161,7 @@ impl Land {
         if ui.collapsing_header("Extend", imgui::TreeNodeFlags::empty()) {
             form.edit(&mut self.extend);
             if ui.button("Add the ground") {
-                editor.submit(Command::Extend(self.extend.clone()));
+                editor.submit(GridEdit::Extend(self.extend.clone()));
             }
         }
     }

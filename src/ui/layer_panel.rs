@@ -6,7 +6,7 @@ use super::theme::{ACCENT, DIM, icon};
 use super::tools::Tool;
 use super::widgets::{clicked, hint, icon_button, text_row};
 use crate::base::{memory, schema::Patch};
-use crate::editor::{Command, Editor, unused_name};
+use crate::editor::{Editor, LayerEdit, Step, unused_name};
 use crate::terrain::{Layer, LayerSettings};
 use imgui::Ui;
 
@@ -24,14 +24,14 @@ impl Interface {
             (
                 icon::ADD,
                 "Add a layer",
-                Some(Command::AddLayer { name: unused_name("Layer", |name| terrain.layer_index(name).is_ok()) }),
+                Some(LayerEdit::AddLayer { name: unused_name("Layer", |name| terrain.layer_index(name).is_ok()) }),
             ),
-            (icon::CLONE, "Duplicate", Some(Command::DuplicateLayer { name: name() })),
+            (icon::CLONE, "Duplicate", Some(LayerEdit::DuplicateLayer { name: name() })),
             (icon::RENAME, "Rename", None),
-            (icon::UP, "Move up", Some(Command::MoveLayer { name: name(), to: (index + 1).min(layers.len() - 1) })),
-            (icon::DOWN, "Move down", Some(Command::MoveLayer { name: name(), to: index.saturating_sub(1) })),
-            (icon::MERGE, "Merge into the layer below", Some(Command::MergeLayer { name: name() })),
-            (icon::REMOVE, "Remove", Some(Command::RemoveLayer { name: name() })),
+            (icon::UP, "Move up", Some(LayerEdit::MoveLayer { name: name(), to: (index + 1).min(layers.len() - 1) })),
+            (icon::DOWN, "Move down", Some(LayerEdit::MoveLayer { name: name(), to: index.saturating_sub(1) })),
+            (icon::MERGE, "Merge into the layer below", Some(LayerEdit::MergeLayer { name: name() })),
+            (icon::REMOVE, "Remove", Some(LayerEdit::RemoveLayer { name: name() })),
         ];
         for (icon, about, command) in buttons {
             ui.same_line_with_spacing(0.0, if icon == icon::ADD { 8.0 } else { 2.0 });
@@ -44,7 +44,7 @@ impl Interface {
         let settings = &layers[index].settings;
         self.held = Form::new(ui, editor)
             .show(settings)
-            .map(|new| Command::SetLayer(Patch::between(settings, &new)))
+            .map(|new| LayerEdit::SetLayer(Patch::between(settings, &new)).into())
             .or(self.held.take());
         ui.child_window("layers").build(|| {
             for (own, layer) in layers.iter().enumerate().rev() {
@@ -74,7 +74,7 @@ impl Interface {
                 ui.push_style_color(imgui::StyleColor::Text, if *locked || !visible { ACCENT } else { DIM }),
             );
             if icon_button(ui, icon, about) {
-                editor.submit(Command::SetLayer(Patch::between(old, &new)));
+                editor.submit(LayerEdit::SetLayer(Patch::between(old, &new)));
             }
             ui.same_line_with_spacing(0.0, 2.0);
         }
@@ -90,12 +90,12 @@ impl Interface {
                 if self.tools.road.as_ref() == Some(&name) {
                     self.tools.road = Some(to.clone());
                 }
-                editor.submit(Command::RenameLayer { name, to });
+                editor.submit(LayerEdit::RenameLayer { name, to });
             }
         } else if text_row(ui, 0, name, chosen) {
             match &layer.road {
                 Some((road, _)) => self.tools.take_up(Tool::Road(road.kind)),
-                None => editor.submit(Command::SelectLayer { name: name.clone() }),
+                None => editor.submit(Step::SelectLayer { name: name.clone() }),
             }
             self.tools.road = layer.road.as_ref().map(|_| name.clone());
         }
@@ -113,7 +113,7 @@ pub fn history(ui: &Ui, editor: &mut Editor) {
     };
     if let Some(wanted) = clicked(visible, row) {
         for _ in 0..wanted.abs_diff(done) {
-            editor.submit(if wanted < done { Command::Undo {} } else { Command::Redo {} });
+            editor.submit(if wanted < done { Step::Undo {} } else { Step::Redo {} });
         }
     }
 }

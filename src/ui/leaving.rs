@@ -2,7 +2,7 @@
 
 use super::Interface;
 use super::dialogs::Dialog;
-use crate::editor::{Command, Editor};
+use crate::editor::{Editor, Opening, Output};
 use crate::formats::Import;
 use crate::project;
 
@@ -17,7 +17,7 @@ pub enum Leaving {
 }
 
 /// Gives up the present work, and any job on it, for what `command` opens.
-pub fn replace(command: Command, editor: &mut Editor) {
+pub fn replace(command: Opening, editor: &mut Editor) {
     editor.stop_job();
     editor.submit(command);
 }
@@ -39,15 +39,15 @@ impl Interface {
         match leaving {
             Leaving::Quit => self.quit = true,
             Leaving::New => self.dialog = Some(Dialog::new_terrain()),
-            Leaving::Open(Some(import)) if project::is_named(&import.path) => replace(Command::Open(import), editor),
+            Leaving::Open(Some(import)) if project::is_named(&import.path) => replace(Opening::Open(import), editor),
             Leaving::Open(import) => self.dialog = Some(Dialog::open(import.unwrap_or_default())),
-            Leaving::Reopen(import) => replace(Command::Open(import), editor),
+            Leaving::Reopen(import) => replace(Opening::Open(import), editor),
         }
     }
 
     pub(super) fn save(&mut self, ask: bool, editor: &mut Editor) {
         match editor.project_path().filter(|_| !ask) {
-            Some(path) => editor.submit(Command::Save { path: path.into() }),
+            Some(path) => editor.submit(Output::Save { path: path.into() }),
             None => self.dialog = Some(Dialog::save_as(editor)),
         }
     }

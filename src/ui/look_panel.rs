@@ -6,7 +6,7 @@ use super::form::Form;
 use super::theme::icon;
 use super::widgets::{icon_button, label, name_combo, segments, takes_a_fraction};
 use crate::base::schema::{self, Described, Patch, title};
-use crate::editor::{Command, Editor, unused_name};
+use crate::editor::{Editor, LookEdit, Viewing, unused_name};
 
 use crate::view::{BUILT_IN_TEXTURES, CameraMode, Light, Material, Preset, Sky, Texturing};
 use imgui::{TreeNodeFlags, Ui};
@@ -33,9 +33,9 @@ fn list(ui: &Ui, names: &[&str], chosen: &mut usize) -> (bool, bool) {
 
 impl Interface {
     /// Shows settings of the document. A change is previewed while its widget is held, and is then one undo step.
-    fn hold<T: Described>(&mut self, form: &Form, stored: &T, shown: Option<&T>, command: fn(Patch<T>) -> Command) {
+    fn hold<T: Described>(&mut self, form: &Form, stored: &T, shown: Option<&T>, command: fn(Patch<T>) -> LookEdit) {
         if let Some(new) = form.show(shown.filter(|_| self.held.is_some()).unwrap_or(stored)) {
-            self.held = Some(command(Patch::between(stored, &new)));
+            self.held = Some(command(Patch::between(stored, &new)).into());
         }
     }
 
@@ -44,16 +44,16 @@ impl Interface {
         let (presets, mut picked): (Vec<String>, _) =
             (Preset::ALL.iter().map(|preset| title(&schema::word(preset))).collect(), usize::MAX);
         if segments(ui, &presets.iter().map(String::as_str).collect::<Vec<_>>(), &mut picked) {
-            editor.submit(Command::Preset { name: Preset::ALL[picked] });
+            editor.submit(LookEdit::Preset { name: Preset::ALL[picked] });
         }
         if section(ui, "All materials", false) {
-            self.hold(&form, &look.texturing, Some(&shown.texturing), Command::Texturing);
+            self.hold(&form, &look.texturing, Some(&shown.texturing), LookEdit::Texturing);
             if ui.button("Fit the bands") {
-                editor.submit(Command::FitBands {});
+                editor.submit(LookEdit::FitBands {});
             }
             ui.same_line();
             match look.texturing.drape {
-                Some(_) if ui.button("Remove the drape") => editor.submit(Command::Texturing(Patch::between(
+                Some(_) if ui.button("Remove the drape") => editor.submit(LookEdit::Texturing(Patch::between(
                     &look.texturing,
                     &Texturing { drape: None, ..look.texturing.clone() },
                 ))),
@@ -69,22 +69,22 @@ impl Interface {
             } else {
                 "dirt".into()
             };
-            editor.submit(Command::Material(Patch::of(&Material { name, ..Material::default() })));
+            editor.submit(LookEdit::Material(Patch::of(&Material { name, ..Material::default() })));
         }
         let Some(material) = look.materials.get(self.chosen[0]) else { return };
         label(ui, "Texture", "");
         match name_combo(ui, "texture", &material.texture, &[&BUILT_IN_TEXTURES[..], &["From a file…"]].concat())
             .map(|index| BUILT_IN_TEXTURES.get(index))
         {
-            Some(Some(name)) => editor.submit(Command::Material(Patch::between(
+            Some(Some(name)) => editor.submit(LookEdit::Material(Patch::between(
                 material,
                 &Material { texture: (*name).into(), ..material.clone() },
             ))),
             Some(None) => self.dialog = Some(Dialog::image(ImageUse::Texture(material.name.clone()))),
-            None if remove => editor.submit(Command::RemoveMaterial { name: material.name.clone() }),
+            None if remove => editor.submit(LookEdit::RemoveMaterial { name: material.name.clone() }),
             None => {}
         }
-        self.hold(&form, material, shown.materials.get(self.chosen[0]), Command::Material);
+        self.hold(&form, material, shown.materials.get(self.chosen[0]), LookEdit::Material);
         if ui.button("Import a weight map…") {
             self.dialog = Some(Dialog::image(ImageUse::Weights(material.name.clone())));
         }
@@ -93,16 +93,16 @@ impl Interface {
     pub(super) fn light_panel(&mut self, ui: &Ui, editor: &mut Editor) {
         let (form, look, shown) = (Form::new(ui, editor), editor.document().look.clone(), editor.shown().look.clone());
         if section(ui, "Sun", true) {
-            self.hold(&form, &look.sun, Some(&shown.sun), Command::Sun);
+            self.hold(&form, &look.sun, Some(&shown.sun), LookEdit::Sun);
         }
         if section(ui, "Ambient light", false) {
-            self.hold(&form, &look.ambient, Some(&shown.ambient), Command::Ambient);
+            self.hold(&form, &look.ambient, Some(&shown.ambient), LookEdit::Ambient);
         }
         if section(ui, "Material", false) {
-            self.hold(&form, &look.surface, Some(&shown.surface), Command::Surface);
+            self.hold(&form, &look.surface, Some(&shown.surface), LookEdit::Surface);
         }
         if section(ui, "Sky", false) {
-            self.hold(&form, &look.sky, Some(&shown.sky), Command::Sky);
+            self.hold(&form, &look.sky, Some(&shown.sky), LookEdit::Sky);
             for (name, count) in [("Panorama…", 1), ("Six faces…", 6)] {
                 if ui.button(name) {
                     self.dialog = Some(Dialog::image(ImageUse::Sky(count)));
@@ -110,11 +110,12 @@ impl Interface {
                 ui.same_line();
             }
             if ui.button("Follow the sun") {
-                editor.submit(Command::Sky(Patch::between(&look.sky, &Sky { images: Vec::new(), ..look.sky.clone() })));
+                editor
+                    .submit(LookEdit::Sky(Patch::between(&look.sky, &Sky { images: Vec::new(), ..look.sky.clone() })));
             }
         }
         if section(ui, "Water", false) {
-            self.hold(&form, &look.water, Some(&shown.water), Command::Water);
+            self.hold(&form, &look.water, Some(&shown.water), LookEdit::Water);
         }
         if section(ui, "Other lights", true) {
             let names: Vec<&str> = look.lights.iter().map(|light| light.name.as_str()).collect();
@@ -125,11 +126,11 @@ impl Interface {
                     position: [0.0, form.heights[1].min(1e8) + 50.0, 0.0],
                     ..Light::default()
                 };
-                editor.submit(Command::Light(Patch::of(&light)));
+                editor.submit(LookEdit::Light(Patch::of(&light)));
             }
             match look.lights.get(self.chosen[1]) {
-                Some(light) if remove => editor.submit(Command::RemoveLight { name: light.name.clone() }),
-                Some(light) => self.hold(&form, light, shown.lights.get(self.chosen[1]), Command::Light),
+                Some(light) if remove => editor.submit(LookEdit::RemoveLight { name: light.name.clone() }),
+                Some(light) => self.hold(&form, light, shown.lights.get(self.chosen[1]), LookEdit::Light),
                 None => {}
             }
         }
@@ -148,7 +149,7 @@ impl Interface {
         takes_a_fraction(ui);
         let view = editor.view_state.view.clone();
         if let Some(new) = Form::new(ui, editor).show(&view) {
-            editor.submit(Command::View(Patch::between(&view, &new)));
+            editor.submit(Viewing::View(Patch::between(&view, &new)));
         }
     }
 }

@@ -28,7 +28,7 @@ pub use profiler::Instruments;
 pub use theme::{load_fonts, prepare};
 pub use widgets::is_typing_a_fraction;
 
-use crate::editor::{Command, Editor, Event, Export, Waker};
+use crate::editor::{Command, Edit, Editor, Event, Export, LookEdit, Opening, Output, Report, Waker};
 use crate::formats::Import;
 use crate::project::recovery::Leftover;
 use crate::terrain::Ray;
@@ -180,7 +180,7 @@ impl Interface {
                     self.after_writing = None;
                     self.tell(text, true);
                 }
-                Event::Done(command, results) => self.done(*command, results, editor),
+                Event::Done(command, report) => self.done(*command, report, editor),
             }
         }
         // Edits made while a save ran are not in it, so this asks again if there are any.
@@ -194,33 +194,35 @@ impl Interface {
         any
     }
 
-    fn done(&mut self, command: Command, results: serde_json::Value, editor: &mut Editor) {
+    fn done(&mut self, command: Command, report: Report, editor: &mut Editor) {
         match command {
-            Command::Save { path } => {
+            Command::Output(Output::Save { path }) => {
                 self.preferences.remember(&Import::of(&path));
                 self.tell(format!("saved {}", path.display()), false);
             }
-            Command::Open(import) => {
+            Command::Opening(Opening::Open(import)) => {
                 self.preferences.remember(&import);
                 self.forget_terrain();
             }
-            Command::New { .. } | Command::Sample {} => self.forget_terrain(),
-            Command::Light(patch) => {
+            Command::Opening(_) => self.forget_terrain(),
+            Command::Edit(Edit::Look(LookEdit::Light(patch))) => {
                 let lights = &editor.document().look.lights;
                 self.chosen[1] =
                     lights.iter().position(|light| patch.name().is_ok_and(|name| name == light.name)).unwrap_or(0);
             }
-            Command::Export(export) => {
+            Command::Output(Output::Export(export)) => {
                 self.tell(format!("exported {}", export.path.display()), false);
                 if let Some(engine) = export.engine.filter(|_| export.map.is_none() && self.dialog.is_none()) {
                     // The numbers must be read first, so whatever waited for the export is called off.
-                    (self.dialog, self.after_writing) = (Some(Dialog::Exported(engine, results)), None);
+                    (self.dialog, self.after_writing) = (Some(Dialog::Exported(engine, report)), None);
                 }
                 self.preferences.remember_export(editor.project_path(), &export);
                 self.exports.retain(|earlier| !earlier.writes_the_files_of(&export));
                 self.exports.push(export);
             }
-            Command::Render { path: Some(path), .. } => self.tell(format!("saved {}", path.display()), false),
+            Command::Output(Output::Render { path: Some(path), .. }) => {
+                self.tell(format!("saved {}", path.display()), false)
+            }
             _ => {}
         }
     }

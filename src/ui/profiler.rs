@@ -6,7 +6,7 @@ use super::widgets::{label, name_combo};
 use crate::base::memory::describe;
 use crate::base::schema::{Patch, word};
 use crate::base::{median, percentile};
-use crate::editor::{Command, Editor};
+use crate::editor::{Editor, Viewing};
 use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
 use crate::render::{FrameReport, Rebuild, Sent};
 use crate::view::{DebugView, Quality};
@@ -181,6 +181,6 @@ fn switches(ui: &Ui, instruments: &mut Instruments, editor: &mut Editor) {
     ui.checkbox("Upload everything each frame", &mut view.upload_all);
     ui.checkbox("Draw without rest", &mut instruments.continuous);
     if view != editor.view_state.view {
-        editor.submit(Command::View(Patch::between(&editor.view_state.view, &view)));
+        editor.submit(Viewing::View(Patch::between(&editor.view_state.view, &view)));
     }
 }

@@ -3,7 +3,7 @@
 use super::Pointer;
 use super::tools::{Drag, Tools, point};
 use crate::base::schema::{Patch, title, word};
-use crate::editor::{Command, Editor, unused_name};
+use crate::editor::{Editor, LayerEdit, unused_name};
 use crate::project::Document;
 use crate::terrain::{Road, RoadKind};
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -33,8 +33,8 @@ impl Tools {
         (self.road, self.first_point) = (Some(road.name.clone()), None);
         road.points.remove(index);
         editor.submit(match road.points.len() {
-            ..2 => Command::RemoveLayer { name: road.name },
-            _ => Command::Road(Patch::of(&road)),
+            ..2 => LayerEdit::RemoveLayer { name: road.name },
+            _ => LayerEdit::Road(Patch::of(&road)),
         });
     }
 

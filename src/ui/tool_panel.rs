@@ -7,7 +7,7 @@ use super::theme::{ACCENT, icon};
 use super::tools::{self, Tool};
 use super::widgets::{hint, icon_button, label, metres, name_combo, takes_a_fraction, text_row};
 use crate::base::schema::{self, Patch, title};
-use crate::editor::{Command, Editor, unused_name};
+use crate::editor::{Editor, GroundEdit, LayerEdit, unused_name};
 use crate::landform::{MaskRule, MaskSource};
 use crate::sculpt::{BUILT_IN_STAMPS, Brush, Stroke};
 use crate::terrain::Road;
@@ -113,7 +113,7 @@ impl Interface {
                 [("Invert the mask", MaskSource::Current, true), ("Clear it", MaskSource::None, false)]
             {
                 if ui.button(name) {
-                    editor.submit(Command::Mask(MaskRule { by, invert, ..MaskRule::default() }));
+                    editor.submit(GroundEdit::Mask(MaskRule { by, invert, ..MaskRule::default() }));
                 }
                 ui.same_line();
             }
@@ -152,6 +152,6 @@ impl Interface {
         if let Some(index) = name_combo(ui, "material", road.material.as_deref().unwrap_or("None"), &names) {
             changed = Some(Road { material: (index > 0).then(|| names[index].into()), ..road.clone() });
         }
-        self.held = changed.map(|changed| Command::Road(Patch::between(&road, &changed))).or(self.held.take());
+        self.held = changed.map(|changed| LayerEdit::Road(Patch::between(&road, &changed)).into()).or(self.held.take());
     }
 }

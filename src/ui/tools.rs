@@ -2,7 +2,7 @@
 
 use super::{Pointer, Preferences};
 use crate::base::schema::Patch;
-use crate::editor::{Command, Editor, unused_name};
+use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit, unused_name};
 use crate::sculpt::{Brush, Falloff, Stroke};
 use crate::terrain::{Bounds, Road, RoadKind};
 use crate::view::Light;
@@ -98,7 +98,7 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
 fn place_light(ground: DVec3, editor: &mut Editor) {
     let (document, lights) = (editor.document(), &editor.document().look.lights);
     let reach = rounded(document.terrain.grid().extent().max_element() / 6.0);
-    editor.submit(Command::Light(Patch::of(&Light {
+    editor.submit(LookEdit::Light(Patch::of(&Light {
         name: unused_name("Light", |name| lights.iter().any(|light| light.name == name)),
         position: (ground + DVec3::Y * reach / 8.0).to_array().map(rounded),
         range: 2.0 * reach,
@@ -148,18 +148,22 @@ impl Tools {
         hovering: bool,
     ) -> Option<Command> {
         match (&self.drag, self.tool) {
-            (Some(Drag::Point { road, .. }), _) => Some(Command::Road(Patch::of(road))),
-            (Some(Drag::Line), Tool::Brush(brush)) => {
-                Some(Command::Stroke(stroke(brush, editor, preferences, self.line?.map(|end| point(end, None)).into())))
-            }
+            (Some(Drag::Point { road, .. }), _) => Some(LayerEdit::Road(Patch::of(road)).into()),
+            (Some(Drag::Line), Tool::Brush(brush)) => Some(
+                GroundEdit::Stroke(stroke(brush, editor, preferences, self.line?.map(|end| point(end, None)).into()))
+                    .into(),
+            ),
             (None, Tool::Brush(Brush::Stamp))
                 if hovering && !preferences.brush.stamp_paints && !pointer.modifiers.shift =>
             {
                 let placed = stroke(Brush::Stamp, editor, preferences, vec![point(pointer.hit(editor)?, None)]);
-                Some(Command::Stroke(Stroke {
-                    strength: if pointer.modifiers.ctrl { -placed.strength } else { placed.strength },
-                    ..placed
-                }))
+                Some(
+                    GroundEdit::Stroke(Stroke {
+                        strength: if pointer.modifiers.ctrl { -placed.strength } else { placed.strength },
+                        ..placed
+                    })
+                    .into(),
+                )
             }
             _ => None,
         }

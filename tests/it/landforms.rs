@@ -217,8 +217,8 @@ fn the_grid_is_turned_mirrored_cropped_and_extended() {
         ("crop", serde_json::json!({ "west": 0 }), 2, &[2, 3, 5, 6]),
         ("extend", serde_json::json!({ "west": 1, "south": 1 }), 4, &[1, 1, 2, 3, 4, 4, 5, 6, 4, 4, 5, 6]),
     ] {
-        let mut line = serde_json::json!({ "op": op });
-        orogen::editor::merge(&mut line, fields);
+        let mut line = fields;
+        line["op"] = op.into();
         rig.attempt(&line).unwrap();
         assert_eq!(
             (rig.grid().columns, rig.heights().values),

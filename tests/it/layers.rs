@@ -3,7 +3,7 @@
 use crate::allocations::allocated_by;
 use crate::rig::{Rig, all_near, near};
 use crate::{refuse, run};
-use orogen::editor::{Command, Event};
+use orogen::editor::{Command, Event, GroundEdit, Opening, Output};
 use orogen::terrain::{Grid, TILE_BYTES};
 use std::sync::{Arc, mpsc};
 
@@ -96,8 +96,8 @@ fn a_save_that_is_asked_for_during_a_job_follows_it() {
     let (mut rig, mut reader, (sender, woken)) = (Rig::rough(100, 100), Rig::new(), mpsc::channel());
     rig.editor.work_in_background(Arc::new(move || sender.send(()).unwrap_or_default()));
     let before = rig.state();
-    rig.editor.submit(Command::Erode(Default::default()));
-    rig.editor.submit(Command::Save { path: rig.path("a.orogen") });
+    rig.editor.submit(GroundEdit::Erode(Default::default()));
+    rig.editor.submit(Output::Save { path: rig.path("a.orogen") });
     assert!(rig.editor.is_editing());
     while rig.editor.is_writing() {
         woken.recv().unwrap();
@@ -107,8 +107,8 @@ fn a_save_that_is_asked_for_during_a_job_follows_it() {
     assert!(reader.state() == rig.state() && rig.state() != before && !rig.editor.is_modified());
 
     let (saved, other) = (std::fs::read(rig.path("a.orogen")).unwrap(), rig.write("other.r8", &[0, 1, 2, 3]));
-    rig.editor.submit(Command::Open(orogen::formats::Import::of(other)));
-    rig.editor.submit(Command::Save { path: rig.path("a.orogen") });
+    rig.editor.submit(Opening::Open(orogen::formats::Import::of(other)));
+    rig.editor.submit(Output::Save { path: rig.path("a.orogen") });
     while rig.editor.job().is_some() {
         woken.recv().unwrap();
         rig.editor.poll();

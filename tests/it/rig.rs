@@ -76,7 +76,7 @@ impl Rig {
         let result = script::parse(&line.to_string()).and_then(|lines| self.editor.apply(&lines[0].1, &progress));
         self.notes = progress.take_notes().join("\n");
         assert_eq!(validation_messages(), 0, "the validation layer spoke");
-        result.map_err(|error| format!("{error:#}"))
+        result.map(|report| json!(report)).map_err(|error| format!("{error:#}"))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -207,4 +207,9 @@ pub fn soak() -> usize {
 /// Sends what Ctrl+C does.
 pub fn interrupt(child: &std::process::Child) {
     assert!(Command::new("bash").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+}
+
+/// Adds the fields of one JSON object to another.
+pub fn merge(line: &mut Value, more: Value) {
+    line.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
 }

@@ -156,7 +156,7 @@ fn a_live_stroke_equals_its_script_for_every_brush() {
             live.editor.apply_stroke();
         }
         live.editor.end_stroke();
-        orogen::editor::merge(
+        crate::rig::merge(
             &mut line,
             json!({ "op": "stroke", "points": [[-60, -40], [-20, 0], [40, 10]], "holds": [[1, 2], [2, 2]] }),
         );
@@ -216,7 +216,7 @@ fn shaping_brushes_reach_their_goals() {
     let mut after = |fields: serde_json::Value, probes: &[(f64, f64, f64)]| {
         let mut line =
             json!({ "op": "stroke", "radius": 20, "strength": 1, "falloff": "constant", "points": [[0, 0]] });
-        orogen::editor::merge(&mut line, fields);
+        crate::rig::merge(&mut line, fields);
         rig.attempt(&line).unwrap();
         probes.iter().for_each(|&(x, z, wanted)| near(rig.height(x, z), wanted, 1e-3));
         run!(rig, "undo");

@@ -1,0 +1,189 @@
+//! The commands, in groups by what they do. Each variant is one line of a script.
+
+use crate::base::schema::Patch;
+use crate::editor::Export;
+use crate::formats::Import;
+use crate::landform::{Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Resize, Rotate};
+use crate::sculpt::Stroke;
+use crate::terrain::{LayerSettings, Road};
+use crate::view::{Ambient, CameraMode, Fault, Light, Material, Preset, Sky, Sun, Surface, Texturing, View, Water};
+use std::path::PathBuf;
+
+macro_rules! groups {
+    ($($group:item)*) => {$(
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(tag = "op", rename_all = "kebab-case", deny_unknown_fields)]
+        $group
+    )*};
+}
+
+groups! {
+    /// Replaces the work.
+    pub enum Opening {
+        /// Starts a flat terrain. Cells are 1 m unless `width` and `length` say otherwise.
+        New {
+            columns: usize,
+            rows: usize,
+            width: Option<f64>,
+            length: Option<f64>,
+            max_triangles: Option<u64>,
+        },
+        Open(Import),
+        /// Opens the sample landscape.
+        Sample {},
+    }
+
+    /// Writes out a snapshot, and changes nothing.
+    pub enum Output {
+        /// Saves a project.
+        Save {
+            path: PathBuf,
+        },
+        Export(Export),
+        /// Draws until the view is complete, then draws and times `frames` more.
+        Render {
+            path: Option<PathBuf>,
+            #[schemars(inner(range(min = 1, max = 32_768)))]
+            size: Option<[usize; 2]>,
+            #[schemars(range(min = 0, max = 1_000_000))]
+            frames: Option<usize>,
+        },
+    }
+
+    /// Reports, and changes nothing.
+    pub enum Query {
+        /// Reports the grid and the range of heights.
+        Info {},
+        /// Reports the height at `[x, z]`.
+        Height {
+            at: [f64; 2],
+        },
+        /// Reports where a ray meets the terrain.
+        Pick {
+            origin: [f64; 3],
+            direction: [f64; 3],
+        },
+    }
+
+    /// Decides what later edits work on, and is no undo step itself.
+    pub enum Step {
+        /// Takes back the last edit.
+        Undo {},
+        /// Makes the last undone edit again.
+        Redo {},
+        /// Sets how much memory undo may use. The latest step is always kept.
+        History {
+            #[schemars(range(min = 0, max = 1e9))]
+            megabytes: f64,
+        },
+        /// Makes a layer the one that edits go to.
+        SelectLayer {
+            name: String,
+        },
+    }
+
+    /// Changes heights, or a channel over them.
+    pub enum GroundEdit {
+        Stroke(Stroke),
+        Generate(Generate),
+        Erode(Erode),
+        Filter(Filter),
+        Mask(MaskRule),
+        /// Works out the flow map anew from the present heights.
+        RefreshFlow {},
+    }
+
+    /// Changes the grid.
+    pub enum GridEdit {
+        Resize(Resize),
+        Crop(Crop),
+        Extend(Extend),
+        Flip(Flip),
+        Rotate(Rotate),
+    }
+
+    /// Changes the stack of layers.
+    pub enum LayerEdit {
+        /// Adds a road or a river, or changes the one of this name. What is left out stays.
+        Road(Patch<Road>),
+        /// Adds an empty layer above the active one, and makes it active.
+        AddLayer {
+            #[schemars(length(min = 1, max = 200))]
+            name: String,
+        },
+        /// Changes a layer. What is left out stays.
+        SetLayer(Patch<LayerSettings>),
+        /// Gives a layer another name.
+        RenameLayer {
+            name: String,
+            #[schemars(length(min = 1, max = 200))]
+            to: String,
+        },
+        /// Moves a layer to a place in the stack, counted from 0 at the bottom.
+        MoveLayer {
+            name: String,
+            to: usize,
+        },
+        /// Copies a layer, and makes the copy active.
+        DuplicateLayer {
+            name: String,
+        },
+        /// Merges a layer into the one below it.
+        MergeLayer {
+            name: String,
+        },
+        /// Removes a layer, a road or a river.
+        RemoveLayer {
+            name: String,
+        },
+    }
+
+    /// Changes the terrain's appearance.
+    pub enum LookEdit {
+        Sun(Patch<Sun>),
+        Ambient(Patch<Ambient>),
+        Surface(Patch<Surface>),
+        Light(Patch<Light>),
+        /// Removes a light.
+        RemoveLight {
+            name: String,
+        },
+        Sky(Patch<Sky>),
+        Water(Patch<Water>),
+        Material(Patch<Material>),
+        /// Removes a material and its paint.
+        RemoveMaterial {
+            name: String,
+        },
+        Texturing(Patch<Texturing>),
+        /// Fits the height bands to the terrain.
+        FitBands {},
+        /// Replaces the materials with a ready-made set. Painted materials that the set lacks are kept.
+        Preset {
+            name: Preset,
+        },
+        /// Paints a material from a grey image.
+        ImportWeights {
+            material: String,
+            path: PathBuf,
+        },
+    }
+
+    /// Changes how the terrain is seen.
+    pub enum Viewing {
+        /// Places the camera. With no `eye` and no `target` it frames the terrain.
+        Camera {
+            eye: Option<[f64; 3]>,
+            target: Option<[f64; 3]>,
+            mode: Option<CameraMode>,
+            /// The vertical field of view, in degrees.
+            #[schemars(range(min = 1, max = 170))]
+            fov: Option<f64>,
+        },
+        View(Patch<View>),
+        /// Makes the next frame meet a fault.
+        Fault {
+            kind: Fault,
+        },
+    }
+}

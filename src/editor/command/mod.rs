@@ -1,0 +1,83 @@
+//! Everything that can be asked of the editor. Panels, keys, the command line and scripts all build these.
+
+mod groups;
+mod label;
+mod line;
+
+pub use groups::{GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Query, Step, Viewing};
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Command {
+    Opening(Opening),
+    Output(Output),
+    Query(Query),
+    Step(Step),
+    Edit(Edit),
+    Viewing(Viewing),
+}
+
+/// One undo step.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Edit {
+    Ground(GroundEdit),
+    Grid(GridEdit),
+    Layer(LayerEdit),
+    Look(LookEdit),
+}
+
+impl Command {
+    /// Whether it reads a file or works through the whole terrain, so that a window must not wait for it.
+    pub fn is_long(&self) -> bool {
+        match self {
+            Self::Opening(opening) => matches!(opening, Opening::Open(_)),
+            Self::Output(_) => true,
+            Self::Query(_) | Self::Step(_) | Self::Viewing(_) => false,
+            Self::Edit(Edit::Ground(edit)) => !matches!(edit, GroundEdit::Stroke(_)),
+            Self::Edit(Edit::Grid(_)) => true,
+            Self::Edit(Edit::Layer(edit)) => edit.is_long(),
+            Self::Edit(Edit::Look(edit)) => edit.reads_a_file(),
+        }
+    }
+
+    /// Whether it changes the work, and so belongs in a recording.
+    pub fn changes_work(&self) -> bool {
+        match self {
+            Self::Opening(_) | Self::Step(_) | Self::Edit(_) => true,
+            Self::Output(_) | Self::Query(_) | Self::Viewing(_) => false,
+        }
+    }
+
+    pub fn is_output(&self) -> bool {
+        matches!(self, Self::Output(_))
+    }
+}
+
+impl LayerEdit {
+    fn is_long(&self) -> bool {
+        matches!(self, Self::MergeLayer { .. })
+    }
+}
+
+impl LookEdit {
+    fn reads_a_file(&self) -> bool {
+        match self {
+            Self::ImportWeights { .. } => true,
+            Self::Sky(patch) => patch.sets("images"),
+            Self::Material(patch) => patch.sets("texture"),
+            Self::Texturing(patch) => patch.sets("drape"),
+            Self::Sun(_)
+            | Self::Ambient(_)
+            | Self::Surface(_)
+            | Self::Water(_)
+            | Self::Light(_)
+            | Self::RemoveLight { .. }
+            | Self::RemoveMaterial { .. }
+            | Self::FitBands {}
+            | Self::Preset { .. } => false,
+        }
+    }
+}
