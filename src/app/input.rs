@@ -1,7 +1,7 @@
 //! The window's events, handed to the panels and the tools.
 
 use super::{App, SETTLING_FRAMES};
-use crate::gpu::Recovery;
+use crate::gpu::RebuildLevel;
 use crate::ui::{self, Button, Modifiers};
 use glam::DVec2;
 use std::time::Instant;
@@ -95,7 +95,7 @@ impl App {
                 interface.close_requested(editor);
                 screen.window.set_minimized(false);
             }
-            WindowEvent::Resized(_) => screen.presenter.owe(Recovery::Swapchain, "resize"),
+            WindowEvent::Resized(_) => screen.presenter.owe(RebuildLevel::Swapchain, "resize"),
             WindowEvent::ScaleFactorChanged { scale_factor, .. } => {
                 ui::load_fonts(&mut screen.imgui, scale_factor);
                 screen.presenter.fonts_changed();
@@ -104,7 +104,7 @@ impl App {
                 if hidden {
                     interface.let_go(editor);
                 } else if screen.hidden {
-                    screen.presenter.owe(Recovery::Swapchain, "restore");
+                    screen.presenter.owe(RebuildLevel::Swapchain, "restore");
                 }
                 screen.hidden = hidden;
             }

@@ -21,7 +21,7 @@ pub use instance::{Instance, validation_messages};
 pub use memory::{Buffer, Image, ImageDesc, is_out_of_memory};
 pub use owned::Owned;
 pub use pipeline::{Bindings, GraphicsDesc, PUSH_BYTES};
-pub use swapchain::{PresentMode, Recovery, Surface, Swapchain, recovery_for};
+pub use swapchain::{PresentMode, RebuildLevel, Surface, Swapchain, rebuild_level_for};
 
 /// What the user chose for anything that draws.
 #[derive(Clone, Debug, Default, clap::Args)]

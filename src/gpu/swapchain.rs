@@ -23,7 +23,7 @@ choice! {
 
 /// What a result of acquiring, submitting or presenting calls for. Each rebuilds all that the ones before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Recovery {
+pub enum RebuildLevel {
     None,
     /// No image came. Try again later.
     Retry,
@@ -33,15 +33,15 @@ pub enum Recovery {
 }
 
 /// `Ok(true)` is how ash says suboptimal: that frame is still finished and presented, and the rebuild follows.
-pub fn recovery_for(result: VkResult<bool>) -> Recovery {
+pub fn rebuild_level_for(result: VkResult<bool>) -> RebuildLevel {
     match result {
-        Ok(false) => Recovery::None,
-        Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Recovery::Retry,
+        Ok(false) => RebuildLevel::None,
+        Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => RebuildLevel::Retry,
         Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR | vk::Result::ERROR_FULL_SCREEN_EXCLUSIVE_MODE_LOST_EXT) => {
-            Recovery::Swapchain
+            RebuildLevel::Swapchain
         }
-        Err(vk::Result::ERROR_SURFACE_LOST_KHR | vk::Result::ERROR_NATIVE_WINDOW_IN_USE_KHR) => Recovery::Surface,
-        Err(_) => Recovery::Device,
+        Err(vk::Result::ERROR_SURFACE_LOST_KHR | vk::Result::ERROR_NATIVE_WINDOW_IN_USE_KHR) => RebuildLevel::Surface,
+        Err(_) => RebuildLevel::Device,
     }
 }
 
@@ -248,18 +248,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_result_has_its_recovery() {
-        for (result, recovery) in [
-            (Ok(false), Recovery::None),
-            (Ok(true), Recovery::Swapchain),
-            (Err(vk::Result::TIMEOUT), Recovery::Retry),
-            (Err(vk::Result::NOT_READY), Recovery::Retry),
-            (Err(vk::Result::ERROR_OUT_OF_DATE_KHR), Recovery::Swapchain),
-            (Err(vk::Result::ERROR_SURFACE_LOST_KHR), Recovery::Surface),
-            (Err(vk::Result::ERROR_DEVICE_LOST), Recovery::Device),
-            (Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY), Recovery::Device),
+    fn every_result_has_its_rebuild_level() {
+        for (result, level) in [
+            (Ok(false), RebuildLevel::None),
+            (Ok(true), RebuildLevel::Swapchain),
+            (Err(vk::Result::TIMEOUT), RebuildLevel::Retry),
+            (Err(vk::Result::NOT_READY), RebuildLevel::Retry),
+            (Err(vk::Result::ERROR_OUT_OF_DATE_KHR), RebuildLevel::Swapchain),
+            (Err(vk::Result::ERROR_SURFACE_LOST_KHR), RebuildLevel::Surface),
+            (Err(vk::Result::ERROR_DEVICE_LOST), RebuildLevel::Device),
+            (Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY), RebuildLevel::Device),
         ] {
-            assert_eq!(recovery_for(result), recovery, "{result:?}");
+            assert_eq!(rebuild_level_for(result), level, "{result:?}");
         }
     }
 }

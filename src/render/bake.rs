@@ -1,7 +1,7 @@
 //! Maps made by the viewport's own material rules, a page at a time.
 
-use super::painter::Painter;
-use super::target::Target;
+use super::render_target::RenderTarget;
+use super::scene_renderer::SceneRenderer;
 use super::uniforms::{Framing, Uniforms, feature, features};
 use crate::base::Progress;
 use crate::formats::Picture;
@@ -19,7 +19,7 @@ const PIECE: usize = 512;
 
 /// Pixel 0 lies on the first vertex and the last pixel on the last, so a map the size of the grid has a pixel a vertex.
 pub fn bake(
-    painter: &mut Painter,
+    renderer: &mut SceneRenderer,
     frames: &mut Frames,
     scene: &Scene,
     map: Bake,
@@ -47,7 +47,7 @@ pub fn bake(
         (Bake::Weights(first), features) => (1 + first / 4, features & !feature::TEXTURED),
         (Bake::Occlusion, _) => (3, 0),
     };
-    let target = Target::new(&frames.begin()?.commands.device, [PIECE; 2], SampleCountFlags::TYPE_1, false)?;
+    let target = RenderTarget::new(&frames.begin()?.commands.device, [PIECE; 2], SampleCountFlags::TYPE_1, false)?;
     for (index, ((columns, column), (rows, row))) in
         down.iter().flat_map(|rows| across.iter().map(move |columns| (columns, rows))).enumerate()
     {
@@ -57,9 +57,9 @@ pub fn bake(
             Rect { c0: columns.start, r0: rows.start, c1: columns.end, r1: rows.end },
         );
         let frame = frames.begin()?;
-        painter.resources.provide(frame, &scene, Quality::High, 1)?;
-        painter.resources.upload(frame, &scene, &[page].into())?;
-        let (cache, sunlight) = painter.resources.terrain.as_ref().context("there is no terrain cache")?;
+        renderer.resources.provide(frame, &scene, Quality::High, 1)?;
+        renderer.resources.upload(frame, &scene, &[page].into())?;
+        let (cache, sunlight) = renderer.resources.terrain.as_ref().context("there is no terrain cache")?;
         let framing = Framing {
             size,
             part,
@@ -73,11 +73,11 @@ pub fn bake(
             [first.x, first.y, step.x, step.y].map(|vertices| ((vertices / f64::from(1 << level)) as f32).to_bits());
         let constants =
             [cells, [*column, *row, level as usize, cache.layer(page)].map(|value| value as u32), [code as u32; 4]];
-        painter.resources.derive(frame, &scene, &Uniforms::of(&scene, &framing));
+        renderer.resources.derive(frame, &scene, &Uniforms::of(&scene, &framing));
         frame.pass("bake", |frame| {
             target.begin(&frame.commands, [part.columns(), part.rows()]);
-            painter.bind_bake(frame, features)?;
-            frame.commands.push(&painter.resources.bindings, &constants);
+            renderer.bind_bake(frame, features)?;
+            frame.commands.push(&renderer.resources.bindings, &constants);
             frame.commands.draw(3);
             target.end(&frame.commands);
             anyhow::Ok(())

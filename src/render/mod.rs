@@ -6,29 +6,28 @@
 mod bake;
 mod cache;
 mod ground_textures;
-
+mod memory_budget;
 mod offscreen;
-mod painter;
 mod patch_mesh;
 mod presenter;
 mod programs;
+mod render_target;
 mod report;
 mod resources;
-mod setbacks;
+mod retry_policy;
+mod scene_renderer;
 mod sources;
 mod sunlight;
-mod target;
 mod textures;
-mod thrift;
 mod uniforms;
 mod window_gpu;
 
 pub use cache::Sent;
 pub use ground_textures::make_ground_textures;
 pub use offscreen::{Offscreen, Rendered, Timed};
-pub use painter::Drawn;
 pub use presenter::Presenter;
 pub use report::{FrameReport, Rebuild};
+pub use scene_renderer::Drawn;
 
 /// A compiled shader stage from `shaders/`.
 macro_rules! shader {

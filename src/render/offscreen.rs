@@ -1,7 +1,7 @@
-//! Drawing with no window. It is the same painter, so a picture is what the viewport would show.
+//! Drawing with no window. It is the same scene renderer, so a picture is what the viewport would show.
 
-use super::painter::{Drawn, Painter};
-use super::thrift::Thrift;
+use super::memory_budget::MemoryBudget;
+use super::scene_renderer::{Drawn, SceneRenderer};
 use crate::base::{Progress, ms_since};
 use crate::formats::Picture;
 use crate::gpu::{Device, Frames, GpuOptions, Instance, Pass, is_out_of_memory};
@@ -33,16 +33,16 @@ pub struct Rendered {
 /// It opens its device when it is first needed, and keeps it.
 pub struct Offscreen {
     options: GpuOptions,
-    /// The painter goes first, since it waits for the device.
-    open: Option<(Painter, Frames)>,
-    thrift: Thrift,
+    /// The scene renderer goes first, since it waits for the device.
+    open: Option<(SceneRenderer, Frames)>,
+    budget: MemoryBudget,
     /// How many devices have been opened.
     pub devices: usize,
 }
 
 impl Offscreen {
     pub fn new(options: GpuOptions) -> Self {
-        Self { options, open: None, thrift: Thrift::default(), devices: 0 }
+        Self { options, open: None, budget: MemoryBudget::default(), devices: 0 }
     }
 
     /// Opens the device if need be, and returns its name.
@@ -50,10 +50,10 @@ impl Offscreen {
         Ok(self.parts()?.0.device().name.clone())
     }
 
-    fn parts(&mut self) -> Result<&mut (Painter, Frames)> {
+    fn parts(&mut self) -> Result<&mut (SceneRenderer, Frames)> {
         if self.open.is_none() {
             let device = Device::new(Instance::new(None, self.options.validate)?, self.options.gpu.as_deref(), None)?;
-            self.open = Some((Painter::new(&device, self.thrift)?, Frames::new(&device)?));
+            self.open = Some((SceneRenderer::new(&device, self.budget)?, Frames::new(&device)?));
             self.devices += 1;
         }
         self.open.as_mut().context("there is no device")
@@ -70,7 +70,7 @@ impl Offscreen {
             // A frame that was cut short leaves the cache believing in copies that never ran.
             self.open = None;
             let short = is_out_of_memory(&error);
-            if short && let Some(note) = self.thrift.tighten() {
+            if short && let Some(note) = self.budget.tighten() {
                 progress.note(note);
             } else if (short || error.downcast_ref() == Some(&vk::Result::ERROR_DEVICE_LOST)) && !retried {
                 retried = true;
@@ -92,38 +92,38 @@ impl Offscreen {
         progress: &Progress,
     ) -> Result<Rendered> {
         self.surviving(progress, |this| {
-            let (faults, thrift) = (std::mem::take(&mut faults), this.thrift);
-            let (painter, frames) = this.parts()?;
+            let (faults, budget) = (std::mem::take(&mut faults), this.budget);
+            let (renderer, frames) = this.parts()?;
             ensure!(!faults.contains(&Fault::DeviceLost), vk::Result::ERROR_DEVICE_LOST);
             ensure!(!faults.contains(&Fault::OutOfMemory), vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
             if !faults.is_empty() {
                 // With no window, the target stands for the swapchain.
-                painter.target = None;
+                renderer.target = None;
             }
-            draw(painter, frames, scene, shot, thrift, progress)
+            draw(renderer, frames, scene, shot, budget, progress)
         })
     }
 
     pub fn bake(&mut self, scene: &Scene, map: Bake, size: [usize; 2], progress: &Progress) -> Result<Picture> {
         self.surviving(progress, |this| {
-            let (painter, frames) = this.parts()?;
-            super::bake::bake(painter, frames, scene, map, size, progress)
+            let (renderer, frames) = this.parts()?;
+            super::bake::bake(renderer, frames, scene, map, size, progress)
         })
     }
 }
 
 /// Draws the complete view, and then each timed frame in full.
 fn draw(
-    painter: &mut Painter,
+    renderer: &mut SceneRenderer,
     frames: &mut Frames,
     scene: &Scene,
     Shot { size, timed, keep }: Shot,
-    thrift: Thrift,
+    budget: MemoryBudget,
     progress: &Progress,
 ) -> Result<Rendered> {
     let mut rendered =
         Rendered { picture: keep.then(|| Picture::blank(size[0], size[1])).transpose()?, ..Rendered::default() };
-    let (side, quality) = (thrift.share_of(LARGEST_PART), thrift.quality(scene.view.quality.unwrap_or(Quality::High)));
+    let (side, quality) = (budget.share_of(LARGEST_PART), budget.quality(scene.view.quality.unwrap_or(Quality::High)));
     let corners = (0..size[1]).step_by(side).flat_map(|r0| (0..size[0]).step_by(side).map(move |c0| (c0, r0)));
     let parts: Vec<Rect> =
         corners.map(|(c0, r0)| Rect { c0, r0, c1: size[0].min(c0 + side), r1: size[1].min(r0 + side) }).collect();
@@ -132,8 +132,8 @@ fn draw(
         for (index, &part) in parts.iter().enumerate() {
             progress.reach(round * parts.len() + index, (timed + 1) * parts.len())?;
             let start = Instant::now();
-            painter.invalidate();
-            rendered.drawn = painter.paint(frames.begin()?, scene, size, part, quality)?;
+            renderer.invalidate();
+            rendered.drawn = renderer.paint(frames.begin()?, scene, size, part, quality)?;
             rendered.upload_bytes += rendered.drawn.sent.bytes;
             timing.cpu_ms += ms_since(start);
             frames.submit(None)?;
@@ -142,7 +142,7 @@ fn draw(
                 timing.passes.extend(finished.passes);
             }
             timing.frame_ms += ms_since(start);
-            if let (Some(picture), Some(target), true) = (&mut rendered.picture, &painter.target, round == timed) {
+            if let (Some(picture), Some(target), true) = (&mut rendered.picture, &renderer.target, round == timed) {
                 frames.begin()?;
                 target.read_into(frames, picture, part)?;
             }

@@ -4,7 +4,7 @@ use super::cache::Cache;
 use crate::gpu::{Buffer, Commands, Frame};
 use crate::terrain::Grid;
 use crate::view::DrawMode;
-use crate::view::lod::{PATCH, Patch, Selection};
+use crate::view::lod::{PATCH, Selection, TerrainPatch};
 use anyhow::Result;
 use ash::vk::BufferUsageFlags as Usage;
 use gpu_allocator::MemoryLocation;
@@ -25,7 +25,7 @@ pub struct Batch {
 
 /// The patches and, under a solid terrain, the walls of its border.
 pub fn batches(selection: &Selection, cache: &Cache, grid: &Grid, mode: DrawMode) -> Vec<Batch> {
-    let instance = |patch: &Patch, side: usize| {
+    let instance = |patch: &TerrainPatch, side: usize| {
         let page = selection.page(patch);
         let placement = [patch.column, patch.row, patch.level as usize, cache.layer(page)];
         let source = [page.column, page.row, page.level as usize, side];

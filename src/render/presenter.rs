@@ -1,11 +1,11 @@
 //! Drawing to a window, and getting back to it after anything that a driver can do.
 
-use super::setbacks::Setbacks;
-use super::thrift::Thrift;
+use super::memory_budget::MemoryBudget;
+use super::retry_policy::RetryPolicy;
 use super::window_gpu::WindowGpu;
 use super::{FrameReport, Rebuild};
 use crate::base::ms_since;
-use crate::gpu::{Device, GpuOptions, PresentMode, Recovery, is_out_of_memory, recovery_for};
+use crate::gpu::{Device, GpuOptions, PresentMode, RebuildLevel, is_out_of_memory, rebuild_level_for};
 use crate::terrain::Rect;
 use crate::view::{Fault, Quality, Scene};
 use anyhow::{Context, Result, ensure};
@@ -24,10 +24,10 @@ pub struct Presenter {
     mode: PresentMode,
     pub frames_in_flight: usize,
     /// What must be rebuilt before the next frame, and why.
-    owed: Option<(Recovery, String)>,
+    owed: Option<(RebuildLevel, String)>,
     faults: VecDeque<Fault>,
-    setbacks: Setbacks,
-    thrift: Thrift,
+    retries: RetryPolicy,
+    budget: MemoryBudget,
     notes: Vec<String>,
     /// The window's size at the last rebuild.
     built_for: [u32; 2],
@@ -55,10 +55,10 @@ impl Presenter {
             options,
             mode,
             frames_in_flight: 2,
-            owed: Some((Recovery::Device, "start".into())),
+            owed: Some((RebuildLevel::Device, "start".into())),
             faults: VecDeque::new(),
-            setbacks: Setbacks::default(),
-            thrift: Thrift::default(),
+            retries: RetryPolicy::default(),
+            budget: MemoryBudget::default(),
             notes: Vec::new(),
             built_for: [0; 2],
             image: None,
@@ -81,12 +81,12 @@ impl Presenter {
 
     pub fn set_mode(&mut self, mode: PresentMode) {
         self.mode = mode;
-        self.owe(Recovery::Swapchain, "present mode");
+        self.owe(RebuildLevel::Swapchain, "present mode");
     }
 
     /// Asks for a rebuild before the next frame. Requests merge into the largest.
-    pub fn owe(&mut self, what: Recovery, cause: &str) {
-        if what > self.owed.as_ref().map_or(Recovery::Retry, |owed| owed.0) {
+    pub fn owe(&mut self, what: RebuildLevel, cause: &str) {
+        if what > self.owed.as_ref().map_or(RebuildLevel::Retry, |owed| owed.0) {
             self.owed = Some((what, cause.into()));
         }
     }
@@ -96,13 +96,13 @@ impl Presenter {
         if let Some(gpu) = &mut self.gpu {
             gpu.drop_panels();
         }
-        self.owe(Recovery::Swapchain, "scale factor");
+        self.owe(RebuildLevel::Swapchain, "scale factor");
     }
 
     /// Makes the next frame draw the scene even if nothing has changed.
     pub fn invalidate(&mut self) {
         if let Some(gpu) = &mut self.gpu {
-            gpu.painter.invalidate();
+            gpu.renderer.invalidate();
         }
     }
 
@@ -117,7 +117,7 @@ impl Presenter {
 
     /// When a failure's pause ends, if it has not yet.
     pub fn resting_until(&self) -> Option<Instant> {
-        self.setbacks.resting_until(Instant::now())
+        self.retries.resting_until(Instant::now())
     }
 
     /// Whether the surface has an area, so that trying for a frame again soon is worth while.
@@ -132,25 +132,25 @@ impl Presenter {
     /// The quality that a view is drawn at, given the one that it names.
     pub fn quality(&self, named: Option<Quality>) -> Quality {
         let usual = if self.device().is_some_and(Device::is_software) { Quality::Low } else { Quality::High };
-        self.thrift.quality(named.unwrap_or(usual))
+        self.budget.quality(named.unwrap_or(usual))
     }
 
     fn rebuild(&mut self, imgui: &mut imgui::Context) -> Result<()> {
         let Some((what, cause)) = self.owed.clone() else { return Ok(()) };
         let (start, _span) = (Instant::now(), tracing::info_span!("rebuild", op = cause).entered());
-        if what == Recovery::Device {
+        if what == RebuildLevel::Device {
             self.collect(true);
             self.gpu = None;
         }
         let gpu = match &mut self.gpu {
             Some(gpu) => gpu,
             none => {
-                let gpu = none.insert(WindowGpu::new(&self.window, &self.options, self.thrift)?);
+                let gpu = none.insert(WindowGpu::new(&self.window, &self.options, self.budget)?);
                 self.report.devices += 1;
                 gpu
             }
         };
-        if what == Recovery::Surface {
+        if what == RebuildLevel::Surface {
             gpu.drop_surface();
         }
         self.built_for = self.window.inner_size().into();
@@ -167,12 +167,12 @@ impl Presenter {
         let code = error.downcast_ref::<vk::Result>().copied();
         // A frame that was cut short leaves the cache believing in copies that never ran.
         let what = match self.image.take() {
-            Some(_) => Recovery::Device,
-            None => recovery_for(Err(code.unwrap_or(vk::Result::ERROR_UNKNOWN))),
+            Some(_) => RebuildLevel::Device,
+            None => rebuild_level_for(Err(code.unwrap_or(vk::Result::ERROR_UNKNOWN))),
         };
-        self.setbacks.fail(what, Instant::now());
+        self.retries.fail(what, Instant::now());
         if is_out_of_memory(error) {
-            self.notes.extend(self.thrift.tighten());
+            self.notes.extend(self.budget.tighten());
         }
         self.owe(what, &code.map_or_else(|| format!("{error:#}"), |code| format!("{code:?}")));
     }
@@ -181,7 +181,7 @@ impl Presenter {
     /// keeps failing.
     pub fn acquire(&mut self, imgui: &mut imgui::Context) -> Result<Option<[usize; 2]>> {
         ensure!(
-            !self.setbacks.is_hopeless(),
+            !self.retries.is_hopeless(),
             "drawing keeps failing: {}",
             self.owed.as_ref().map_or("", |owed| &owed.1)
         );
@@ -194,11 +194,11 @@ impl Presenter {
     fn try_acquire(&mut self, imgui: &mut imgui::Context) -> Result<Option<[usize; 2]>> {
         // A window manager may announce a size before the window has it, and not every driver then says suboptimal.
         if self.built_for != <[u32; 2]>::from(self.window.inner_size()) {
-            self.owe(Recovery::Swapchain, "resize");
+            self.owe(RebuildLevel::Swapchain, "resize");
         }
         self.rebuild(imgui)?;
         let start = Instant::now();
-        let fault = self.faults.pop_front().inspect(|_| self.setbacks.forgive());
+        let fault = self.faults.pop_front().inspect(|_| self.retries.forgive());
         let gpu = self.gpu.as_mut().context("there is no device")?;
         match fault {
             Some(Fault::OutOfDate) => return Err(vk::Result::ERROR_OUT_OF_DATE_KHR.into()),
@@ -207,7 +207,7 @@ impl Presenter {
             Some(Fault::OutOfMemory) => return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY.into()),
             Some(Fault::ZeroExtent) => {
                 gpu.fit([0, 0], self.mode, imgui)?;
-                self.owe(Recovery::Swapchain, "zero extent");
+                self.owe(RebuildLevel::Swapchain, "zero extent");
                 return Ok(None);
             }
             Some(Fault::Suboptimal) | None => {}
@@ -216,8 +216,8 @@ impl Presenter {
         gpu.frames.in_flight = self.frames_in_flight;
         let (index, suboptimal) = swapchain.acquire(&gpu.frames.begin()?.acquired)?;
         (self.image, self.report.size, self.report.waiting_ms) = (Some(index), swapchain.size, ms_since(start));
-        let suboptimal = fault == Some(Fault::Suboptimal) || (suboptimal && self.setbacks.rebuilding_helps());
-        self.owe(recovery_for(Ok(suboptimal)), "suboptimal");
+        let suboptimal = fault == Some(Fault::Suboptimal) || (suboptimal && self.retries.rebuilding_helps());
+        self.owe(rebuild_level_for(Ok(suboptimal)), "suboptimal");
         Ok(Some(self.report.size))
     }
 
@@ -259,8 +259,8 @@ impl Presenter {
         self.report.waiting_ms += ms_since(start);
         self.report.latency_ms = input.map(ms_since);
         self.pending.push_back((number, self.report.clone()));
-        self.owe(recovery_for(Ok(suboptimal && self.setbacks.rebuilding_helps())), "suboptimal");
-        self.setbacks.presented(suboptimal);
+        self.owe(rebuild_level_for(Ok(suboptimal && self.retries.rebuilding_helps())), "suboptimal");
+        self.retries.presented(suboptimal);
         Ok(())
     }
 
@@ -270,7 +270,7 @@ impl Presenter {
             Ok(timings) => {
                 for timing in timings {
                     super::trace_gpu(&timing);
-                    self.setbacks.forgive();
+                    self.retries.forgive();
 
                     while let Some((_, report)) = self.pending.pop_front_if(|pending| pending.0 <= timing.frame) {
                         self.finished.push(FrameReport { passes: timing.passes.clone(), ..report });

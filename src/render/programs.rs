@@ -1,7 +1,7 @@
 //! The graphics pipelines, each compiled when it is first needed.
 
+use super::render_target::{COLOUR, DEPTH};
 use super::shader;
-use super::target::{COLOUR, DEPTH};
 use crate::gpu::{Bindings, Frame, GraphicsDesc, Owned};
 use crate::view::DrawMode;
 use anyhow::Result;

@@ -1,7 +1,7 @@
 //! What a window's frames and rebuilds cost.
 
 use super::Drawn;
-use crate::gpu::{Pass, Recovery};
+use crate::gpu::{Pass, RebuildLevel};
 
 /// A presented frame that the device has finished.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,7 @@ impl FrameReport {
 
 #[derive(Clone, Debug)]
 pub struct Rebuild {
-    pub what: Recovery,
+    pub what: RebuildLevel,
     pub cause: String,
     pub ms: f64,
 }

@@ -1,10 +1,10 @@
 //! All that shaders read, kept in step with a scene.
 
 use super::cache::{Cache, Sent, Shape};
+use super::memory_budget::MemoryBudget;
 use super::shader;
 use super::sunlight::Sunlight;
 use super::textures::{Kind, Set, sampler};
-use super::thrift::Thrift;
 use super::uniforms::Uniforms;
 use crate::gpu::{Bindings, Buffer, Device, Frame, Owned, Use};
 use crate::terrain::Rect;
@@ -30,7 +30,7 @@ pub struct Resources {
     pub terrain: Option<(Cache, Sunlight)>,
     /// The most pages that the device has room for.
     pub page_limit: usize,
-    thrift: Thrift,
+    budget: MemoryBudget,
     /// The vertices whose heights were last sent.
     pub uploads: Vec<Rect>,
 
@@ -45,15 +45,15 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub fn new(device: &Arc<Device>, thrift: Thrift) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, budget: MemoryBudget) -> Result<Self> {
         let bindings = Bindings::new(device, &DESCRIPTORS)?;
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
         let uniforms = Buffer::new(device, "uniforms", size_of::<Uniforms>(), usage, MemoryLocation::GpuOnly)?;
         bindings.set_buffer(0, &uniforms);
         Ok(Self {
             terrain: None,
-            page_limit: thrift.pages().min(device.properties.limits.max_image_array_layers as usize),
-            thrift,
+            page_limit: budget.pages().min(device.properties.limits.max_image_array_layers as usize),
+            budget,
             uploads: Vec::new(),
 
             sets: Default::default(),
@@ -88,7 +88,7 @@ impl Resources {
         for ((set, wanted), kind) in self.sets.iter_mut().zip(wanted).zip(Kind::ALL) {
             if !served((set, &wanted)) {
                 *set = None;
-                *set = Some(Set::new(frame, kind, wanted, self.thrift)?);
+                *set = Some(Set::new(frame, kind, wanted, self.budget)?);
             }
         }
         if !terrain_fits {

@@ -1,7 +1,7 @@
 //! The images that a look names, on the GPU.
 
 use super::ground_textures;
-use super::thrift::Thrift;
+use super::memory_budget::MemoryBudget;
 use crate::formats::Picture;
 use crate::gpu::{Device, Frame, Image, ImageDesc, Owned};
 use crate::view::{Asset, Look, TextureFilter};
@@ -55,14 +55,14 @@ impl Set {
         wanted.is_empty() || self.holds == wanted
     }
 
-    pub fn new(frame: &mut Frame, kind: Kind, holds: Vec<Named>, thrift: Thrift) -> Result<Self> {
+    pub fn new(frame: &mut Frame, kind: Kind, holds: Vec<Named>, budget: MemoryBudget) -> Result<Self> {
         let pictures: Vec<&Picture> = holds
             .iter()
             .map(|(name, asset)| asset.as_ref().map_or_else(|| ground_textures::get(name), |asset| &asset.picture))
             .collect();
         let largest = |side: fn(&Picture) -> usize| pictures.iter().map(|picture| side(picture)).max().unwrap_or(1);
         let size = [largest(|picture| picture.width), largest(|picture| picture.height)].map(|side| {
-            side.min(thrift.share_of(if kind == Kind::Ground { LARGEST_GROUND } else { Asset::LARGEST_SIDE }))
+            side.min(budget.share_of(if kind == Kind::Ground { LARGEST_GROUND } else { Asset::LARGEST_SIDE }))
         });
         let desc = ImageDesc::sampled(
             "textures",

@@ -103,7 +103,7 @@ pub struct Uniforms {
     lights: [[Lanes; 5]; MAX_LIGHTS],
 }
 
-/// What the painter has settled for a frame.
+/// What the scene renderer has settled for a frame.
 pub struct Framing<'a> {
     /// The whole picture's size, and the part of it that is being drawn.
     pub size: [usize; 2],

@@ -1,7 +1,7 @@
 //! All of a window's drawing that has the device's lifetime. Dropping it is how a lost device is left behind.
 
-use super::painter::{Drawn, Painter};
-use super::thrift::Thrift;
+use super::memory_budget::MemoryBudget;
+use super::scene_renderer::{Drawn, SceneRenderer};
 use crate::gpu::{
     Attachments, Device, Frames, GpuOptions, Instance, MAX_FRAMES_IN_FLIGHT, PresentMode, Surface, Swapchain, Use,
 };
@@ -14,9 +14,9 @@ use raw_window_handle::HasDisplayHandle;
 use std::sync::Arc;
 use winit::window::Window;
 
-/// The painter goes first, since it waits for the device.
+/// The scene renderer goes first, since it waits for the device.
 pub struct WindowGpu {
-    pub painter: Painter,
+    pub renderer: SceneRenderer,
     /// The panels' renderer, and the format that it was made for.
     panels: Option<(Panels, vk::Format)>,
     pub frames: Frames,
@@ -29,12 +29,12 @@ pub struct WindowGpu {
 
 impl WindowGpu {
     /// It has no swapchain until [`WindowGpu::fit`].
-    pub fn new(window: &Arc<Window>, options: &GpuOptions, thrift: Thrift) -> Result<Self> {
+    pub fn new(window: &Arc<Window>, options: &GpuOptions, budget: MemoryBudget) -> Result<Self> {
         let instance = Instance::new(Some(window.display_handle()?.as_raw()), options.validate)?;
         let surface = Surface::new(&instance, window)?;
         let device = Device::new(instance, options.gpu.as_deref(), Some(&surface))?;
         Ok(Self {
-            painter: Painter::new(&device, thrift)?,
+            renderer: SceneRenderer::new(&device, budget)?,
             panels: None,
             frames: Frames::new(&device)?,
             swapchain: None,
@@ -91,7 +91,7 @@ impl WindowGpu {
         let size = [viewport.columns(), viewport.rows()];
         let drawn = match viewport.is_empty() {
             true => Drawn::default(),
-            false => self.painter.paint(frame, scene, size, Rect::sized(size[0], size[1]), quality)?,
+            false => self.renderer.paint(frame, scene, size, Rect::sized(size[0], size[1]), quality)?,
         };
         frame.pass("panels", |frame| {
             let commands = &frame.commands;
@@ -100,7 +100,7 @@ impl WindowGpu {
             if panels.framebuffer_scale[0].fract() != 0.0 {
                 commands.clear(image.image, Swapchain::RANGE);
             }
-            if let Some(target) = self.painter.target.as_ref().filter(|_| !viewport.is_empty()) {
+            if let Some(target) = self.renderer.target.as_ref().filter(|_| !viewport.is_empty()) {
                 commands.blit(&target.colour, image.image, [viewport.c0, viewport.r0, size[0], size[1]]);
             }
             commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::Colour, true);
@@ -112,8 +112,8 @@ impl WindowGpu {
                 depth: None,
                 size: swapchain.size,
             });
-            if let Some((renderer, _)) = &mut self.panels {
-                renderer.cmd_draw(commands.raw, panels)?;
+            if let Some((panel_renderer, _)) = &mut self.panels {
+                panel_renderer.cmd_draw(commands.raw, panels)?;
             }
             commands.end_rendering();
             commands.transition(image.image, Swapchain::RANGE, &[Use::Colour], Use::Present, true);

@@ -35,13 +35,13 @@ impl Page {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Patch {
+pub struct TerrainPatch {
     pub level: u32,
     pub column: usize,
     pub row: usize,
 }
 
-impl Patch {
+impl TerrainPatch {
     /// Those that lie on the grid.
     pub fn triangles(&self, grid: &Grid) -> usize {
         let cells = |last: usize, first: usize| (last - first).div_ceil(1 << self.level).min(PATCH);
@@ -58,7 +58,7 @@ impl Patch {
 #[derive(Clone, Default)]
 pub struct Selection {
     /// Nearest first.
-    pub patches: Vec<Patch>,
+    pub patches: Vec<TerrainPatch>,
     /// The x and z that distances are measured from.
     pub centre: DVec2,
     pub range: f64,
@@ -68,7 +68,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn page(&self, patch: &Patch) -> Page {
+    pub fn page(&self, patch: &TerrainPatch) -> Page {
         Page::holding(patch.level.saturating_sub(self.detail), patch.column, patch.row)
     }
 
@@ -103,7 +103,7 @@ pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
         lift: (nearest - outside.length_squared()).max(0.0).sqrt(),
     };
     let level = (grid.columns.max(grid.rows) - 1).div_ceil(PATCH).next_power_of_two().ilog2();
-    query.visit(Patch { level, column: 0, row: 0 });
+    query.visit(TerrainPatch { level, column: 0, row: 0 });
     query.selection
 }
 
@@ -147,7 +147,7 @@ impl Query<'_> {
         best
     }
 
-    fn visit(&mut self, patch: Patch) {
+    fn visit(&mut self, patch: TerrainPatch) {
         let (grid, side) = (self.scene.terrain.grid(), PATCH << patch.level);
         if patch.column + 1 >= grid.columns || patch.row + 1 >= grid.rows {
             return;
@@ -169,7 +169,7 @@ impl Query<'_> {
         let middle = (low + high) / 2.0;
         let nearest = usize::from(middle.x < 0.0) | usize::from(middle.z < 0.0) << 1;
         for child in (0..4).map(|child| child ^ nearest) {
-            self.visit(Patch {
+            self.visit(TerrainPatch {
                 level: patch.level - 1,
                 column: patch.column + child % 2 * side / 2,
                 row: patch.row + child / 2 * side / 2,

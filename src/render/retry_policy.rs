@@ -1,6 +1,6 @@
 //! How long to wait after a driver's failure, and when to give up.
 
-use crate::gpu::Recovery;
+use crate::gpu::RebuildLevel;
 use std::time::{Duration, Instant};
 
 /// Failures in a row after which drawing is given up. Their pauses come to about 9 s.
@@ -9,7 +9,7 @@ const TRIES: usize = 8;
 const FUTILE_REBUILDS: usize = 4;
 
 #[derive(Default)]
-pub struct Setbacks {
+pub struct RetryPolicy {
     /// Losses of the surface or the device since a frame last finished.
     failures: usize,
     retry_at: Option<Instant>,
@@ -17,11 +17,11 @@ pub struct Setbacks {
     suboptimal: usize,
 }
 
-impl Setbacks {
+impl RetryPolicy {
     /// Notes a failure that calls for `what`. A driver that is resetting needs time, and a surface that stays out of
     /// date must not be spun on.
-    pub fn fail(&mut self, what: Recovery, now: Instant) {
-        let serious = what > Recovery::Swapchain;
+    pub fn fail(&mut self, what: RebuildLevel, now: Instant) {
+        let serious = what > RebuildLevel::Swapchain;
         self.failures += usize::from(serious);
         let pause_ms = if serious { 25 * ((1 << self.failures.min(7)) - 2) } else { 4 };
         self.retry_at = Some(now + Duration::from_millis(pause_ms));
@@ -57,24 +57,24 @@ mod tests {
 
     #[test]
     fn losses_wait_longer_each_time_and_then_give_up() {
-        let (mut setbacks, now) = (Setbacks::default(), Instant::now());
-        (0..100).for_each(|_| setbacks.fail(Recovery::Swapchain, now));
+        let (mut retries, now) = (RetryPolicy::default(), Instant::now());
+        (0..100).for_each(|_| retries.fail(RebuildLevel::Swapchain, now));
         let mut pauses = Vec::new();
-        while !setbacks.is_hopeless() {
-            setbacks.fail(Recovery::Device, now);
-            pauses.push(setbacks.resting_until(now).map_or(0, |at| (at - now).as_millis()));
+        while !retries.is_hopeless() {
+            retries.fail(RebuildLevel::Device, now);
+            pauses.push(retries.resting_until(now).map_or(0, |at| (at - now).as_millis()));
         }
         assert_eq!(pauses[..TRIES], [0, 50, 150, 350, 750, 1550, 3150, 3150]);
-        setbacks.forgive();
-        assert!(!setbacks.is_hopeless());
+        retries.forgive();
+        assert!(!retries.is_hopeless());
     }
 
     #[test]
     fn a_swapchain_that_is_always_suboptimal_is_left_alone() {
-        let mut setbacks = Setbacks::default();
+        let mut retries = RetryPolicy::default();
         let helps = [true, true, true, true, true, false].map(|suboptimal| {
-            setbacks.presented(suboptimal);
-            setbacks.rebuilding_helps()
+            retries.presented(suboptimal);
+            retries.rebuilding_helps()
         });
         assert_eq!(helps, [true, true, true, false, false, true]);
     }

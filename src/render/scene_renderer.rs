@@ -1,15 +1,15 @@
 //! One frame of a scene: choose the patches, bring the cache up to date, draw.
 
 use super::cache::Sent;
+use super::memory_budget::MemoryBudget;
 use super::patch_mesh::{self, Batch, Part, PatchMesh};
 use super::programs::{Program, Programs};
+use super::render_target::RenderTarget;
 use super::resources::Resources;
-use super::target::Target;
-use super::thrift::Thrift;
 use super::uniforms::{Framing, Lighting, Uniforms, feature, features};
 use crate::gpu::{Device, Frame};
 use crate::terrain::{Grid, Rect};
-use crate::view::lod::{self, Page, Patch, Selection};
+use crate::view::lod::{self, Page, Selection, TerrainPatch};
 use crate::view::{DrawMode, Quality, Scene};
 use anyhow::{Context, Result};
 use ash::vk::{self, SampleCountFlags};
@@ -33,12 +33,12 @@ struct Showing {
     lighting: Lighting,
     features: u32,
     mode: DrawMode,
-    patches: Vec<Patch>,
+    patches: Vec<TerrainPatch>,
 }
 
-pub struct Painter {
+pub struct SceneRenderer {
     pub resources: Resources,
-    pub target: Option<Target>,
+    pub target: Option<RenderTarget>,
     programs: Programs,
     mesh: Option<PatchMesh>,
     selection: Option<(Grid, Selection)>,
@@ -47,9 +47,9 @@ pub struct Painter {
     device: Arc<Device>,
 }
 
-impl Painter {
-    pub fn new(device: &Arc<Device>, thrift: Thrift) -> Result<Self> {
-        let resources = Resources::new(device, thrift)?;
+impl SceneRenderer {
+    pub fn new(device: &Arc<Device>, budget: MemoryBudget) -> Result<Self> {
+        let resources = Resources::new(device, budget)?;
         Ok(Self {
             resources,
             target: None,
@@ -84,7 +84,7 @@ impl Painter {
         if self.target.as_ref().is_none_or(|target| target.colour.desc.size != part_size || target.samples != samples) {
             self.device.wait();
             (self.target, self.shown) = (None, None);
-            self.target = Some(Target::new(&self.device, part_size, samples, true)?);
+            self.target = Some(RenderTarget::new(&self.device, part_size, samples, true)?);
         }
         let (selection, pages) = self.select(frame, scene, size, quality)?;
         let sent = frame.pass("upload", |frame| {
@@ -178,7 +178,7 @@ impl Painter {
     }
 }
 
-impl Drop for Painter {
+impl Drop for SceneRenderer {
     fn drop(&mut self) {
         self.device.wait();
     }

@@ -9,9 +9,9 @@ const PAGES: [usize; 5] = [1536, 256, 128, 64, 32];
 
 /// How often memory has run out.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Thrift(usize);
+pub struct MemoryBudget(usize);
 
-impl Thrift {
+impl MemoryBudget {
     /// Lowers the limits and says so, unless they are already the lowest.
     pub fn tighten(&mut self) -> Option<String> {
         let pages = PAGES.get(self.0 + 1)?;

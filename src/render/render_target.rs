@@ -12,14 +12,14 @@ use std::sync::Arc;
 pub const COLOUR: vk::Format = vk::Format::B8G8R8A8_UNORM;
 pub const DEPTH: vk::Format = vk::Format::D32_SFLOAT;
 
-pub struct Target {
+pub struct RenderTarget {
     pub colour: Image,
     multisampled: Option<Image>,
     depth: Option<Image>,
     pub samples: SampleCountFlags,
 }
 
-impl Target {
+impl RenderTarget {
     pub fn new(device: &Arc<Device>, size: [usize; 2], samples: SampleCountFlags, depth: bool) -> Result<Self> {
         let image = |format, usage, samples| {
             Image::new(device, ImageDesc { usage, samples, ..ImageDesc::sampled("render targets", format, size) })
