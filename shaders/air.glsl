@@ -1,23 +1,21 @@
 // The sun, the sky, haze, water and the way to the screen.
 
-layout(push_constant) uniform Lighting {
-    vec4 to_sun; // w is the shininess
-    vec4 sun, ambient;
-    vec4 material_ambient, material_diffuse, material_specular, material_emissive;
-} lighting;
+layout(push_constant) uniform Push {
+    Lighting lighting;
+};
 
 // The colour of the air along a ray, without the sun's disc.
 vec3 air_colour(vec3 ray) {
-    float towards = 0.5 + 0.5 * dot(ray, lighting.to_sun.xyz);
+    float towards = 0.5 + 0.5 * dot(ray, lighting.to_sun);
     float low = 1.0 / (1.0 + 7.0 * ray.y * ray.y / (abs(ray.y) + 0.03));
     float near = towards * towards * towards;
     float nearer = near * near * near;
-    vec3 sky = mix(scene.zenith.rgb, scene.horizon.rgb, low * (0.4 + 0.6 * low));
-    return sky + scene.glow.rgb * (low * low * (0.12 + near) + 0.12 * nearer + 0.3 * nearer * nearer * nearer * nearer);
+    vec3 sky = mix(scene.zenith, scene.horizon, low * (0.4 + 0.6 * low));
+    return sky + scene.glow * (low * low * (0.12 + near) + 0.12 * nearer + 0.3 * nearer * nearer * nearer * nearer);
 }
 
 vec3 skybox_colour(vec3 ray) {
-    if (scene.zenith.w < 2.0) {
+    if (scene.skybox_images < 2) {
         return textureLod(skybox, vec3(atan(ray.x, 1e-12 - ray.z) / 6.2831853 + 0.5, acos(clamp(ray.y, -1.0, 1.0)) / 3.1415927, 0), 0).rgb;
     }
     vec3 size = abs(ray);
@@ -28,7 +26,7 @@ vec3 skybox_colour(vec3 ray) {
 }
 
 vec3 hazed(vec3 colour, vec3 ray, float distance) {
-    float clear = exp(-scene.air.x * max(distance - scene.air.y, 0.0));
+    float clear = exp(-scene.haze_density * max(distance - scene.haze_start, 0.0));
     return mix(air_colour(normalize(vec3(ray.x, 0.12 * ray.y, ray.z) + vec3(0, 0.06, 0))), colour, clear);
 }
 
@@ -39,25 +37,25 @@ vec3 water_colour(vec3 ray, float distance, vec3 bed, float depth, float sunlit)
     vec3 normal = normalize(vec3(0.16 * ripple.x, 1.0, 0.16 * ripple.y));
     vec3 light = lighting.ambient.rgb + lighting.sun.rgb * max(lighting.to_sun.y, 0.0) * sunlit;
     // Red is lost first, which turns the shallows turquoise.
-    vec3 through = exp(-depth / scene.ring.w * vec3(7.0, 2.4, 2.0));
-    vec3 body = mix(scene.water.rgb * light, bed, through);
+    vec3 through = exp(-depth / scene.water_clarity * vec3(7.0, 2.4, 2.0));
+    vec3 body = mix(scene.water_colour * light, bed, through);
     vec3 mirrored = reflect(ray, normal);
     mirrored.y = abs(mirrored.y);
     float fresnel = 0.02 + 0.7 * pow(1.0 - clamp(dot(-ray, normal), 0.0, 1.0), 5.0);
-    vec3 glint = lighting.sun.rgb * sunlit * 6.0 * pow(max(dot(mirrored, lighting.to_sun.xyz), 0.0), 300.0);
+    vec3 glint = lighting.sun.rgb * sunlit * 6.0 * pow(max(dot(mirrored, lighting.to_sun), 0.0), 300.0);
     vec3 sky = SKYBOX ? skybox_colour(mirrored) : air_colour(mirrored);
-    return mix(body, sky + glint, fresnel * clamp(depth / scene.ring.w * 40.0, 0.0, 1.0));
+    return mix(body, sky + glint, fresnel * clamp(depth / scene.water_clarity * 40.0, 0.0, 1.0));
 }
 
 vec3 tone_mapped(vec3 colour) {
     vec3 x = max(colour, 0.0);
     // A soft toe for contrast, and a shoulder that leaves snow its shading.
     vec3 filmic = x * (1.0 * x + 0.035) / (x * (0.96 * x + 0.5) + 0.075);
-    return mix(x, filmic, scene.air.z);
+    return mix(x, filmic, scene.tone_mapping);
 }
 
 vec4 to_screen(vec3 colour) {
     // Half a step of noise keeps a smooth sky from banding.
     float dither = fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403))) - 0.5;
-    return vec4(encode_srgb(colour) + scene.air.z * dither / 255.0, 1.0);
+    return vec4(encode_srgb(colour) + scene.tone_mapping * dither / 255.0, 1.0);
 }

@@ -4,29 +4,36 @@
 #include "materials.glsl"
 
 // Draws the part of a map that lies in one page.
-layout(push_constant) uniform Bake {
-    vec4 cells; // the first pixel's place in the page, then the step to the next pixel
-    ivec4 page; // its first column and row, its level and its layer
-    int map;    // the colour, the low weights, the high weights or the occlusion
-} bake;
+layout(push_constant) uniform Push {
+    BakeWork bake;
+};
 
 layout(location = 0) out vec4 pixel;
 
 float height_at(ivec2 cell) {
-    return texelFetch(heights, ivec3(cell + BORDER, bake.page.w), 0).r;
+    return texelFetch(heights, ivec3(cell + BORDER, bake.page.layer), 0).r;
 }
 
 void main() {
-    vec2 cells = bake.cells.xy + floor(gl_FragCoord.xy) * bake.cells.zw;
-    ivec2 corner = clamp(ivec2(cells), ivec2(0), last_cell(bake.page.xyz));
+    vec2 cells = bake.first_pixel + floor(gl_FragCoord.xy) * bake.cells_per_pixel;
+    ivec2 corner = clamp(ivec2(cells), ivec2(0), last_cell(bake.page));
     vec2 part = cells - vec2(corner);
     float north = mix(height_at(corner), height_at(corner + ivec2(1, 0)), part.x);
     float south = mix(height_at(corner + ivec2(0, 1)), height_at(corner + 1), part.x);
-    vec2 vertex = vec2(bake.page.xy) + cells * float(1 << bake.page.z);
-    vec2 at = vertex * scene.cell.xy - 0.5 * extent();
-    vec3 page = in_page(cells, last_cell(bake.page.xyz), float(bake.page.w));
+    vec2 vertex = vec2(bake.page.first_vertex) + cells * float(1 << bake.page.level);
+    vec2 at = vertex * scene.cell - 0.5 * extent();
+    vec3 page = in_page(cells, last_cell(bake.page), float(bake.page.layer));
     vec4 light = light_at(vertex);
     Ground ground = ground_at(vec3(at.x, mix(north, south, part.y), at.y), textureLod(gradients, page, 0).xy, page, light);
     Cover cover = cover_of(ground);
-    pixel = TEXTURED ? vec4(encode_srgb(albedo_of(ground, cover, ground.position)), 1) : bake.map == 1 ? cover.low : bake.map == 2 ? cover.high : light.gggg;
+    // Only the colour is baked with textures. Asking the constant leaves their code out of the other maps' pipelines.
+    if (TEXTURED) {
+        pixel = vec4(encode_srgb(albedo_of(ground, cover, ground.position)), 1);
+    } else if (bake.map == BAKE_MAP_LOW_WEIGHTS) {
+        pixel = cover.low;
+    } else if (bake.map == BAKE_MAP_HIGH_WEIGHTS) {
+        pixel = cover.high;
+    } else {
+        pixel = light.gggg;
+    }
 }

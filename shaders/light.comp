@@ -3,17 +3,12 @@
 #include "scene.glsl"
 
 // What depends only on the heights and the sun: shadow, open sky and curvature.
-layout(local_size_x = 8, local_size_y = 8) in;
-layout(binding = 13, rgba8) uniform writeonly image2DArray result;
+layout(local_size_x = WORKGROUP_SIDE, local_size_y = WORKGROUP_SIDE) in;
+layout(binding = BINDING_LIGHT_MAP_OUT, rgba8) uniform writeonly image2DArray result;
 
-layout(push_constant) uniform Work {
-    ivec4 area;  // the first and the last texel
-    vec4 to_sun; // texels for each metre towards it, its elevation, and half of a shadow's edge, both in radians
-    vec4 scale;  // metres in a texel each way, the highest height, and whether to cast shadows
-} work;
-
-// How far occlusion looks, in texels. `src/render/sunlight.rs` widens a change by as much.
-const float REACH = 48.0;
+layout(push_constant) uniform Push {
+    LightWork work;
+};
 
 float height_at(vec2 texel, vec2 size) {
     return textureLod(casters, vec3((texel + 0.5) / size, 0), 0).r;
@@ -21,23 +16,23 @@ float height_at(vec2 texel, vec2 size) {
 
 // Marches towards the sun, in steps that lengthen, for the highest horizon.
 float sunlight(vec2 texel, float height, vec2 size) {
-    float lowest = tan(clamp(work.to_sun.z - work.to_sun.w, -1.5, 1.5));
-    float hidden = tan(clamp(work.to_sun.z + work.to_sun.w, -1.5, 1.5));
+    float lowest = tan(clamp(work.elevation - work.half_softness, -1.5, 1.5));
+    float hidden = tan(clamp(work.elevation + work.half_softness, -1.5, 1.5));
     float stride = 1.0 / max(abs(work.to_sun.x), abs(work.to_sun.y));
     // Beyond this nothing is high enough to matter.
-    float farthest = lowest > 0.0 ? (work.scale.z - height) * scene.eye.w / lowest : 1e30;
+    float farthest = lowest > 0.0 ? (work.highest - height) * scene.exaggeration / lowest : 1e30;
     float horizon = -1e3;
     for (float run = 1.5 * stride; run <= farthest && horizon < hidden; run += max(stride, 0.035 * run)) {
-        vec2 at = texel + work.to_sun.xy * run;
+        vec2 at = texel + work.to_sun * run;
         if (any(lessThan(at, vec2(0))) || any(greaterThan(at, size - 1.0))) break;
-        horizon = max(horizon, (height_at(at, size) - height) * scene.eye.w / run);
+        horizon = max(horizon, (height_at(at, size) - height) * scene.exaggeration / run);
     }
-    return horizon <= lowest ? 1.0 : horizon >= hidden ? 0.0 : smoothstep(-work.to_sun.w, work.to_sun.w, work.to_sun.z - atan(horizon));
+    return horizon <= lowest ? 1.0 : horizon >= hidden ? 0.0 : smoothstep(-work.half_softness, work.half_softness, work.elevation - atan(horizon));
 }
 
 void main() {
-    ivec2 texel = work.area.xy + ivec2(gl_GlobalInvocationID.xy);
-    if (any(greaterThan(texel, work.area.zw))) return;
+    ivec2 texel = work.first_texel + ivec2(gl_GlobalInvocationID.xy);
+    if (any(greaterThan(texel, work.last_texel))) return;
     vec2 size = vec2(textureSize(casters, 0).xy);
     float height = texelFetch(casters, ivec3(texel, 0), 0).r;
     float blocked = 0.0, bulge = 0.0;
@@ -46,16 +41,16 @@ void main() {
         vec2 horizons = vec2(0);
         for (int ring = 0; ring < 4; ring++) {
             float angle = 0.7853982 * (float(way) + 0.37 * float(ring));
-            vec2 offset = vec2(cos(angle), sin(angle)) * (ring == 0 ? 1.5 : ring == 1 ? 5.0 : ring == 2 ? 16.0 : REACH - 1.0);
+            vec2 offset = vec2(cos(angle), sin(angle)) * (ring == 0 ? 1.5 : ring == 1 ? 5.0 : ring == 2 ? 16.0 : float(OCCLUSION_REACH - 1));
             vec2 ahead = vec2(texel) + offset, behind = vec2(texel) - offset;
-            vec2 rises = (vec2(height_at(ahead, size), height_at(behind, size)) - height) / length(offset * work.scale.xy);
-            horizons = max(horizons, rises * scene.eye.w);
+            vec2 rises = (vec2(height_at(ahead, size), height_at(behind, size)) - height) / length(offset * work.texel_metres);
+            horizons = max(horizons, rises * scene.exaggeration);
             bool inside = all(greaterThanEqual(min(ahead, behind), vec2(0))) && all(lessThanEqual(max(ahead, behind), size - 1.0));
             bulge -= inside && ring < 3 ? rises.x + rises.y : 0.0;
         }
         blocked += dot(horizons * inversesqrt(1.0 + horizons * horizons), vec2(1.0 / 8.0));
     }
     float curvature = bulge / (abs(bulge) + 2.5);
-    float sun = work.scale.w > 0.0 ? sunlight(vec2(texel), height, size) : 1.0;
+    float sun = work.shadows != 0 ? sunlight(vec2(texel), height, size) : 1.0;
     imageStore(result, ivec3(texel, 0), vec4(sun, (1.0 - blocked) * (1.0 - 0.4 * blocked), (128.0 + 127.0 * curvature) / 255.0, 1));
 }

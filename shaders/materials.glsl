@@ -5,7 +5,7 @@ struct Ground {
     vec3 normal;
     vec3 page;
     float curvature;
-    vec4 marks;
+    vec4 marks; // mask, holes, flow, and deposit less wear
 };
 
 struct Cover {
@@ -15,27 +15,32 @@ struct Cover {
     float variation;
 };
 
+// What the rules ask about a place, beside its height and its slope.
+struct Site {
+    float shade, moisture, sediment, curvature;
+};
+
 const mat2 TURN = mat2(0.8, 0.6, -0.6, 0.8);
 
 float total(vec4 low, vec4 high) {
     return dot(low + high, vec4(1));
 }
 
-vec4 band_weights(Rules rules, float t, float slope, vec4 site, float patches) {
+vec4 band_weights(Rules rules, float t, float slope, Site site, float patches) {
     vec4 at = vec4(t);
     vec4 spread = vec4(0), wet = vec4(0);
     if (RULES) {
         at += 0.16 * rules.variation * patches * vec4(1.0, -0.7, 0.8, -1.0);
-        at += rules.shade * site.x;
-        wet = 0.62 * rules.moisture * site.y;
-        spread = 0.25 * (rules.sediment * site.z + rules.curvature * site.w);
+        at += rules.shade * site.shade;
+        wet = 0.62 * rules.moisture * site.moisture;
+        spread = 0.25 * (rules.sediment * site.sediment + rules.curvature * site.curvature);
     }
     // Water gathers low, so what likes it spreads downhill, and what does not gives way from above.
     vec4 outside = max(rules.low - at - max(wet, 0.0), at - rules.high - min(wet, 0.0));
     // A material that retreats keeps a trace, so that ground which nothing else wants is still covered.
     vec4 weights = clamp(1.0 - (outside - spread) / rules.fade, 0.0, 1.0);
     if (RULES) {
-        weights = mix(weights, weights * weights * weights * weights, scene.bands.w);
+        weights = mix(weights, weights * weights * weights * weights, scene.contrast);
         weights += 1e-4 / (1.0 + 400.0 * max(outside, 0.0));
         weights *= 1.0 - 0.9999 * smoothstep(rules.max_slope - 5.0, rules.max_slope + 5.0, vec4(slope));
     }
@@ -44,9 +49,9 @@ vec4 band_weights(Rules rules, float t, float slope, vec4 site, float patches) {
 
 Cover cover_of(Ground ground) {
     Cover cover;
-    float t = (ground.position.y - scene.bands.x) * scene.bands.y;
+    float t = (ground.position.y - scene.band_low) * scene.band_scale;
     float slope = degrees(acos(clamp(ground.normal.y, 0.0, 1.0)));
-    vec4 site = vec4(0);
+    Site site = Site(0.0, 0.0, 0.0, 0.0);
     cover.patches = vec2(0);
     cover.bump = vec2(0);
     if (RULES) {
@@ -65,8 +70,8 @@ Cover cover_of(Ground ground) {
         }
         slope = clamp(slope + 5.0 * cover.patches.y * min(slope / 20.0, 1.0), 0.0, 84.0);
         // The noon sun is in the south, so slopes that face north are the shaded ones.
-        float wet = scene.bands.z + 0.4 * ground.marks.z - 0.15 * ground.curvature;
-        site = vec4(-ground.normal.z, wet, 2.0 * ground.marks.w, ground.curvature);
+        float wet = scene.moisture + 0.4 * ground.marks.z - 0.15 * ground.curvature;
+        site = Site(-ground.normal.z, wet, 2.0 * ground.marks.w, ground.curvature);
     } else {
         t = clamp(t, 0.0, 1.0);
     }
@@ -101,14 +106,14 @@ Cover cover_of(Ground ground) {
 
 // One material, projected along one axis. A second, larger and turned copy hides the repeats of the first.
 vec3 material_at(int material, vec2 at, vec2 dx, vec2 dy, vec2 patches) {
-    float scale = scene.tints[material].w;
+    float scale = scene.finishes[material].repeats_per_metre;
     vec3 colour = textureGrad(textures, vec3(at * scale, material), dx * scale, dy * scale).rgb;
     if (DETAILED && RULES) {
         mat2 wide = TURN * (scale / 7.3);
         vec3 other = textureGrad(textures, vec3(wide * at + 0.02 * patches, material), wide * dx, wide * dy).rgb;
         colour = mix(colour, other, 0.5 + 0.3 * clamp(patches.y, -1.0, 1.0));
     }
-    return colour * scene.tints[material].rgb;
+    return colour * scene.finishes[material].tint;
 }
 
 // `nearby` is the position from any origin close by, so that its differences between pixels are precise.
@@ -116,7 +121,7 @@ vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
     vec3 at = ground.position + vec3(0.5 * extent().x, 0, 0.5 * extent().y);
     if (DRAPED) {
         vec3 across = vec3(at.xz / extent(), 1);
-        return texture(drape, vec3(dot(scene.drape_u.xyz, across), dot(scene.drape_v.xyz, across), 0)).rgb;
+        return texture(drape, vec3(dot(scene.drape_u, across), dot(scene.drape_v, across), 0)).rgb;
     }
     vec3 dx = dFdx(nearby), dy = dFdy(nearby);
     // The share of each axis of projection. Level ground needs only one.
@@ -126,7 +131,7 @@ vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
     float used = 0.0;
     // Loops over what is left, not branches over what is not, are what a software rasteriser can skip.
     vec4 low = cover.low, high = cover.high;
-    for (int turn = 0; turn < (MANY ? 8 : 4); turn++) {
+    for (int turn = 0; turn < (MANY ? MATERIAL_SLOTS : 4); turn++) {
         vec4 either = max(low, high);
         float weight = max(max(either.x, either.y), max(either.z, either.w));
         if (weight < (RULES ? 0.01 : 1e-4)) break;
@@ -152,7 +157,7 @@ vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
         vec3 tone = 1.0 + cover.variation * (cover.patches.y * vec3(0.42, 0.24, 0.12) + cover.patches.x * vec3(0.1, 0.14, 0.16));
         tone *= 1.0 - cover.variation * cover.variation * vec3(0.62, 0.5, 0.5) * smoothstep(0.05, 0.3, -cover.patches.y);
         // Beds of rock show as bands on steep faces.
-        float beds = texture(noise, vec3(vec2(0.04 * (at.x + at.z), at.y) * scene.bands.y * 0.9, 0)).g * 2.0 - 1.0;
+        float beds = texture(noise, vec3(vec2(0.04 * (at.x + at.z), at.y) * scene.band_scale * 0.9, 0)).g * 2.0 - 1.0;
         tone += cover.variation * (1.0 - smoothstep(0.7, 0.88, ground.normal.y)) * beds * vec3(1.5, 1.35, 1.1);
         colour *= max(tone, 0.3) * (1.0 + cover.variation * (0.3 * ground.curvature - 0.45 * ground.marks.z));
     }

@@ -8,14 +8,13 @@ vec3 heat(float t) {
 }
 
 vec3 overlay_albedo(Ground ground, vec3 albedo) {
-    int kind = int(scene.overlay.x);
-    if (kind == 1) return heat(degrees(acos(min(ground.normal.y, 1.0))) / 60.0);
-    if (kind == 2) return heat((ground.position.y - scene.bands.x) * scene.bands.y);
+    if (scene.overlay == OVERLAY_SLOPE) return heat(degrees(acos(min(ground.normal.y, 1.0))) / 60.0);
+    if (scene.overlay == OVERLAY_HEIGHT) return heat((ground.position.y - scene.band_low) * scene.band_scale);
     vec3 plain = vec3(0.3), warm = vec3(0.6, 0.1, 0.02), cool = vec3(0.01, 0.1, 0.6);
-    if (kind == 3) return mix(plain, ground.curvature > 0.0 ? warm : cool, min(2.0 * abs(ground.curvature), 1.0));
-    if (kind == 4) return mix(plain, cool, min(1.6 * ground.marks.z, 1.0));
-    if (kind == 5) return mix(plain, warm, max(-ground.marks.w, 0.0));
-    if (kind == 6) return mix(plain, vec3(0.05, 0.45, 0.05), max(ground.marks.w, 0.0));
+    if (scene.overlay == OVERLAY_CURVATURE) return mix(plain, ground.curvature > 0.0 ? warm : cool, min(2.0 * abs(ground.curvature), 1.0));
+    if (scene.overlay == OVERLAY_FLOW) return mix(plain, cool, min(1.6 * ground.marks.z, 1.0));
+    if (scene.overlay == OVERLAY_WEAR) return mix(plain, warm, max(-ground.marks.w, 0.0));
+    if (scene.overlay == OVERLAY_DEPOSIT) return mix(plain, vec3(0.05, 0.45, 0.05), max(ground.marks.w, 0.0));
     return albedo;
 }
 
@@ -26,27 +25,27 @@ float lines(float value) {
 }
 
 vec3 overlay_lines(vec3 colour, Ground ground, vec2 vertex, int level) {
-    float height = ground.position.y / max(scene.overlay.y, 1e-9);
-    float contour = max(0.45 * lines(height), 0.8 * lines(height / 5.0)) * step(1e-9, scene.overlay.y);
-    vec2 squares = ground.position.xz / max(scene.overlay.z, 1e-9);
+    float height = ground.position.y / max(scene.contour_step, 1e-9);
+    float contour = max(0.45 * lines(height), 0.8 * lines(height / 5.0)) * step(1e-9, scene.contour_step);
+    vec2 squares = ground.position.xz / max(scene.grid_step, 1e-9);
     float grid = max(0.6 * max(lines(squares.x), lines(squares.y)), 0.25 * max(lines(vertex.x), lines(vertex.y)));
-    colour = mix(mix(colour, vec3(0.03, 0.012, 0.0), contour), vec3(0.8), grid * step(1e-9, scene.overlay.z));
-    if (scene.overlay.w == 1.0) {
+    colour = mix(mix(colour, vec3(0.03, 0.012, 0.0), contour), vec3(0.8), grid * step(1e-9, scene.grid_step));
+    if (scene.debug_view == DEBUG_VIEW_LEVELS) {
         vec2 patches = vertex / float(PATCH << level);
         colour = mix(colour, 1.5 * heat(fract(float(level) * 0.3)), 0.6) * (1.0 - max(lines(patches.x), lines(patches.y)));
     }
-    for (int i = 0; i < (scene.overlay.w == 2.0 ? 8 : 0); i++) {
-        bool inside = all(greaterThan(vertex, scene.uploads[i].xy)) && all(lessThan(vertex, scene.uploads[i].zw));
+    for (int i = 0; i < (scene.debug_view == DEBUG_VIEW_UPLOADS ? MAX_UPLOADS : 0); i++) {
+        bool inside = all(greaterThan(vertex, scene.uploads[i].low)) && all(lessThan(vertex, scene.uploads[i].high));
         colour = mix(colour, vec3(1, 0, 0.6), inside ? 0.45 : 0.0);
     }
     return colour;
 }
 
 vec3 with_ring(vec3 colour, vec2 from_eye) {
-    float distance = length(from_eye - scene.ring.xy);
+    float distance = length(from_eye - scene.ring_centre);
     float pixel = max(length(vec2(dFdx(distance), dFdy(distance))), 1e-9);
-    float pixels = min(abs(distance - scene.ring.z) / pixel, max(distance / pixel - 1.0, 0.0));
-    float shown = step(1e-12, scene.ring.z);
+    float pixels = min(abs(distance - scene.ring_radius) / pixel, max(distance / pixel - 1.0, 0.0));
+    float shown = step(1e-12, scene.ring_radius);
     colour *= 1.0 - 0.6 * shown * clamp(2.8 - pixels, 0.0, 1.0);
     return mix(colour, vec3(1.0, 0.55, 0.12), shown * clamp(1.6 - pixels, 0.0, 1.0));
 }

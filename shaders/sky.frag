@@ -7,7 +7,7 @@ layout(early_fragment_tests) in;
 layout(location = 0) out vec4 pixel;
 
 void main() {
-    vec3 ray = normalize(scene.ray_origin.xyz + gl_FragCoord.x * scene.ray_x.xyz + gl_FragCoord.y * scene.ray_y.xyz);
+    vec3 ray = normalize(scene.ray_origin + gl_FragCoord.x * scene.ray_x + gl_FragCoord.y * scene.ray_y);
     vec3 colour;
     if (LINES) {
         colour = vec3(0.012, 0.015, 0.021);
@@ -15,13 +15,13 @@ void main() {
         colour = skybox_colour(ray);
     } else {
         // Below the horizon the air thickens into a quiet backdrop.
-        vec3 backdrop = vec3(0.05, 0.057, 0.068) * scene.horizon.w;
-        float disc = smoothstep(0.99990, 0.99996, dot(ray, lighting.to_sun.xyz)) * step(0.0, ray.y);
+        vec3 backdrop = vec3(0.05, 0.057, 0.068) * scene.backdrop_brightness;
+        float disc = smoothstep(0.99990, 0.99996, dot(ray, lighting.to_sun)) * step(0.0, ray.y);
         float below = 1.0 - 1.0 / (1.0 + 45.0 * min(ray.y, 0.0) * min(ray.y, 0.0));
-        colour = tone_mapped(mix(air_colour(vec3(ray.x, max(ray.y, 0.0), ray.z)), backdrop, below) + disc * 40.0 * scene.glow.rgb);
+        colour = tone_mapped(mix(air_colour(vec3(ray.x, max(ray.y, 0.0), ray.z)), backdrop, below) + disc * 40.0 * scene.glow);
     }
     if (WATER && !LINES) {
-        float above = scene.eye.y - scene.water.w;
+        float above = scene.eye.y - scene.water_level;
         float distance = min(above / max(-ray.y, 1e-6), 1e8);
         vec3 sea = tone_mapped(hazed(water_colour(ray, distance, vec3(0), 1e9, 1.0), ray, distance));
         colour = above > 0.0 && ray.y < 0.0 ? sea : colour;

@@ -5,6 +5,7 @@
 #include "materials.glsl"
 #include "overlays.glsl"
 
+// `terrain.vert` packs these, and `main` names their parts.
 layout(location = 0) in vec4 from_eye;
 layout(location = 1) in vec4 place;
 layout(location = 2) flat in ivec4 source;
@@ -15,49 +16,55 @@ const vec3 BEDROCK = vec3(0.045, 0.04, 0.037);
 
 vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 specular) {
     float facing = dot(normal, to_light);
-    float highlight = pow(max(dot(normal, normalize(to_light - ray + 1e-9)), 1e-9), lighting.to_sun.w);
+    float highlight = pow(max(dot(normal, normalize(to_light - ray + 1e-9)), 1e-9), lighting.shininess);
     return albedo * lighting.material_diffuse.rgb * diffuse * max(facing, 0.0) + lighting.material_specular.rgb * specular * highlight;
 }
 
 vec3 other_lights(vec3 albedo, vec3 normal, vec3 ray) {
     vec3 sum = vec3(0);
-    for (int i = 0; i < int(scene.extra.x); i++) {
-        Light light = scene.lights[i];
-        vec3 to_light = -light.direction.xyz;
+    for (int i = 0; i < scene.light_count; i++) {
+        LightSource light = scene.lights[i];
+        vec3 to_light = -light.direction;
         float strength = 1.0;
-        if (light.position.w >= 0.0) {
-            float d = max(distance(light.position.xyz, from_eye.xyz), 1e-6);
-            to_light = (light.position.xyz - from_eye.xyz) / d;
-            float cone = (dot(-to_light, light.direction.xyz) - light.specular.w) / max(light.diffuse.w - light.specular.w, 1e-6);
-            strength = d <= light.position.w && cone > 0.0 ? pow(min(cone, 1.0), light.direction.w) / dot(light.attenuation.xyz, vec3(1, d, d * d)) : 0.0;
+        if (light.directional == 0) {
+            float d = max(distance(light.position, from_eye.xyz), 1e-6);
+            to_light = (light.position - from_eye.xyz) / d;
+            float cone = (dot(-to_light, light.direction) - light.outer_cosine) / max(light.inner_cosine - light.outer_cosine, 1e-6);
+            strength = d <= light.range && cone > 0.0 ? pow(min(cone, 1.0), light.falloff) / dot(light.attenuation, vec3(1, d, d * d)) : 0.0;
         }
-        sum += strength * lit(albedo, normal, ray, to_light, light.diffuse.rgb, light.specular.rgb);
+        sum += strength * lit(albedo, normal, ray, to_light, light.diffuse, light.specular);
     }
     return sum;
 }
 
 void main() {
-    vec3 page = in_page(place.zw, source.zw, float(source.x));
+    float morph = from_eye.w;
+    vec2 vertex = place.xy, page_cells = place.zw;
+    int layer = source.x, level_or_side = source.y;
+    ivec2 page_last_cell = source.zw;
+
+    vec3 page = in_page(page_cells, page_last_cell, float(layer));
     vec4 slopes = textureLod(gradients, page, 0);
-    vec2 gradient = mix(slopes.xy, slopes.zw, from_eye.w);
-    vec4 light = light_at(place.xy);
-    vec3 position = from_eye.xyz + scene.eye.xyz;
-    Ground ground = ground_at(vec3(position.x, position.y / scene.eye.w, position.z), gradient, page, light);
+    vec2 gradient = mix(slopes.xy, slopes.zw, morph);
+    vec4 light = light_at(vertex);
+    vec3 position = from_eye.xyz + scene.eye;
+    Ground ground = ground_at(vec3(position.x, position.y / scene.exaggeration, position.z), gradient, page, light);
 
     vec3 albedo = CLAY;
-    gradient *= scene.eye.w;
+    gradient *= scene.exaggeration;
     if (TEXTURED && !WALLS) {
         Cover cover = cover_of(ground);
-        albedo = albedo_of(ground, cover, from_eye.xyz / vec3(1, scene.eye.w, 1));
+        albedo = albedo_of(ground, cover, from_eye.xyz / vec3(1, scene.exaggeration, 1));
         gradient += DRAPED ? vec2(0) : cover.bump * sqrt(1.0 + dot(gradient, gradient));
     }
     if (OVERLAYS) albedo = overlay_albedo(ground, albedo);
     if (MARKED) albedo = mix(albedo, vec3(0.3, 0.03, 0.05), 0.6 * ground.marks.x);
     vec3 normal = normalize(vec3(-gradient.x, 1, -gradient.y));
-    vec2 open = mix(vec2(1), light.rg, scene.light_map.zw);
+    vec2 open = mix(vec2(1), light.rg, vec2(scene.shadows, scene.occlusion));
     if (WALLS) {
-        float side = float(source.y & 1) * 2.0 - 1.0;
-        normal = source.y < 2 ? vec3(side, 0, 0) : vec3(0, 0, side);
+        int side = level_or_side;
+        float outwards = side == SIDE_EAST || side == SIDE_SOUTH ? 1.0 : -1.0;
+        normal = side == SIDE_WEST || side == SIDE_EAST ? vec3(outwards, 0, 0) : vec3(0, 0, outwards);
         albedo = BEDROCK;
         open = vec2(1.0, 0.8);
     }
@@ -65,25 +72,25 @@ void main() {
     float distance = length(from_eye.xyz);
     vec3 ray = from_eye.xyz / distance;
     vec3 colour = lighting.material_emissive.rgb + albedo * lighting.material_ambient.rgb * lighting.ambient.rgb * open.y;
-    colour += open.x * lit(albedo, normal, ray, lighting.to_sun.xyz, lighting.sun.rgb, lighting.sun.rgb);
+    colour += open.x * lit(albedo, normal, ray, lighting.to_sun, lighting.sun.rgb, lighting.sun.rgb);
     if (LIGHTS) colour += other_lights(albedo, normal, ray);
     if (LINES) colour = 0.06 + 1.5 * colour;
 
     if (WATER) {
-        float depth = scene.water.w - position.y;
-        float above = scene.eye.y - scene.water.w;
+        float depth = scene.water_level - position.y;
+        float above = scene.eye.y - scene.water_level;
         // Towards the terrain's edge the bed drops away, so that the sea shows no square.
-        vec2 inside = min(place.xy, vec2(scene.grid.xy) - place.xy) / vec2(scene.grid.xy);
+        vec2 inside = min(vertex, vec2(scene.last_vertex) - vertex) / vec2(scene.last_vertex);
         float shelf = max(smoothstep(0.0, 0.06, min(inside.x, inside.y)), 1e-3);
         float to_water = distance * above / max(above + depth, 1e-6);
-        vec3 sea = water_colour(ray, to_water, colour, max(depth, 0.0) / scene.eye.w / shelf, mix(1.0, open.x, shelf));
+        vec3 sea = water_colour(ray, to_water, colour, max(depth, 0.0) / scene.exaggeration / shelf, mix(1.0, open.x, shelf));
         if (depth > 0.0 && above > 0.0) {
             colour = sea;
             distance = to_water;
         }
     }
     colour = tone_mapped(hazed(colour, ray, distance));
-    if (OVERLAYS) colour = overlay_lines(colour, ground, place.xy, source.y);
+    if (OVERLAYS) colour = overlay_lines(colour, ground, vertex, level_or_side);
     pixel = to_screen(WALLS ? colour : with_ring(colour, from_eye.xz));
     if (HOLES && ground.marks.y > 0.5) discard;
 }

@@ -283,9 +283,9 @@ impl Commands {
         ));
     }
 
-    /// Covers `size` with groups of 8 × 8.
-    pub fn dispatch(&self, size: [usize; 2]) {
-        record!(self.cmd_dispatch(size[0].div_ceil(8) as u32, size[1].div_ceil(8) as u32, 1));
+    /// Covers `size` with square workgroups. `group_side` must be the shader's own.
+    pub fn dispatch(&self, size: [usize; 2], group_side: usize) {
+        record!(self.cmd_dispatch(size[0].div_ceil(group_side) as u32, size[1].div_ceil(group_side) as u32, 1));
     }
 
     pub fn draw(&self, vertices: u32) {

@@ -2,16 +2,17 @@
 
 use super::render_target::RenderTarget;
 use super::scene_renderer::SceneRenderer;
-use super::uniforms::{Framing, Uniforms, feature, features};
+use super::uniforms::{Framing, features, uniforms};
 use crate::base::Progress;
 use crate::formats::Picture;
 use crate::gpu::Frames;
 use crate::terrain::Rect;
-use crate::view::lod::{PAGE, Page, Selection};
+use crate::view::lod::{Page, Selection};
+use crate::view::shader_interface::{BakeMap, BakeWork, PAGE, feature};
 use crate::view::{Bake, Quality, Scene, View};
 use anyhow::{Context, Result};
 use ash::vk::SampleCountFlags;
-use glam::DVec2;
+use glam::{DVec2, Vec3};
 use std::ops::Range;
 
 /// The most pixels a side that one draw makes.
@@ -41,11 +42,12 @@ pub fn bake(
         pieces.map(|run| (run[0]..run[0] + run.len(), page(run[0]))).collect::<Vec<(Range<usize>, usize)>>()
     };
     let (across, down) = (runs(0), runs(1));
-    // The first is `map` in `shaders/bake.frag`.
-    let (code, features) = match (map, features(&scene, Quality::High)) {
-        (Bake::Colour, features) => (0, features),
-        (Bake::Weights(first), features) => (1 + first / 4, features & !feature::TEXTURED),
-        (Bake::Occlusion, _) => (3, 0),
+    let textured = features(&scene, Quality::High);
+    let (map, features) = match map {
+        Bake::Colour => (BakeMap::Colour, textured),
+        Bake::Weights(0..4) => (BakeMap::LowWeights, textured & !feature::TEXTURED),
+        Bake::Weights(_) => (BakeMap::HighWeights, textured & !feature::TEXTURED),
+        Bake::Occlusion => (BakeMap::Occlusion, 0),
     };
     let target = RenderTarget::new(&frames.begin()?.commands.device, [PIECE; 2], SampleCountFlags::TYPE_1, false)?;
     for (index, ((columns, column), (rows, row))) in
@@ -69,15 +71,19 @@ pub fn bake(
             uploads: &[],
         };
         let first = DVec2::new(part.c0 as f64, part.r0 as f64) * step - DVec2::new(*column as f64, *row as f64);
-        let cells =
-            [first.x, first.y, step.x, step.y].map(|vertices| ((vertices / f64::from(1 << level)) as f32).to_bits());
-        let constants =
-            [cells, [*column, *row, level as usize, cache.layer(page)].map(|value| value as u32), [code as u32; 4]];
-        renderer.resources.derive(frame, &scene, &Uniforms::of(&scene, &framing));
+        let in_cells = |vertices: DVec2| (vertices / f64::from(1 << level)).as_vec2();
+        let work = BakeWork {
+            first_pixel: in_cells(first),
+            cells_per_pixel: in_cells(step),
+            page: cache.locate(page),
+            padding: Vec3::ZERO,
+            map: map as i32,
+        };
+        renderer.resources.derive(frame, &scene, &uniforms(&scene, &framing));
         frame.pass("bake", |frame| {
             target.begin(&frame.commands, [part.columns(), part.rows()]);
             renderer.bind_bake(frame, features)?;
-            frame.commands.push(&renderer.resources.bindings, &constants);
+            frame.commands.push(&renderer.resources.bindings, &work);
             frame.commands.draw(3);
             target.end(&frame.commands);
             anyhow::Ok(())

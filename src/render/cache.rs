@@ -7,16 +7,28 @@ use super::sources::{Sources, has_marks, has_paint};
 use crate::gpu::{Bindings, Commands, Device, Frame, Image, ImageDesc, Use};
 use crate::terrain::{Grid, Rect};
 use crate::view::Scene;
-use crate::view::lod::{PAGE, Page};
+use crate::view::lod::Page;
+use crate::view::shader_interface::{BORDER, CachedPage, GradientWork, PAGE, PAGE_SIDE, WORKGROUP_SIDE};
 use anyhow::Result;
 use ash::vk::{self, Format};
+use glam::IVec2;
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-/// Texels around a page's own, for the differences that make its gradients.
-const BORDER: usize = 2;
-const SIDE: usize = PAGE + 1 + 2 * BORDER;
+/// The cache's images, in the order of every array that has an item for each.
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    Heights,
+    Marks,
+    /// Of the first four materials.
+    PaintLow,
+    PaintHigh,
+}
+
+impl Content {
+    const ALL: [Self; 4] = [Self::Heights, Self::Marks, Self::PaintLow, Self::PaintHigh];
+}
 
 /// Every `step`th vertex from `first` on, in an image of `size`. Past the terrain's edge, the edge is repeated.
 #[derive(Clone, Copy)]
@@ -88,8 +100,9 @@ pub struct Sent {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shape {
     pub grid: Grid,
-    /// Whether it has marks, the paint of the first four materials, and that of the rest.
-    extras: [bool; 3],
+    marks: bool,
+    paint_low: bool,
+    paint_high: bool,
 }
 
 impl Shape {
@@ -97,7 +110,18 @@ impl Shape {
         let painted = has_paint(scene.terrain);
         Self {
             grid: *scene.terrain.grid(),
-            extras: [has_marks(scene.terrain), painted, painted && scene.look.materials.len() > 4],
+            marks: has_marks(scene.terrain),
+            paint_low: painted,
+            paint_high: painted && scene.look.materials.len() > 4,
+        }
+    }
+
+    fn has(&self, content: Content) -> bool {
+        match content {
+            Content::Heights => true,
+            Content::Marks => self.marks,
+            Content::PaintLow => self.paint_low,
+            Content::PaintHigh => self.paint_high,
         }
     }
 
@@ -132,16 +156,16 @@ impl Cache {
         layers: usize,
         seen: [Sources; 4],
     ) -> Result<Self> {
-        let pages = |purpose, format| ImageDesc { layers, ..ImageDesc::sampled(purpose, format, [SIDE; 2]) };
-        let extra = |index: usize, purpose| match shape.extras[index] {
+        let pages = |purpose, format| ImageDesc { layers, ..ImageDesc::sampled(purpose, format, [PAGE_SIDE; 2]) };
+        let extra = |content: Content, purpose| match shape.has(content) {
             true => Image::new(device, pages(purpose, Format::R8G8B8A8_UNORM)),
             false => Image::new(device, ImageDesc::sampled(purpose, Format::R8G8B8A8_UNORM, [1; 2])),
         };
         let images = [
             Image::new(device, pages("height pages", Format::R32_SFLOAT))?,
-            extra(0, "mark pages")?,
-            extra(1, "paint pages")?,
-            extra(2, "paint pages")?,
+            extra(Content::Marks, "mark pages")?,
+            extra(Content::PaintLow, "paint pages")?,
+            extra(Content::PaintHigh, "paint pages")?,
         ];
         let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE;
         let gradients =
@@ -168,8 +192,13 @@ impl Cache {
         self.gradients.desc.layers
     }
 
-    pub fn layer(&self, page: Page) -> usize {
-        self.resident.get(&page).map_or(0, |(layer, _)| *layer)
+    /// `page` as the shaders know it.
+    pub fn locate(&self, page: Page) -> CachedPage {
+        CachedPage {
+            first_vertex: IVec2::new(page.column as i32, page.row as i32),
+            level: page.level as i32,
+            layer: self.resident.get(&page).map_or(0, |(layer, _)| *layer as i32),
+        }
     }
 
     pub fn forget(&mut self) {
@@ -191,7 +220,8 @@ impl Cache {
             Sources::paint(terrain, scene.look, 0),
             Sources::paint(terrain, scene.look, 4),
         ];
-        let kinds = || (0..4).filter(|&kind| kind == 0 || self.shape.extras[kind - 1]);
+        let kinds =
+            || Content::ALL.into_iter().filter(|&content| self.shape.has(content)).map(|content| content as usize);
         let changes: [Vec<Rect>; 4] = std::array::from_fn(|kind| sources[kind].changes(&self.seen[kind], grid.all()));
         self.clock += 1;
         self.resident.retain(|page, (layer, used)| {
@@ -216,8 +246,11 @@ impl Cache {
                 boxes.iter().try_for_each(|texels| {
                     sampling.upload(frame, &sources[kind], (&self.images[kind], layer), *texels, sent)
                 })?;
-                self.stale
-                    .extend(boxes.into_iter().reduce(Rect::join).filter(|_| kind == 0).map(|texels| (page, texels)));
+                if kind == Content::Heights as usize
+                    && let Some(texels) = boxes.into_iter().reduce(Rect::join)
+                {
+                    self.stale.push((page, texels));
+                }
             }
         }
         self.seen = sources;
@@ -235,12 +268,14 @@ impl Cache {
             let [columns, rows] = Sampling::of(page, &self.shape.grid).size;
             // A coarse gradient reads three texels away.
             let own = texels.grown(3).clip(Rect { c0: BORDER, r0: BORDER, c1: columns - BORDER, r1: rows - BORDER });
-            let area = [own.c0, own.r0, own.c1 - 1, own.r1 - 1].map(|texel| (texel - BORDER) as i32);
-            commands.push(
-                bindings,
-                &[area, [page.column as i32, page.row as i32, page.level as i32, self.layer(page) as i32]],
-            );
-            commands.dispatch([own.columns(), own.rows()]);
+            let cell = |column: usize, row: usize| IVec2::new((column - BORDER) as i32, (row - BORDER) as i32);
+            let work = GradientWork {
+                first_cell: cell(own.c0, own.r0),
+                last_cell: cell(own.c1 - 1, own.r1 - 1),
+                page: self.locate(page),
+            };
+            commands.push(bindings, &work);
+            commands.dispatch([own.columns(), own.rows()], WORKGROUP_SIDE);
         }
     }
 }

@@ -4,9 +4,11 @@ use super::cache::Cache;
 use crate::gpu::{Buffer, Commands, Frame};
 use crate::terrain::Grid;
 use crate::view::DrawMode;
-use crate::view::lod::{PATCH, Selection, TerrainPatch};
+use crate::view::lod::{Selection, TerrainPatch};
+use crate::view::shader_interface::{PATCH, PatchInstance, Side};
 use anyhow::Result;
 use ash::vk::BufferUsageFlags as Usage;
+use glam::IVec2;
 use gpu_allocator::MemoryLocation;
 use std::ops::Range;
 
@@ -17,26 +19,27 @@ pub enum Part {
     Wall,
 }
 
-/// One draw call. `shaders/terrain.vert` says what an instance's numbers are.
+/// One draw call.
 pub struct Batch {
     pub part: Part,
-    instances: Vec<[i32; 8]>,
+    instances: Vec<PatchInstance>,
 }
 
 /// The patches and, under a solid terrain, the walls of its border.
 pub fn batches(selection: &Selection, cache: &Cache, grid: &Grid, mode: DrawMode) -> Vec<Batch> {
-    let instance = |patch: &TerrainPatch, side: usize| {
-        let page = selection.page(patch);
-        let placement = [patch.column, patch.row, patch.level as usize, cache.layer(page)];
-        let source = [page.column, page.row, page.level as usize, side];
-        bytemuck::cast([placement, source].map(|vector| vector.map(|value| value as i32)))
+    let instance = |patch: &TerrainPatch, side: Side| PatchInstance {
+        first_vertex: IVec2::new(patch.column as i32, patch.row as i32),
+        level: patch.level as i32,
+        side: side as i32,
+        page: cache.locate(selection.page(patch)),
     };
     let (mut ground, mut walls) = (Vec::with_capacity(selection.patches.len()), Vec::new());
     for patch in &selection.patches {
-        ground.push(instance(patch, 0));
+        // Only a wall reads its side.
+        ground.push(instance(patch, Side::West));
         if mode == DrawMode::Solid {
-            let borders = patch.borders(grid);
-            walls.extend((0..4).filter(|&side| borders[side]).map(|side| instance(patch, side)));
+            let borders = Side::ALL.iter().filter(|&&side| patch.is_on_border(grid, side));
+            walls.extend(borders.map(|&side| instance(patch, side)));
         }
     }
     let batches = [Batch { part: Part::Ground(mode), instances: ground }, Batch { part: Part::Wall, instances: walls }];
@@ -45,8 +48,11 @@ pub fn batches(selection: &Selection, cache: &Cache, grid: &Grid, mode: DrawMode
 
 pub struct PatchMesh {
     indices: Buffer,
-    /// The ground as triangles, lines and points, and then a wall.
-    ranges: [Range<u32>; 4],
+    /// Where in `indices` each way of drawing the ground is, and then a wall.
+    triangles: Range<u32>,
+    lines: Range<u32>,
+    points: Range<u32>,
+    wall: Range<u32>,
 }
 
 impl PatchMesh {
@@ -59,7 +65,8 @@ impl PatchMesh {
             .flat_map(|k| [(k + 1) * side - 1, (k + 2) * side - 1, side * (side - 1) + k, side * (side - 1) + k + 1]);
         let lines = cells(side - 1).flat_map(|i| [i, i + 1, i, i + side, i + 1, i + side]).chain(last_edges).collect();
         let mut all: Vec<u16> = Vec::new();
-        let ranges = [triangles(side - 1), lines, (0..side * side).collect(), triangles(1)].map(|indices: Vec<u16>| {
+        let parts = [triangles(side - 1), lines, (0..side * side).collect(), triangles(1)];
+        let [triangles, lines, points, wall] = parts.map(|indices: Vec<u16>| {
             all.extend(&indices);
             (all.len() - indices.len()) as u32..all.len() as u32
         });
@@ -67,15 +74,17 @@ impl PatchMesh {
         let usage = Usage::INDEX_BUFFER | Usage::TRANSFER_DST;
         let indices = Buffer::new(&commands.device, "patch mesh", 2 * all.len(), usage, MemoryLocation::GpuOnly)?;
         commands.update(&indices, bytemuck::cast_slice(&all));
-        Ok(Self { indices, ranges })
+        Ok(Self { indices, triangles, lines, points, wall })
     }
 
     pub fn draw(&self, frame: &mut Frame, batch: &Batch) -> Result<()> {
         let (buffer, offset, out) = frame.stage(batch.instances.len())?;
         out.copy_from_slice(&batch.instances);
         let range = match batch.part {
-            Part::Ground(mode) => &self.ranges[mode as usize],
-            Part::Wall => &self.ranges[3],
+            Part::Ground(DrawMode::Solid) => &self.triangles,
+            Part::Ground(DrawMode::Wireframe) => &self.lines,
+            Part::Ground(DrawMode::Points) => &self.points,
+            Part::Wall => &self.wall,
         };
         frame.commands.draw_instances(&self.indices, range.clone(), (buffer, offset), batch.instances.len());
         Ok(())

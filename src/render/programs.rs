@@ -4,8 +4,10 @@ use super::render_target::{COLOUR, DEPTH};
 use super::shader;
 use crate::gpu::{Bindings, Frame, GraphicsDesc, Owned};
 use crate::view::DrawMode;
+use crate::view::shader_interface::PatchInstance;
 use anyhow::Result;
 use ash::vk::{self, PipelineBindPoint, PrimitiveTopology as Topology, SampleCountFlags};
+use glam::IVec4;
 use std::collections::{HashMap, hash_map::Entry};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,7 +66,7 @@ fn compile(
                 DrawMode::Wireframe => Topology::LINE_LIST,
                 DrawMode::Points => Topology::POINT_LIST,
             },
-            instance_vectors: 2,
+            instance_vectors: (size_of::<PatchInstance>() / size_of::<IVec4>()) as u32,
             depth: Some((DEPTH, true)),
             ..screen
         },

@@ -4,22 +4,23 @@ use super::cache::{Cache, Sent, Shape};
 use super::memory_budget::MemoryBudget;
 use super::shader;
 use super::sunlight::Sunlight;
-use super::textures::{Kind, Set, sampler};
-use super::uniforms::Uniforms;
-use crate::gpu::{Bindings, Buffer, Device, Frame, Owned, Use};
+use super::textures::{Kind, Samplers, Set};
+use crate::gpu::{Bindings, Buffer, Device, Frame, Image, Owned, Use};
 use crate::terrain::Rect;
 use crate::view::lod::Page;
+use crate::view::shader_interface::{Binding, MAX_UPLOADS, Uniforms};
 use crate::view::{Quality, Scene, Shading, TextureFilter};
 use anyhow::{Context, Result};
 use ash::vk::{self, DescriptorType as Descriptor, PipelineBindPoint};
 use gpu_allocator::MemoryLocation;
 use std::{collections::BTreeSet, sync::Arc};
 
-/// In the order of `shaders/scene.glsl`.
-const DESCRIPTORS: [Descriptor; 14] = {
-    let mut kinds = [Descriptor::COMBINED_IMAGE_SAMPLER; 14];
-    (kinds[0], kinds[12], kinds[13]) =
-        (Descriptor::UNIFORM_BUFFER, Descriptor::STORAGE_IMAGE, Descriptor::STORAGE_IMAGE);
+/// The kind of each [`Binding`].
+const DESCRIPTORS: [Descriptor; Binding::ALL.len()] = {
+    let mut kinds = [Descriptor::COMBINED_IMAGE_SAMPLER; Binding::ALL.len()];
+    kinds[Binding::Uniforms as usize] = Descriptor::UNIFORM_BUFFER;
+    kinds[Binding::GradientsOut as usize] = Descriptor::STORAGE_IMAGE;
+    kinds[Binding::LightMapOut as usize] = Descriptor::STORAGE_IMAGE;
     kinds
 };
 /// A cache starts with room for a 1080p view, and doubles when a view needs more.
@@ -34,10 +35,9 @@ pub struct Resources {
     /// The vertices whose heights were last sent.
     pub uploads: Vec<Rect>,
 
-    sets: [Option<Set>; 4],
-    /// Exact and blended texels for data, then for pictures that repeat and that do not.
-    samplers: Vec<Owned<vk::Sampler>>,
-    filter: Option<TextureFilter>,
+    /// One for each [`Kind`].
+    sets: [Option<Set>; Kind::ALL.len()],
+    samplers: Option<Samplers>,
     uniforms: Buffer,
     gradients: Owned<vk::Pipeline>,
     light: Owned<vk::Pipeline>,
@@ -49,7 +49,7 @@ impl Resources {
         let bindings = Bindings::new(device, &DESCRIPTORS)?;
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
         let uniforms = Buffer::new(device, "uniforms", size_of::<Uniforms>(), usage, MemoryLocation::GpuOnly)?;
-        bindings.set_buffer(0, &uniforms);
+        bindings.set_buffer(Binding::Uniforms as usize, &uniforms);
         Ok(Self {
             terrain: None,
             page_limit: budget.pages().min(device.properties.limits.max_image_array_layers as usize),
@@ -57,8 +57,7 @@ impl Resources {
             uploads: Vec::new(),
 
             sets: Default::default(),
-            samplers: Vec::new(),
-            filter: None,
+            samplers: None,
             uniforms,
             gradients: bindings.compute("gradients", shader!("gradients.comp"))?,
             light: bindings.compute("light", shader!("light.comp"))?,
@@ -81,7 +80,8 @@ impl Resources {
         });
         let served = |(set, wanted): (&Option<Set>, &Vec<_>)| set.as_ref().is_some_and(|set| set.serves(wanted));
         let terrain_fits = self.terrain.as_ref().is_some_and(fits);
-        if terrain_fits && self.sets.iter().zip(&wanted).all(served) && self.filter == Some(filter) {
+        let samplers_fit = self.samplers.as_ref().is_some_and(|samplers| samplers.filter == filter);
+        if terrain_fits && self.sets.iter().zip(&wanted).all(served) && samplers_fit {
             return Ok(false);
         }
         self.device.wait();
@@ -103,40 +103,38 @@ impl Resources {
             let layers = roomy.min(shape.pages().max(pages)).min(self.page_limit);
             self.terrain = Some((Cache::new(&self.device, &frame.commands, shape, layers, seen)?, sunlight));
         }
-        let kinds = [
-            (TextureFilter::Nearest, false),
-            (TextureFilter::Bilinear, false),
-            (filter, true),
-            (filter, false),
-            (filter.clamp(TextureFilter::Trilinear, TextureFilter::Bilinear), true),
-        ];
-        self.samplers =
-            kinds.into_iter().map(|(filter, repeat)| sampler(&self.device, filter, repeat)).collect::<Result<_>>()?;
-        self.filter = Some(filter);
+        self.samplers = Some(Samplers::new(&self.device, filter)?);
         self.bind_images()?;
         Ok(true)
     }
 
     fn bind_images(&self) -> Result<()> {
         let (cache, sunlight) = self.terrain.as_ref().context("there is no terrain cache")?;
-        let [exact, blended, repeating, stretched, noise] = [0, 1, 2, 3, 4].map(|index| &self.samplers[index]);
-        let casters = if self.device.can_filter(sunlight.casters.desc.format) { blended } else { exact };
-        let [heights, marks, low, high] = &cache.images;
-        let data = [
-            (heights, exact),
-            (&cache.gradients, blended),
-            (marks, blended),
-            (low, blended),
-            (high, blended),
-            (&sunlight.casters, casters),
-            (&sunlight.map, blended),
-        ];
-        let pictures = self.sets.iter().flatten().map(|set| &set.image).zip([repeating, noise, stretched, blended]);
-        for (binding, (image, sampler)) in (1..).zip(data.into_iter().chain(pictures)) {
-            self.bindings.set_image(binding, image, Some(sampler));
+        let Samplers { exact, blended, repeating, stretched, noise, .. } =
+            self.samplers.as_ref().context("there are no samplers")?;
+        let bind = |binding: Binding, image: &Image, sampler: &Owned<vk::Sampler>| {
+            self.bindings.set_image(binding as usize, image, Some(sampler));
+        };
+        let [heights, marks, paint_low, paint_high] = &cache.images;
+        bind(Binding::Heights, heights, exact);
+        bind(Binding::Gradients, &cache.gradients, blended);
+        bind(Binding::Marks, marks, blended);
+        bind(Binding::PaintLow, paint_low, blended);
+        bind(Binding::PaintHigh, paint_high, blended);
+        let can_blend_casters = self.device.can_filter(sunlight.casters.desc.format);
+        bind(Binding::Casters, &sunlight.casters, if can_blend_casters { blended } else { exact });
+        bind(Binding::LightMap, &sunlight.map, blended);
+        for (kind, set) in Kind::ALL.into_iter().zip(&self.sets) {
+            let image = &set.as_ref().context("a set of textures is missing")?.image;
+            match kind {
+                Kind::Ground => bind(Binding::Textures, image, repeating),
+                Kind::Noise => bind(Binding::Noise, image, noise),
+                Kind::Drape => bind(Binding::Drape, image, stretched),
+                Kind::Sky => bind(Binding::Skybox, image, blended),
+            }
         }
-        self.bindings.set_image(12, &cache.gradients, None);
-        self.bindings.set_image(13, &sunlight.map, None);
+        self.bindings.set_image(Binding::GradientsOut as usize, &cache.gradients, None);
+        self.bindings.set_image(Binding::LightMapOut as usize, &sunlight.map, None);
         Ok(())
     }
 
@@ -152,8 +150,11 @@ impl Resources {
         let changes = cache.refresh(frame, scene, pages, &mut sent)?;
         sunlight.refresh(frame, scene, &changes, &mut sent)?;
         if !changes.is_empty() {
-            self.uploads =
-                if changes.len() > 8 { changes.into_iter().reduce(Rect::join).into_iter().collect() } else { changes };
+            self.uploads = if changes.len() > MAX_UPLOADS {
+                changes.into_iter().reduce(Rect::join).into_iter().collect()
+            } else {
+                changes
+            };
         }
         Ok(sent)
     }

@@ -6,10 +6,11 @@ use super::patch_mesh::{self, Batch, Part, PatchMesh};
 use super::programs::{Program, Programs};
 use super::render_target::RenderTarget;
 use super::resources::Resources;
-use super::uniforms::{Framing, Lighting, Uniforms, feature, features};
+use super::uniforms::{Framing, features, lighting, uniforms};
 use crate::gpu::{Device, Frame};
 use crate::terrain::{Grid, Rect};
 use crate::view::lod::{self, Page, Selection, TerrainPatch};
+use crate::view::shader_interface::{Lighting, Uniforms, feature};
 use crate::view::{DrawMode, Quality, Scene};
 use anyhow::{Context, Result};
 use ash::vk::{self, SampleCountFlags};
@@ -104,8 +105,8 @@ impl SceneRenderer {
             uploads: &self.resources.uploads,
         };
         let showing = Showing {
-            uniforms: Uniforms::of(scene, &framing),
-            lighting: Lighting::of(scene),
+            uniforms: uniforms(scene, &framing),
+            lighting: lighting(scene),
             features: features(scene, quality),
             mode: scene.view.mode,
             patches: selection.patches.clone(),

@@ -7,21 +7,26 @@ use super::cache::{Sampling, Sent};
 use super::sources::Sources;
 use crate::gpu::{Bindings, Commands, Device, Frame, Image, ImageDesc, Use};
 use crate::terrain::{Grid, Rect, Span};
+use crate::view::shader_interface::{LightWork, OCCLUSION_REACH, WORKGROUP_SIDE};
 use crate::view::{Quality, Scene};
 use anyhow::Result;
 use ash::vk::{self, Format};
-use glam::{DVec2, Vec3Swizzles};
+use glam::{DVec2, IVec2, Vec3Swizzles};
 use std::sync::Arc;
 
-/// How far occlusion looks, in texels, as in `shaders/light.comp`.
-const REACH: usize = 48;
+/// What a light map depends on, beside the heights.
+#[derive(Clone, Copy, PartialEq)]
+struct Conditions {
+    exaggeration: f64,
+    /// The sun's azimuth, elevation and softness, if it casts shadows.
+    sun: Option<[f64; 3]>,
+}
 
 pub struct Sunlight {
     pub casters: Image,
     pub map: Image,
     pub step: usize,
-    /// What the map was lit for: the sun's azimuth, elevation and softness, the exaggeration and the shadows' switch.
-    lit_for: Option<[f64; 5]>,
+    lit_for: Option<Conditions>,
     span: Span,
     stale: Rect,
 }
@@ -61,10 +66,9 @@ impl Sunlight {
         }
         let relief = f64::from(std::mem::replace(&mut self.span, scene.bounds.whole()).join(self.span).size())
             * scene.view.exaggeration;
-        let wanted = if scene.view.shadows {
-            [sun.azimuth, sun.elevation, sun.softness, scene.view.exaggeration, 1.0]
-        } else {
-            [0.0, 0.0, 0.0, scene.view.exaggeration, 0.0]
+        let wanted = Conditions {
+            exaggeration: scene.view.exaggeration,
+            sun: scene.view.shadows.then_some([sun.azimuth, sun.elevation, sun.softness]),
         };
         if self.lit_for.replace(wanted) != Some(wanted) {
             self.stale = sampling.all();
@@ -82,7 +86,7 @@ impl Sunlight {
                 c1: moved(changed.c1, shift.x).max(1),
                 r1: moved(changed.r1, shift.y).max(1),
             };
-            self.stale = changed.grown(REACH + 1).join(far.grown(3)).clip(sampling.all());
+            self.stale = changed.grown(OCCLUSION_REACH + 1).join(far.grown(3)).clip(sampling.all());
         }
         Ok(())
     }
@@ -93,15 +97,19 @@ impl Sunlight {
 
     /// Dispatches the bound light shader over what is stale.
     pub fn relight(&mut self, commands: &Commands, bindings: &Bindings, scene: &Scene) {
-        let (stale, sun, to_sun) = (std::mem::take(&mut self.stale), &scene.look.sun, self.to_sun(scene));
-        let texel = scene.terrain.grid().cell() * self.step as f64;
-        let floats = |values: [f64; 4]| values.map(|value| (value as f32).to_bits());
-        let constants = [
-            [stale.c0, stale.r0, stale.c1 - 1, stale.r1 - 1].map(|texel| texel as u32),
-            floats([to_sun.x, to_sun.y, sun.elevation.to_radians(), sun.softness.to_radians() / 2.0]),
-            floats([texel.x, texel.y, self.span.high.into(), scene.view.shadows.into()]),
-        ];
-        commands.push(bindings, &constants);
-        commands.dispatch([stale.columns(), stale.rows()]);
+        let stale = std::mem::take(&mut self.stale);
+        let sun = &scene.look.sun;
+        let work = LightWork {
+            first_texel: IVec2::new(stale.c0 as i32, stale.r0 as i32),
+            last_texel: IVec2::new(stale.c1 as i32, stale.r1 as i32) - 1,
+            to_sun: self.to_sun(scene).as_vec2(),
+            elevation: sun.elevation.to_radians() as f32,
+            half_softness: (sun.softness.to_radians() / 2.0) as f32,
+            texel_metres: (scene.terrain.grid().cell() * self.step as f64).as_vec2(),
+            highest: self.span.high,
+            shadows: scene.view.shadows.into(),
+        };
+        commands.push(bindings, &work);
+        commands.dispatch([stale.columns(), stale.rows()], WORKGROUP_SIDE);
     }
 }

@@ -96,9 +96,36 @@ impl Set {
     }
 }
 
-pub fn sampler(device: &Arc<Device>, filter: TextureFilter, repeat: bool) -> Result<Owned<vk::Sampler>> {
+/// A sampler for each way that shaders read an image.
+pub struct Samplers {
+    /// For data that is read texel by texel.
+    pub exact: Owned<vk::Sampler>,
+    /// For data that is read between texels.
+    pub blended: Owned<vk::Sampler>,
+    /// For pictures that repeat.
+    pub repeating: Owned<vk::Sampler>,
+    /// For pictures that do not.
+    pub stretched: Owned<vk::Sampler>,
+    pub noise: Owned<vk::Sampler>,
+    /// What pictures are filtered with.
+    pub filter: TextureFilter,
+}
+
+impl Samplers {
+    pub fn new(device: &Arc<Device>, filter: TextureFilter) -> Result<Self> {
+        Ok(Self {
+            exact: sampler(device, TextureFilter::Nearest, Edge::CLAMP_TO_EDGE)?,
+            blended: sampler(device, TextureFilter::Bilinear, Edge::CLAMP_TO_EDGE)?,
+            repeating: sampler(device, filter, Edge::REPEAT)?,
+            stretched: sampler(device, filter, Edge::CLAMP_TO_EDGE)?,
+            noise: sampler(device, filter.clamp(TextureFilter::Trilinear, TextureFilter::Bilinear), Edge::REPEAT)?,
+            filter,
+        })
+    }
+}
+
+fn sampler(device: &Arc<Device>, filter: TextureFilter, edge: Edge) -> Result<Owned<vk::Sampler>> {
     let texels = if filter == TextureFilter::Nearest { Filter::NEAREST } else { Filter::LINEAR };
-    let edge = if repeat { Edge::REPEAT } else { Edge::CLAMP_TO_EDGE };
     // A software rasteriser's anisotropic filter can take minutes over one frame. A sharper mipmap stands in for it.
     let wanted = filter == TextureFilter::Anisotropic;
     let anisotropic = wanted && device.features.sampler_anisotropy == vk::TRUE && !device.is_software();

@@ -1,32 +1,15 @@
-//! What the shaders are told. `shaders/scene.glsl` holds the same layouts, and says what each lane is.
+//! What the shaders are told of a scene. [`crate::view::shader_interface`] says what each field is.
 
 use crate::base::smoothstep;
-use crate::terrain::{Channel, MAX_MATERIALS, Rect};
+use crate::terrain::{Channel, Rect};
 use crate::view::lod::Selection;
-use crate::view::{DebugView, DrawMode, Light, LightKind, MAX_LIGHTS, Material, Overlay, Quality, Scene, Shading};
-use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, DVec3, Mat4, Vec3, Vec3Swizzles};
+use crate::view::shader_interface::{Finish, LightSource, Lighting, MATERIAL_SLOTS, Rules, Uniforms, Upload, feature};
+use crate::view::{DebugView, DrawMode, Light, LightKind, Material, Overlay, Quality, Scene, Shading, Sun};
+use bytemuck::Zeroable;
+use glam::{DVec2, DVec3, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 /// With reversed float depth, precision hardly depends on this, so it can be tiny.
 const NEAR: f32 = 0.02;
-
-/// The bits of the shaders' one specialisation constant.
-pub mod feature {
-    pub const TEXTURED: u32 = 1;
-    pub const RULES: u32 = 1 << 1;
-    pub const DETAILED: u32 = 1 << 2;
-    pub const MARKED: u32 = 1 << 3;
-    pub const PAINTED: u32 = 1 << 4;
-    pub const DRAPED: u32 = 1 << 5;
-    pub const WATER: u32 = 1 << 6;
-    pub const OVERLAYS: u32 = 1 << 7;
-    pub const LIGHTS: u32 = 1 << 8;
-    pub const SKYBOX: u32 = 1 << 9;
-    pub const HOLES: u32 = 1 << 10;
-    pub const LINES: u32 = 1 << 11;
-    pub const MANY: u32 = 1 << 12;
-    pub const WALLS: u32 = 1 << 13;
-}
 
 pub fn features(scene: &Scene, quality: Quality) -> u32 {
     use feature::*;
@@ -50,57 +33,27 @@ pub fn features(scene: &Scene, quality: Quality) -> u32 {
     wanted.into_iter().filter(|(_, on)| *on).map(|(bit, _)| bit).sum()
 }
 
-type Lanes = [f32; 4];
-
-fn lanes(colour: impl Into<DVec3>, w: f64) -> Lanes {
-    colour.into().extend(w).as_vec4().into()
+fn vec3(values: [f64; 3]) -> Vec3 {
+    DVec3::from(values).as_vec3()
 }
-
-/// The push constants of a draw: the sun, the ambient light and the material.
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Lighting([Lanes; 7]);
 
 const _: () = assert!(size_of::<Lighting>() <= crate::gpu::PUSH_BYTES as usize);
 
-impl Lighting {
-    pub fn of(scene: &Scene) -> Self {
-        let (sun, ambient, surface) = (&scene.look.sun, &scene.look.ambient, &scene.look.surface);
-        let sky_light = DVec3::from(ambient.colour) * ambient.intensity * sun.daylight().as_dvec3();
-        Self([
-            lanes(sun.direction(), surface.shininess),
-            lanes(if scene.view.sun { sun.radiance() } else { Vec3::ZERO }, 0.0),
-            lanes(if ambient.on { sky_light } else { DVec3::ZERO }, 0.0),
-            lanes(surface.ambient, 0.0),
-            lanes(surface.diffuse, 0.0),
-            lanes(surface.specular, 0.0),
-            lanes(surface.emissive, 0.0),
-        ])
+pub fn lighting(scene: &Scene) -> Lighting {
+    let sun = &scene.look.sun;
+    let ambient = &scene.look.ambient;
+    let surface = &scene.look.surface;
+    let sky_light = DVec3::from(ambient.colour) * ambient.intensity * sun.daylight().as_dvec3();
+    Lighting {
+        to_sun: sun.direction().as_vec3(),
+        shininess: surface.shininess as f32,
+        sun: if scene.view.sun { sun.radiance().extend(0.0) } else { Vec4::ZERO },
+        ambient: if ambient.on { sky_light.as_vec3().extend(0.0) } else { Vec4::ZERO },
+        material_ambient: vec3(surface.ambient).extend(0.0),
+        material_diffuse: vec3(surface.diffuse).extend(0.0),
+        material_specular: vec3(surface.specular).extend(0.0),
+        material_emissive: vec3(surface.emissive).extend(0.0),
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Uniforms {
-    clip_from_eye: [f32; 16],
-    rays: [Lanes; 3],
-    grid: [i32; 4],
-    cell: Lanes,
-    eye: Lanes,
-    lod: Lanes,
-    light_map: Lanes,
-    bands: Lanes,
-    air: Lanes,
-    sky: [Lanes; 3],
-    water: Lanes,
-    ring: Lanes,
-    overlay: Lanes,
-    extra: Lanes,
-    drape: [Lanes; 2],
-    uploads: [Lanes; 8],
-    tints: [Lanes; MAX_MATERIALS],
-    rules: [[Lanes; 12]; 2],
-    lights: [[Lanes; 5]; MAX_LIGHTS],
 }
 
 /// What the scene renderer has settled for a frame.
@@ -121,141 +74,166 @@ fn round_step(value: f64) -> f64 {
     power * [1.0, 2.0, 5.0].into_iter().find(|step| step * power >= value).unwrap_or(10.0)
 }
 
-impl Uniforms {
-    pub fn of(scene: &Scene, framing: &Framing) -> Self {
-        let Scene { look, view, camera, .. } = scene;
-        let (grid, eye, axes, selection) = (scene.terrain.grid(), camera.eye(), camera.axes(), framing.selection);
-        let (size, part) = (DVec2::new(framing.size[0] as f64, framing.size[1] as f64), framing.part);
-        let (focal, corner) = (camera.focal_length(size.y), DVec2::new(part.c0 as f64, part.r0 as f64) - size / 2.0);
-        let half = DVec2::new(part.columns() as f64, part.rows() as f64) / 2.0;
-        // An infinite, reversed projection onto just this part of the picture.
-        let (scale, shift) = ((focal / half).as_vec2(), (corner / half + 1.0).as_vec2());
-        let projection = Mat4::from_cols_array_2d(&[
-            [scale.x, 0.0, 0.0, 0.0],
-            [0.0, -scale.y, 0.0, 0.0],
-            [shift.x, shift.y, 0.0, -1.0],
-            [0.0, 0.0, NEAR, 0.0],
-        ]);
-        let nearest = grid.vertex(eye.xz()).round().clamp(DVec2::ZERO, grid.last());
-        let pair = |a: DVec2, b: DVec2| [a.x as f32, a.y as f32, b.x as f32, b.y as f32];
-        let ([low, high], longer) = (look.texturing.range, grid.extent().max_element());
-        let (ring, radius) = scene.ring.unwrap_or_default();
-        let outside = (eye.xz().abs() - grid.extent() / 2.0).max(DVec2::ZERO).length();
-        let lit: Vec<&Light> = look.lights.iter().filter(|light| light.on).collect();
-        let contour_step = view.contour_step.unwrap_or_else(|| round_step((high - low) / 40.0));
-        // The foot moves in steps, so that a stroke in the deepest valley does not shift the whole wall.
-        let foot = ((f64::from(scene.bounds.whole().low) * view.exaggeration / (longer / 100.0)).floor() - 1.0)
-            * (longer / 100.0);
-        let mut uniforms = Self {
-            clip_from_eye: (projection * Mat4::from_mat3(axes.transpose().as_mat3())).to_cols_array(),
-            rays: [DVec3::X, DVec3::NEG_Y, DVec3::new(corner.x, -corner.y, -focal)]
-                .map(|ray| lanes(axes * ray / focal, 0.0)),
-            grid: pair(grid.last(), nearest).map(|count| count as i32),
-            cell: pair(grid.cell(), eye.xz() - grid.position(nearest)),
-            eye: lanes(eye, view.exaggeration),
-            lod: pair(selection.centre - eye.xz(), DVec2::new(selection.range, selection.lift)),
-            light_map: pair(framing.light_scale, DVec2::new(view.shadows.into(), view.occlusion.into())),
-            bands: lanes([low, (high - low).recip().min(1e30), look.texturing.moisture], look.texturing.contrast),
-            // Haze is scaled to the terrain and starts at its near side, so it gives depth at every size and distance.
-            air: lanes(
-                [0.085 * look.sky.haze / longer.max(1500.0), outside.hypot(selection.lift), view.tone_mapping.into()],
-                framing.point_size.into(),
-            ),
-            sky: sky_colours(scene),
-            water: lanes(look.water.colour, look.water.level * view.exaggeration),
-            ring: pair(ring - eye.xz(), DVec2::new(radius.min(1e18), look.water.clarity)),
-            overlay: [
-                view.overlay as u8 as f32,
-                if view.contours { contour_step as f32 } else { 0.0 },
-                if view.grid { round_step(longer / 25.0) as f32 } else { 0.0 },
-                view.debug as u8 as f32,
-            ],
-            extra: [lit.len() as f32, foot as f32, selection.detail as f32, 0.0],
-            drape: [0, 1].map(|axis| lanes([0, 2, 4].map(|column| look.texturing.drape_place[column + axis]), 0.0)),
-            ..Self::zeroed()
-        };
-        for (lanes, rect) in
-            uniforms.uploads.iter_mut().zip(framing.uploads).filter(|_| view.debug == DebugView::Uploads)
-        {
-            *lanes = [rect.c0, rect.r0, rect.c1, rect.r1].map(|edge| edge as f32 - 0.5);
-        }
-        let unused = Material::default();
-        for index in 0..MAX_MATERIALS {
-            let material = look.materials.get(index).unwrap_or(&unused);
-            uniforms.tints[index] = lanes(material.tint, material.scale.recip());
-            for (lanes, value) in uniforms.rules[index / 4].iter_mut().zip(rules(material)) {
-                lanes[index % 4] = value as f32;
-            }
-        }
-        uniforms
-            .lights
-            .iter_mut()
-            .zip(lit)
-            .for_each(|(lanes, light)| *lanes = light_lanes(light, eye, view.exaggeration));
-        uniforms
+pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
+    let Scene { look, view, camera, .. } = scene;
+    let Framing { part, selection, .. } = framing;
+    let grid = scene.terrain.grid();
+    let eye = camera.eye();
+    let axes = camera.axes();
+    let size = DVec2::new(framing.size[0] as f64, framing.size[1] as f64);
+    let focal = camera.focal_length(size.y);
+    let corner = DVec2::new(part.c0 as f64, part.r0 as f64) - size / 2.0;
+    let half = DVec2::new(part.columns() as f64, part.rows() as f64) / 2.0;
+    // An infinite, reversed projection onto just this part of the picture.
+    let scale = (focal / half).as_vec2();
+    let shift = (corner / half + 1.0).as_vec2();
+    let projection = Mat4::from_cols_array_2d(&[
+        [scale.x, 0.0, 0.0, 0.0],
+        [0.0, -scale.y, 0.0, 0.0],
+        [shift.x, shift.y, 0.0, -1.0],
+        [0.0, 0.0, NEAR, 0.0],
+    ]);
+    let ray = |local: DVec3| (axes * local / focal).as_vec3();
+    let nearest = grid.vertex(eye.xz()).round().clamp(DVec2::ZERO, grid.last());
+    let [low, high] = look.texturing.range;
+    let longer = grid.extent().max_element();
+    let (ring, radius) = scene.ring.unwrap_or_default();
+    let outside = (eye.xz().abs() - grid.extent() / 2.0).max(DVec2::ZERO).length();
+    let lit: Vec<&Light> = look.lights.iter().filter(|light| light.on).collect();
+    let contour_step = view.contour_step.unwrap_or_else(|| round_step((high - low) / 40.0));
+    // The foot moves in steps, so that a stroke in the deepest valley does not shift the whole wall.
+    let foot_step = longer / 100.0;
+    let foot = ((f64::from(scene.bounds.whole().low) * view.exaggeration / foot_step).floor() - 1.0) * foot_step;
+    let sky = SkyColours::under(&look.sun);
+    let [u_east, v_east, u_south, v_south, u_corner, v_corner] = look.texturing.drape_place;
+    let unused = Material::default();
+    let materials: [&Material; MATERIAL_SLOTS] =
+        std::array::from_fn(|slot| look.materials.get(slot).unwrap_or(&unused));
+    let uploads: &[Rect] = if view.debug == DebugView::Uploads { framing.uploads } else { &[] };
+    Uniforms {
+        clip_from_eye: projection * Mat4::from_mat3(axes.transpose().as_mat3()),
+        ray_x: ray(DVec3::X),
+        ray_y: ray(DVec3::NEG_Y),
+        ray_origin: ray(DVec3::new(corner.x, -corner.y, -focal)),
+        point_size: framing.point_size,
+        tone_mapping: view.tone_mapping.into(),
+        wall_foot: foot as f32,
+        eye: eye.as_vec3(),
+        exaggeration: view.exaggeration as f32,
+        last_vertex: grid.last().as_ivec2(),
+        eye_vertex: nearest.as_ivec2(),
+        cell: grid.cell().as_vec2(),
+        eye_offset: (eye.xz() - grid.position(nearest)).as_vec2(),
+        lod_centre: (selection.centre - eye.xz()).as_vec2(),
+        lod_range: selection.range as f32,
+        lod_lift: selection.lift as f32,
+        page_detail: selection.detail as i32,
+        light_map_scale: framing.light_scale.as_vec2(),
+        shadows: view.shadows.into(),
+        occlusion: view.occlusion.into(),
+        band_low: low as f32,
+        band_scale: (high - low).recip().min(1e30) as f32,
+        moisture: look.texturing.moisture as f32,
+        contrast: look.texturing.contrast as f32,
+        zenith: sky.zenith,
+        horizon: sky.horizon,
+        glow: sky.glow,
+        backdrop_brightness: sky.backdrop_brightness,
+        skybox_images: look.sky.images.len() as i32,
+        // Haze is scaled to the terrain and starts at its near side, so it gives depth at every size and distance.
+        haze_density: (0.085 * look.sky.haze / longer.max(1500.0)) as f32,
+        haze_start: outside.hypot(selection.lift) as f32,
+        water_colour: vec3(look.water.colour),
+        water_level: (look.water.level * view.exaggeration) as f32,
+        water_clarity: look.water.clarity as f32,
+        ring_centre: (ring - eye.xz()).as_vec2(),
+        ring_radius: radius.min(1e18) as f32,
+        overlay: view.overlay as i32,
+        debug_view: view.debug as i32,
+        contour_step: if view.contours { contour_step as f32 } else { 0.0 },
+        grid_step: if view.grid { round_step(longer / 25.0) as f32 } else { 0.0 },
+        drape_u: vec3([u_east, u_south, u_corner]),
+        drape_v: vec3([v_east, v_south, v_corner]),
+        uploads: std::array::from_fn(|index| uploads.get(index).map_or(Upload::zeroed(), upload)),
+        finishes: materials.map(finish),
+        rules: std::array::from_fn(|group| rules(&materials[4 * group..][..4])),
+        light_count: lit.len() as i32,
+        lights: std::array::from_fn(|index| {
+            lit.get(index).map_or(LightSource::zeroed(), |light| light_source(light, eye, view.exaggeration))
+        }),
+        padding: Vec3::ZERO,
     }
 }
 
-fn rules(material: &Material) -> [f64; 12] {
-    let Material {
-        weight,
-        low,
-        high,
-        fade,
-        max_slope,
-        cliff,
-        shade,
-        moisture,
-        sediment,
-        curvature,
-        variation,
-        bumps,
-        ..
-    } = *material;
-    let (low, high) = (if low <= 0.0 { -1e6 } else { low }, if high >= 1.0 { 1e6 } else { high });
-    [
-        weight,
-        low,
-        high,
-        fade,
-        max_slope,
-        if weight > 0.0 { cliff } else { 90.0 },
-        shade,
-        moisture,
-        sediment,
-        curvature,
-        variation,
-        bumps,
-    ]
+fn upload(vertices: &Rect) -> Upload {
+    let corner = |column: usize, row: usize| Vec2::new(column as f32, row as f32) - 0.5;
+    Upload { low: corner(vertices.c0, vertices.r0), high: corner(vertices.c1, vertices.r1) }
 }
 
-fn light_lanes(light: &Light, eye: DVec3, exaggeration: f64) -> [Lanes; 5] {
+fn finish(material: &Material) -> Finish {
+    Finish { tint: vec3(material.tint), repeats_per_metre: material.scale.recip() as f32 }
+}
+
+fn rules(four: &[&Material]) -> Rules {
+    /// A band that reaches an end of the range goes on beyond it.
+    const ENDLESS: f64 = 1e6;
+    let lanes = |value: fn(&Material) -> f64| Vec4::from_array(std::array::from_fn(|lane| value(four[lane]) as f32));
+    Rules {
+        weight: lanes(|material| material.weight),
+        low: lanes(|material| if material.low <= 0.0 { -ENDLESS } else { material.low }),
+        high: lanes(|material| if material.high >= 1.0 { ENDLESS } else { material.high }),
+        fade: lanes(|material| material.fade),
+        max_slope: lanes(|material| material.max_slope),
+        cliff: lanes(|material| if material.weight > 0.0 { material.cliff } else { 90.0 }),
+        shade: lanes(|material| material.shade),
+        moisture: lanes(|material| material.moisture),
+        sediment: lanes(|material| material.sediment),
+        curvature: lanes(|material| material.curvature),
+        variation: lanes(|material| material.variation),
+        bumps: lanes(|material| material.bumps),
+    }
+}
+
+fn light_source(light: &Light, eye: DVec3, exaggeration: f64) -> LightSource {
     // A point light is a spot whose cones hold every direction.
-    let cones = if light.kind == LightKind::Spot {
-        [light.inner.min(light.outer), light.outer].map(|angle| angle.to_radians().cos())
+    let [inner_cosine, outer_cosine] = if light.kind == LightKind::Spot {
+        [light.inner.min(light.outer), light.outer].map(|angle| angle.to_radians().cos() as f32)
     } else {
         [-2.0, -3.0]
     };
-    [
-        lanes(
-            DVec3::from(light.position) * DVec3::new(1.0, exaggeration, 1.0) - eye,
-            if light.kind == LightKind::Directional { -1.0 } else { light.range },
-        ),
-        lanes(DVec3::from(light.direction).normalize_or(DVec3::NEG_Y), light.falloff),
-        lanes(DVec3::from(light.diffuse) * light.intensity, cones[0]),
-        lanes(DVec3::from(light.specular) * light.intensity, cones[1]),
-        lanes(light.attenuation, 0.0),
-    ]
+    LightSource {
+        position: (DVec3::from(light.position) * DVec3::new(1.0, exaggeration, 1.0) - eye).as_vec3(),
+        range: light.range as f32,
+        direction: DVec3::from(light.direction).normalize_or(DVec3::NEG_Y).as_vec3(),
+        falloff: light.falloff as f32,
+        diffuse: (DVec3::from(light.diffuse) * light.intensity).as_vec3(),
+        inner_cosine,
+        specular: (DVec3::from(light.specular) * light.intensity).as_vec3(),
+        outer_cosine,
+        attenuation: vec3(light.attenuation),
+        directional: (light.kind == LightKind::Directional).into(),
+    }
 }
 
-/// The zenith, the horizon and the glow about the sun. They follow the sun's elevation and nothing else.
-fn sky_colours(scene: &Scene) -> [Lanes; 3] {
-    let elevation = scene.look.sun.elevation as f32;
-    let (day, lit) = (smoothstep(-2.0, 22.0, elevation), 0.03 + 0.97 * smoothstep(-14.0, 3.0, elevation));
-    let blend = |dusk: [f32; 3], noon: [f32; 3]| Vec3::from(dusk).lerp(noon.into(), day) * lit;
-    [
-        lanes(blend([0.035, 0.07, 0.19], [0.06, 0.17, 0.52]), scene.look.sky.images.len() as f64),
-        lanes(blend([0.3, 0.25, 0.31], [0.46, 0.6, 0.8]), (lit * (0.55 + 0.45 * day)).into()),
-        lanes(blend([1.5, 0.5, 0.1], [0.4, 0.34, 0.24]) * lit, 0.0),
-    ]
+struct SkyColours {
+    zenith: Vec3,
+    horizon: Vec3,
+    glow: Vec3,
+    backdrop_brightness: f32,
+}
+
+impl SkyColours {
+    /// They follow the sun's elevation and nothing else.
+    fn under(sun: &Sun) -> Self {
+        let elevation = sun.elevation as f32;
+        let day = smoothstep(-2.0, 22.0, elevation);
+        let lit = 0.03 + 0.97 * smoothstep(-14.0, 3.0, elevation);
+        let blend = |dusk: [f32; 3], noon: [f32; 3]| Vec3::from(dusk).lerp(noon.into(), day) * lit;
+        Self {
+            zenith: blend([0.035, 0.07, 0.19], [0.06, 0.17, 0.52]),
+            horizon: blend([0.3, 0.25, 0.31], [0.46, 0.6, 0.8]),
+            glow: blend([1.5, 0.5, 0.1], [0.4, 0.34, 0.24]) * lit,
+            backdrop_brightness: lit * (0.55 + 0.45 * day),
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! How the viewport draws. None of this is an edit.
 
+use super::{DebugView, Overlay};
 use crate::{choice, settings};
 
 choice! {
@@ -19,33 +20,11 @@ choice! {
 }
 
 choice! {
-    pub enum Overlay {
-        None,
-        Slope,
-        Height,
-        Curvature,
-        Flow,
-        Wear,
-        Deposit,
-    }
-}
-
-choice! {
     pub enum Quality {
         High,
         Medium,
         /// Coarser triangles and shadows, simpler textures and no anti-aliasing.
         Low,
-    }
-}
-
-choice! {
-    pub enum DebugView {
-        None,
-        /// Colours each patch by its level of detail.
-        Levels,
-        /// Marks the ranges that were last uploaded.
-        Uploads,
     }
 }
 
@@ -100,6 +79,10 @@ settings! {
 impl View {
     /// The longest side of a triangle, in pixels.
     pub fn triangle_pixels(&self, quality: Quality) -> f64 {
-        self.pixel_error.unwrap_or([11.0, 14.0, 16.0][quality as usize])
+        self.pixel_error.unwrap_or(match quality {
+            Quality::High => 11.0,
+            Quality::Medium => 14.0,
+            Quality::Low => 16.0,
+        })
     }
 }

@@ -3,8 +3,6 @@
 use crate::{choice, settings};
 use glam::{DVec3, Vec3};
 
-pub const MAX_LIGHTS: usize = 8;
-
 settings! {
     /// Sets the sun. What is left out stays.
     pub struct Sun {

@@ -5,14 +5,11 @@
 //! It then cannot jump between neighbours however tall a cliff is, so levels always meet without cracks.
 
 use super::Scene;
+use super::shader_interface::{PAGE, PATCH, Side};
 use crate::terrain::{Grid, Rect, TILE, TileAt};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::collections::BTreeSet;
 
-/// Cells along the side of the one mesh that every patch draws.
-pub const PATCH: usize = 16;
-/// Cells along the side of a page of the GPU's cache.
-pub const PAGE: usize = 256;
 /// A patch is shaded from a page this many levels finer than its mesh.
 const DETAIL: u32 = 3;
 /// The least range, in patches, at which a level finishes morphing before the next begins.
@@ -48,10 +45,15 @@ impl TerrainPatch {
         2 * cells(grid.columns - 1, self.column) * cells(grid.rows - 1, self.row)
     }
 
-    /// Whether its west, east, north and south sides lie on the terrain's border.
-    pub fn borders(&self, grid: &Grid) -> [bool; 4] {
-        let side = PATCH << self.level;
-        [self.column == 0, self.column + side >= grid.columns - 1, self.row == 0, self.row + side >= grid.rows - 1]
+    /// Whether that side of it lies on the terrain's border.
+    pub fn is_on_border(&self, grid: &Grid, side: Side) -> bool {
+        let cells = PATCH << self.level;
+        match side {
+            Side::West => self.column == 0,
+            Side::East => self.column + cells >= grid.columns - 1,
+            Side::North => self.row == 0,
+            Side::South => self.row + cells >= grid.rows - 1,
+        }
     }
 }
 

@@ -6,12 +6,14 @@ mod lighting;
 pub mod lod;
 mod look;
 mod material;
+pub mod shader_interface;
 
 pub use camera::{Camera, CameraMode};
-pub use display::{DebugView, DrawMode, Fault, Overlay, Quality, Shading, View};
-pub use lighting::{Ambient, Light, LightKind, MAX_LIGHTS, Sky, Sun, Surface, Water};
+pub use display::{DrawMode, Fault, Quality, Shading, View};
+pub use lighting::{Ambient, Light, LightKind, Sky, Sun, Surface, Water};
 pub use look::{Asset, Look};
 pub use material::{BUILT_IN_TEXTURES, Material, Preset, TextureFilter, Texturing};
+pub use shader_interface::{DebugView, MAX_LIGHTS, Overlay};
 
 use crate::terrain::{Bounds, Terrain};
 use glam::DVec2;

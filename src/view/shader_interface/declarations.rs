@@ -1,0 +1,282 @@
+// All that Rust and the shaders must agree on. `mod.rs` says what each section becomes.
+shader_interface! {
+    constants {
+        /// Cells along the side of the one mesh that every patch draws.
+        const PATCH: usize = 16;
+        /// Cells along the side of a page of the GPU's cache.
+        const PAGE: usize = 256;
+        /// Texels around a page's own, for the differences that make its gradients.
+        const BORDER: usize = 2;
+        /// Texels along the side of a page's image.
+        const PAGE_SIDE: usize = PAGE + 1 + 2 * BORDER;
+        /// How far occlusion looks, in texels of the light map.
+        const OCCLUSION_REACH: usize = 48;
+        /// Invocations along the side of a compute shader's workgroup.
+        const WORKGROUP_SIDE: usize = 8;
+        const MAX_LIGHTS: usize = 8;
+        /// Room for every material that a terrain can have.
+        const MATERIAL_SLOTS: usize = 8;
+        /// The most boxes that the view of uploads marks.
+        const MAX_UPLOADS: usize = 8;
+    }
+
+    features {
+        TEXTURED = 0,
+        RULES = 1,
+        DETAILED = 2,
+        MARKED = 3,
+        PAINTED = 4,
+        DRAPED = 5,
+        WATER = 6,
+        OVERLAYS = 7,
+        LIGHTS = 8,
+        SKYBOX = 9,
+        HOLES = 10,
+        LINES = 11,
+        MANY = 12,
+        WALLS = 13,
+    }
+
+    choices {
+        enum Overlay {
+            None,
+            Slope,
+            Height,
+            Curvature,
+            Flow,
+            Wear,
+            Deposit,
+        }
+
+        enum DebugView {
+            None,
+            /// Colours each patch by its level of detail.
+            Levels,
+            /// Marks the ranges that were last uploaded.
+            Uploads,
+        }
+    }
+
+    codes {
+        /// The places in the one descriptor set.
+        enum Binding {
+            Uniforms,
+            Heights,
+            Gradients,
+            Marks,
+            PaintLow,
+            PaintHigh,
+            Casters,
+            LightMap,
+            Textures,
+            Noise,
+            Drape,
+            Skybox,
+            GradientsOut,
+            LightMapOut,
+        }
+
+        enum BakeMap {
+            Colour,
+            /// Of materials 0 to 3.
+            LowWeights,
+            /// Of materials 4 to 7.
+            HighWeights,
+            Occlusion,
+        }
+
+        /// A side of a patch.
+        enum Side {
+            West,
+            East,
+            North,
+            South,
+        }
+    }
+
+    structs {
+        /// A page, and where the cache holds it.
+        struct CachedPage {
+            first_vertex: IVec2,
+            level: i32,
+            layer: i32,
+        }
+
+        /// One instance of the patch mesh. `terrain.vert` reads it as two `ivec4`.
+        struct PatchInstance {
+            first_vertex: IVec2,
+            level: i32,
+            /// The [`Side`] that a wall is under.
+            side: i32,
+            page: CachedPage,
+        }
+
+        /// The push constants of a draw: the sun, the ambient light and the material. No colour's `w` is used.
+        struct Lighting {
+            to_sun: Vec3,
+            shininess: f32,
+            sun: Vec4,
+            ambient: Vec4,
+            material_ambient: Vec4,
+            material_diffuse: Vec4,
+            material_specular: Vec4,
+            material_emissive: Vec4,
+        }
+
+        /// The push constants of `gradients.comp`.
+        struct GradientWork {
+            first_cell: IVec2,
+            last_cell: IVec2,
+            page: CachedPage,
+        }
+
+        /// The push constants of `light.comp`.
+        struct LightWork {
+            first_texel: IVec2,
+            last_texel: IVec2,
+            /// Texels for each metre towards the sun.
+            to_sun: Vec2,
+            /// In radians.
+            elevation: f32,
+            /// Half of a shadow's edge, in radians.
+            half_softness: f32,
+            texel_metres: Vec2,
+            /// The terrain's greatest height.
+            highest: f32,
+            /// 1 to cast shadows, or 0.
+            shadows: i32,
+        }
+
+        /// The push constants of `bake.frag`.
+        struct BakeWork {
+            /// The first pixel's place, in the page's cells.
+            first_pixel: Vec2,
+            cells_per_pixel: Vec2,
+            page: CachedPage,
+            padding: Vec3,
+            /// A [`BakeMap`].
+            map: i32,
+        }
+
+        /// A light beside the sun.
+        struct LightSource {
+            /// From the eye.
+            position: Vec3,
+            range: f32,
+            direction: Vec3,
+            /// The exponent of the fade between the cones.
+            falloff: f32,
+            diffuse: Vec3,
+            inner_cosine: f32,
+            specular: Vec3,
+            outer_cosine: f32,
+            attenuation: Vec3,
+            /// 1 if it has no position, or 0.
+            directional: i32,
+        }
+
+        /// The rules of four materials, one in each lane.
+        struct Rules {
+            weight: Vec4,
+            low: Vec4,
+            high: Vec4,
+            fade: Vec4,
+            max_slope: Vec4,
+            cliff: Vec4,
+            shade: Vec4,
+            moisture: Vec4,
+            sediment: Vec4,
+            curvature: Vec4,
+            variation: Vec4,
+            bumps: Vec4,
+        }
+
+        /// How a material's texture is laid.
+        struct Finish {
+            tint: Vec3,
+            repeats_per_metre: f32,
+        }
+
+        /// The corners of a box of vertices that was sent.
+        struct Upload {
+            low: Vec2,
+            high: Vec2,
+        }
+
+        /// What every stage knows as `scene`. A `Vec3` takes the room of four numbers, so a scalar follows each.
+        struct Uniforms {
+            clip_from_eye: Mat4,
+            /// The ray through a pixel is `ray_origin + x * ray_x + y * ray_y`.
+            ray_x: Vec3,
+            point_size: f32,
+            ray_y: Vec3,
+            /// 1 for on, or 0.
+            tone_mapping: f32,
+            ray_origin: Vec3,
+            /// The displayed height at which the border's walls end.
+            wall_foot: f32,
+            eye: Vec3,
+            exaggeration: f32,
+            last_vertex: IVec2,
+            /// The vertex nearest the eye.
+            eye_vertex: IVec2,
+            /// Metres east and south.
+            cell: Vec2,
+            /// Metres from `eye_vertex` to the eye.
+            eye_offset: Vec2,
+            /// The x and z, from the eye, that levels of detail are measured from.
+            lod_centre: Vec2,
+            lod_range: f32,
+            lod_lift: f32,
+            /// From a vertex to its place in the light map.
+            light_map_scale: Vec2,
+            /// 1 for on, or 0.
+            shadows: f32,
+            /// 1 for on, or 0.
+            occlusion: f32,
+            /// The lowest height of the materials' bands.
+            band_low: f32,
+            /// One over their range.
+            band_scale: f32,
+            moisture: f32,
+            contrast: f32,
+            zenith: Vec3,
+            skybox_images: i32,
+            horizon: Vec3,
+            /// Of what lies below the horizon.
+            backdrop_brightness: f32,
+            /// The colour about the sun.
+            glow: Vec3,
+            haze_density: f32,
+            water_colour: Vec3,
+            /// As displayed.
+            water_level: f32,
+            /// The x and z of the brush's ring, from the eye.
+            ring_centre: Vec2,
+            /// 0 for no ring.
+            ring_radius: f32,
+            water_clarity: f32,
+            /// An [`Overlay`].
+            overlay: i32,
+            /// A [`DebugView`].
+            debug_view: i32,
+            /// 0 for no contours.
+            contour_step: f32,
+            /// 0 for no grid.
+            grid_step: f32,
+            /// The drape's coordinates are the dot products of this and `drape_v` with the terrain's and a 1.
+            drape_u: Vec3,
+            /// The distance at which haze begins.
+            haze_start: f32,
+            drape_v: Vec3,
+            light_count: i32,
+            padding: Vec3,
+            /// How many levels finer than its mesh a patch's page is.
+            page_detail: i32,
+            uploads: [Upload; MAX_UPLOADS],
+            finishes: [Finish; MATERIAL_SLOTS],
+            rules: [Rules; MATERIAL_SLOTS / 4],
+            lights: [LightSource; MAX_LIGHTS],
+        }
+    }
+}
