@@ -1,6 +1,6 @@
 // What every stage shares.
 
-// `src/view/shader_interface/declarations.rs` says what each name in this is.
+// `build.rs` writes this from `src/view/shader_interface/declarations.rs`, which says what each name is.
 #include "interface.glsl"
 
 layout(binding = BINDING_UNIFORMS, std140) uniform Scene {

@@ -1,6 +1,7 @@
 //! The constants, codes and layouts that Rust shares with the shaders.
 //!
-//! `declarations.rs` lists them. The macro here makes Rust of that list, and `shaders/interface.glsl` repeats it.
+//! `declarations.rs` lists them. The macro here makes Rust of that list, and one in `build.rs` makes the
+//! shaders' `interface.glsl`.
 //!
 //! | Section | In Rust | In GLSL |
 //! |---|---|---|
