@@ -11,6 +11,7 @@ mod record;
 mod system;
 mod tile_set;
 mod voids;
+mod wkt;
 pub mod write;
 
 pub use engine::{Engine, EngineValues};

@@ -1,8 +1,17 @@
 //! What a map's coordinates measure, from GeoTIFF's keys or from well-known text (WKT).
 
+use super::wkt::Node;
+
 pub const FOOT: f64 = 0.3048;
 pub const SURVEY_FOOT: f64 = 1200.0 / 3937.0;
 pub const DEGREE: f64 = std::f64::consts::PI / 180.0;
+
+/// WKT's keywords, in versions 1 and 2 and in ESRI's dialect.
+const HORIZONTAL: &[&str] = &["PROJCS", "PROJCRS", "GEOGCS", "GEOGCRS", "GEODCRS", "LOCAL_CS", "ENGCRS"];
+const GEOGRAPHIC: &[&str] = &["GEOGCS", "GEOGCRS", "GEODCRS"];
+const VERTICAL: &[&str] = &["VERTCS", "VERT_CS", "VERTCRS"];
+const LENGTH_UNIT: &[&str] = &["LENGTHUNIT", "UNIT"];
+const ANGLE_UNIT: &[&str] = &["ANGLEUNIT", "UNIT"];
 
 /// The EPSG code, the metres and the usual names of each unit of length that a registered system uses.
 const LENGTHS: [(u16, f64, &[&str]); 21] = [
@@ -105,18 +114,18 @@ impl System {
 
     /// The horizontal system that `text` describes, if it is WKT.
     pub fn of_wkt(text: &str) -> Option<Self> {
-        let text = split_wkt(text)?.0.to_uppercase();
-        if text.starts_with("GEO") {
-            let unit = numbers(&text, "ANGLEUNIT[").or(numbers(&text, "UNIT[")).map_or(DEGREE, |unit| unit[0]);
-            let shape = numbers(&text, "SPHEROID[").or(numbers(&text, "ELLIPSOID[")).filter(|shape| shape.len() > 1);
-            return Some(Self::Globe(
-                unit,
-                shape.map_or(Ellipsoid::WGS_84, |shape| Ellipsoid::new(shape[0], shape[1])),
-            ));
-        }
-        Some(match is_web_mercator(&text) {
-            true => Self::WebMercator,
-            false => Self::Plane(numbers(&text, "UNIT[").map_or(1.0, |unit| unit[0])),
+        let root = Node::parse(text);
+        let system = root.find(HORIZONTAL)?;
+        Some(if system.is(GEOGRAPHIC) {
+            let ellipsoid = match system.find(&["SPHEROID", "ELLIPSOID"]).map(|shape| shape.numbers.as_slice()) {
+                Some(&[radius, inverse_flattening, ..]) => Ellipsoid::new(radius, inverse_flattening),
+                _ => Ellipsoid::WGS_84,
+            };
+            Self::Globe(unit_of(system, ANGLE_UNIT).unwrap_or(DEGREE), ellipsoid)
+        } else if is_web_mercator(system.source()) {
+            Self::WebMercator
+        } else {
+            Self::Plane(unit_of(system, LENGTH_UNIT).unwrap_or(1.0))
         })
     }
 }
@@ -128,21 +137,29 @@ pub fn is_web_mercator(name: &str) -> bool {
 
 /// The horizontal part of a WKT, and the metres in the unit of its vertical part if it has one.
 pub fn split_wkt(text: &str) -> Option<(&str, Option<f64>)> {
-    let upper = text.to_ascii_uppercase();
-    let first = |keywords: &[&str]| keywords.iter().filter_map(|keyword| upper.find(&format!("{keyword}["))).min();
-    let start = first(&["PROJCS", "PROJCRS", "GEOGCS", "GEOGCRS", "GEODCRS", "LOCAL_CS", "ENGCRS"])?;
-    let end = first(&["VERTCS", "VERT_CS", "VERTCRS", "TARGETCRS"]).filter(|end| *end > start).unwrap_or(text.len());
-    let vertical = upper[end..].split("TARGETCRS[").next()?;
-    let horizontal = text[start..end].trim_end_matches(|c: char| c == ',' || c == '|' || c.is_whitespace());
-    // The nodes that held it close after it.
-    let surplus = horizontal.matches(']').count().saturating_sub(horizontal.matches('[').count());
-    let horizontal = horizontal.strip_suffix(&"]".repeat(surplus)).unwrap_or(horizontal);
-    Some((horizontal, numbers(vertical, "UNIT[").map(|unit| unit[0])))
+    let root = Node::parse(text);
+    let horizontal = root.find(HORIZONTAL)?.source();
+    let vertical_unit = root.find(VERTICAL).and_then(|system| unit_of(system, LENGTH_UNIT));
+    Some((horizontal, vertical_unit))
 }
 
-/// The numbers after the name in the last node that opens with `keyword`. There is at least one.
-fn numbers(text: &str, keyword: &str) -> Option<Vec<f64>> {
-    let after_name = text.rsplit_once(keyword)?.1.splitn(3, '"').nth(2)?;
-    let fields = after_name.split(']').next()?.split(',').skip(1);
-    Some(fields.map_while(|field| field.trim().parse().ok()).collect()).filter(|found: &Vec<f64>| !found.is_empty())
+/// The metres or radians in a system's unit. WKT 2 may give it on each axis instead.
+fn unit_of(system: &Node, keywords: &[&str]) -> Option<f64> {
+    let of_axes = system.children.iter().filter(|child| child.is(&["AXIS"])).flat_map(|axis| &axis.children);
+    let unit = system.children.iter().chain(of_axes).find(|node| node.is(keywords))?;
+    unit.numbers.first().copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wkt_2_gives_its_units_on_the_axes() {
+        let projected = r#"PROJCRS["a",BASEGEOGCRS["b",ANGLEUNIT["degree",0.017]],CS[Cartesian,2],
+            AXIS["(E)",east,ORDER[1],LENGTHUNIT["foot",0.3048]],USAGE[BBOX[-1.5,2,3,4]]]"#;
+        let text = format!(r#"COMPOUNDCRS["c",{projected},VERTCRS["d",AXIS["up",up,LENGTHUNIT["dm",0.1]]]]"#);
+        assert_eq!(System::of_wkt(&text), Some(System::Plane(FOOT)));
+        assert_eq!(split_wkt(&text), Some((projected, Some(0.1))));
+    }
 }
