@@ -10,6 +10,9 @@ layout(push_constant) uniform Push {
     GradientWork work;
 };
 
+// Gradients are stored as half floats, which a sheer cliff would overflow.
+const float STEEPEST = 1000.0;
+
 float height_at(ivec2 cell) {
     return texelFetch(heights, ivec3(cell + BORDER, work.page.layer), 0).r;
 }
@@ -21,7 +24,7 @@ vec2 gradient_at(ivec2 cell, int reach) {
     ivec2 from = cell - reach, to = cell + reach;
     ivec2 run = min(work.page.first_vertex + (to << work.page.level), scene.last_vertex) - max(work.page.first_vertex + from * (1 << work.page.level), 0);
     vec2 rise = vec2(height_at(ivec2(to.x, cell.y)) - height_at(ivec2(from.x, cell.y)), height_at(ivec2(cell.x, to.y)) - height_at(ivec2(cell.x, from.y)));
-    return clamp(rise / (vec2(run) * scene.cell), -1000.0, 1000.0);
+    return clamp(rise / (vec2(run) * scene.cell), -STEEPEST, STEEPEST);
 }
 
 void main() {

@@ -10,19 +10,24 @@ layout(push_constant) uniform Push {
     LightWork work;
 };
 
+// A march's step is at least this share of the way so far. Far casters have soft shadows, so few samples serve.
+const float STEP_GROWTH = 0.035;
+// The steepest angle whose tangent is taken, in radians: short of vertical, where it has none.
+const float STEEPEST = 1.5;
+
 float height_at(vec2 texel, vec2 size) {
     return textureLod(casters, vec3((texel + 0.5) / size, 0), 0).r;
 }
 
 // Marches towards the sun, in steps that lengthen, for the highest horizon.
 float sunlight(vec2 texel, float height, vec2 size) {
-    float lowest = tan(clamp(work.elevation - work.half_softness, -1.5, 1.5));
-    float hidden = tan(clamp(work.elevation + work.half_softness, -1.5, 1.5));
+    float lowest = tan(clamp(work.elevation - work.half_softness, -STEEPEST, STEEPEST));
+    float hidden = tan(clamp(work.elevation + work.half_softness, -STEEPEST, STEEPEST));
     float stride = 1.0 / max(abs(work.to_sun.x), abs(work.to_sun.y));
     // Beyond this nothing is high enough to matter.
     float farthest = lowest > 0.0 ? (work.highest - height) * scene.exaggeration / lowest : 1e30;
     float horizon = -1e3;
-    for (float run = 1.5 * stride; run <= farthest && horizon < hidden; run += max(stride, 0.035 * run)) {
+    for (float run = 1.5 * stride; run <= farthest && horizon < hidden; run += max(stride, STEP_GROWTH * run)) {
         vec2 at = texel + work.to_sun * run;
         if (any(lessThan(at, vec2(0))) || any(greaterThan(at, size - 1.0))) break;
         horizon = max(horizon, (height_at(at, size) - height) * scene.exaggeration / run);

@@ -20,6 +20,9 @@ struct Site {
     float shade, moisture, sediment, curvature;
 };
 
+// Degrees each side of a slope's limit over which a material gives way, so that the limit draws no line.
+const float SLOPE_FADE = 5.0;
+// Turns one sample of a texture against another, so that their repeats do not line up.
 const mat2 TURN = mat2(0.8, 0.6, -0.6, 0.8);
 
 float total(vec4 low, vec4 high) {
@@ -42,7 +45,7 @@ vec4 band_weights(Rules rules, float t, float slope, Site site, float patches) {
     if (RULES) {
         weights = mix(weights, weights * weights * weights * weights, scene.contrast);
         weights += 1e-4 / (1.0 + 400.0 * max(outside, 0.0));
-        weights *= 1.0 - 0.9999 * smoothstep(rules.max_slope - 5.0, rules.max_slope + 5.0, vec4(slope));
+        weights *= 1.0 - 0.9999 * smoothstep(rules.max_slope - SLOPE_FADE, rules.max_slope + SLOPE_FADE, vec4(slope));
     }
     return weights * rules.weight;
 }
@@ -82,11 +85,11 @@ Cover cover_of(Ground ground) {
     cover.low /= sum;
     cover.high /= sum;
     if (RULES) {
-        vec4 low = smoothstep(scene.rules[0].cliff - 5.0, scene.rules[0].cliff + 5.0, vec4(slope));
-        vec4 high = MANY ? smoothstep(scene.rules[1].cliff - 5.0, scene.rules[1].cliff + 5.0, vec4(slope)) : vec4(0);
+        vec4 low = smoothstep(scene.rules[0].cliff - SLOPE_FADE, scene.rules[0].cliff + SLOPE_FADE, vec4(slope));
+        vec4 high = MANY ? smoothstep(scene.rules[1].cliff - SLOPE_FADE, scene.rules[1].cliff + SLOPE_FADE, vec4(slope)) : vec4(0);
         // What holds on steeper ground than the cliffs begin at, such as snow, keeps its place a while longer.
         vec4 holds_low = cover.low * smoothstep(42.0, 46.0, scene.rules[0].max_slope) * step(scene.rules[0].max_slope, vec4(89));
-        float yields = 1.0 - dot(holds_low, 1.0 - smoothstep(scene.rules[0].max_slope - 5.0, scene.rules[0].max_slope + 5.0, vec4(slope)));
+        float yields = 1.0 - dot(holds_low, 1.0 - smoothstep(scene.rules[0].max_slope - SLOPE_FADE, scene.rules[0].max_slope + SLOPE_FADE, vec4(slope)));
         float cliffs = total(low, high);
         float taken = min(cliffs, 1.0) * yields;
         cover.low = mix(cover.low, low / max(cliffs, 1e-6), taken);

@@ -1,5 +1,10 @@
 // What is drawn over the ground to explain it.
 
+// The slope, in degrees, that is drawn fully red. The overlay's key says the same.
+const float REDDEST_SLOPE = 60.0;
+// One contour in this many is darker, as on a map.
+const float INDEX_CONTOURS = 5.0;
+
 // From dark blue through green and yellow to red.
 vec3 heat(float t) {
     t = clamp(t, 0.0, 1.0);
@@ -8,7 +13,7 @@ vec3 heat(float t) {
 }
 
 vec3 overlay_albedo(Ground ground, vec3 albedo) {
-    if (scene.overlay == OVERLAY_SLOPE) return heat(degrees(acos(min(ground.normal.y, 1.0))) / 60.0);
+    if (scene.overlay == OVERLAY_SLOPE) return heat(degrees(acos(min(ground.normal.y, 1.0))) / REDDEST_SLOPE);
     if (scene.overlay == OVERLAY_HEIGHT) return heat((ground.position.y - scene.band_low) * scene.band_scale);
     vec3 plain = vec3(0.3), warm = vec3(0.6, 0.1, 0.02), cool = vec3(0.01, 0.1, 0.6);
     if (scene.overlay == OVERLAY_CURVATURE) return mix(plain, ground.curvature > 0.0 ? warm : cool, min(2.0 * abs(ground.curvature), 1.0));
@@ -26,7 +31,7 @@ float lines(float value) {
 
 vec3 overlay_lines(vec3 colour, Ground ground, vec2 vertex, int level) {
     float height = ground.position.y / max(scene.contour_step, 1e-9);
-    float contour = max(0.45 * lines(height), 0.8 * lines(height / 5.0)) * step(1e-9, scene.contour_step);
+    float contour = max(0.45 * lines(height), 0.8 * lines(height / INDEX_CONTOURS)) * step(1e-9, scene.contour_step);
     vec2 squares = ground.position.xz / max(scene.grid_step, 1e-9);
     float grid = max(0.6 * max(lines(squares.x), lines(squares.y)), 0.25 * max(lines(vertex.x), lines(vertex.y)));
     colour = mix(mix(colour, vec3(0.03, 0.012, 0.0), contour), vec3(0.8), grid * step(1e-9, scene.grid_step));

@@ -6,6 +6,9 @@
 layout(early_fragment_tests) in;
 layout(location = 0) out vec4 pixel;
 
+// The cosines between which the sun's disc fades in. It is drawn larger than life, to cover several pixels.
+const float DISC_EDGE = 0.99990, DISC_CORE = 0.99996;
+
 void main() {
     vec3 ray = normalize(scene.ray_origin + gl_FragCoord.x * scene.ray_x + gl_FragCoord.y * scene.ray_y);
     vec3 colour;
@@ -16,7 +19,7 @@ void main() {
     } else {
         // Below the horizon the air thickens into a quiet backdrop.
         vec3 backdrop = vec3(0.05, 0.057, 0.068) * scene.backdrop_brightness;
-        float disc = smoothstep(0.99990, 0.99996, dot(ray, lighting.to_sun)) * step(0.0, ray.y);
+        float disc = smoothstep(DISC_EDGE, DISC_CORE, dot(ray, lighting.to_sun)) * step(0.0, ray.y);
         float below = 1.0 - 1.0 / (1.0 + 45.0 * min(ray.y, 0.0) * min(ray.y, 0.0));
         colour = tone_mapped(mix(air_colour(vec3(ray.x, max(ray.y, 0.0), ray.z)), backdrop, below) + disc * 40.0 * scene.glow);
     }

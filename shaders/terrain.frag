@@ -13,6 +13,11 @@ layout(location = 0) out vec4 pixel;
 
 const vec3 CLAY = vec3(0.27, 0.235, 0.2);
 const vec3 BEDROCK = vec3(0.045, 0.04, 0.037);
+// The mask is tinted, not covered, so that the ground under it can still be read.
+const vec3 MASK_COLOUR = vec3(0.3, 0.03, 0.05);
+const float MASK_OPACITY = 0.6;
+// The share of the terrain's side over which the bed drops away towards its edge, so that the sea shows no square.
+const float SHELF_WIDTH = 0.06;
 
 vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 specular) {
     float facing = dot(normal, to_light);
@@ -58,7 +63,7 @@ void main() {
         gradient += DRAPED ? vec2(0) : cover.bump * sqrt(1.0 + dot(gradient, gradient));
     }
     if (OVERLAYS) albedo = overlay_albedo(ground, albedo);
-    if (MARKED) albedo = mix(albedo, vec3(0.3, 0.03, 0.05), 0.6 * ground.marks.x);
+    if (MARKED) albedo = mix(albedo, MASK_COLOUR, MASK_OPACITY * ground.marks.x);
     vec3 normal = normalize(vec3(-gradient.x, 1, -gradient.y));
     vec2 open = mix(vec2(1), light.rg, vec2(scene.shadows, scene.occlusion));
     if (WALLS) {
@@ -79,9 +84,8 @@ void main() {
     if (WATER) {
         float depth = scene.water_level - position.y;
         float above = scene.eye.y - scene.water_level;
-        // Towards the terrain's edge the bed drops away, so that the sea shows no square.
         vec2 inside = min(vertex, vec2(scene.last_vertex) - vertex) / vec2(scene.last_vertex);
-        float shelf = max(smoothstep(0.0, 0.06, min(inside.x, inside.y)), 1e-3);
+        float shelf = max(smoothstep(0.0, SHELF_WIDTH, min(inside.x, inside.y)), 1e-3);
         float to_water = distance * above / max(above + depth, 1e-6);
         vec3 sea = water_colour(ray, to_water, colour, max(depth, 0.0) / scene.exaggeration / shelf, mix(1.0, open.x, shelf));
         if (depth > 0.0 && above > 0.0) {

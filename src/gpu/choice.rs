@@ -33,9 +33,9 @@ pub fn choose(instance: &Instance, wanted: Option<&str>, surface: Option<&Surfac
             family.queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE)
                 && surface.is_none_or(|surface| surface.takes(physical, *index))
         };
-        let family = (0..).zip(families).find(suits).filter(|_| {
-            properties.api_version >= vk::API_VERSION_1_2 && offers(instance, physical, khr::dynamic_rendering::NAME)
-        });
+        let capable =
+            properties.api_version >= vk::API_VERSION_1_2 && offers(instance, physical, khr::dynamic_rendering::NAME);
+        let family = if capable { (0..).zip(families).find(suits) } else { None };
         let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().into_owned();
         Candidate {
             physical,

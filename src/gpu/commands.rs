@@ -4,7 +4,7 @@
 //! recording, and each handle given is a child of this device that lives until the frame's fence has passed.
 
 use super::{Bindings, Buffer, Device, Image, Owned};
-use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as RenderBackend};
+use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 use std::{ffi::CString, sync::Arc};
 
 /// What an image or a buffer is being used for, on one side of a barrier.
@@ -23,40 +23,35 @@ pub enum Use {
 
 impl Use {
     /// Images that compute shaders write stay in the general layout, so a barrier on memory serves for them.
-    fn parts(self) -> (RenderBackend, Access, Layout) {
+    fn parts(self) -> (Stage, Access, Layout) {
         match self {
-            Self::CopyFrom => (RenderBackend::TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL),
-            Self::CopyTo => (RenderBackend::TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL),
-            Self::Compute => {
-                (RenderBackend::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE, Layout::GENERAL)
-            }
+            Self::CopyFrom => (Stage::TRANSFER, Access::TRANSFER_READ, Layout::TRANSFER_SRC_OPTIMAL),
+            Self::CopyTo => (Stage::TRANSFER, Access::TRANSFER_WRITE, Layout::TRANSFER_DST_OPTIMAL),
+            Self::Compute => (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE, Layout::GENERAL),
             Self::Read => (
-                RenderBackend::VERTEX_INPUT
-                    | RenderBackend::VERTEX_SHADER
-                    | RenderBackend::FRAGMENT_SHADER
-                    | RenderBackend::COMPUTE_SHADER,
+                Stage::VERTEX_INPUT | Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER | Stage::COMPUTE_SHADER,
                 Access::INDEX_READ | Access::UNIFORM_READ | Access::SHADER_READ,
                 Layout::SHADER_READ_ONLY_OPTIMAL,
             ),
             Self::Colour => (
-                RenderBackend::COLOR_ATTACHMENT_OUTPUT,
+                Stage::COLOR_ATTACHMENT_OUTPUT,
                 Access::COLOR_ATTACHMENT_READ | Access::COLOR_ATTACHMENT_WRITE,
                 Layout::COLOR_ATTACHMENT_OPTIMAL,
             ),
             Self::Depth => (
-                RenderBackend::EARLY_FRAGMENT_TESTS | RenderBackend::LATE_FRAGMENT_TESTS,
+                Stage::EARLY_FRAGMENT_TESTS | Stage::LATE_FRAGMENT_TESTS,
                 Access::DEPTH_STENCIL_ATTACHMENT_READ | Access::DEPTH_STENCIL_ATTACHMENT_WRITE,
                 Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
             ),
-            Self::Present => (RenderBackend::BOTTOM_OF_PIPE, Access::empty(), Layout::PRESENT_SRC_KHR),
-            Self::Host => (RenderBackend::HOST, Access::HOST_READ, Layout::GENERAL),
+            Self::Present => (Stage::BOTTOM_OF_PIPE, Access::empty(), Layout::PRESENT_SRC_KHR),
+            Self::Host => (Stage::HOST, Access::HOST_READ, Layout::GENERAL),
         }
     }
 
-    fn all(uses: &[Self]) -> (RenderBackend, Access) {
+    fn all(uses: &[Self]) -> (Stage, Access) {
         uses.iter()
             .map(|one| one.parts())
-            .fold((RenderBackend::empty(), Access::empty()), |all, part| (all.0 | part.0, all.1 | part.1))
+            .fold((Stage::empty(), Access::empty()), |all, part| (all.0 | part.0, all.1 | part.1))
     }
 }
 
@@ -108,7 +103,8 @@ fn corners([x, y, width, height]: [usize; 4]) -> [vk::Offset3D; 2] {
 
 impl Commands {
     pub fn barrier(&self, before: &[Use], after: &[Use]) {
-        let ((from, written), (to, wanted)) = (Use::all(before), Use::all(after));
+        let (from, written) = Use::all(before);
+        let (to, wanted) = Use::all(after);
         let barrier = vk::MemoryBarrier::default().src_access_mask(written).dst_access_mask(wanted);
         record!(self.cmd_pipeline_barrier(from, to, vk::DependencyFlags::empty(), &[barrier], &[], &[]));
     }
@@ -122,7 +118,8 @@ impl Commands {
         after: Use,
         keep: bool,
     ) {
-        let ((from, written), (to, wanted, layout)) = (Use::all(before), after.parts());
+        let (from, written) = Use::all(before);
+        let (to, wanted, layout) = after.parts();
         let barrier = vk::ImageMemoryBarrier::default()
             .image(image)
             .subresource_range(range)
@@ -212,7 +209,8 @@ impl Commands {
         image.last_use.set(Some(Use::CopyFrom));
         finish(0);
         for level in 1..image.desc.levels {
-            let (source, target) = (layers(level - 1, 0, image.desc.layers), layers(level, 0, image.desc.layers));
+            let source = layers(level - 1, 0, image.desc.layers);
+            let target = layers(level, 0, image.desc.layers);
             let blit = vk::ImageBlit {
                 src_subresource: source,
                 src_offsets: side(level - 1),

@@ -86,7 +86,8 @@ impl Device {
         })?;
         let debug = instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw));
         let rendering = khr::dynamic_rendering::Device::new(&instance.raw, &raw);
-        let (allocator, usage) = (Arc::new(allocator.into()), Mutex::default());
+        let allocator = Arc::new(allocator.into());
+        let usage = Mutex::default();
         let device = Self {
             allocator,
             raw,

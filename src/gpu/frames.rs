@@ -97,7 +97,8 @@ impl Frame {
     /// The timing of the submitted frame, if it has finished or `wait` is set. Its queries are then ready, so reading
     /// them never stalls.
     fn finish(&mut self, wait: bool) -> Result<Option<Timing>> {
-        let (device, Some((frame, submitted))) = (&self.commands.device, self.in_flight) else { return Ok(None) };
+        let Some((frame, submitted)) = self.in_flight else { return Ok(None) };
+        let device = &self.commands.device;
         // SAFETY: the fence is live and was submitted.
         match unsafe { device.raw.wait_for_fences(&[self.fence.raw], true, if wait { u64::MAX } else { 0 }) } {
             Err(vk::Result::TIMEOUT) => return Ok(None),
@@ -149,7 +150,8 @@ impl Frames {
         let frame = &mut self.slots[self.current];
         frame.staging.reset();
         frame.passes.clear();
-        let (device, commands) = (&frame.commands.device.raw, frame.commands.raw);
+        let device = &frame.commands.device.raw;
+        let commands = frame.commands.raw;
         // SAFETY: the slot's fence has passed, so the device has finished with its pool and its queries.
         unsafe {
             device.reset_command_pool(frame.pool.raw, vk::CommandPoolResetFlags::empty())?;
@@ -171,7 +173,9 @@ impl Frames {
     /// Submits the frame and returns its number. With `rendered`, it waits for its acquire and signals that semaphore.
     pub fn submit(&mut self, rendered: Option<vk::Semaphore>) -> Result<u64> {
         let frame = &mut self.slots[self.current];
-        let (device, buffers, acquired) = (&frame.commands.device, [frame.commands.raw], [frame.acquired.raw]);
+        let device = &frame.commands.device;
+        let buffers = [frame.commands.raw];
+        let acquired = [frame.acquired.raw];
         let mut info = vk::SubmitInfo::default().command_buffers(&buffers).signal_semaphores(rendered.as_slice());
         if rendered.is_some() {
             info = info.wait_semaphores(&acquired).wait_dst_stage_mask(&[vk::PipelineStageFlags::TRANSFER]);

@@ -47,8 +47,8 @@ impl Instance {
 
         let mut extensions =
             display.map(ash_window::enumerate_required_extensions).transpose()?.unwrap_or_default().to_vec();
-        let (has_debug_utils, portable) =
-            (validate || offers(ext::debug_utils::NAME), offers(khr::portability_enumeration::NAME));
+        let has_debug_utils = validate || offers(ext::debug_utils::NAME);
+        let portable = offers(khr::portability_enumeration::NAME);
         let optional = [
             (has_debug_utils, ext::debug_utils::NAME),
             (portable, khr::portability_enumeration::NAME),
@@ -56,8 +56,8 @@ impl Instance {
         ];
         extensions.extend(optional.into_iter().filter(|(wanted, _)| *wanted).map(|(_, name)| name.as_ptr()));
         let application = vk::ApplicationInfo::default().application_name(c"Orogen").api_version(vk::API_VERSION_1_2);
-        let (layer, checks) =
-            ([VALIDATION_LAYER.as_ptr()], [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION]);
+        let layer = [VALIDATION_LAYER.as_ptr()];
+        let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         let mut info =
             vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);

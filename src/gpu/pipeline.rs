@@ -50,10 +50,8 @@ impl Bindings {
             "scene descriptors",
             &vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes),
         )?;
-        let (layouts, push) = (
-            [set_layout.raw],
-            [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: PUSH_BYTES }],
-        );
+        let layouts = [set_layout.raw];
+        let push = [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: PUSH_BYTES }];
         // SAFETY: the pool was sized for exactly this set, and frees it with itself.
         let set = unsafe {
             device.raw.allocate_descriptor_sets(
@@ -140,8 +138,8 @@ impl Bindings {
             (vk::ShaderStageFlags::VERTEX, self.module(desc.name, desc.vertex)?),
             (vk::ShaderStageFlags::FRAGMENT, self.module(desc.name, desc.fragment)?),
         ];
-        let (entries, features) =
-            ([vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }], desc.features.to_ne_bytes());
+        let entries = [vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }];
+        let features = desc.features.to_ne_bytes();
         let special = vk::SpecializationInfo::default().map_entries(&entries).data(&features);
         let stages = modules.each_ref().map(|(stage, module)| {
             vk::PipelineShaderStageCreateInfo::default()
@@ -176,10 +174,8 @@ impl Bindings {
             .depth_test_enable(desc.depth.is_some())
             .depth_write_enable(write_depth)
             .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let (writes, formats) = (
-            [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)],
-            [desc.colour],
-        );
+        let writes = [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
+        let formats = [desc.colour];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);

@@ -57,7 +57,8 @@ impl Surface {
         instance: &Arc<Instance>,
         window: &Arc<W>,
     ) -> Result<Arc<Self>> {
-        let (display, handle) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
+        let display = window.display_handle()?.as_raw();
+        let handle = window.window_handle()?.as_raw();
         // SAFETY: the surface keeps the window and the instance alive.
         let raw = unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, handle, None) }?;
         Ok(Arc::new(Self {
@@ -120,7 +121,8 @@ impl Swapchain {
     ) -> Result<Option<Self>> {
         device.wait();
         ensure!(surface.takes(device.physical, device.family), vk::Result::ERROR_SURFACE_LOST_KHR);
-        let (loader, physical) = (&surface.loader, device.physical);
+        let loader = &surface.loader;
+        let physical = device.physical;
         // SAFETY: the device and the surface share an instance, and these calls only read.
         let (formats, modes, limits) = unsafe {
             let formats = loader.get_physical_device_surface_formats(physical, surface.raw)?;
@@ -221,7 +223,9 @@ impl Swapchain {
     }
 
     pub fn present(&self, index: u32) -> VkResult<bool> {
-        let (wait, swapchains, indices) = ([self.images[index as usize].rendered.raw], [self.raw], [index]);
+        let wait = [self.images[index as usize].rendered.raw];
+        let swapchains = [self.raw];
+        let indices = [index];
         // SAFETY: the image was acquired, and a submit signals its semaphore.
         unsafe {
             self.loader.queue_present(

@@ -54,10 +54,8 @@ pub fn bake(
         down.iter().flat_map(|rows| across.iter().map(move |columns| (columns, rows))).enumerate()
     {
         progress.reach(index, across.len() * down.len())?;
-        let (page, part) = (
-            Page { level, column: *column, row: *row },
-            Rect { c0: columns.start, r0: rows.start, c1: columns.end, r1: rows.end },
-        );
+        let page = Page { level, column: *column, row: *row };
+        let part = Rect { c0: columns.start, r0: rows.start, c1: columns.end, r1: rows.end };
         let frame = frames.begin()?;
         renderer.resources.provide(frame, &scene, Quality::High, 1)?;
         renderer.resources.upload(frame, &scene, &[page].into())?;

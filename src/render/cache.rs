@@ -40,7 +40,8 @@ pub struct Sampling {
 
 impl Sampling {
     fn of(page: Page, grid: &Grid) -> Self {
-        let (step, first) = (1 << page.level, [page.column, page.row]);
+        let step = 1 << page.level;
+        let first = [page.column, page.row];
         let size = [grid.columns - 1 - page.column, grid.rows - 1 - page.row]
             .map(|cells| cells.div_ceil(step).min(PAGE) + 1 + 2 * BORDER);
         Self { first: first.map(|first| first as isize - (BORDER * step) as isize), step, size }
@@ -85,7 +86,8 @@ impl Sampling {
             out.par_chunks_mut(texels.columns()).with_min_len(16_384_usize.div_ceil(texels.columns())).enumerate();
         rows.for_each(|(r, out)| sources.pack(vertex(0, texels.c0), vertex(1, texels.r0 + r), self.step, out));
         frame.commands.upload((buffer, offset), image, layer, [texels.c0, texels.r0, texels.columns(), texels.rows()]);
-        (sent.bytes, sent.ranges) = (sent.bytes + 4 * texels.area(), sent.ranges + 1);
+        sent.bytes += 4 * texels.area();
+        sent.ranges += 1;
         Ok(())
     }
 }
@@ -213,7 +215,8 @@ impl Cache {
         needed: &BTreeSet<Page>,
         sent: &mut Sent,
     ) -> Result<Vec<Rect>> {
-        let (terrain, grid) = (scene.terrain, &self.shape.grid);
+        let terrain = scene.terrain;
+        let grid = &self.shape.grid;
         let sources = [
             Sources::heights(terrain),
             Sources::marks(terrain),
@@ -225,16 +228,21 @@ impl Cache {
         let changes: [Vec<Rect>; 4] = std::array::from_fn(|kind| sources[kind].changes(&self.seen[kind], grid.all()));
         self.clock += 1;
         self.resident.retain(|page, (layer, used)| {
-            *used = if needed.contains(page) { self.clock } else { *used };
+            if needed.contains(page) {
+                *used = self.clock;
+            }
             let keep = *used == self.clock
                 || kinds().all(|kind| {
                     changes[kind].is_empty() || Sampling::of(*page, grid).texels(&changes[kind], grid).is_empty()
                 });
-            self.free.extend((!keep).then_some(*layer));
+            if !keep {
+                self.free.push(*layer);
+            }
             keep
         });
         for &page in needed {
-            let (sampling, known) = (Sampling::of(page, grid), self.resident.get(&page).map(|(layer, _)| *layer));
+            let sampling = Sampling::of(page, grid);
+            let known = self.resident.get(&page).map(|(layer, _)| *layer);
             let layer = known.or_else(|| self.free.pop()).or_else(|| {
                 let oldest = *self.resident.iter().min_by_key(|(_, (_, used))| *used)?.0;
                 self.resident.remove(&oldest).map(|(layer, _)| layer)

@@ -16,7 +16,8 @@ fn lattice(x: i32, y: i32, period: [i32; 2], seed: u32) -> u32 {
 /// Gradient noise from about -1 to 1, with a power of two of waves across the tile each way.
 fn wave(at: Vec2, period: [i32; 2], seed: u32) -> f32 {
     let at = at * Vec2::new(period[0] as f32, period[1] as f32) + 4096.0 + unit(seed.wrapping_mul(0x9E37_79B1));
-    let (cell, part) = (at.as_ivec2(), at - at.as_ivec2().as_vec2());
+    let cell = at.as_ivec2();
+    let part = at - cell.as_vec2();
     let corner = |x: i32, y: i32| {
         let bits = lattice(cell.x + x, cell.y + y, period, seed);
         (Vec2::new(unit(bits), unit(bits << 12)) * 4.0 - 2.0).dot(part - Vec2::new(x as f32, y as f32))
@@ -35,13 +36,16 @@ fn fractal(at: Vec2, period: [i32; 2], octaves: u32, gain: f32, seed: u32) -> f3
 /// The distance to the nearest of scattered points, the gap to the next nearest, and a random number for the nearest.
 fn cells(at: Vec2, period: i32, seed: u32) -> (f32, f32, f32) {
     let at = at * period as f32 + 1024.0;
-    let (mut nearest, mut second, mut id) = (9.0, 9.0f32, 0.0);
+    let mut nearest = 9.0;
+    let mut second = 9.0f32;
+    let mut id = 0.0;
     for cell in (0..9).map(|k| at.as_ivec2() + glam::IVec2::new(k % 3 - 1, k / 3 - 1)) {
         let bits = lattice(cell.x, cell.y, [period; 2], seed);
         let distance = (cell.as_vec2() + Vec2::new(unit(bits), unit(bits << 12))).distance(at);
         second = second.min(distance.max(nearest));
         if distance < nearest {
-            (nearest, id) = (distance, unit(bits << 20));
+            nearest = distance;
+            id = unit(bits << 20);
         }
     }
     (nearest, second - nearest, id)

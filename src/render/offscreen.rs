@@ -92,7 +92,8 @@ impl Offscreen {
         progress: &Progress,
     ) -> Result<Rendered> {
         self.surviving(progress, |this| {
-            let (faults, budget) = (std::mem::take(&mut faults), this.budget);
+            let faults = std::mem::take(&mut faults);
+            let budget = this.budget;
             let (renderer, frames) = this.parts()?;
             ensure!(!faults.contains(&Fault::DeviceLost), vk::Result::ERROR_DEVICE_LOST);
             ensure!(!faults.contains(&Fault::OutOfMemory), vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
@@ -123,7 +124,8 @@ fn draw(
 ) -> Result<Rendered> {
     let mut rendered =
         Rendered { picture: keep.then(|| Picture::blank(size[0], size[1])).transpose()?, ..Rendered::default() };
-    let (side, quality) = (budget.share_of(LARGEST_PART), budget.quality(scene.view.quality.unwrap_or(Quality::High)));
+    let side = budget.share_of(LARGEST_PART);
+    let quality = budget.quality(scene.view.quality.unwrap_or(Quality::High));
     let corners = (0..size[1]).step_by(side).flat_map(|r0| (0..size[0]).step_by(side).map(move |c0| (c0, r0)));
     let parts: Vec<Rect> =
         corners.map(|(c0, r0)| Rect { c0, r0, c1: size[0].min(c0 + side), r1: size[1].min(r0 + side) }).collect();
@@ -142,7 +144,10 @@ fn draw(
                 timing.passes.extend(finished.passes);
             }
             timing.frame_ms += ms_since(start);
-            if let (Some(picture), Some(target), true) = (&mut rendered.picture, &renderer.target, round == timed) {
+            if round == timed
+                && let Some(picture) = &mut rendered.picture
+                && let Some(target) = &renderer.target
+            {
                 frames.begin()?;
                 target.read_into(frames, picture, part)?;
             }

@@ -33,7 +33,8 @@ pub fn batches(selection: &Selection, cache: &Cache, grid: &Grid, mode: DrawMode
         side: side as i32,
         page: cache.locate(selection.page(patch)),
     };
-    let (mut ground, mut walls) = (Vec::with_capacity(selection.patches.len()), Vec::new());
+    let mut ground = Vec::with_capacity(selection.patches.len());
+    let mut walls = Vec::new();
     for patch in &selection.patches {
         // Only a wall reads its side.
         ground.push(instance(patch, Side::West));

@@ -137,7 +137,8 @@ impl Presenter {
 
     fn rebuild(&mut self, imgui: &mut imgui::Context) -> Result<()> {
         let Some((what, cause)) = self.owed.clone() else { return Ok(()) };
-        let (start, _span) = (Instant::now(), tracing::info_span!("rebuild", op = cause).entered());
+        let start = Instant::now();
+        let _span = tracing::info_span!("rebuild", op = cause).entered();
         if what == RebuildLevel::Device {
             self.collect(true);
             self.gpu = None;
@@ -215,7 +216,9 @@ impl Presenter {
         let Some(swapchain) = &gpu.swapchain else { return Ok(None) };
         gpu.frames.in_flight = self.frames_in_flight;
         let (index, suboptimal) = swapchain.acquire(&gpu.frames.begin()?.acquired)?;
-        (self.image, self.report.size, self.report.waiting_ms) = (Some(index), swapchain.size, ms_since(start));
+        self.image = Some(index);
+        self.report.size = swapchain.size;
+        self.report.waiting_ms = ms_since(start);
         let suboptimal = fault == Some(Fault::Suboptimal) || (suboptimal && self.retries.rebuilding_helps());
         self.owe(rebuild_level_for(Ok(suboptimal)), "suboptimal");
         Ok(Some(self.report.size))
@@ -244,12 +247,14 @@ impl Presenter {
         panels: &imgui::DrawData,
         input: Option<Instant>,
     ) -> Result<()> {
-        let (start, quality) = (Instant::now(), self.quality(scene.view.quality));
+        let start = Instant::now();
+        let quality = self.quality(scene.view.quality);
         let (gpu, index) = self.gpu.as_mut().zip(self.image).context("no image was acquired")?;
         self.report.drawn = gpu.record(index, (scene, quality), viewport, panels)?;
         self.report.stages.push(("select, upload and record", ms_since(start)));
 
-        let (start, _span) = (Instant::now(), tracing::info_span!("present").entered());
+        let start = Instant::now();
+        let _span = tracing::info_span!("present").entered();
         let swapchain = gpu.swapchain.as_ref().context("there is no swapchain")?;
         let number = gpu.frames.submit(Some(swapchain.images[index as usize].rendered.raw))?;
         self.image = None;

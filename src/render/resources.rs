@@ -68,7 +68,8 @@ impl Resources {
 
     /// Makes whatever images `scene` needs and does not have, with room for `pages`. Returns whether anything was replaced.
     pub fn provide(&mut self, frame: &mut Frame, scene: &Scene, quality: Quality, pages: usize) -> Result<bool> {
-        let (shape, step) = (Shape::of(scene), Sunlight::step_for(scene.terrain.grid(), quality));
+        let shape = Shape::of(scene);
+        let step = Sunlight::step_for(scene.terrain.grid(), quality);
         let fits = |(cache, sunlight): &(Cache, Sunlight)| {
             cache.shape == shape && sunlight.step == step && cache.capacity() >= pages.min(self.page_limit)
         };

@@ -57,7 +57,8 @@ mod tests {
 
     #[test]
     fn losses_wait_longer_each_time_and_then_give_up() {
-        let (mut retries, now) = (RetryPolicy::default(), Instant::now());
+        let mut retries = RetryPolicy::default();
+        let now = Instant::now();
         (0..100).for_each(|_| retries.fail(RebuildLevel::Swapchain, now));
         let mut pauses = Vec::new();
         while !retries.is_hopeless() {

@@ -84,7 +84,8 @@ impl SceneRenderer {
         let part_size = [part.columns(), part.rows()];
         if self.target.as_ref().is_none_or(|target| target.colour.desc.size != part_size || target.samples != samples) {
             self.device.wait();
-            (self.target, self.shown) = (None, None);
+            self.target = None;
+            self.shown = None;
             self.target = Some(RenderTarget::new(&self.device, part_size, samples, true)?);
         }
         let (selection, pages) = self.select(frame, scene, size, quality)?;
@@ -118,14 +119,16 @@ impl SceneRenderer {
             let batches = patch_mesh::batches(&selection, cache, grid, showing.mode);
             self.resources.derive(frame, scene, &showing.uniforms);
             self.draw(frame, &showing, &batches)?;
-            (self.shown, drawn.draw_calls) = (Some(showing), batches.len() + 1);
+            self.shown = Some(showing);
+            drawn.draw_calls = batches.len() + 1;
         }
         Ok(drawn)
     }
 
     fn draw(&mut self, frame: &mut Frame, showing: &Showing, batches: &[Batch]) -> Result<()> {
         let (target, mesh) = self.target.as_ref().zip(self.mesh.as_ref()).context("there is nothing to draw with")?;
-        let (bindings, air) = (&self.resources.bindings, showing.features & (feature::WATER | feature::SKYBOX));
+        let bindings = &self.resources.bindings;
+        let air = showing.features & (feature::WATER | feature::SKYBOX);
         frame.pass("terrain", |frame| {
             target.begin(&frame.commands, target.colour.desc.size);
             frame.commands.push(bindings, &showing.lighting);
@@ -164,7 +167,8 @@ impl SceneRenderer {
             .take()
             .filter(|(known, _)| scene.view.freeze && *known == grid)
             .map(|(_, selection)| selection);
-        let (size, pixels) = (DVec2::new(size[0] as f64, size[1] as f64), scene.view.triangle_pixels(quality));
+        let size = DVec2::new(size[0] as f64, size[1] as f64);
+        let pixels = scene.view.triangle_pixels(quality);
         let mut selection = frozen.unwrap_or_else(|| lod::select(scene, size, pixels));
         let pages = selection.fit(self.resources.page_limit);
         if self.resources.provide(frame, scene, quality, pages.len())? {

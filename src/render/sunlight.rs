@@ -58,14 +58,15 @@ impl Sunlight {
 
     /// Sends the `changes` of the heights, and notes what must be lit again.
     pub fn refresh(&mut self, frame: &mut Frame, scene: &Scene, changes: &[Rect], sent: &mut Sent) -> Result<()> {
-        let (sampling, sun) = (Sampling { first: [0, 0], step: self.step, size: self.map.desc.size }, &scene.look.sun);
+        let sampling = Sampling { first: [0, 0], step: self.step, size: self.map.desc.size };
+        let sun = &scene.look.sun;
         let boxes =
             if self.lit_for.is_some() { sampling.texels(changes, scene.terrain.grid()) } else { vec![sampling.all()] };
         for texels in &boxes {
             sampling.upload(frame, &Sources::heights(scene.terrain), (&self.casters, 0), *texels, sent)?;
         }
-        let relief = f64::from(std::mem::replace(&mut self.span, scene.bounds.whole()).join(self.span).size())
-            * scene.view.exaggeration;
+        let old_span = std::mem::replace(&mut self.span, scene.bounds.whole());
+        let relief = f64::from(old_span.join(self.span).size()) * scene.view.exaggeration;
         let wanted = Conditions {
             exaggeration: scene.view.exaggeration,
             sun: scene.view.shadows.then_some([sun.azimuth, sun.elevation, sun.softness]),

@@ -35,17 +35,14 @@ impl Kind {
     /// What `look` wants in this set. Without `textured`, nothing that only materials use.
     pub fn wanted(self, look: &Look, textured: bool) -> Vec<Named> {
         let names: Vec<&str> = match self {
-            Self::Ground => {
-                look.materials.iter().filter(|_| textured).map(|material| material.texture.as_str()).collect()
-            }
+            Self::Ground if textured => look.materials.iter().map(|material| material.texture.as_str()).collect(),
+            Self::Ground => Vec::new(),
             Self::Noise => (textured || look.water.on).then_some("noise").into_iter().collect(),
             Self::Drape => look.texturing.drape.as_deref().into_iter().collect(),
             Self::Sky => look.sky.images.iter().map(String::as_str).collect(),
         };
-        names
-            .into_iter()
-            .map(|name| (name.into(), look.assets.get(name).filter(|_| self != Self::Noise).cloned()))
-            .collect()
+        let asset = |name: &str| if self == Self::Noise { None } else { look.assets.get(name).cloned() };
+        names.into_iter().map(|name| (name.into(), asset(name))).collect()
     }
 }
 

@@ -13,7 +13,8 @@ const NEAR: f32 = 0.02;
 
 pub fn features(scene: &Scene, quality: Quality) -> u32 {
     use feature::*;
-    let (look, view) = (scene.look, scene.view);
+    let look = scene.look;
+    let view = scene.view;
     let textured = view.shading == Shading::Textured;
     let wanted = [
         (TEXTURED, textured),

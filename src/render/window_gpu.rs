@@ -45,7 +45,8 @@ impl WindowGpu {
     }
 
     pub fn drop_surface(&mut self) {
-        (self.swapchain, self.surface) = (None, None);
+        self.swapchain = None;
+        self.surface = None;
     }
 
     pub fn drop_panels(&mut self) {
@@ -85,7 +86,8 @@ impl WindowGpu {
         viewport: Rect,
         panels: &imgui::DrawData,
     ) -> Result<Drawn> {
-        let (swapchain, frame) = (self.swapchain.as_ref().context("there is no swapchain")?, self.frames.current());
+        let swapchain = self.swapchain.as_ref().context("there is no swapchain")?;
+        let frame = self.frames.current();
         let image = &swapchain.images[index as usize];
         let viewport = viewport.clip(Rect::sized(swapchain.size[0], swapchain.size[1]));
         let size = [viewport.columns(), viewport.rows()];
@@ -100,7 +102,9 @@ impl WindowGpu {
             if panels.framebuffer_scale[0].fract() != 0.0 {
                 commands.clear(image.image, Swapchain::RANGE);
             }
-            if let Some(target) = self.renderer.target.as_ref().filter(|_| !viewport.is_empty()) {
+            if !viewport.is_empty()
+                && let Some(target) = &self.renderer.target
+            {
                 commands.blit(&target.colour, image.image, [viewport.c0, viewport.r0, size[0], size[1]]);
             }
             commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::Colour, true);

@@ -35,7 +35,8 @@ impl Dab {
     }
 
     pub fn tiles(&self, grid: &Grid) -> impl Iterator<Item = TileAt> {
-        let (half, radius) = (grid.cell() * (TILE - 1) as f64 / 2.0, self.radius * (1.0 + 1e-9));
+        let half = grid.cell() * (TILE - 1) as f64 / 2.0;
+        let radius = self.radius * (1.0 + 1e-9);
         self.rect(grid).tiles().filter(move |at| {
             let offset = grid.position(DVec2::new(at.rect().c0 as f64, at.rect().r0 as f64)) + half - self.centre;
             match self.sweep == DVec2::ZERO {
@@ -51,18 +52,24 @@ impl Dab {
     fn rows(&self, grid: &Grid, rect: Rect, mut visit: impl FnMut(usize, &Row)) {
         // Dividing by a power of two is exact, and keeps the squares of any radius in range.
         let unit = f64::from_bits(self.radius.max(1e-300).to_bits() & (0x7FF << 52)).recip();
-        let (cell, half, squared) = (grid.cell(), grid.extent() / 2.0, (self.radius * unit).powi(2));
-        let (mut east, mut across) = ([0.0; TILE], [0.0; TILE]);
+        let cell = grid.cell();
+        let half = grid.extent() / 2.0;
+        let squared = (self.radius * unit).powi(2);
+        let mut east = [0.0; TILE];
+        let mut across = [0.0; TILE];
         for c in 0..TILE {
             let x = ((rect.c0 as i32 + c as i32) as f64 * cell.x - half.x - self.centre.x) * unit;
-            (east[c], across[c]) = (x as f32, if c < rect.columns() { (x * x) as f32 } else { f32::INFINITY });
+            east[c] = x as f32;
+            across[c] = if c < rect.columns() { (x * x) as f32 } else { f32::INFINITY };
         }
-        let (inverse, sweep) = (squared.recip() as f32, (self.sweep * unit).as_vec2());
+        let inverse = squared.recip() as f32;
+        let sweep = (self.sweep * unit).as_vec2();
         for r in rect.r0..rect.r1 {
             let z = (r as i32 as f64 * cell.y - half.y - self.centre.y) * unit;
             let mut shares = [0.0; TILE];
             if sweep == glam::Vec2::ZERO {
-                let (room, down) = ((squared - z * z) as f32, (z * z) as f32);
+                let room = (squared - z * z) as f32;
+                let down = (z * z) as f32;
                 if room <= 0.0 {
                     continue;
                 }
@@ -89,7 +96,9 @@ impl Dab {
             vectorised(
                 #[inline(always)]
                 || {
-                    let (tile, mut sums, mut counts) = (field.tile(*at), [0.0f64; TILE], [0u32; TILE]);
+                    let tile = field.tile(*at);
+                    let mut sums = [0.0f64; TILE];
+                    let mut counts = [0u32; TILE];
                     self.rows(
                         grid,
                         at.rect().clip(grid.all()),

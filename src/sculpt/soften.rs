@@ -65,7 +65,8 @@ impl Softened {
             let continued = |at: isize| match at.clamp(0, count as isize - 1) {
                 edge if edge == at => value(at as usize),
                 edge => {
-                    let (own, inner) = (value(edge as usize), value((edge + (edge - at).signum()) as usize));
+                    let own = value(edge as usize);
+                    let inner = value((edge + (edge - at).signum()) as usize);
                     own + (own - inner) * at.abs_diff(edge) as f32
                 }
             };

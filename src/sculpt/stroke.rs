@@ -52,7 +52,8 @@ impl Stroker {
         if !matches!(brush, Brush::Hole | Brush::Mask | Brush::Paint) {
             terrain.check_editable()?;
         }
-        let (points, mut holds) = (std::mem::take(&mut stroke.points), std::mem::take(&mut stroke.holds));
+        let points = std::mem::take(&mut stroke.points);
+        let mut holds = std::mem::take(&mut stroke.holds);
         ensure!(holds.iter().all(|hold| hold[0] < points.len()), "`holds` names a point that the stroke does not have");
         holds.sort_by_key(|hold| hold[0]);
         let step = (stroke.spacing * stroke.radius).max(terrain.grid().cell().min_element() / 2.0);
@@ -84,7 +85,8 @@ impl Stroker {
 
     /// Moves the pointer to `[x, z]` or `[x, z, pressure]`, and queues the dabs on the way.
     pub fn add(&mut self, point: Vec<f64>) -> Result<()> {
-        let (pointer, pressure) = (DVec2::new(point[0], point[1]), point.get(2).copied().unwrap_or(1.0));
+        let pointer = DVec2::new(point[0], point[1]);
+        let pressure = point.get(2).copied().unwrap_or(1.0);
         ensure!(pointer.abs().max_element() <= MAX_COORDINATE, "a point is more than {MAX_COORDINATE:e} m away");
         ensure!((0.0..=1.0).contains(&pressure), "pressure is from 0 to 1, not {pressure}");
         let mut to = pointer;
@@ -99,9 +101,11 @@ impl Stroker {
                 // The allowance keeps a dab that falls exactly on the path's end.
                 let count = ((self.travelled + length) / self.step + 1e-9).floor();
                 self.reserve(count as usize)?;
-                for dab in (1..=count as usize).filter(|_| length > 0.0) {
-                    let share = ((dab as f64 * self.step - self.travelled) / length).clamp(0.0, 1.0);
-                    self.queue(from + (to - from) * share, DVec2::ZERO, was + (pressure - was) * share);
+                if length > 0.0 {
+                    for dab in 1..=count as usize {
+                        let share = ((dab as f64 * self.step - self.travelled) / length).clamp(0.0, 1.0);
+                        self.queue(from + (to - from) * share, DVec2::ZERO, was + (pressure - was) * share);
+                    }
                 }
                 self.travelled += length - if count > 0.0 { count * self.step } else { 0.0 };
             }
@@ -117,9 +121,10 @@ impl Stroker {
 
     /// Queues `count` more dabs where the brush is.
     pub fn hold(&mut self, count: usize) -> Result<()> {
-        let Some((centre, pressure)) = self.brush.filter(|_| count > 0 && self.stroke.brush != Brush::Ramp) else {
+        if count == 0 || self.stroke.brush == Brush::Ramp {
             return Ok(());
-        };
+        }
+        let Some((centre, pressure)) = self.brush else { return Ok(()) };
         self.reserve(count)?;
         (0..count).for_each(|_| self.queue(centre, DVec2::ZERO, pressure));
         let index = self.stroke.points.len() - 1;
@@ -161,7 +166,8 @@ impl Stroker {
 
     /// Applies the queued dabs. A ramp is one dab from its first point to its last, laid on the first call.
     pub fn apply(&mut self, terrain: &mut Terrain, progress: &Progress) -> Result<()> {
-        let (Some(first), Some((last, _))) = (self.stroke.points.first(), self.brush) else { return Ok(()) };
+        let Some(first) = self.stroke.points.first() else { return Ok(()) };
+        let Some((last, _)) = self.brush else { return Ok(()) };
         let start = DVec2::new(first[0], first[1]);
         if self.stroke.brush == Brush::Ramp && self.dabs == 0 {
             self.queue(start, last - start, 1.0);

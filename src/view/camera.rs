@@ -82,15 +82,29 @@ impl Camera {
     pub fn look_along(&mut self, direction: DVec3) {
         let level = direction.xz().length();
         self.heading = if level > 0.0 { direction.x.atan2(-direction.z).to_degrees().rem_euclid(360.0) } else { 0.0 };
-        (self.pitch, self.roll) = (direction.y.atan2(level).to_degrees(), 0.0);
+        self.pitch = direction.y.atan2(level).to_degrees();
+        self.roll = 0.0;
+    }
+
+    /// With north up.
+    fn look_down(&mut self) {
+        self.heading = 0.0;
+        self.pitch = -90.0;
+        self.roll = 0.0;
     }
 
     /// Shows the whole terrain in a picture `aspect` times as wide as high, with its centre at `height` in the middle.
     pub fn frame(&mut self, grid: &Grid, span: Span, height: f64, aspect: f64) {
-        self.mode = if self.mode == CameraMode::Top { self.mode } else { CameraMode::Orbit };
-        (self.heading, self.pitch, self.roll) =
-            if self.mode == CameraMode::Top { (0.0, -90.0, 0.0) } else { (338.0, -31.0, 0.0) };
-        let (centre, tangent) = (DVec3::Y * height, (self.fov.to_radians() / 2.0).tan());
+        if self.mode == CameraMode::Top {
+            self.look_down();
+        } else {
+            self.mode = CameraMode::Orbit;
+            self.heading = 338.0;
+            self.pitch = -31.0;
+            self.roll = 0.0;
+        }
+        let centre = DVec3::Y * height;
+        let tangent = (self.fov.to_radians() / 2.0).tan();
         let needed = |corner: usize| {
             let side = |bit: usize| if corner >> bit & 1 == 1 { 0.5 } else { -0.5 };
             let point = DVec3::new(grid.width * side(0), span.pair()[corner >> 2], grid.length * side(1));
@@ -144,19 +158,20 @@ impl Camera {
     /// Applies what the mode demands. `ground` gives the displayed height at an x and z on the terrain.
     pub fn settle(&mut self, grid: &Grid, ground: impl Fn(DVec2) -> f64) {
         match self.mode {
-            CameraMode::Top => (self.heading, self.pitch, self.roll) = (0.0, -90.0, 0.0),
+            CameraMode::Top => self.look_down(),
             CameraMode::Orbit => self.roll = 0.0,
             CameraMode::Fly => self.pitch = self.pitch.clamp(-PITCH_LIMIT, PITCH_LIMIT),
             CameraMode::Drive => {
-                let (at, ahead) =
-                    (grid.nearest(self.eye().xz()), DVec2::from_angle(self.heading.to_radians()).rotate(DVec2::NEG_Y));
+                let at = grid.nearest(self.eye().xz());
+                let ahead = DVec2::from_angle(self.heading.to_radians()).rotate(DVec2::NEG_Y);
                 // A wheelbase of a few cells keeps single triangles from jolting the view.
                 let reach = grid.cell().max_element().max(1.5);
                 let slope = |way: DVec2| {
                     let (to, from) = (grid.nearest(at + way * reach), grid.nearest(at - way * reach));
                     (ground(to) - ground(from)).atan2(to.distance(from)).to_degrees()
                 };
-                (self.pitch, self.roll) = (slope(ahead).clamp(-PITCH_LIMIT, PITCH_LIMIT), -slope(ahead.perp()));
+                self.pitch = slope(ahead).clamp(-PITCH_LIMIT, PITCH_LIMIT);
+                self.roll = -slope(ahead.perp());
                 self.eye = [at.x, ground(at) + DRIVER_HEIGHT, at.y];
             }
         }

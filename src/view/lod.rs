@@ -90,7 +90,8 @@ impl Selection {
 
 /// The visible patches of a picture of `size`, with no triangle's side longer than about `pixels`.
 pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
-    let (grid, camera) = (scene.terrain.grid(), scene.camera);
+    let grid = scene.terrain.grid();
+    let camera = scene.camera;
     let focal = camera.focal_length(size.y);
     let sides = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y];
     let planes = sides.map(|side| camera.axes() * (side * focal - DVec3::Z * side.xy().abs().dot(size / 2.0)));
@@ -120,7 +121,8 @@ struct Query<'a> {
 impl Query<'_> {
     /// The corners, from the eye, of the box around `cells` with the heights of a node of the bounds tree.
     fn corners(&self, cells: Rect, level: usize, at: TileAt) -> (DVec3, DVec3) {
-        let (grid, span) = (self.scene.terrain.grid(), self.scene.bounds.span(level, at).pair());
+        let grid = self.scene.terrain.grid();
+        let span = self.scene.bounds.span(level, at).pair();
         let corner = |column: usize, row: usize, height: f64| {
             let place = grid.position(DVec2::new(column as f64, row as f64).min(grid.last()));
             DVec3::new(place.x, height * self.scene.view.exaggeration, place.y) - self.eye
@@ -150,7 +152,8 @@ impl Query<'_> {
     }
 
     fn visit(&mut self, patch: TerrainPatch) {
-        let (grid, side) = (self.scene.terrain.grid(), PATCH << patch.level);
+        let grid = self.scene.terrain.grid();
+        let side = PATCH << patch.level;
         if patch.column + 1 >= grid.columns || patch.row + 1 >= grid.rows {
             return;
         }

@@ -63,7 +63,8 @@ impl Queue {
 pub fn triangulate(field: &Field, span: Span, max_error: f64, progress: &Progress) -> Result<Mesh> {
     // The allowance covers the rounding of the measurement itself.
     let limit = (max_error as f32 - 4.0 * f32::EPSILON * span.size()).max(0.0);
-    let (cells, count) = (field.rows() - 1, ((field.rows() - 1) / STRIP_ROWS).max(1));
+    let cells = field.rows() - 1;
+    let count = (cells / STRIP_ROWS).max(1);
     let strip = |index: usize| {
         progress.advance(count)?;
         let rows = index * cells / count..(index + 1) * cells / count + 1;
@@ -89,7 +90,8 @@ pub fn triangulate(field: &Field, span: Span, max_error: f64, progress: &Progres
 
 /// The columns that keep a line through `row` within `limit`, coarsest first, without its two ends.
 fn simplify(row: &[f32], limit: f32) -> Vec<u32> {
-    let (mut kept, mut pending) = (Vec::new(), vec![(0, row.len() - 1)]);
+    let mut kept = Vec::new();
+    let mut pending = vec![(0, row.len() - 1)];
     while let Some((from, to)) = pending.pop() {
         let slope = (f64::from(row[to]) - f64::from(row[from])) / (to - from) as f64;
         let error = |c: usize| (f64::from(row[c]) - f64::from(row[from]) - slope * (c - from) as f64).abs();
@@ -105,7 +107,9 @@ fn simplify(row: &[f32], limit: f32) -> Vec<u32> {
 
 /// The mesh of one strip, with its rows counted from the strip's first.
 fn refine(field: &Field, rows: Range<usize>, limit: f32, progress: &Progress) -> Result<Mesh> {
-    let (columns, east, south) = (field.columns(), field.columns() as u32 - 1, rows.len() as u32 - 1);
+    let columns = field.columns();
+    let east = columns as u32 - 1;
+    let south = rows.len() as u32 - 1;
     memory::require(columns * rows.len() * 4, "an adaptive mesh")?;
     let mut heights = vec![0.0; columns * rows.len() + LANES];
     heights.chunks_mut(columns).zip(rows.clone()).for_each(|(row, r)| field.read_row(0, r, row));
@@ -142,7 +146,8 @@ fn refine(field: &Field, rows: Range<usize>, limit: f32, progress: &Progress) ->
                 #[inline(always)]
                 || mesh.measure(index as usize),
             );
-            (mesh.triangles[index as usize].error, mesh.triangles[index as usize].worst) = (error, worst);
+            mesh.triangles[index as usize].error = error;
+            mesh.triangles[index as usize].worst = worst;
             if error > limit {
                 queue.push(index, error);
             }
@@ -178,7 +183,8 @@ impl Refinement {
 
     /// The corners and twins of an edge's triangle, starting with that edge.
     fn around(&self, edge: u32) -> ([u32; 3], [u32; 3]) {
-        let (triangle, order) = (&self.triangles[edge as usize / 3], [0, 1, 2].map(|k| (edge as usize + k) % 3));
+        let triangle = &self.triangles[edge as usize / 3];
+        let order = [0, 1, 2].map(|k| (edge as usize + k) % 3);
         (order.map(|k| triangle.corners[k]), order.map(|k| triangle.twins[k]))
     }
 
@@ -196,7 +202,8 @@ impl Refinement {
 
     /// Adds a triangle's worst vertex, and joins it to every edge around it.
     fn insert(&mut self, index: u32) {
-        let (new, Triangle { corners, worst, .. }) = (self.vertices.len() as u32, self.triangles[index as usize]);
+        let new = self.vertices.len() as u32;
+        let Triangle { corners, worst, .. } = self.triangles[index as usize];
         self.vertices.push(worst);
         let on_edge =
             (0..3).find(|&k| turn(self.point(corners[k]), self.point(corners[(k + 1) % 3]), self.point(new)) == 0);
@@ -239,21 +246,27 @@ impl Refinement {
         let mut corners = self.triangles[index].corners.map(|vertex| self.point(vertex));
         corners.sort_unstable_by_key(|corner| corner.y);
         let height = |at: I64Vec2| self.heights[at.y as usize * self.columns + at.x as usize];
-        let ([top, middle, bottom], base) = (corners.map(|corner| corner.as_dvec2()), height(corners[0]));
+        let [top, middle, bottom] = corners.map(|corner| corner.as_dvec2());
+        let base = height(corners[0]);
         let (u, v) = (middle - top, bottom - top);
         let [rise_u, rise_v] = [1, 2].map(|k| f64::from(height(corners[k])) - f64::from(base));
         let gradient = DVec2::new(rise_u * v.y - rise_v * u.y, rise_v * u.x - rise_u * v.x) / u.perp_dot(v);
         let run = |along: DVec2| if along.y > 0.0 { along.x / along.y } else { 0.0 };
-        let (long, upper, lower) = (run(v), run(u), run(bottom - middle));
-        let (mut errors, mut columns, mut rows) = ([0.0f32; LANES], [0i32; LANES], [0i32; LANES]);
+        let long = run(v);
+        let upper = run(u);
+        let lower = run(bottom - middle);
+        let mut errors = [0.0f32; LANES];
+        let mut columns = [0i32; LANES];
+        let mut rows = [0i32; LANES];
         for r in corners[0].y.max(*self.free.start())..corners[2].y.min(*self.free.end()) + 1 {
             let z = r as f64;
-            let (one, other) =
-                (top.x + long * (z - top.y), middle.x + if z < middle.y { upper } else { lower } * (z - middle.y));
+            let one = top.x + long * (z - top.y);
+            let other = middle.x + if z < middle.y { upper } else { lower } * (z - middle.y);
             let (first, last) = ((one.min(other) - 1e-7).ceil() as i32, (one.max(other) + 1e-7).floor() as i32);
             let row = &self.heights[r as usize * self.columns..];
             for start in (first..last + 1).step_by(LANES) {
-                let (level, tilt) = (gradient.dot(DVec2::new(start.into(), z) - top) as f32, gradient.x as f32);
+                let level = gradient.dot(DVec2::new(start.into(), z) - top) as f32;
+                let tilt = gradient.x as f32;
                 let heights = &row[start as usize..][..LANES];
                 for lane in 0..LANES {
                     let column = start + lane as i32;

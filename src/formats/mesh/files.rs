@@ -89,7 +89,8 @@ impl Placed<'_> {
     }
 
     fn glb(&self, out: &mut dyn Write, colour: Option<&[u8]>) -> Result<()> {
-        let (vertices, triangles) = (&self.mesh.vertices, &self.mesh.triangles);
+        let vertices = &self.mesh.vertices;
+        let triangles = &self.mesh.triangles;
         let positions = vertices.iter().map(|&vertex| self.position(vertex));
         let (low, high) = positions.fold((Vec3::MAX, Vec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
         let lengths = [32 * vertices.len(), 12 * triangles.len(), colour.map_or(0, <[u8]>::len)];
@@ -104,7 +105,8 @@ impl Placed<'_> {
                 { "bufferView": 1, "componentType": 5125, "count": 3 * triangles.len(), "type": "SCALAR" }],
             "buffers": [{ "byteLength": binary }],
         });
-        (scene["accessors"][0]["min"], scene["accessors"][0]["max"]) = (json!(low.to_array()), json!(high.to_array()));
+        scene["accessors"][0]["min"] = json!(low.to_array());
+        scene["accessors"][0]["max"] = json!(high.to_array());
         let mut views = vec![
             json!({ "buffer": 0, "byteLength": lengths[0], "byteStride": 32, "target": 34962 }),
             json!({ "buffer": 0, "byteOffset": lengths[0], "byteLength": lengths[1], "target": 34963 }),

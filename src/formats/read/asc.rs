@@ -85,9 +85,10 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
             let corner = header.get(&format!("{axis}llcorner")).map_or(0.0, |corner| corner + step / 2.0);
             header.get(&format!("{axis}llcenter")).copied().unwrap_or(corner)
         };
-        let (origin, step) = ([centre("x", dx), centre("y", dy) + dy * (rows - 1) as f64], [dx, dy]);
-        decoded.georef = Some(Georef { origin, step, ..about.system.unwrap_or_default() })
-            .filter(|_| origin.iter().chain(&step).all(|value| value.is_finite()));
+        let origin = [centre("x", dx), centre("y", dy) + dy * (rows - 1) as f64];
+        let step = [dx, dy];
+        let finite = origin.iter().chain(&step).all(|value| value.is_finite());
+        decoded.georef = finite.then_some(Georef { origin, step, ..about.system.unwrap_or_default() });
     }
     Ok(decoded)
 }

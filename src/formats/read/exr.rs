@@ -17,19 +17,23 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     }
     let layer = file.headers().iter().position(|header| !header.deep).context("it holds only deep data")?;
     let header = file.headers()[layer].clone();
-    let (chosen, (columns, rows)) = (choose(&header.channels.list), header.layer_size.into());
+    let chosen = choose(&header.channels.list);
+    let (columns, rows) = header.layer_size.into();
     let channels = Channels::new(columns, rows, chosen.len())?;
     memory::require(header.max_block_byte_size(), "a block of this EXR")?;
 
     // Blocks come in any order and shape. Each band of tiles is stored once its last sample has come.
-    let (mut bands, mut stored) = (HashMap::new(), 0);
+    let mut bands = HashMap::new();
+    let mut stored = 0;
     let blocks = file.filter_chunks(false, |_, _, block| block.layer == layer && block.level == Vec2(0, 0))?;
     let read = blocks.decompress_parallel(false, |_, block| {
         progress.reach(stored, rows * chosen.len()).map_err(|_| exr::error::Error::Aborted)?;
         for line in block.lines(&header.channels) {
             let Some(channel) = chosen.iter().position(|&index| index == line.location.channel) else { continue };
-            let (Vec2(c, r), count) = (line.location.position, line.location.sample_count);
-            let (r0, height) = (r - r % TILE, TILE.min(rows.saturating_sub(r - r % TILE)));
+            let Vec2(c, r) = line.location.position;
+            let count = line.location.sample_count;
+            let r0 = r - r % TILE;
+            let height = TILE.min(rows.saturating_sub(r0));
             let (band, filled) = bands.entry((channel, r0)).or_insert_with(|| (vec![0.0; height * columns], 0));
             let into = band.get_mut((r - r0) * columns + c..).and_then(|rest| rest.get_mut(..count));
             let into = into.ok_or(exr::error::Error::Invalid("a block lies outside the picture".into()))?;

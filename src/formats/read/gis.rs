@@ -47,10 +47,11 @@ impl About {
     /// another file of the same stem, so each is read only for what the file itself `lacks`.
     pub fn beside(path: &Path, lacks: Lacks) -> Result<Self> {
         let bare = path.with_extension("");
-        let world = world_file(path).or_else(|| files::beside(&bare, "wld")).filter(|_| lacks.place);
+        let world = if lacks.place { world_file(path).or_else(|| files::beside(&bare, "wld")) } else { None };
         let transform = world
             .map(|file| of_world_file(&files::read_text(&file)?).context("its world file does not hold six numbers"));
-        let projection = files::sidecar(&bare, "prj").filter(|_| lacks.system).map(|text| Self::of_projection(&text));
+        let projection = if lacks.system { files::sidecar(&bare, "prj") } else { None };
+        let projection = projection.map(|text| Self::of_projection(&text));
         let auxiliary = files::sidecar(path, "aux.xml").map(|text| Self::of_auxiliary(&text)).transpose();
         let auxiliary = auxiliary.context("its .aux.xml is damaged")?.unwrap_or_default();
         Ok(auxiliary.or(Self { transform: transform.transpose()?, ..projection.unwrap_or_default() }))
@@ -125,7 +126,8 @@ impl About {
     pub fn measure(&self, decoded: &mut Decoded, progress: &Progress) -> Result<()> {
         if self.scales() || (self.unit.is_some() && !matches!(decoded.units, Units::Levels(_))) {
             let unit = self.unit.unwrap_or(1.0);
-            let (scale, offset) = (self.scale.unwrap_or(1.0) * unit, self.offset.unwrap_or(0.0) * unit);
+            let scale = self.scale.unwrap_or(1.0) * unit;
+            let offset = self.offset.unwrap_or(0.0) * unit;
             decoded.height_unit_known = self.unit.is_some();
             if (scale, offset) != (1.0, 0.0) {
                 // The marks for voids are in the file's own units.
@@ -172,12 +174,14 @@ impl Place {
     /// A sample lies `offset` pixels from the raster coordinates that name it. None if the transform means nothing.
     pub fn new(system: Georef, transform: Transform, offset: f64, (columns, rows): (usize, usize)) -> Option<Self> {
         let [x, xx, xy, y, yx, yy] = transform;
-        let (corner, step) = ([x, y], [xx.hypot(yx).copysign(xx), xy.hypot(yy).copysign(yy)]);
+        let corner = [x, y];
+        let step = [xx.hypot(yx).copysign(xx), xy.hypot(yy).copysign(yy)];
         // Programs that know no place write the identity.
         let identity = corner == [0.0, 0.0] && step == [1.0, 1.0] && system.named_system().is_none();
         let sound = corner.iter().chain(&system.doubles).all(|value| value.is_finite())
             && step.iter().all(|step| step.is_normal());
-        let (mirrored, flipped) = (step[0] < 0.0, step[1] > 0.0);
+        let mirrored = step[0] < 0.0;
+        let flipped = step[1] > 0.0;
         let first = [if mirrored { columns - 1 } else { 0 }, if flipped { rows - 1 } else { 0 }];
         let origin = [0, 1].map(|axis| corner[axis] + (first[axis] as f64 + offset) * step[axis]);
         (sound && !identity).then(|| Self {

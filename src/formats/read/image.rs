@@ -22,8 +22,10 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let (width, height) = decoder.dimensions();
     let size = (width as usize, height as usize);
     require_length(path, size, if format == Some(ImageFormat::Pnm) { 8 } else { 1024 })?;
-    let (kind, orientation) = (decoder.color_type(), decoder.orientation()?.to_exif());
-    let (count, wide) = (usize::from(kind.channel_count()), kind.bytes_per_pixel() > kind.channel_count());
+    let kind = decoder.color_type();
+    let orientation = decoder.orientation()?.to_exif();
+    let count = usize::from(kind.channel_count());
+    let wide = kind.bytes_per_pixel() > kind.channel_count();
     let channels = Channels::new(size.0, size.1, count)?;
     memory::require(decoder.total_bytes() as usize + size.0 * size.1 * 4, "this image")?;
     let mut bytes = vec![0; decoder.total_bytes() as usize];

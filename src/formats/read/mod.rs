@@ -85,7 +85,7 @@ impl Decoded {
                 Units::Exact
             },
             extent: if same_size { Some(record.grid.extent()) } else { self.extent },
-            georef: self.georef.or(record.georef.filter(|_| same_size)),
+            georef: if same_size { self.georef.or(record.georef) } else { self.georef },
             range: record.range,
             tiles: record.tiles,
             tiling: record.tiling,

@@ -13,7 +13,9 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     decoder.set_ignore_iccp_chunk(true);
     let mut reader = decoder.read_info()?;
     let info = reader.info();
-    let (columns, rows, interlaced) = (info.width as usize, info.height as usize, info.interlaced);
+    let columns = info.width as usize;
+    let rows = info.height as usize;
+    let interlaced = info.interlaced;
     // Deflate shrinks by at most 1032 to 1, and a byte can hold 8 samples.
     require_length(path, (columns, rows), 1032 * 8 / (info.bit_depth as u64).min(8))?;
     let record = info
@@ -23,7 +25,8 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         .and_then(|chunk| Record::parse(&chunk.get_text().ok()?));
     let orientation = info.exif_metadata.as_deref().and_then(image::metadata::Orientation::from_exif_chunk);
     let (kind, depth) = reader.output_color_type();
-    let (count, wide) = (kind.samples(), depth == png::BitDepth::Sixteen);
+    let count = kind.samples();
+    let wide = depth == png::BitDepth::Sixteen;
     let channels = Channels::new(columns, rows, count)?;
     let line = columns * count * (1 + usize::from(wide));
     let store = |r0: usize, bytes: &[u8]| match wide {

@@ -64,7 +64,8 @@ pub fn read_rows<const N: usize>(
     value: impl Fn([u8; N]) -> f32 + Sync,
 ) -> Result<Field> {
     Field::from_bands((columns, rows), progress, |band, out| {
-        let (mut file, mut bytes) = (File::open(path)?, vec![0; out.len() * N]);
+        let mut file = File::open(path)?;
+        let mut bytes = vec![0; out.len() * N];
         file.seek(SeekFrom::Start(
             start + ((if south_first { rows - band.r1 } else { band.r0 }) * columns * N) as u64,
         ))?;
@@ -164,7 +165,8 @@ fn better_oblong(path: &Path, sample: Sample, side: usize) -> Result<Option<Layo
     let count = side * side;
     let fits = |columns: &usize| count.is_multiple_of(*columns) && (LEAST_SIDE..=MAX_SIDE).contains(&(count / columns));
     let widths: Vec<usize> = (LEAST_SIDE..=(count / LEAST_SIDE).min(MAX_SIDE)).filter(fits).collect();
-    let Some(&widest) = widths.last().filter(|_| widths.len() > 1) else { return Ok(None) };
+    // With only one width there is nothing to choose.
+    let [_, .., widest] = widths[..] else { return Ok(None) };
     // Stretches of the file, each long enough to compare many samples at the greatest distance.
     let length = (2 * widest).max(1 << 15).min(count);
     let stretch = |index: usize| {
@@ -227,7 +229,10 @@ impl Roughness {
 
 fn roughness(path: &Path, (sample, (columns, rows)): Layout) -> Result<Roughness> {
     require_grid(columns, rows, 0)?;
-    let (mut across, mut down, mut count, mut span) = (0.0, 0.0, 0.0, Span::EMPTY);
+    let mut across = 0.0;
+    let mut down = 0.0;
+    let mut count = 0.0;
+    let mut span = Span::EMPTY;
     for r in (0..rows - 1).step_by(rows / 16 + 1) {
         let strip = sample.read(path, (r * columns * sample.bytes()) as u64, (columns, 2), &Progress::default())?;
         let threes = (1..columns).map(|c| [strip.get(c, 0), strip.get(c - 1, 0), strip.get(c, 1)]);
@@ -235,8 +240,9 @@ fn roughness(path: &Path, (sample, (columns, rows)): Layout) -> Result<Roughness
             // Bytes that are not floats read as absurdly large or small ones.
             let absurd = three.iter().any(|value| value.abs() > 1e8 || (*value != 0.0 && value.abs() < 1e-25));
             across += if absurd { f64::INFINITY } else { (own - west).abs().into() };
-            (down, count, span) =
-                (down + f64::from((own - south).abs()), count + 1.0, span.join(Span::of(own)).join(Span::of(west)));
+            down += f64::from((own - south).abs());
+            count += 1.0;
+            span = span.join(Span::of(own)).join(Span::of(west));
         }
     }
     let mean = |sum: f64| if count > 0.0 { sum / count } else { f64::INFINITY };

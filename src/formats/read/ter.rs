@@ -14,10 +14,15 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
     let mut words = header.as_chunks::<4>().0.iter().copied().enumerate().skip(4);
     let mut next = || words.next().context("its header is cut short");
     let count = |word: [u8; 4]| usize::from(u16::from_le_bytes([word[0], word[1]]));
-    let (mut columns, mut rows, mut metres) = (0, 0, [30.0; 3]);
+    let mut columns = 0;
+    let mut rows = 0;
+    let mut metres = [30.0; 3];
     let (last, altitudes) = loop {
         match &next()?.1 {
-            b"SIZE" => (columns, rows) = [count(next()?.1) + 1; 2].into(),
+            b"SIZE" => {
+                columns = count(next()?.1) + 1;
+                rows = columns;
+            }
             b"XPTS" => columns = count(next()?.1),
             b"YPTS" => rows = count(next()?.1),
             b"SCAL" => metres = [next()?, next()?, next()?].map(|(_, word)| f64::from(f32::from_le_bytes(word))),

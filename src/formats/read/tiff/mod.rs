@@ -38,7 +38,8 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let record = Record::parse(&text(Tag::ImageDescription));
     let own =
         About { void: text(Tag::GdalNodata).trim().parse().ok(), ..About::of_gdal_metadata(&text(GDAL_METADATA)) };
-    let (system, own_transform) = (coordinate_system(tags), transform(tags));
+    let system = coordinate_system(tags);
+    let own_transform = transform(tags);
     let own = own.or(vertical_scale(tags, &system));
     let lacks = Lacks { place: own_transform.is_none(), system: system.named_system().is_none() };
     let mut about = if record.is_some() { own } else { About::beside(path, lacks)?.or(own) };
@@ -49,10 +50,14 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         Some(own) => (Some(own), system.sample_offset()),
         None => (about.transform, 0.5),
     };
-    let system = about.system.take().filter(|_| lacks.system).unwrap_or(system);
+    let system = match about.system.take() {
+        Some(beside) if lacks.system => beside,
+        _ => system,
+    };
     let mut place = transform.and_then(|transform| Place::new(system, transform, offset, size));
     let format = short(tags, Tag::SampleFormat, 1);
-    let (unsigned, float) = (format == 1, format == 3);
+    let unsigned = format == 1;
+    let float = format == 3;
     let record = record.filter(|record| float && place.as_ref().is_some_and(|place| agree(record, &place.georef)));
     // An export of a terrain with no place has coordinates only so that other programs know its cells.
     let is_placeless = record.as_ref().is_some_and(|record| record.georef.is_none());
@@ -91,8 +96,10 @@ fn read_channels(
     void: Option<f64>,
     progress: &Progress,
 ) -> Result<(Vec<Field>, f64)> {
-    let (photometric, compression) = (short(tags, Tag::PhotometricInterpretation, 1), short(tags, Tag::Compression, 1));
-    let (bits, count) = (short(tags, Tag::BitsPerSample, 1), short(tags, Tag::SamplesPerPixel, 1));
+    let photometric = short(tags, Tag::PhotometricInterpretation, 1);
+    let compression = short(tags, Tag::Compression, 1);
+    let bits = short(tags, Tag::BitsPerSample, 1);
+    let count = short(tags, Tag::SamplesPerPixel, 1);
     if let Some((_, name)) = UNSUPPORTED.iter().find(|known| known.0 == compression) {
         bail!("its {name} compression is not supported; save it again with Deflate, LZW or ZSTD");
     }
@@ -108,7 +115,8 @@ fn read_channels(
     let colours = if photometric == RGB { 3 } else { 1 };
     let has_alpha =
         matches!(short(tags, Tag::ExtraSamples, 0), 1 | 2) && photometric != PALETTE && count == colours + 1;
-    let (used, planar) = (count.min(colours) + u16::from(has_alpha), short(tags, Tag::PlanarConfiguration, 1) == 2);
+    let used = count.min(colours) + u16::from(has_alpha);
+    let planar = short(tags, Tag::PlanarConfiguration, 1) == 2;
     let blanks = Blanks {
         void: if used <= 2 { void.map_or(f32::NAN, |void| void as f32) } else { f32::NAN },
         unwritten: if void.is_some() { f32::NAN } else { 0.0 },
@@ -119,14 +127,16 @@ fn read_channels(
         let palette = tags.get_tag_u16_vec(Tag::ColorMap)?;
         ensure!(palette.len() >= 3, "its palette is empty");
         let look_up = |table: &[u16]| {
-            channels[0].map(progress, |index| {
-                table.get(index as usize).filter(|_| !index.is_nan()).map_or(f32::NAN, |level| f32::from(level >> 8))
+            channels[0].map(progress, |index| match table.get(index as usize) {
+                Some(level) if !index.is_nan() => f32::from(level >> 8),
+                _ => f32::NAN,
             })
         };
         return Ok((palette.chunks_exact(palette.len() / 3).take(3).map(look_up).collect::<Result<_>>()?, 255.0));
     }
     let white = 2f64.powi(bits.into()) - 1.0;
-    let (Some(void), [red, green, blue, ..]) = (void, &channels[..]) else { return Ok((channels, white)) };
+    let Some(void) = void else { return Ok((channels, white)) };
+    let [red, green, blue, ..] = &channels[..] else { return Ok((channels, white)) };
     // A pixel in colour is a void only where all three have the value.
     let apart = |value: f32| (value - void as f32).abs();
     let present =
@@ -138,7 +148,8 @@ fn read_channels(
 
 /// GDAL's mask, which is 0 at a void: a later image in the file, or a file beside it.
 fn read_mask(path: &Path, progress: &Progress) -> Result<Option<Field>> {
-    let (first, beside) = (Opener::new(path, 0), files::beside(path, "msk"));
+    let first = Opener::new(path, 0);
+    let beside = files::beside(path, "msk");
     let mut tags = first.open()?;
     let kinds = std::iter::from_fn(|| tags.next_image().ok().map(|()| short(&mut tags, Tag::NewSubfileType, 0)));
     let mut opener = match (kinds.take(MOST_IMAGES).position(|kind| kind == MASK), &beside) {

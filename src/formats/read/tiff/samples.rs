@@ -76,11 +76,13 @@ pub fn read(
     progress: &Progress,
 ) -> Result<Vec<Field>> {
     let mut decoder = opener.open()?;
-    let ((columns, rows), (wide, high)) = (decoder.dimensions()?, decoder.chunk_dimensions());
+    let (columns, rows) = decoder.dimensions()?;
+    let (wide, high) = decoder.chunk_dimensions();
     let [columns, rows, wide, high] = [columns, rows, wide, high.min(rows)].map(|side| side as usize);
     let strips = decoder.get_chunk_type() == ChunkType::Strip;
     let lengths = decoder.get_tag_u64_vec(if strips { Tag::StripByteCounts } else { Tag::TileByteCounts })?;
-    let (length, written) = (opener.path.metadata()?.len(), lengths.iter().filter(|&&length| length > 0).count());
+    let length = opener.path.metadata()?.len();
+    let written = lengths.iter().filter(|&&length| length > 0).count();
     // No compression that is read here shrinks by more than ZSTD's 32,768 to 1.
     let possible =
         (written as u64).saturating_mul(wide.min(columns) as u64 * high as u64) <= length.saturating_mul(1 << 15);
@@ -91,7 +93,8 @@ pub fn read(
     let channels = Channels::new(columns, rows, used)?;
     ensure!(wide > 0 && high > 0 && wide <= 1 << 17, "its tiles have an impossible size");
     let colour = decoder.colortype()?;
-    let (stride, bits) = (if planar { 1 } else { colour.num_samples().into() }, usize::from(colour.bit_depth()));
+    let stride = if planar { 1 } else { colour.num_samples().into() };
+    let bits = usize::from(colour.bit_depth());
     let row_bytes = (wide * stride * bits).div_ceil(8);
     let (across, down) = (columns.div_ceil(wide), rows.div_ceil(high));
     // Each thread takes whole chunks that cover whole rows of tiles, so few chunks are decoded twice.
@@ -104,7 +107,8 @@ pub fn read(
     )?;
     let shares: Vec<usize> = (0..rows).step_by(share).collect();
     shares.par_chunks(shares.len().div_ceil(4 * threads)).try_for_each(|starts| {
-        let (mut decoder, mut band) = (opener.open()?.with_limits(Limits::unlimited()), Vec::new());
+        let mut decoder = opener.open()?.with_limits(Limits::unlimited());
+        let mut band = Vec::new();
         for (&r0, channel) in starts.iter().flat_map(|r0| (0..used).map(move |channel| (r0, channel))) {
             progress.advance(shares.len() * used)?;
             let r1 = (r0 + share).min(rows);
@@ -122,7 +126,8 @@ pub fn read(
                     DecodingResult::U8(bytes) if bits < 8 => unpack(&bytes, row_bytes, wide * stride, bits),
                     whole => floats(whole),
                 };
-                let (width, first) = (wide.min(columns - x * wide), channel.min(stride - 1));
+                let width = wide.min(columns - x * wide);
+                let first = channel.min(stride - 1);
                 for (r, row) in
                     (y * high..r1.min((y + 1) * high)).zip(chunk.chunks(wide * stride)).filter(|(r, _)| *r >= r0)
                 {
