@@ -63,7 +63,7 @@ void main() {
         gradient += DRAPED ? vec2(0) : cover.bump * sqrt(1.0 + dot(gradient, gradient));
     }
     if (OVERLAYS) albedo = overlay_albedo(ground, albedo);
-    if (MARKED) albedo = mix(albedo, MASK_COLOUR, MASK_OPACITY * ground.marks.x);
+    if (MARKED && scene.overlay != OVERLAY_RULES) albedo = mix(albedo, MASK_COLOUR, MASK_OPACITY * ground.marks.x);
     vec3 normal = normalize(vec3(-gradient.x, 1, -gradient.y));
     vec2 open = mix(vec2(1), light.rg, vec2(scene.shadows, scene.occlusion));
     if (WALLS) {

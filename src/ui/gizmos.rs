@@ -192,5 +192,6 @@ fn overlay_key(editor: &Editor) -> Option<String> {
         Overlay::Wear | Overlay::Deposit if lacks(Channel::Wear) => "Nothing has been eroded yet".into(),
         Overlay::Wear => "Wear: redder where erosion cut deeper".into(),
         Overlay::Deposit => "Deposit: greener where erosion left more".into(),
+        Overlay::Rules => "Rules: redder where the active layer applies more".into(),
     })
 }

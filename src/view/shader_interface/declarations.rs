@@ -46,6 +46,8 @@ shader_interface! {
             Flow,
             Wear,
             Deposit,
+            /// Where the active layer's rules let it apply.
+            Rules,
         }
 
         enum DebugView {
