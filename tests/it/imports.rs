@@ -486,3 +486,10 @@ fn an_oblong_raw_file_is_never_read_as_a_square() {
         }
     }
 }
+
+#[test]
+fn a_prj_that_is_cut_short_is_named() {
+    let mut rig = Rig::new();
+    rig.write("a.prj", &TOKYO.as_bytes()[..70]);
+    refuse!(rig, ".prj is damaged", "open", "path": rig.write("a.asc", ASC.as_bytes()));
+}

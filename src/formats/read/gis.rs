@@ -3,9 +3,9 @@
 use super::{Decoded, Units, number};
 use crate::base::{Progress, files};
 use crate::formats::system::{self, SURVEY_FOOT};
-use crate::formats::{Georef, voids};
+use crate::formats::{Georef, voids, wkt};
 use crate::terrain::{Grid, Orientation};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use roxmltree::{Document, Node};
 use std::path::{Path, PathBuf};
 
@@ -51,6 +51,11 @@ impl About {
         let transform = world
             .map(|file| of_world_file(&files::read_text(&file)?).context("its world file does not hold six numbers"));
         let projection = if lacks.system { files::sidecar(&bare, "prj") } else { None };
+        let is_damaged = |text: &String| text.contains('[') && wkt::Node::parse(text).children.is_empty();
+        ensure!(
+            !projection.as_ref().is_some_and(is_damaged),
+            "its .prj is damaged or cut short; mend it or move it away"
+        );
         let projection = projection.map(|text| Self::of_projection(&text));
         let auxiliary = files::sidecar(path, "aux.xml").map(|text| Self::of_auxiliary(&text)).transpose();
         let auxiliary = auxiliary.context("its .aux.xml is damaged")?.unwrap_or_default();
