@@ -4,10 +4,10 @@ use crate::base::{Progress, median};
 use crate::editor::{NoDriver, RenderBackend, RenderReport};
 use crate::formats::Picture;
 use crate::gpu::GpuOptions;
-use crate::project::Document;
+
 use crate::render::{Offscreen, Rendered, Timed};
-use crate::terrain::Bounds;
-use crate::view::{Bake, Camera, Fault, Scene, Shot, View};
+use crate::terrain::{Bounds, Terrain};
+use crate::view::{Bake, Camera, Fault, Look, Scene, Shot, View};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
@@ -45,13 +45,20 @@ impl RenderBackend for HeadlessRenderer {
         Ok((report(&rendered, offscreen.devices), rendered.picture))
     }
 
-    fn bake(&self, document: &Document, map: Bake, size: (usize, usize), progress: &Progress) -> Result<Picture> {
+    fn bake(
+        &self,
+        terrain: &Terrain,
+        look: &Look,
+        map: Bake,
+        size: (usize, usize),
+        progress: &Progress,
+    ) -> Result<Picture> {
         let mut offscreen = self.bakes.lock();
         offscreen.open().context(NoDriver)?;
         let scene = Scene {
-            terrain: &document.terrain,
-            look: &document.look,
-            bounds: &Bounds::new(document.terrain.surface()),
+            terrain,
+            look,
+            bounds: &Bounds::new(terrain.surface()),
             camera: &Camera::default(),
             view: &View::default(),
             ring: None,

@@ -14,6 +14,7 @@ pub mod landform;
 pub mod project;
 pub mod render;
 pub mod sculpt;
+pub mod stack;
 pub mod terrain;
 pub mod ui;
 pub mod view;

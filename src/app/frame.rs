@@ -57,7 +57,7 @@ impl App {
         let (pointer, scale) = (self.interface.pointer, screen.window.scale_factor());
         let (low, high) = ((pointer.corner * scale).floor(), ((pointer.corner + pointer.size) * scale).ceil());
         let viewport = Rect { c0: low.x as usize, r0: low.y as usize, c1: high.x as usize, r1: high.y as usize };
-        let scene = Scene { ring: self.interface.ring(&self.editor), ..self.editor.shown() };
+        let scene = Scene { ring: self.interface.ring(&self.editor), ..self.editor.scene() };
         let panels = screen.imgui.render();
         if self.interface.draws_without_rest() {
             screen.presenter.invalidate();

@@ -228,3 +228,9 @@ pub fn choices(schema: &Value) -> Vec<(&str, &str)> {
     let nested = ["oneOf", "anyOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten().flat_map(choices);
     own.map(|word| (word, about)).chain(nested).collect()
 }
+
+/// `stem` with the first number after it that makes a name which is not `taken`.
+pub fn unused_name(stem: &str, taken: impl Fn(&str) -> bool) -> String {
+    let stem: String = stem.chars().take(190).collect();
+    (1..).map(|number| format!("{stem} {number}")).find(|name| !taken(name)).unwrap_or_default()
+}

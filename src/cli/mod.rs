@@ -128,19 +128,23 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
 }
 
 fn bake_texture(terminal: &Terminal, bands: Option<Vec<PathBuf>>, size: Option<[usize; 2]>) -> Result<Picture> {
-    let mut document = terminal.editor.document().clone();
-    let grid = *document.terrain.grid();
+    let mut terrain = terminal.editor.terrain().clone();
+    let mut look = terminal.editor.document().look.clone();
+    let grid = *terrain.grid();
     if let Some(paths) = bands {
         let images: Vec<String> = paths.iter().map(|path| path.to_string_lossy().into()).collect();
-        let (look, scale) = (&mut document.look, grid.extent().max_element());
+        let scale = grid.extent().max_element();
         let band = |(material, image): (Material, &String)| Material { texture: image.clone(), scale, ..material };
         look.materials = Preset::Temperate.materials().into_iter().zip(&images).map(band).collect();
         look.assets = images.iter().map(|image| Ok((image.clone(), Asset::load(image)?))).collect::<Result<_>>()?;
-        (look.texturing.rules, look.texturing.drape, look.sky.images) = (false, None, Vec::new());
-        document.terrain = crate::terrain::Terrain::new(grid, document.terrain.surface().clone());
+        look.texturing.rules = false;
+        look.texturing.drape = None;
+        look.sky.images.clear();
+        terrain = crate::terrain::Terrain::new(grid, terrain.surface().clone());
     }
     terminal.headless.bake(
-        &document,
+        &terrain,
+        &look,
         crate::view::Bake::Colour,
         size.map_or((grid.columns, grid.rows), Into::into),
         &terminal.progress,

@@ -1,13 +1,16 @@
 //! Commands on lights, materials, sky and water.
 
-use super::{LookEdit, edits::grey_image};
+use super::{LookEdit, edits::Workbench, ground::grey_image};
 use crate::base::{Progress, schema};
 use crate::project::Document;
+use crate::stack::{Content, Recipe};
 use crate::terrain::{Channel, MAX_MATERIALS};
 use crate::view::{Asset, Light, Material, Preset, Texturing};
 use anyhow::Result;
 
-pub fn apply(command: &LookEdit, document: &mut Document, progress: &Progress) -> Result<()> {
+pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> Result<()> {
+    let fitted = matches!(command, LookEdit::FitBands {}).then(|| bench.terrain(progress)).transpose()?;
+    let document = &mut bench.document;
     let look = &mut document.look;
     // Naming an image reads it again, since the user may have changed the file.
     let mut named = Vec::new();
@@ -18,16 +21,18 @@ pub fn apply(command: &LookEdit, document: &mut Document, progress: &Progress) -
         LookEdit::Water(patch) => look.water = patch.onto(&look.water)?,
         LookEdit::Sky(patch) => {
             look.sky = patch.onto(&look.sky)?;
-            named.extend(look.sky.images.iter().filter(|_| patch.sets("images")).cloned());
+            if patch.sets("images") {
+                named.clone_from(&look.sky.images);
+            }
         }
         LookEdit::Texturing(patch) => {
             if patch.sets("drape") {
                 look.texturing.drape_place = Texturing::default().drape_place;
             }
             look.texturing = patch.onto(&look.texturing)?;
-            named.extend(look.texturing.drape.clone().filter(|_| patch.sets("drape")));
+            named.extend(patch.sets("drape").then(|| look.texturing.drape.clone()).flatten());
         }
-        LookEdit::FitBands {} => look.fit_bands(document.terrain.surface().span().pair()),
+        LookEdit::FitBands {} => fitted.iter().for_each(|terrain| look.fit_bands(terrain.surface().span().pair())),
         LookEdit::Light(patch) => {
             let name = patch.name()?;
             match look.lights.iter_mut().find(|light| light.name == name) {
@@ -50,27 +55,29 @@ pub fn apply(command: &LookEdit, document: &mut Document, progress: &Progress) -
             let mut materials = look.materials.clone();
             materials.remove(look.material_index(name)?);
             replace_materials(document, materials);
-            let mut layers = document.terrain.layers().to_vec();
-            for (road, _) in layers.iter_mut().flat_map(|layer| &mut layer.road) {
-                road.material.take_if(|own| own == name);
+            let mut layers = document.stack.layers().to_vec();
+            for layer in &mut layers {
+                if let Content::Live { recipe: Recipe::Road(road), .. } = &mut layer.content {
+                    road.material.take_if(|own| own == name);
+                }
             }
-            document.terrain.set_layers(layers, document.terrain.active())?;
+            document.stack.set_layers(layers, document.stack.active())?;
         }
         LookEdit::Preset { name } => use_preset(*name, document),
         LookEdit::ImportWeights { material, path } => {
-            let (chosen, terrain) = (Channel::Paint(look.material_index(material)?), &mut document.terrain);
-            let weights = grey_image(path, terrain.grid(), progress)?;
+            let (chosen, stack) = (Channel::Paint(look.material_index(material)?), &mut document.stack);
+            let weights = grey_image(path, stack.grid(), progress)?;
             // Other paint gives way only where there is no room, so a set of maps that sum to 1 comes in unchanged.
             let mut room = weights.map(progress, |weight| 1.0 - weight)?;
             for channel in (0..MAX_MATERIALS).map(Channel::Paint).filter(|channel| *channel != chosen) {
                 if let Some(other) =
-                    terrain.channel(channel).map(|other| other.zip(&room, progress, f32::min)).transpose()?
+                    stack.channels.get(&channel).map(|other| other.zip(&room, progress, f32::min)).transpose()?
                 {
                     room = room.zip(&other, progress, |room, used| room - used)?;
-                    terrain.set_channel(channel, Some(other));
+                    stack.set_channel(channel, Some(other));
                 }
             }
-            terrain.set_channel(chosen, Some(weights));
+            stack.set_channel(chosen, Some(weights));
         }
     }
     let (used, look) = (document.look.images(), &mut document.look);
@@ -78,14 +85,15 @@ pub fn apply(command: &LookEdit, document: &mut Document, progress: &Progress) -
     for name in named.into_iter().filter(|name| used.contains(name)) {
         look.assets.insert(name.clone(), Asset::load(&name)?);
     }
-    look.check()
+    document.follow_the_sea();
+    document.look.check()
 }
 
 fn use_preset(preset: Preset, document: &mut Document) {
-    let (mut materials, terrain) = (preset.materials(), &document.terrain);
+    let (mut materials, stack) = (preset.materials(), &document.stack);
     for (index, old) in document.look.materials.iter().enumerate() {
-        let paves = terrain.roads().any(|road| road.material.as_ref() == Some(&old.name));
-        if (paves || terrain.channel(Channel::Paint(index)).is_some())
+        let paves = stack.roads().any(|road| road.material.as_ref() == Some(&old.name));
+        if (paves || stack.channels.contains_key(&Channel::Paint(index)))
             && materials.iter().all(|new| new.name != old.name)
         {
             materials.push(Material { weight: 0.0, cliff: 90.0, ..old.clone() });
@@ -93,20 +101,22 @@ fn use_preset(preset: Preset, document: &mut Document) {
     }
     replace_materials(document, materials);
     if preset == Preset::Island {
-        let ([low, high], water) = (document.look.texturing.range, &mut document.look.water);
-        (water.on, water.level, water.clarity) =
-            (true, low + 0.18 * (high - low), (0.07 * (high - low)).clamp(0.01, 1e5));
+        let [low, high] = document.look.texturing.range;
+        let water = &mut document.look.water;
+        water.on = true;
+        water.level = low + 0.18 * (high - low);
+        water.clarity = (0.07 * (high - low)).clamp(0.01, 1e5);
     }
 }
 
 /// Paint follows its material's name to that material's new place.
 fn replace_materials(document: &mut Document, materials: Vec<Material>) {
     let paint = |new: &Material| {
-        document.terrain.channel(Channel::Paint(document.look.material_index(&new.name).ok()?)).cloned()
+        document.stack.channels.get(&Channel::Paint(document.look.material_index(&new.name).ok()?)).cloned()
     };
     let channels: Vec<_> = materials.iter().map(paint).collect();
     for index in 0..MAX_MATERIALS {
-        document.terrain.set_channel(Channel::Paint(index), channels.get(index).cloned().flatten());
+        document.stack.set_channel(Channel::Paint(index), channels.get(index).cloned().flatten());
     }
     document.look.materials = materials;
 }

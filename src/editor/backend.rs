@@ -3,8 +3,8 @@
 use super::RenderReport;
 use crate::base::Progress;
 use crate::formats::Picture;
-use crate::project::Document;
-use crate::view::{Bake, Fault, Scene, Shot};
+use crate::terrain::Terrain;
+use crate::view::{Bake, Fault, Look, Scene, Shot};
 use anyhow::Result;
 
 /// Any thread may call it.
@@ -13,7 +13,14 @@ pub trait RenderBackend: Send + Sync {
     fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(RenderReport, Option<Picture>)>;
 
     /// Makes a map of this width and height.
-    fn bake(&self, document: &Document, map: Bake, size: (usize, usize), progress: &Progress) -> Result<Picture>;
+    fn bake(
+        &self,
+        terrain: &Terrain,
+        look: &Look,
+        map: Bake,
+        size: (usize, usize),
+        progress: &Progress,
+    ) -> Result<Picture>;
 
     /// Makes the next frame meet a fault.
     fn fault(&self, fault: Fault);

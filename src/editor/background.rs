@@ -1,16 +1,13 @@
 //! Commands as a window gives them: long ones run as jobs, and every result comes back as an event.
 
 use super::job::{Job, Waker};
-use super::{Command, Edit, Editor, JobContext, LayerEdit, Outcome, Plan, Report};
+use super::{Command, Editor, JobContext, Outcome, Plan, Report};
 use crate::base::{Cancelled, Progress, explain};
-use crate::terrain::Bounds;
+
 use anyhow::{Result, bail};
 use serde_json::Value;
 use std::collections::VecDeque;
 use std::sync::Arc;
-
-/// Above this many vertices, composing the layers again is too slow for a frame.
-const QUICK_VERTICES: usize = 1 << 23;
 
 /// What the user should hear of.
 pub enum Event {
@@ -22,8 +19,7 @@ pub enum Event {
 struct Running {
     command: Command,
     line: Value,
-    /// It also brings the bounds up to date, which for a large terrain is too slow for the window.
-    job: Job<(Outcome, Bounds)>,
+    job: Job<Outcome>,
 }
 
 #[derive(Default)]
@@ -57,9 +53,12 @@ impl Editor {
             self.background.waiting.retain(|waiting| *waiting != command);
             return self.background.waiting.push_back(command);
         }
-        let (true, Some(waker)) = (self.is_slow(&command), self.waker()) else {
-            let progress = Arc::default();
-            let result = self.apply(&command, &progress);
+        let (true, Some(waker)) = (command.is_long(), self.waker()) else {
+            let progress = Arc::new(Progress::default());
+            let result = self.run(&command, &self.job_context(Arc::clone(&progress), true));
+            if result.is_err() {
+                self.refresh();
+            }
             return self.tell(command, result, &progress);
         };
         let planned = command.checked().and_then(|line| {
@@ -69,35 +68,12 @@ impl Editor {
         match planned {
             Ok((_, Plan::Done(report))) => self.tell(command, Ok(report), &Progress::default()),
             Ok((line, Plan::Task(task))) => {
-                let (mut bounds, op) = (self.bounds.clone(), command.op());
-                let measured = move |context: &JobContext| {
-                    let _span = tracing::info_span!("command", op).entered();
-                    let done = task(context)?;
-                    match &done {
-                        Outcome::Edited(document, _) => bounds.refresh(document.terrain.surface()),
-                        Outcome::Opened(opened) => bounds.refresh(opened.loaded.snapshot.document.terrain.surface()),
-                        _ => {}
-                    }
-                    Ok((done, bounds))
-                };
-                self.background.running = Some(Running { command, line, job: self.spawn(Box::new(measured), waker) });
+                let op = command.op();
+                let traced = move |context: &JobContext| tracing::info_span!("command", op).in_scope(|| task(context));
+                self.background.running = Some(Running { command, line, job: self.spawn(Box::new(traced), waker) });
             }
             Err(error) => self.tell(command, Err(error), &Progress::default()),
         }
-    }
-
-    /// Whether `command` would take longer than a frame on this terrain.
-    pub fn is_slow(&self, command: &Command) -> bool {
-        let restacks = matches!(
-            command,
-            Command::Edit(Edit::Layer(
-                LayerEdit::SetLayer(_)
-                    | LayerEdit::MoveLayer { .. }
-                    | LayerEdit::DuplicateLayer { .. }
-                    | LayerEdit::RemoveLayer { .. }
-            ))
-        );
-        command.is_long() || (restacks && self.document().terrain.grid().vertices() > QUICK_VERTICES)
     }
 
     /// Runs a task of the caller's own in the background.
@@ -148,29 +124,30 @@ impl Editor {
             }
         }
         self.end_stroke();
-        self.end_preview();
+        // The picture of it stays until the command has made its own, which is often the same.
+        self.provisional = None;
         Ok(())
     }
 
     /// Adopts what background work has finished, and returns what has happened since the last call.
     pub fn poll(&mut self) -> Vec<Event> {
-        if let Some((document, camera)) = self.background.running.as_ref().and_then(|running| running.job.glimpse()) {
-            self.stand_in(document, camera);
+        if let Some(overview) = self.background.running.as_ref().and_then(|running| running.job.glimpse()) {
+            self.show_overview(Some(overview));
         }
         if let Some(result) = self.background.running.as_ref().and_then(|running| running.job.result())
             && let Some(Running { command, line, job }) = self.background.running.take()
         {
-            self.show_the_document();
-            let result = result.and_then(|(done, bounds)| {
+            self.show_overview(None);
+            let result = result.and_then(|done| {
                 if command.changes_work() {
                     job.progress.check()?;
-                    self.bounds = bounds;
                 }
                 let report = self.adopt(&command, done);
-                self.settle();
+
                 self.record(&command, &line, &job.progress);
                 Ok(report)
             });
+            self.refresh();
             self.tell(command, result, &job.progress);
         }
         while self.job().is_none()
@@ -178,7 +155,7 @@ impl Editor {
         {
             self.submit(next);
         }
-        self.poll_preview();
+        self.poll_refiner();
         std::mem::take(&mut self.background.events)
     }
 
@@ -192,7 +169,8 @@ impl Editor {
         self.background.waiting.clear();
         if let Some(running) = self.background.running.take() {
             running.job.stop();
-            self.show_the_document();
+            self.show_overview(None);
+            self.refresh();
         }
     }
 }

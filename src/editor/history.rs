@@ -1,4 +1,5 @@
 //! Undo and redo. A step is a whole document, which costs only the tiles that it does not share with the next.
+//! Nothing that can be worked out again is part of one.
 
 use crate::project::Document;
 use std::collections::VecDeque;
@@ -37,7 +38,7 @@ impl Default for History {
 impl History {
     /// Records the step from `before` to `after`.
     pub fn push(&mut self, label: String, before: State, after: &Document) {
-        let bytes = OVERHEAD + before.document.terrain.bytes_apart_from(Some(&after.terrain));
+        let bytes = OVERHEAD + before.document.bytes_apart_from(after);
         self.bytes = self.bytes + bytes - self.undone.drain(..).map(|step| step.bytes).sum::<usize>();
         self.done.push_back(Step { label, state: before, bytes });
         self.set_budget(self.budget);

@@ -2,8 +2,7 @@
 
 use super::{JobContext, RenderBackend};
 use crate::base::Progress;
-use crate::project::Document;
-use crate::view::Camera;
+use crate::project::Overview;
 use anyhow::{Result, anyhow};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -12,35 +11,42 @@ use std::sync::mpsc::{Receiver, TryRecvError, channel};
 /// Calls back into the window's loop from any thread.
 pub type Waker = Arc<dyn Fn() + Send + Sync>;
 pub type Task<T> = Box<dyn FnOnce(&JobContext) -> Result<T> + Send>;
-type Glimpse = (Document, Option<Camera>);
+
+/// Starts `work` on threads of its own, so that its tasks cannot queue up in front of those that a frame waits for.
+pub fn in_own_pool(work: impl FnOnce() + Send + 'static) {
+    std::thread::spawn(move || match rayon::ThreadPoolBuilder::new().build() {
+        Ok(pool) => pool.install(work),
+        Err(_) => work(),
+    });
+}
 
 pub struct Job<T> {
     pub progress: Arc<Progress>,
-    glimpse: Arc<Mutex<Option<Glimpse>>>,
+    glimpse: Arc<Mutex<Option<Overview>>>,
     result: Receiver<Result<T>>,
 }
 
 impl<T: Send + 'static> Job<T> {
     pub fn spawn(task: Task<T>, backend: Arc<dyn RenderBackend>, waker: Waker) -> Self {
-        let (progress, glimpse) = (Arc::new(Progress::default()), Arc::new(Mutex::new(None)));
+        let progress = Arc::new(Progress::default());
+        let glimpse = Arc::new(Mutex::new(None));
         let (sender, result) = channel();
         let (slot, wake) = (glimpse.clone(), waker.clone());
-        let show = move |document, camera| {
-            *slot.lock() = Some((document, camera));
+        let show = move |overview| {
+            *slot.lock() = Some(overview);
             wake();
         };
-        let context = JobContext { progress: progress.clone(), backend, show: Some(Box::new(show)) };
-        std::thread::spawn(move || {
-            // In a pool of its own, the job's tasks cannot queue up in front of those that a frame waits for.
-            let pool = rayon::ThreadPoolBuilder::new().build();
-            sender.send(pool.map_err(Into::into).and_then(|pool| pool.install(|| task(&context)))).ok();
+        let context =
+            JobContext { progress: progress.clone(), backend, show: Some(Box::new(show)), is_interactive: true };
+        in_own_pool(move || {
+            sender.send(task(&context)).ok();
             waker();
         });
         Self { progress, glimpse, result }
     }
 
     /// The latest picture of the work in progress, once.
-    pub fn glimpse(&self) -> Option<Glimpse> {
+    pub fn glimpse(&self) -> Option<Overview> {
         self.glimpse.lock().take()
     }
 

@@ -1,84 +1,228 @@
 //! Commands on the stack of layers.
 
-use super::LayerEdit;
+use super::edits::Workbench;
+use super::{LayerChange, LayerEdit, stamps};
 use crate::base::Progress;
+use crate::formats::Import;
+use crate::landform::{Blend, Drainage, FilterMethod, Generate};
 use crate::project::Document;
-use crate::terrain::{Layer, Road};
-use anyhow::{Result, ensure};
+use crate::sculpt::Road;
+use crate::stack::{Content, Layer, Recipe, Rule, RuleSource, Stack, Stamp};
+use crate::terrain::{Bed, Channel, Field, Grid, MAX_HEIGHT, Terrain};
+use anyhow::{Result, bail, ensure};
+use std::ops::RangeInclusive;
 
-pub fn apply(command: &LayerEdit, document: &mut Document, progress: &Progress) -> Result<()> {
-    let terrain = &mut document.terrain;
-    let mut layers = terrain.layers().to_vec();
-    let mut active = layers[terrain.active()].id;
-    let unlocked = |index: usize| {
-        let settings = &terrain.layers()[index].settings;
-        ensure!(!settings.locked, "the layer `{}` is locked; unlock it first", settings.name);
+/// A new stamp's longer side, as a share of the terrain's shorter one.
+const NEW_STAMP: f64 = 1.0 / 3.0;
+
+pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Result<()> {
+    let stack = &bench.document.stack;
+    let mut layers = stack.layers().to_vec();
+    let mut active = stack.active_layer().id;
+    let unlocked = |name: &str| {
+        let index = stack.index(name)?;
+        ensure!(!stack.layers()[index].settings.locked, "the layer `{name}` is locked; unlock it first");
         Ok(index)
     };
-    match command {
-        LayerEdit::AddLayer { name } => {
-            let layer = terrain.new_layer(name);
-            active = layer.id;
-            layers.insert(terrain.active() + 1, layer);
+    match edit {
+        LayerEdit::AddLayer(change) => return add(change, stack.active() + 1, true, bench, progress),
+        LayerEdit::SetLayer(change) => return set(change, stack.index(&change.name)?, false, bench, progress),
+        LayerEdit::Road(patch) => {
+            let change = LayerChange {
+                road: Some(patch.clone()),
+                ..LayerChange::of(patch.name().unwrap_or(&Road::default().name))
+            };
+            let Ok(index) = stack.index(&change.name) else {
+                return add(&change, layers.len(), false, bench, progress);
+            };
+            ensure!(layers[index].road().is_some(), "the layer `{}` is not a road; choose another name", change.name);
+            return set(&change, index, false, bench, progress);
         }
-        LayerEdit::SetLayer(patch) => {
-            let settings = &mut layers[terrain.layer_index(patch.name()?)?].settings;
-            *settings = patch.onto(settings)?;
+        LayerEdit::BakeLayer { name } => {
+            let index = unlocked(name)?;
+            ensure!(!layers[index].is_plain(), "the layer `{name}` is a sculpt layer already");
+            ensure!(layers[index].settings.visible, "show `{name}` before baking it, or what it does would be lost");
+            return flatten(index..=index, bench, progress);
         }
-
-        LayerEdit::RenameLayer { name, to } => rename(&mut layers[terrain.layer_index(name)?], to),
+        LayerEdit::MergeLayer { name } => {
+            let index = unlocked(name)?;
+            ensure!(index > 0, "there is no layer below `{name}` to merge it into");
+            let is_visible =
+                layers[unlocked(layers[index - 1].name())?].settings.visible && layers[index].settings.visible;
+            ensure!(is_visible, "show both layers before merging them, or what is hidden would be lost");
+            return flatten(index - 1..=index, bench, progress);
+        }
+        LayerEdit::RenameLayer { name, to } => {
+            layers[stack.index(name)?].rename(to);
+            let readers =
+                layers.iter_mut().flat_map(|layer| &mut layer.rules).filter(|rule| rule.layer() == Some(name));
+            readers.for_each(|rule| rule.name = Some(to.clone()));
+        }
         LayerEdit::MoveLayer { name, to } => {
             ensure!(*to < layers.len(), "`to` must be less than the number of layers, which is {}", layers.len());
-            let layer = layers.remove(terrain.layer_index(name)?);
+            let layer = layers.remove(stack.index(name)?);
             layers.insert(*to, layer);
         }
         LayerEdit::DuplicateLayer { name } => {
-            let index = terrain.layer_index(name)?;
-            let mut copy = Layer { id: terrain.new_layer("").id, ..layers[index].clone() };
-            rename(&mut copy, &unused_name(name, |name| terrain.layer_index(name).is_ok()));
+            let index = stack.index(name)?;
+            let mut copy = Layer { id: stack.unused_id(), ..layers[index].clone() };
+            copy.rename(&stack.unused_name(name));
             active = copy.id;
             layers.insert(index + 1, copy);
         }
-        LayerEdit::MergeLayer { name } => {
-            let index = unlocked(terrain.layer_index(name)?)?;
-            ensure!(index > 0, "there is no layer below `{name}` to merge it into");
-            let visible = layers[unlocked(index - 1)?].settings.visible && layers[index].settings.visible;
-            ensure!(visible, "show both layers before merging them, or what is hidden would be lost");
-            // The merged layer is whatever gives the surface that the two gave.
-            let heights = terrain.surface_below(index + 1)?.zip(
-                &terrain.surface_below(index - 1)?,
-                progress,
-                |with, without| with - without,
-            )?;
-            layers.remove(index);
-            let merged = &mut layers[index - 1];
-            (merged.heights, merged.road, merged.settings.opacity, active) = (heights, None, 1.0, merged.id);
+        LayerEdit::RemoveLayer { name } => drop(layers.remove(unlocked(name)?)),
+    }
+    let active = layers.iter().position(|layer| layer.id == active).unwrap_or(stack.active().saturating_sub(1));
+    bench.document.stack.set_layers(layers, active)
+}
+
+/// Adds a layer at `index`, which is above the active one.
+fn add(change: &LayerChange, index: usize, activates: bool, bench: &mut Workbench, progress: &Progress) -> Result<()> {
+    let stack = &mut bench.document.stack;
+    let mut layers = stack.layers().to_vec();
+    layers.insert(index, stack.new_layer(&change.name, Content::Sculpt(stack.grid().zeros())));
+    stack.set_layers(layers, if activates { index } else { stack.active() })?;
+    set(change, index, true, bench, progress)
+}
+
+fn set(change: &LayerChange, index: usize, is_new: bool, bench: &mut Workbench, progress: &Progress) -> Result<()> {
+    let mut layer = bench.document.stack.layers()[index].clone();
+    let (name, grid) = (&change.name, *bench.document.stack.grid());
+    let recipe = change.recipe(layer.recipe())?;
+    let is_locked = layer.settings.locked && change.locked != Some(false);
+    let only_switches = recipe.is_none() && change.rules.is_none() && change.frozen.is_none();
+    ensure!(!is_locked || only_switches, "the layer `{name}` is locked; unlock it first");
+    let settings = &mut layer.settings;
+    settings.opacity = change.opacity.unwrap_or(settings.opacity);
+    settings.visible = change.visible.unwrap_or(settings.visible);
+    settings.locked = change.locked.unwrap_or(settings.locked);
+    if let Some(mut recipe) = recipe {
+        ensure!(is_new || layer.recipe().is_some(), "`{name}` is a sculpt layer, so it takes no `{}`", recipe.word());
+        complete(&mut recipe, change, &mut layer, &mut bench.document)?;
+        layer.content = Content::Live { recipe, frozen: layer.frozen().cloned() };
+    }
+    if let Some(rules) = &change.rules {
+        set_rules(&mut layer, rules, &grid, progress)?;
+    }
+    replace(&mut bench.document.stack, index, layer.clone())?;
+    match (change.frozen, &mut layer.content) {
+        (None, _) | (Some(false), Content::Sculpt(_)) => return Ok(()),
+        (Some(true), Content::Sculpt(_)) => bail!("`{name}` is a sculpt layer, so there is nothing to freeze"),
+        (Some(true), Content::Live { frozen: Some(_), .. }) => {}
+        (Some(true), Content::Live { frozen, .. }) => {
+            *frozen = Some(bench.results.effect(&bench.document.stack, index, progress)?)
         }
-        LayerEdit::RemoveLayer { name } => {
-            layers.remove(unlocked(terrain.layer_index(name)?)?);
-        }
-        LayerEdit::Road(patch) => {
-            let blank = Road::default();
-            let road = patch.onto(terrain.road(patch.name().unwrap_or(&blank.name)).unwrap_or(&blank))?;
-            if let Some(name) = &road.material {
-                document.look.material_index(name)?;
+        (Some(false), Content::Live { frozen, .. }) => *frozen = None,
+    }
+    replace(&mut bench.document.stack, index, layer)
+}
+
+fn replace(stack: &mut Stack, index: usize, layer: Layer) -> Result<()> {
+    let mut layers = stack.layers().to_vec();
+    layers[index] = layer;
+    stack.set_layers(layers, stack.active())
+}
+
+/// Checks a recipe against the document, loads what it names, and puts metres in place of defaults that are in cells.
+fn complete(recipe: &mut Recipe, change: &LayerChange, layer: &mut Layer, document: &mut Document) -> Result<()> {
+    let grid = *document.stack.grid();
+    let is_new = layer.recipe().is_none();
+    match recipe {
+        Recipe::Generate(generate) => {
+            Field::require_memory(grid.columns, grid.rows)?;
+            let range = |recipe: &Generate| {
+                (recipe.blend == Blend::Replace).then(|| recipe.range_on(&layer.frame.grid_like(&grid)))
+            };
+            let was = if let Some(Recipe::Generate(old)) = layer.recipe() { range(old) } else { None };
+            let is_everywhere = change.rules.as_ref().unwrap_or(&layer.rules).is_empty();
+            if is_everywhere && let Some(range) = range(generate).filter(|range| Some(*range) != was) {
+                document.look.fit_bands(range);
             }
-            return crate::sculpt::lay_road(terrain, road);
+        }
+        Recipe::Stamp(stamp) if is_new || change.names_a_source() => {
+            let (image, own) = stamps::load(&stamp.import())?;
+            let is_left = |field: &str| is_new && change.stamp.as_ref().is_none_or(|patch| !patch.sets(field));
+            if is_left("size") {
+                let size = own.extent() * NEW_STAMP * grid.extent().min_element() / own.extent().max_element();
+                stamp.size = size.to_array().map(|side| side.max(1e-3));
+            }
+            if is_left("height") {
+                let scale = (stamp.size[0] * stamp.size[1] / own.extent().element_product()).sqrt();
+                stamp.height = (f64::from(image.span().size()) * scale).min(MAX_HEIGHT.into());
+            }
+            layer.images.insert(Stamp::IMAGE.into(), image);
+        }
+        Recipe::Filter(filter) => {
+            if matches!(filter.method, FilterMethod::Blur | FilterMethod::Sharpen) {
+                filter.radius = Some(filter.radius_on(&grid));
+            }
+        }
+        Recipe::Erode(_) => Drainage::require(&grid, 24, "erosion")?,
+        Recipe::Road(road) => {
+            road.name.clone_from(&layer.settings.name);
+            road.material.iter().try_for_each(|name| document.look.material_index(name).map(drop))?;
+            if layer.road().is_none_or(|old| old.points != road.points) {
+                road.check_points(&grid)?;
+            }
+        }
+        Recipe::Stamp(_) | Recipe::Pad(_) => {}
+    }
+    Ok(())
+}
+
+/// A file that the layer already holds is not read again.
+fn set_rules(layer: &mut Layer, rules: &[Rule], grid: &Grid, progress: &Progress) -> Result<()> {
+    layer.images.retain(|key, _| key == Stamp::IMAGE || rules.iter().any(|rule| rule.file() == Some(key)));
+    for path in rules.iter().filter_map(Rule::file) {
+        if !layer.images.contains_key(path) {
+            layer.images.insert(path.into(), Import::of(path).shares(progress)?);
         }
     }
-    let active = layers.iter().position(|layer| layer.id == active).unwrap_or(terrain.active().saturating_sub(1));
-    terrain.set_layers(layers, active)
+    let is_painted = rules.iter().any(|rule| rule.by == RuleSource::Painted);
+    layer.painted = is_painted.then(|| layer.painted.take().unwrap_or_else(|| grid.zeros()));
+    layer.rules = rules.into();
+    Ok(())
 }
 
-fn rename(layer: &mut Layer, to: &str) {
-    layer.settings.name = to.into();
-    if let Some((road, _)) = &mut layer.road {
-        road.name = to.into();
+/// Puts one sculpt layer in place of these: whatever gives the ground that they gave.
+fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progress) -> Result<()> {
+    let Workbench { document, results } = bench;
+    let (first, last) = range.clone().into_inner();
+    let before = results.below(&document.stack, first, progress)?;
+    let after = results.below(&document.stack, last + 1, progress)?;
+    let heights = after.surface().zip(before.surface(), progress, |with, without| with - without)?;
+    let mut layers = document.stack.layers().to_vec();
+    if layers[range.clone()].iter().any(|layer| matches!(layer.recipe(), Some(Recipe::Erode(_)))) {
+        keep_maps(&before, &after, &mut document.stack, progress)?;
     }
+    for bed in &after.beds[before.beds.len()..] {
+        paint_bed(bed, document, progress)?;
+    }
+    let flat = Layer::new(layers[first].id, layers[first].name(), layers[first].frame, Content::Sculpt(heights));
+    let active = if first == last { document.stack.active() } else { first };
+    layers.splice(range, [flat]);
+    document.stack.set_layers(layers, active)
 }
 
-/// `stem` with the first number after it that makes a name which is not `taken`.
-pub fn unused_name(stem: &str, taken: impl Fn(&str) -> bool) -> String {
-    let stem: String = stem.chars().take(190).collect();
-    (1..).map(|number| format!("{stem} {number}")).find(|name| !taken(name)).unwrap_or_default()
+/// Keeps what erosion added to the maps between `before` and `after`.
+fn keep_maps(before: &Terrain, after: &Terrain, stack: &mut Stack, progress: &Progress) -> Result<()> {
+    let zeros = stack.grid().zeros();
+    for map in [Channel::Wear, Channel::Deposit] {
+        let [with, without] = [after, before].map(|terrain| terrain.channel(map).unwrap_or(&zeros));
+        stack.add_to_channel(
+            map,
+            &with.zip(without, progress, |with, without| (with - without).max(0.0))?,
+            progress,
+        )?;
+    }
+    stack.set_channel(Channel::Flow, after.channel(Channel::Flow).cloned());
+    Ok(())
+}
+
+fn paint_bed(bed: &Bed, Document { stack, look, .. }: &mut Document, progress: &Progress) -> Result<()> {
+    let share = bed.coverage.map(progress, |coverage| Bed::share(coverage) * bed.opacity)?;
+    for (_, paint) in stack.channels.iter_mut().filter(|(channel, _)| matches!(channel, Channel::Paint(_))) {
+        *paint = paint.zip(&share, progress, |paint, share| paint * (1.0 - share))?;
+    }
+    stack.add_to_channel(Channel::Paint(look.material_index(&bed.material)?), &share, progress)
 }

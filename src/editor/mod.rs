@@ -7,7 +7,9 @@ mod appearance;
 mod background;
 mod command;
 mod edits;
+mod evaluation;
 mod export;
+mod ground;
 mod history;
 mod job;
 mod layers;
@@ -15,8 +17,9 @@ mod layers;
 mod backend;
 mod opening;
 mod output;
-mod preview;
+mod provisional;
 mod queries;
+mod refiner;
 mod report;
 pub mod script;
 mod stamps;
@@ -24,20 +27,25 @@ mod stroking;
 
 pub use backend::{NoDriver, RenderBackend};
 pub use background::Event;
-pub use command::{Command, Edit, GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Query, Step, Viewing};
+pub use command::{
+    Command, Edit, GridEdit, GroundEdit, LayerChange, LayerEdit, LookEdit, Opening, Output, Query, Step, Viewing,
+};
 pub use export::{Export, ExportReport, Map};
 pub use history::History;
 pub use job::{Job, Task, Waker};
-pub use layers::unused_name;
+
 pub use report::{Info, RenderReport, Report, describe};
 
 use crate::base::{Progress, files};
 
-use crate::project::{self, Document, Snapshot, Store, ViewState, recovery::Work};
-use crate::sculpt::Stroker;
-use crate::terrain::{Bounds, Grid};
-use crate::view::{Camera, Scene};
+use crate::formats::Import;
+use crate::project::{self, Document, Overview, Snapshot, Store, ViewState, recovery::Work};
+use crate::stack::Results;
+use crate::terrain::{Bounds, Grid, Terrain};
+use crate::view::{Look, Scene};
 use anyhow::Result;
+use edits::Workbench;
+use evaluation::Evaluation;
 use history::State;
 use opening::Sources;
 
@@ -49,23 +57,24 @@ use std::{
     sync::Arc,
 };
 
-/// Shows work in progress, from a camera of its own if it needs one.
-pub type Show = Box<dyn Fn(Document, Option<Camera>) + Send + Sync>;
+/// Shows a project while it is read.
+pub type Show = Box<dyn Fn(Overview) + Send + Sync>;
 
 /// What a task works with.
 pub struct JobContext {
     pub progress: Arc<Progress>,
     pub backend: Arc<dyn RenderBackend>,
     pub show: Option<Show>,
+    /// Whether someone is watching, for whom a draft now is better than the final result later.
+    pub is_interactive: bool,
 }
 
 /// What a task has done, for the editor to adopt.
 enum Outcome {
-    Edited(Box<Document>, Report),
-    Opened(Box<opening::Opened>),
-    Saved { store: Store, revision: u64 },
-    Exported { range: Option<[f64; 2]>, report: Box<ExportReport> },
-    Drawn(RenderReport),
+    Edited(Box<Workbench>, Report),
+    Opened(Box<opening::Opened>, Terrain),
+    /// With what was worked out on the way.
+    Written(output::Written, Results),
 }
 
 enum Plan {
@@ -92,17 +101,21 @@ pub struct Editor {
     pub aspect: f64,
     /// The height of a level of the 8-bit map that was just opened.
     pub terrace: Option<f64>,
-    /// The stroke under way, and the state before it.
-    stroke: Option<(Stroker, State)>,
+    evaluation: Evaluation,
+    stroking: Option<stroking::Stroking>,
+    provisional: Option<provisional::Provisional>,
+    /// The stamp that was last asked for in the background.
+    fetched: Option<Import>,
     background: background::Background,
-    preview: preview::Preview,
 }
 
 impl Editor {
     pub fn new(backend: Arc<dyn RenderBackend>) -> Self {
         let document = opening::flat(Grid::metric(257, 257));
+        let terrain = Terrain::new(*document.stack.grid(), document.stack.grid().zeros());
         let mut editor = Self {
-            bounds: Bounds::new(document.terrain.surface()),
+            bounds: Bounds::new(terrain.surface()),
+            evaluation: Evaluation::new(Results::default(), terrain),
             state: State { document, revision: 0 },
             view_state: ViewState::default(),
             history: History::default(),
@@ -115,10 +128,12 @@ impl Editor {
             recording: None,
             aspect: 1.6,
             terrace: None,
-            stroke: None,
+            stroking: None,
+            provisional: None,
+            fetched: None,
             background: Default::default(),
-            preview: Default::default(),
         };
+        editor.refresh();
         editor.frame();
         editor
     }
@@ -154,12 +169,15 @@ impl Editor {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot {
-            document: self.document().clone(),
-            view_state: self.view_state.clone(),
-            name: self.name.clone(),
-            taken: std::time::SystemTime::now(),
+        let mut snapshot = Snapshot::new(self.document().clone(), self.view_state.clone(), self.name.clone());
+        if self.evaluation.is_current() && self.provisional.is_none() {
+            snapshot.kept = self.evaluation.evaluated.kept();
         }
+        snapshot
+    }
+
+    fn workbench(&self) -> Workbench {
+        Workbench { document: self.document().clone(), results: self.evaluation.results.clone() }
     }
 
     /// Differs after every edit, and is the same again once the edit is undone.
@@ -183,24 +201,28 @@ impl Editor {
     }
 
     /// Does what `command` asks and returns its report. A refused command changes nothing.
+    /// It reads and reports only final results.
     pub fn apply(&mut self, command: &Command, progress: &Arc<Progress>) -> Result<Report> {
+        if command.reads_the_surface() {
+            self.finish(progress)?;
+        }
+        self.run(command, &self.job_context(progress.clone(), false))
+    }
+
+    fn run(&mut self, command: &Command, context: &JobContext) -> Result<Report> {
         let line = command.checked()?;
         let _span = tracing::info_span!("command", op = line["op"].as_str()).entered();
         self.make_way(command)?;
-        let report = match self.plan(command, progress)? {
+        let report = match self.plan(command, &context.progress)? {
             Plan::Done(report) => report,
-            Plan::Task(task) => {
-                let outcome = task(&self.job_context(progress.clone()))?;
-                self.adopt(command, outcome)
-            }
+            Plan::Task(task) => self.adopt(command, task(context)?),
         };
-        self.settle();
-        self.record(command, &line, progress);
+        self.record(command, &line, &context.progress);
         Ok(report)
     }
 
-    fn job_context(&self, progress: Arc<Progress>) -> JobContext {
-        JobContext { progress, backend: self.backend.clone(), show: None }
+    fn job_context(&self, progress: Arc<Progress>, is_interactive: bool) -> JobContext {
+        JobContext { progress, backend: self.backend.clone(), show: None, is_interactive }
     }
 
     /// Does what needs no task, and returns the task for the rest.
@@ -210,14 +232,14 @@ impl Editor {
             Command::Step(step) => self.step(&step, progress).map(|()| Plan::Done(Report::Nothing {}))?,
             Command::Viewing(viewing) => self.view(&viewing).map(|()| Plan::Done(Report::Nothing {}))?,
             Command::Output(output) => Plan::Task(self.plan_output(output)?),
-            Command::Opening(opening) => {
-                Plan::Task(Box::new(move |context| Ok(Outcome::Opened(Box::new(opening.run(context)?)))))
-            }
+            Command::Opening(opening) => Plan::Task(Box::new(move |context| {
+                opening.run(context).map(|(opened, terrain)| Outcome::Opened(Box::new(opened), terrain))
+            })),
             Command::Edit(edit) => {
-                let mut document = self.document().clone();
+                let mut bench = self.workbench();
                 Plan::Task(Box::new(move |context| {
-                    let report = edit.apply(&mut document, context)?;
-                    Ok(Outcome::Edited(Box::new(document), report))
+                    let report = edit.apply(&mut bench, context)?;
+                    Ok(Outcome::Edited(Box::new(bench), report))
                 }))
             }
         })
@@ -225,12 +247,13 @@ impl Editor {
 
     fn adopt(&mut self, command: &Command, outcome: Outcome) -> Report {
         match outcome {
-            Outcome::Edited(document, report) => {
-                let extent = self.document().terrain.grid().extent();
-                let before = self.advance(*document);
+            Outcome::Edited(bench, report) => {
+                let extent = self.document().stack.grid().extent();
+                self.evaluation.results = bench.results;
+                let before = self.advance(bench.document);
                 self.history.push(command.label(), before, &self.state.document);
-                self.settle();
-                if self.document().terrain.grid().extent() != extent {
+                self.refresh();
+                if self.document().stack.grid().extent() != extent {
                     self.frame();
                 }
                 match command {
@@ -240,25 +263,25 @@ impl Editor {
                     _ => report,
                 }
             }
-            Outcome::Opened(opened) => {
-                self.adopt_opened(*opened);
+            Outcome::Opened(opened, terrain) => {
+                self.adopt_opened(*opened, terrain);
                 Report::Info(self.info())
             }
-            Outcome::Saved { store, revision } => {
-                self.name = files::stem(store.path());
-                self.project = Some(store);
-                self.saved_revision = Some(revision);
-                Report::Nothing {}
+            Outcome::Written(written, results) => {
+                // Edits may have gone on beside it.
+                if self.waker().is_some() {
+                    self.evaluation.results.absorb(&results);
+                } else {
+                    self.evaluation.results = results;
+                }
+                self.refresh();
+                self.adopt_written(written)
             }
-            Outcome::Exported { range, report } => {
-                self.view_state.range = range;
-                Report::Export(report)
-            }
-            Outcome::Drawn(report) => Report::Render(report),
         }
     }
 
-    fn adopt_opened(&mut self, opened: opening::Opened) {
+    fn adopt_opened(&mut self, opened: opening::Opened, terrain: Terrain) {
+        self.evaluation = Evaluation::new(opened.results, terrain);
         let project::Loaded { snapshot, store, unsaved } = opened.loaded;
         self.advance(snapshot.document);
         self.history.clear();
@@ -270,7 +293,7 @@ impl Editor {
         self.project = store;
         self.saved_revision = (!unsaved).then_some(self.state.revision);
         self.terrace = opened.terrace;
-        self.settle();
+        self.refresh();
         if opened.frame {
             self.frame();
         }
@@ -293,13 +316,6 @@ impl Editor {
     }
 }
 
-fn scene<'a>(document: &'a Document, bounds: &'a Bounds, view_state: &'a ViewState) -> Scene<'a> {
-    Scene {
-        terrain: &document.terrain,
-        bounds,
-        look: &document.look,
-        camera: &view_state.camera,
-        view: &view_state.view,
-        ring: None,
-    }
+fn scene<'a>(terrain: &'a Terrain, bounds: &'a Bounds, look: &'a Look, view_state: &'a ViewState) -> Scene<'a> {
+    Scene { terrain, bounds, look, camera: &view_state.camera, view: &view_state.view, ring: None }
 }

@@ -1,10 +1,13 @@
 //! The ways that work begins: a new grid, a heightmap, a project or the sample.
 
 use super::Opening;
+use super::Step;
+use super::edits::Workbench;
 use super::{Command, JobContext};
 use crate::base::{Progress, files};
 use crate::formats::Import;
 use crate::project::{self, Document, Loaded, Snapshot, ViewState};
+use crate::stack::{Results, Stack};
 use crate::terrain::{Grid, Terrain};
 use crate::view::Look;
 use anyhow::{Result, bail, ensure};
@@ -17,6 +20,7 @@ const SAMPLE: &str = include_str!("../../assets/sample.jsonl");
 
 pub struct Opened {
     pub loaded: Loaded,
+    pub results: Results,
     /// Whether the camera is yet to be placed.
     pub frame: bool,
     /// The height of a level of an 8-bit map, whose steps the editor offers to remove.
@@ -49,7 +53,20 @@ impl Sources {
 }
 
 impl Opening {
-    pub(super) fn run(&self, context: &JobContext) -> Result<Opened> {
+    /// Returns what was opened, and its first picture.
+    pub(super) fn run(&self, context: &JobContext) -> Result<(Opened, Terrain)> {
+        let mut opened = self.read(context)?;
+        let Snapshot { document, kept, .. } = &mut opened.loaded.snapshot;
+        let mut bench = Workbench { document: document.clone(), results: std::mem::take(&mut opened.results) };
+        if !kept.is_empty() {
+            bench.results = Results::restored(&document.stack, std::mem::take(kept), &context.progress)?;
+        }
+        let terrain = bench.begin(context)?;
+        opened.results = bench.results;
+        Ok((opened, terrain))
+    }
+
+    fn read(&self, context: &JobContext) -> Result<Opened> {
         match *self {
             Self::New { columns, rows, width, length, max_triangles } => {
                 new(grid_of(columns, rows, width, length), max_triangles, &context.progress)
@@ -61,9 +78,10 @@ impl Opening {
 }
 
 fn fresh(document: Document, view_state: ViewState, name: &str) -> Opened {
-    let snapshot = Snapshot { document, view_state, name: name.into(), taken: std::time::SystemTime::now() };
+    let snapshot = Snapshot::new(document, view_state, name.into());
     Opened {
         loaded: Loaded { snapshot, store: None, unsaved: false },
+        results: Results::default(),
         frame: true,
         terrace: None,
         sources: Sources::default(),
@@ -71,7 +89,7 @@ fn fresh(document: Document, view_state: ViewState, name: &str) -> Opened {
 }
 
 pub fn flat(grid: Grid) -> Document {
-    Document { terrain: Terrain::flat(grid), look: Look::new([0.0, grid.extent().max_element() / 8.0]), georef: None }
+    Document::new(Stack::new(grid, grid.zeros()), Look::new([0.0, grid.extent().max_element() / 8.0]), None)
 }
 
 fn new(asked: Grid, max_triangles: Option<u64>, progress: &Progress) -> Result<Opened> {
@@ -89,37 +107,43 @@ fn open(import: &Import, context: &JobContext) -> Result<Opened> {
             *import == Import::of(&import.path),
             "import options are for heightmaps; a project opens as it was saved"
         );
-        if let Some((show, (document, camera))) =
-            context.show.as_ref().and_then(|show| Some((show, project::load_overview(&import.path)?)))
+        if let Some(show) = &context.show
+            && let Some(overview) = project::load_overview(&import.path)
         {
-            show(document, Some(camera));
+            show(overview);
         }
         let mut loaded = project::load(&import.path, &context.progress)?;
         if !loaded.unsaved {
             loaded.snapshot.name = name;
         }
-        return Ok(Opened { loaded, frame: false, terrace: None, sources: Sources::of(import) });
+        return Ok(Opened {
+            loaded,
+            results: Results::default(),
+            frame: false,
+            terrace: None,
+            sources: Sources::of(import),
+        });
     }
     let imported = import.run(&context.progress)?;
     let look = Look::new(imported.range.unwrap_or_else(|| imported.heights.span().pair()));
-    let document = Document { terrain: Terrain::new(imported.grid, imported.heights), look, georef: imported.georef };
+    let document = Document::new(Stack::new(imported.grid, imported.heights), look, imported.georef);
     let view_state = ViewState { range: imported.range, voids: imported.voids, ..ViewState::default() };
     Ok(Opened { terrace: imported.terrace, sources: Sources::of(import), ..fresh(document, view_state, &name) })
 }
 
 fn sample(context: &JobContext) -> Result<Opened> {
-    let mut document = flat(Grid::metric(2, 2));
-    let quiet = JobContext { progress: context.progress.clone(), backend: context.backend.clone(), show: None };
+    let mut bench = Workbench::new(flat(Grid::metric(2, 2)));
     for (_, command) in super::script::parse(SAMPLE)? {
         match command {
             Command::Opening(Opening::New { columns, rows, width, length, .. }) => {
-                document = flat(grid_of(columns, rows, width, length))
+                bench = Workbench::new(flat(grid_of(columns, rows, width, length)))
             }
-            Command::Edit(edit) => drop(edit.apply(&mut document, &quiet)?),
+            Command::Edit(edit) => drop(edit.apply(&mut bench, context)?),
+            Command::Step(Step::SelectLayer { name }) => bench.document.stack.activate(&name)?,
             other => bail!("the sample cannot hold `{}`", other.op()),
         }
     }
-    Ok(fresh(document, ViewState::default(), "Sample"))
+    Ok(Opened { results: bench.results, ..fresh(bench.document, ViewState::default(), "Sample") })
 }
 
 fn grid_of(columns: usize, rows: usize, width: Option<f64>, length: Option<f64>) -> Grid {

@@ -1,17 +1,49 @@
 //! Saves, exports and pictures. Each works on a snapshot.
 
-use super::{Editor, Outcome, Output, Task};
-use crate::base::files;
+use super::evaluation::displayed;
+use super::{Editor, ExportReport, Outcome, Output, RenderReport, Report, Task};
+use crate::base::{Cancelled, files};
 use crate::formats::Picture;
 use crate::project::{self, Store};
+use crate::stack::Effort;
 use crate::view::Shot;
 use anyhow::{Result, ensure};
 
 const DEFAULT_PICTURE: [usize; 2] = [1600, 1000];
 
+pub(super) enum Written {
+    /// The file now holds this revision.
+    Project {
+        store: Store,
+        revision: u64,
+    },
+    Export {
+        range: Option<[f64; 2]>,
+        report: Box<ExportReport>,
+    },
+    Picture(RenderReport),
+}
+
 impl Editor {
+    pub(super) fn adopt_written(&mut self, written: Written) -> Report {
+        match written {
+            Written::Project { store, revision } => {
+                self.name = files::stem(store.path());
+                self.project = Some(store);
+                self.saved_revision = Some(revision);
+                Report::Nothing {}
+            }
+            Written::Export { range, report } => {
+                self.view_state.range = range;
+                Report::Export(report)
+            }
+            Written::Picture(report) => Report::Render(report),
+        }
+    }
+
     pub(super) fn plan_output(&self, output: Output) -> Result<Task<Outcome>> {
-        let snapshot = self.snapshot();
+        let mut snapshot = self.snapshot();
+        let mut bench = self.workbench();
         Ok(match output {
             Output::Save { path } => {
                 ensure!(
@@ -23,15 +55,27 @@ impl Editor {
                 let store = open.unwrap_or_else(|| Store::new(&path));
                 let revision = self.revision();
                 Box::new(move |context| {
-                    Ok(Outcome::Saved { store: store.save(&snapshot, &context.progress)?, revision })
+                    let progress = &context.progress;
+                    // The recipes are the work, so they are saved even if their results cannot be had.
+                    match bench.results.evaluate(&bench.document.stack, Effort::Final, None, progress) {
+                        Ok(evaluated) => {
+                            snapshot.kept = evaluated.kept();
+                            snapshot.surface = Some(evaluated.terrain.surface().clone());
+                        }
+                        Err(error) if error.is::<Cancelled>() => return Err(error),
+                        Err(error) => progress.note(format!("the layers are saved without their results: {error:#}")),
+                    }
+                    Ok(Outcome::Written(
+                        Written::Project { store: store.save(&snapshot, progress)?, revision },
+                        bench.results,
+                    ))
                 })
             }
             Output::Export(export) => {
                 let sources = self.sources.clone();
                 Box::new(move |context| {
-                    let (report, range) =
-                        export.run(&snapshot.document, snapshot.view_state.range, &sources, context)?;
-                    Ok(Outcome::Exported { range, report: Box::new(report) })
+                    let (report, range) = export.run(&mut bench, snapshot.view_state.range, &sources, context)?;
+                    Ok(Outcome::Written(Written::Export { range, report: Box::new(report) }, bench.results))
                 })
             }
             Output::Render { path, size, frames } => {
@@ -41,14 +85,19 @@ impl Editor {
                 }
                 let shot =
                     Shot { size: size.unwrap_or(DEFAULT_PICTURE), timed: frames.unwrap_or(1), keep: path.is_some() };
-                let bounds = self.bounds.clone();
+                let mut bounds = self.bounds.clone();
+                let rules_of = self.rules_shown();
                 Box::new(move |context| {
-                    let scene = super::scene(&snapshot.document, &bounds, &snapshot.view_state);
+                    let evaluated =
+                        bench.results.evaluate(&bench.document.stack, Effort::Final, rules_of, &context.progress)?;
+                    let terrain = displayed(&evaluated, rules_of.is_some());
+                    bounds.refresh(terrain.surface());
+                    let scene = super::scene(&terrain, &bounds, &snapshot.document.look, &snapshot.view_state);
                     let (report, picture) = context.backend.render(&scene, shot, &context.progress)?;
                     if let Some((path, picture)) = path.zip(picture) {
                         picture.save(&path, &context.progress)?;
                     }
-                    Ok(Outcome::Drawn(report))
+                    Ok(Outcome::Written(Written::Picture(report), bench.results))
                 })
             }
         })

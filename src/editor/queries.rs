@@ -4,13 +4,13 @@ use super::{Editor, Info, Query, Report, Step, Viewing};
 use crate::base::Progress;
 
 use crate::terrain::{Bounds, Grid, Ray, Span, height_at, height_near};
-use crate::view::{CameraMode, Scene};
+use crate::view::CameraMode;
 use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3};
 
 impl Editor {
     pub(super) fn answer(&self, query: &Query) -> Result<Report> {
-        let terrain = &self.state.document.terrain;
+        let terrain = self.terrain();
         Ok(match *query {
             Query::Info {} => Report::Info(self.info()),
             Query::Height { at } => Report::Height { height: height_at(terrain.grid(), terrain.surface(), at.into()) },
@@ -35,8 +35,9 @@ impl Editor {
                 }
             }
             Step::History { megabytes } => self.history.set_budget((megabytes * 1e6) as usize),
-            Step::SelectLayer { name } => self.state.document.terrain.activate(name)?,
+            Step::SelectLayer { name } => self.state.document.stack.activate(name)?,
         }
+        self.refresh();
         Ok(())
     }
 
@@ -48,6 +49,7 @@ impl Editor {
                 self.place_camera(eye.map(Into::into), target.map(Into::into), mode, fov)?
             }
         }
+        self.refresh();
         Ok(())
     }
 
@@ -77,10 +79,10 @@ impl Editor {
     }
 
     pub fn info(&self) -> Info {
-        let terrain = &self.document().terrain;
-        let grid @ Grid { columns, rows, width, length } = *terrain.grid();
+        let stack = &self.document().stack;
+        let grid @ Grid { columns, rows, width, length } = *stack.grid();
         let Span { low: min, high: max } = self.bounds.whole();
-        let layers = terrain.layers().iter().map(|layer| layer.settings.name.clone()).collect();
+        let layers = stack.layers().iter().map(|layer| layer.settings.name.clone()).collect();
         Info {
             columns,
             rows,
@@ -94,25 +96,21 @@ impl Editor {
         }
     }
 
-    /// The document as it stands, without any preview.
-    pub fn scene(&self) -> Scene<'_> {
-        super::scene(self.document(), &self.bounds, &self.view_state)
-    }
-
     /// Where a ray in the displayed space meets `ground`, in that space.
     pub fn pick_displayed(&self, ground: &Bounds, ray: Ray) -> Option<DVec3> {
         let stretch = DVec3::new(1.0, self.view_state.view.exaggeration, 1.0);
-        let hit = ground.pick(
-            self.document().terrain.grid(),
-            Ray { origin: ray.origin / stretch, direction: ray.direction / stretch },
-        );
+        let hit = ground
+            .pick(self.terrain().grid(), Ray { origin: ray.origin / stretch, direction: ray.direction / stretch });
         hit.map(|hit| hit * stretch)
     }
 
-    /// The displayed height of the nearest ground to an x and z.
+    /// The height of the nearest ground to an x and z.
+    pub fn height(&self, at: DVec2) -> f64 {
+        height_near(self.terrain().grid(), self.terrain().surface(), at)
+    }
+
     pub fn displayed_height(&self, at: DVec2) -> f64 {
-        let terrain = &self.document().terrain;
-        height_near(terrain.grid(), terrain.surface(), at) * self.view_state.view.exaggeration
+        self.height(at) * self.view_state.view.exaggeration
     }
 
     /// Puts the whole terrain in view.
@@ -121,18 +119,17 @@ impl Editor {
         // The line of sight must meet the ground, so it aims at or below the surface in the middle.
         let middle = self.displayed_height(DVec2::ZERO).min(f64::from((span.low + span.size() / 4.0) * stretch));
         self.view_state.camera.frame(
-            self.state.document.terrain.grid(),
+            self.evaluation.evaluated.terrain.grid(),
             Span { low: span.low * stretch, high: span.high * stretch },
             middle,
             self.aspect,
         );
     }
 
-    /// Brings the bounds and the camera into line with the heights.
+    /// Brings the camera into line with the heights.
     pub fn settle(&mut self) {
-        self.bounds.refresh(self.state.document.terrain.surface());
         let mut camera = self.view_state.camera.clone();
-        camera.settle(self.document().terrain.grid(), |at| self.displayed_height(at));
+        camera.settle(self.terrain().grid(), |at| self.displayed_height(at));
         self.view_state.camera = camera;
     }
 }

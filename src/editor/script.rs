@@ -52,9 +52,7 @@ fn parse_line(line: &str) -> Result<Command> {
         .to_lowercase();
     let shape = Command::schema_of(&op).unwrap_or(&Value::Null);
     value["op"] = op.into();
-    for (name, field) in value.as_object_mut().into_iter().flatten() {
-        tidy(field, &shape["properties"][name]);
-    }
+    tidy(&mut value, shape);
     let command = Command::deserialize(&value).map_err(|error| explain(&error.to_string(), &value))?;
     schema::check_value("", &value, shape)?;
     Ok(command)
@@ -75,6 +73,7 @@ fn tidy(field: &mut Value, shape: &Value) {
                 *field = (whole as i64).into();
             }
         }
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| tidy(field, &shape["properties"][name])),
         Value::Array(items) => items.iter_mut().for_each(|item| tidy(item, &shape["items"])),
         _ => {}
     }
@@ -94,6 +93,7 @@ fn explain(message: &str, line: &Value) -> anyhow::Error {
             let kind = match culprit.as_str() {
                 _ if message.starts_with("unknown field") => "field",
                 "op" => "command",
+                _ if line[&culprit].is_object() || line[&culprit].is_array() => "choice",
                 name => name,
             };
             let likeness = |word: &str| {

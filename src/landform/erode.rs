@@ -73,19 +73,12 @@ impl Erode {
         })
     }
 
-    /// `show` sees the heights after each step, at the resolution of that step.
-    pub fn run(
-        &self,
-        grid: &Grid,
-        ground: &Field,
-        progress: &Progress,
-        show: &mut dyn FnMut(&Raster),
-    ) -> Result<Eroded> {
+    pub fn run(&self, grid: &Grid, ground: &Field, _sea: Option<f32>, progress: &Progress) -> Result<Eroded> {
         Drainage::require(grid, 24, "erosion")?;
         let (cell, steps) = (grid.cell(), self.step_count());
         let mut drainage = None;
         let mut heights = match self.method {
-            Erosion::Natural if steps > 0 => natural::run(self, grid, ground, progress, show)?,
+            Erosion::Natural if steps > 0 => natural::run(self, grid, ground, progress)?,
             _ => ground.read(ground.all()),
         };
         for step in (0..steps).filter(|_| self.method != Erosion::Natural) {
@@ -97,7 +90,6 @@ impl Erode {
                 Erosion::StreamPower => drainage = Some(self.cut_streams(grid, &mut heights)),
                 _ => thermal::slide(&mut heights, cell, self.talus, SWEEPS_A_STEP),
             }
-            show(&heights);
         }
         progress.check()?;
         let drainage = drainage.unwrap_or_else(|| Drainage::new(&heights, cell, Some(0)));

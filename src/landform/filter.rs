@@ -2,7 +2,7 @@
 
 use super::maps;
 use crate::base::{Progress, greater, lerp, lesser, monotone_slope, smoothstep};
-use crate::terrain::{Field, Grid, MAX_HEIGHT, blur};
+use crate::terrain::{Field, Grid, MAX_HEIGHT, Rect, Span, TileAt, blur, blur_reach, blur_tiles};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::DVec2;
@@ -20,6 +20,12 @@ choice! {
         Clamp,
         /// Fills depressions, so that all water reaches the border.
         Fill,
+        /// Raises or lowers everything.
+        Offset,
+        /// Stretches heights away from one level.
+        Scale,
+        /// Brings the ground to one level towards the edges.
+        Falloff,
     }
 }
 
@@ -28,8 +34,8 @@ settings! {
     #[schemars(extend("required" = ["method"], "x-switch" = "method"))]
     pub struct Filter {
         method: FilterMethod = FilterMethod::Blur,
-        /// The size of the forms that it works on. The default is two cells.
-        #[schemars(range(min = 0, max = 1e9), extend("x-soft" = [0.5, 2000], "x-unit" = "m", "x-for" = ["blur", "sharpen"]))]
+        /// The size of the forms that it works on. The default is two cells, or for `falloff` a quarter of the shorter side.
+        #[schemars(range(min = 0, max = 1e9), extend("x-soft" = [0.5, 2000], "x-unit" = "m", "x-for" = ["blur", "sharpen", "falloff"]))]
         radius: Option<f64> = None,
         #[schemars(range(min = 0, max = 10), extend("x-soft" = [0, 1], "x-for" = ["sharpen", "terrace"]))]
         amount: f64 = 0.8,
@@ -43,6 +49,14 @@ settings! {
         low: Option<f64> = None,
         #[schemars(range(min = -1e5, max = 1e5), extend("x-unit" = "m", "x-for" = ["clamp"], "format" = "height"))]
         high: Option<f64> = None,
+        /// What is added.
+        #[schemars(range(min = -1e5, max = 1e5), extend("x-soft" = [-500, 500], "x-unit" = "m", "x-for" = ["offset"]))]
+        offset: f64 = 0.0,
+        #[schemars(range(min = -1000, max = 1000), extend("x-soft" = [0, 3], "x-for" = ["scale"]))]
+        factor: f64 = 1.0,
+        /// The height that `scale` keeps, or that `falloff` ends at. By default it is 0, or for `falloff` the lowest.
+        #[schemars(range(min = -1e5, max = 1e5), extend("x-unit" = "m", "x-for" = ["scale", "falloff"], "format" = "height"))]
+        level: Option<f64> = None,
     }
 }
 
@@ -53,53 +67,203 @@ pub fn terrace(height: f32, step: f32) -> f32 {
     (steps.floor() + smoothstep(0.3, 0.7, steps - steps.floor())) * step
 }
 
+/// A filter with every default worked out for one ground.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operation {
+    Pointwise(Pointwise),
+    Falloff {
+        margin: f64,
+        level: f32,
+    },
+    /// Deviations are in metres. A blur is a sharpening by -1.
+    Sharpen {
+        sigma: f64,
+        amount: f32,
+    },
+    Deterrace {
+        step: Option<f32>,
+    },
+    Fill,
+}
+
+/// What reads only a vertex's own height.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pointwise {
+    Terrace { step: f32, amount: f32 },
+    Remap { curve: Vec<[f64; 2]>, span: Span },
+    Clamp(Span),
+    Linear { level: f32, factor: f32, offset: f32 },
+}
+
 impl Filter {
+    pub fn check(&self) -> Result<()> {
+        if self.method == FilterMethod::Remap {
+            let rises = self.curve.windows(2).all(|pair| pair[0][0] < pair[1][0]);
+            ensure!(rises, "the `curve` must be in rising order of `from`");
+            let is_shares = self.curve.as_flattened().iter().all(|value| value.abs() <= 100.0);
+            ensure!(is_shares, "the `curve` takes shares of the relief, from 0 to 1");
+        }
+        if let (FilterMethod::Clamp, Some(low), Some(high)) = (self.method, self.low, self.high) {
+            ensure!(low <= high, "`low` ({low}) must not be above `high` ({high})");
+        }
+        Ok(())
+    }
+
+    pub fn radius_on(&self, grid: &Grid) -> f64 {
+        self.radius.unwrap_or(match self.method {
+            FilterMethod::Falloff => grid.extent().min_element() / 4.0,
+            _ => 2.0 * grid.cell().max_element(),
+        })
+    }
+
+    pub fn operation(&self, grid: &Grid, ground: &Field) -> Operation {
+        let (amount, radius) = (self.amount as f32, self.radius_on(grid));
+        let [step, low, high, level] =
+            [self.step, self.low, self.high, self.level].map(|value| value.map(|value| value as f32));
+        Operation::Pointwise(match self.method {
+            FilterMethod::Blur => return Operation::Sharpen { sigma: radius / 2.0, amount: -1.0 },
+            FilterMethod::Sharpen => return Operation::Sharpen { sigma: radius / 2.0, amount },
+            FilterMethod::Deterrace => return Operation::Deterrace { step },
+            FilterMethod::Fill => return Operation::Fill,
+            FilterMethod::Falloff => {
+                return Operation::Falloff { margin: radius, level: level.unwrap_or_else(|| ground.span().low) };
+            }
+            FilterMethod::Terrace => Pointwise::Terrace {
+                step: step.unwrap_or_else(|| (ground.span().size() / 12.0).max(1e-3)),
+                amount: amount.min(1.0),
+            },
+            FilterMethod::Remap => Pointwise::Remap { curve: self.curve.clone(), span: ground.span() },
+            FilterMethod::Clamp => {
+                Pointwise::Clamp(Span { low: low.unwrap_or(f32::MIN), high: high.unwrap_or(f32::MAX) })
+            }
+            FilterMethod::Offset => Pointwise::Linear { level: 0.0, factor: 1.0, offset: self.offset as f32 },
+            FilterMethod::Scale => {
+                Pointwise::Linear { level: level.unwrap_or(0.0), factor: self.factor as f32, offset: 0.0 }
+            }
+        })
+    }
+
     pub fn run(&self, grid: &Grid, ground: &Field, progress: &Progress) -> Result<Field> {
-        let bounded = |height: f32| lesser(greater(height, -MAX_HEIGHT), MAX_HEIGHT);
-        let sigma = self.radius.unwrap_or(2.0 * grid.cell().max_element()) / 2.0 / grid.cell();
-        let amount = self.amount as f32;
-        match self.method {
-            FilterMethod::Blur => blur(ground, sigma, progress),
-            FilterMethod::Sharpen => {
-                ground.zip(&blur(ground, sigma, progress)?, progress, |own, soft| bounded(own + amount * (own - soft)))
+        self.check()?;
+        self.operation(grid, ground).run(grid, ground, progress)
+    }
+}
+
+impl Operation {
+    /// How many vertices away it reads, unless that is the whole map.
+    pub fn halo(&self, grid: &Grid) -> Option<usize> {
+        match self {
+            Self::Pointwise(_) | Self::Falloff { .. } => Some(0),
+            Self::Sharpen { sigma, .. } => Some(blur_reach(*sigma / grid.cell())),
+            Self::Deterrace { .. } | Self::Fill => None,
+        }
+    }
+
+    pub fn run(&self, grid: &Grid, ground: &Field, progress: &Progress) -> Result<Field> {
+        match *self {
+            Self::Pointwise(ref change) => ground.map(
+                progress,
+                #[inline(always)]
+                |height| change.apply(height),
+            ),
+            Self::Falloff { margin, level } => Field::sparse(
+                grid.size(),
+                progress,
+                |_| None,
+                |rect, out| fall_off(grid, ground, margin, level, rect, out),
+            ),
+            Self::Sharpen { sigma, amount: -1.0 } => blur(ground, sigma / grid.cell(), progress),
+            Self::Sharpen { sigma, amount } => {
+                ground.zip(&blur(ground, sigma / grid.cell(), progress)?, progress, |own, soft| {
+                    sharpened(own, soft, amount)
+                })
             }
-            FilterMethod::Terrace => {
-                let step = self.step.map_or_else(|| (ground.span().size() / 12.0).max(1e-3), |step| step as f32);
-                ground.map(progress, |height| bounded(lerp(height, terrace(height, step), amount.min(1.0))))
-            }
-            FilterMethod::Deterrace => {
-                let half = self.step.map_or_else(|| smallest_step(ground), |step| step as f32) / 2.0;
+            Self::Deterrace { step } => {
+                let half = step.unwrap_or_else(|| smallest_step(ground)) / 2.0;
                 [12.0, 6.0, 3.0, 2.0, 1.5, 1.0].into_iter().try_fold(ground.clone(), |smooth, sigma| {
                     let smooth = blur(&smooth, DVec2::splat(sigma), progress)?;
                     ground.zip(&smooth, progress, |own, smooth| lesser(greater(smooth, own - half), own + half))
                 })
             }
-            FilterMethod::Remap => {
-                ensure!(
-                    self.curve.windows(2).all(|pair| pair[0][0] < pair[1][0]),
-                    "the `curve` must be in rising order of `from`"
-                );
-                ensure!(
-                    self.curve.as_flattened().iter().all(|value| value.abs() <= 100.0),
-                    "the `curve` takes shares of the relief, from 0 to 1"
-                );
-                let span = ground.span();
-                let size = span.size().max(f32::MIN_POSITIVE);
-                ground.map(progress, |height| {
-                    bounded(span.low + size * along(&self.curve, ((height - span.low) / size).into()) as f32)
-                })
-            }
-            FilterMethod::Clamp => {
-                let (low, high) =
-                    (self.low.map_or(f32::MIN, |low| low as f32), self.high.map_or(f32::MAX, |high| high as f32));
-                ensure!(low <= high, "`low` ({low}) must not be above `high` ({high})");
-                ground.map(progress, |height| lesser(greater(height, low), high))
-            }
-            FilterMethod::Fill => {
+            Self::Fill => {
                 let (mut heights, drainage) = maps::drain(grid, ground, None)?;
                 drainage.fill(&mut heights);
                 heights.to_field()
             }
+        }
+    }
+
+    /// Works out `tiles` of `filtered` anew. One that has no [`Operation::halo`] replaces all of it.
+    pub fn update(
+        &self,
+        grid: &Grid,
+        ground: &Field,
+        tiles: &[TileAt],
+        filtered: &mut Field,
+        progress: &Progress,
+    ) -> Result<()> {
+        let on_grid = |at: TileAt| at.rect().clip(grid.all());
+        match *self {
+            Self::Pointwise(ref change) => filtered.remake(tiles, progress, |at| {
+                ground.tile(at).zip(
+                    ground.tile(at),
+                    on_grid(at),
+                    #[inline(always)]
+                    |height, _| change.apply(height),
+                )
+            }),
+            Self::Falloff { margin, level } => {
+                filtered.refill(tiles, progress, |rect, out| fall_off(grid, ground, margin, level, rect, out))
+            }
+            Self::Sharpen { sigma, amount } => {
+                let mut soft = grid.zeros();
+                blur_tiles(ground, sigma / grid.cell(), tiles, &mut soft, progress)?;
+                filtered.remake(tiles, progress, |at| {
+                    ground.tile(at).zip(soft.tile(at), on_grid(at), |own, soft| sharpened(own, soft, amount))
+                })
+            }
+            Self::Deterrace { .. } | Self::Fill => self.run(grid, ground, progress).map(|whole| *filtered = whole),
+        }
+    }
+}
+
+impl Pointwise {
+    #[inline(always)]
+    fn apply(&self, height: f32) -> f32 {
+        match *self {
+            Self::Terrace { step, amount } => bounded(lerp(height, terrace(height, step), amount)),
+            Self::Remap { ref curve, span } => {
+                let size = span.size().max(f32::MIN_POSITIVE);
+                bounded(span.low + size * along(curve, ((height - span.low) / size).into()) as f32)
+            }
+            Self::Clamp(span) => lesser(greater(height, span.low), span.high),
+            Self::Linear { level, factor, offset } => bounded(level + (height - level) * factor + offset),
+        }
+    }
+}
+
+#[inline(always)]
+fn bounded(height: f32) -> f32 {
+    lesser(greater(height, -MAX_HEIGHT), MAX_HEIGHT)
+}
+
+#[inline(always)]
+fn sharpened(own: f32, soft: f32, amount: f32) -> f32 {
+    bounded(own + amount * (own - soft))
+}
+
+/// The two axes' shares are multiplied, which rounds the corners.
+fn fall_off(grid: &Grid, ground: &Field, margin: f64, level: f32, rect: Rect, out: &mut [f32]) {
+    let share = |vertex: usize, axis: usize| {
+        let inward = (vertex as f64).min(grid.last()[axis] - vertex as f64) * grid.cell()[axis];
+        smoothstep(0.0, margin as f32, inward as f32)
+    };
+    let across: Vec<f32> = (rect.c0..rect.c1).map(|c| share(c, 0)).collect();
+    for (row, r) in out.chunks_mut(rect.columns()).zip(rect.r0..) {
+        ground.read_row(rect.c0, r, row);
+        let down = share(r, 1);
+        for (height, across) in row.iter_mut().zip(&across) {
+            *height = *height * (across * down) + level * (1.0 - across * down);
         }
     }
 }

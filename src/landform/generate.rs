@@ -1,12 +1,12 @@
 //! Generators. Each is a function of position in metres, so a seed gives one landscape at any resolution.
 
-use super::midpoint;
 use super::noise::{self, Octaves, Points};
+use super::{Frame, midpoint};
 use crate::base::{Progress, fold, greater, hash, lerp, lesser, smoothstep, unit, vectorised};
 use crate::terrain::{Field, Grid, MAX_HEIGHT, Raster, Row, TILE, Tile};
 use crate::{choice, settings};
 use anyhow::Result;
-use glam::DVec2;
+use glam::{DAffine2, DVec2};
 
 choice! {
     pub enum Generator {
@@ -86,6 +86,8 @@ settings! {
 const PROBE: usize = 2 * TILE;
 /// The share of the height kept free at each end for extremes that the trial missed.
 const HEADROOM: f32 = 0.01;
+/// In wavelengths. Ground that was added beyond this repeats its edge, since noise there would be only rounding.
+const FARTHEST: f64 = 1e5;
 const FAULTS_AN_OCTAVE: u32 = 48;
 
 impl Generate {
@@ -100,6 +102,12 @@ impl Generate {
         self.height.unwrap_or((grid.extent().max_element() * share).min(9000.0))
     }
 
+    /// The lowest and highest that it makes.
+    pub fn range_on(&self, grid: &Grid) -> [f64; 2] {
+        let height = self.height_on(grid);
+        [height.min(0.0), height.max(0.0)]
+    }
+
     pub fn wavelength_on(&self, grid: &Grid) -> f64 {
         let share = match self.method {
             Generator::Dunes => 0.14,
@@ -112,21 +120,29 @@ impl Generate {
 
     /// The generated heights, blended with `ground`.
     pub fn run(&self, grid: &Grid, ground: &Field, progress: &Progress) -> Result<Field> {
+        self.run_in(&Frame::of(grid), grid, ground, progress)
+    }
+
+    /// The part on `grid` of the landscape that fills `frame`.
+    pub fn run_in(&self, frame: &Frame, grid: &Grid, ground: &Field, progress: &Progress) -> Result<Field> {
         Field::require_memory(grid.columns, grid.rows)?;
-        let shape = Shape::new(self, grid, progress)?;
-        let trial = Grid { columns: PROBE, rows: PROBE, ..*grid };
+        let whole = frame.grid_like(grid);
+        let shape = Shape::new(self, &whole, progress)?;
+        let trial = Grid { columns: PROBE, rows: PROBE, ..whole };
         let span = shape
             .field(
                 &trial,
+                DAffine2::IDENTITY,
                 progress,
                 #[inline(always)]
                 |_, _, _| (),
             )?
             .span();
         let scale = (1.0 - 2.0 * HEADROOM) / span.size().max(1e-6);
-        let (height, blend) = (self.height_on(grid) as f32, self.blend);
+        let (height, blend) = (self.height_on(&whole) as f32, self.blend);
         shape.field(
             grid,
+            frame.back(),
             progress,
             #[inline(always)]
             |c0, r, row| {
@@ -185,16 +201,30 @@ impl Shape {
         Ok(Self { method, octaves, warp, wavelength, reach: reach.into(), faults, lattice })
     }
 
-    /// `finish` gets the first column, the row number and the values of each row of each tile.
-    fn field(&self, grid: &Grid, progress: &Progress, finish: impl Fn(usize, usize, &mut Row) + Sync) -> Result<Field> {
+    /// `finish` gets the first column, the row number and the values of each row of each tile. `back` takes a
+    /// place to the landscape's own x and z, and keeps to the axes or swaps them.
+    fn field(
+        &self,
+        grid: &Grid,
+        back: DAffine2,
+        progress: &Progress,
+        finish: impl Fn(usize, usize, &mut Row) + Sync,
+    ) -> Result<Field> {
+        let is_turned = back.matrix2.x_axis.x == 0.0;
         Field::from_tiles((grid.columns, grid.rows), progress, |rect| {
-            let place = |c: usize, r: usize| grid.position(DVec2::new(c as f64, r as f64)) / self.wavelength;
-            let x = std::array::from_fn(|c| place((rect.c0 + c).min(rect.c1), 0).x as f32);
-            let z: Row = std::array::from_fn(|r| place(0, (rect.r0 + r).min(rect.r1)).y as f32);
+            let place = |c: usize, r: usize| {
+                let place = back.transform_point2(grid.position(DVec2::new(c as f64, r as f64))) / self.wavelength;
+                let place = place.clamp(DVec2::splat(-FARTHEST), DVec2::splat(FARTHEST)).as_vec2();
+                if is_turned { [place.y, place.x] } else { place.into() }
+            };
+            let x = std::array::from_fn(|c| place((rect.c0 + c).min(rect.c1), 0)[0]);
+            let z: Row = std::array::from_fn(|r| place(0, (rect.r0 + r).min(rect.r1))[1]);
+            let points =
+                |r: usize| if is_turned { Points { x: [z[r]; TILE], z: x } } else { Points { x, z: [z[r]; TILE] } };
             vectorised(
                 #[inline(always)]
                 || {
-                    let whole = if self.method == Generator::Fbm && self.warp == 0.0 {
+                    let whole = if self.method == Generator::Fbm && self.warp == 0.0 && !is_turned {
                         Some(noise::upright_fbm_tile(&x, &z, self.octaves))
                     } else {
                         None
@@ -204,9 +234,7 @@ impl Shape {
                         rect.rows(),
                         #[inline(always)]
                         |r, row| {
-                            *row = whole
-                                .as_ref()
-                                .map_or_else(|| self.row(Points { x, z: [z[r]; TILE] }), |whole| whole[r]);
+                            *row = whole.as_ref().map_or_else(|| self.row(points(r)), |whole| whole[r]);
                             finish(rect.c0, rect.r0 + r, row);
                         },
                     )

@@ -2,7 +2,7 @@
 
 use super::Drainage;
 use crate::base::{Progress, vectorised};
-use crate::terrain::{Derivatives, Field, Grid};
+use crate::terrain::{Derivatives, Field, Grid, Rect};
 use anyhow::Result;
 
 /// A map of `value` at every vertex.
@@ -12,42 +12,54 @@ pub fn derive(
     progress: &Progress,
     value: impl Fn(Derivatives) -> f32 + Sync,
 ) -> Result<Field> {
-    let (columns, cell) = (grid.columns, grid.cell().as_vec2().recip());
-    Field::from_bands(heights.size(), progress, |band, out| {
-        // Rows -1 and `rows`, and the ends of each row, continue the slope, which makes the differences one-sided.
-        let read = |r: isize| {
-            let mut row = vec![0.0; columns + 2];
-            let edge = r.clamp(0, grid.rows as isize - 1);
-            heights.read_row(0, edge as usize, &mut row[1..=columns]);
-            for c in (0..columns).filter(|_| r != edge) {
-                row[c + 1] += row[c + 1] - heights.get(c, (2 * edge - r) as usize);
-            }
-            (row[0], row[columns + 1]) = (row[1] + (row[1] - row[2]), row[columns] + (row[columns] - row[columns - 1]));
-            row
-        };
-        let (mut north, mut own) = (read(band.r0 as isize - 1), read(band.r0 as isize));
-        for (r, out) in (band.r0..).zip(out.chunks_mut(columns)) {
-            let south = read(r as isize + 1);
-            vectorised(
-                #[inline(always)]
-                || {
-                    let [west, centre, east] = [0, 1, 2].map(|shift| &own[shift..][..columns]);
-                    let (north, south, out) = (&north[1..][..columns], &south[1..][..columns], &mut out[..columns]);
-                    for c in 0..columns {
-                        let across = (centre[c] - west[c]) + (centre[c] - east[c]);
-                        let down = (centre[c] - north[c]) + (centre[c] - south[c]);
-                        out[c] = value(Derivatives {
-                            east: (east[c] - west[c]) * 0.5 * cell.x,
-                            south: (south[c] - north[c]) * 0.5 * cell.y,
-                            curvature: across * cell.x * cell.x + down * cell.y * cell.y,
-                        });
-                    }
-                },
-            );
-            north = std::mem::replace(&mut own, south);
+    let level = |rect: Rect| heights.constant_in(rect.grown(1).clip(grid.all())).map(|_| value(Derivatives::default()));
+    Field::sparse(heights.size(), progress, level, |rect, out| derive_in(grid, heights, rect, out, &value))
+}
+
+/// Writes `value` at each vertex of `band`.
+pub fn derive_in(grid: &Grid, heights: &Field, band: Rect, out: &mut [f32], value: impl Fn(Derivatives) -> f32) {
+    let (columns, cell) = (band.columns(), grid.cell().as_vec2().recip());
+    let read_row = |r: isize| {
+        let mut row = vec![0.0; columns + 2];
+        heights.read_spaced(band.c0 as isize - 1, r, 1, &mut row);
+        row
+    };
+    // Past the grid the ground continues its slope, which makes the differences one-sided.
+    let read = |r: isize| {
+        let mut row = read_row(r);
+        let edge = r.clamp(0, grid.rows as isize - 1);
+        if r != edge {
+            row.iter_mut().zip(read_row(2 * edge - r)).for_each(|(own, inner)| *own += *own - inner);
         }
-        Ok(())
-    })
+        if band.c0 == 0 {
+            row[0] = row[1] + (row[1] - row[2]);
+        }
+        if band.c1 == grid.columns {
+            row[columns + 1] = row[columns] + (row[columns] - row[columns - 1]);
+        }
+        row
+    };
+    let (mut north, mut own) = (read(band.r0 as isize - 1), read(band.r0 as isize));
+    for (r, out) in (band.r0..).zip(out.chunks_mut(columns)) {
+        let south = read(r as isize + 1);
+        vectorised(
+            #[inline(always)]
+            || {
+                let [west, centre, east] = [0, 1, 2].map(|shift| &own[shift..][..columns]);
+                let (north, south, out) = (&north[1..][..columns], &south[1..][..columns], &mut out[..columns]);
+                for c in 0..columns {
+                    let across = (centre[c] - west[c]) + (centre[c] - east[c]);
+                    let down = (centre[c] - north[c]) + (centre[c] - south[c]);
+                    out[c] = value(Derivatives {
+                        east: (east[c] - west[c]) * 0.5 * cell.x,
+                        south: (south[c] - north[c]) * 0.5 * cell.y,
+                        curvature: across * cell.x * cell.x + down * cell.y * cell.y,
+                    });
+                }
+            },
+        );
+        north = std::mem::replace(&mut own, south);
+    }
 }
 
 pub fn slope(grid: &Grid, heights: &Field, progress: &Progress) -> Result<Field> {

@@ -65,7 +65,7 @@ impl MaskRule {
         };
         let mut mask = match self.by {
             MaskSource::None => return Ok(None),
-            MaskSource::Current => terrain.channel(Channel::Mask).cloned().unwrap_or_else(|| terrain.zeros()),
+            MaskSource::Current => terrain.channel(Channel::Mask).cloned().unwrap_or_else(|| grid.zeros()),
             MaskSource::File => image.ok_or_else(|| anyhow::anyhow!("a mask from a file needs a `path`"))?,
             MaskSource::Height => select(surface.clone(), surface.span().low + surface.span().size() / 2.0)?,
             MaskSource::Slope => select(maps::slope(grid, surface, progress)?, 30.0)?,

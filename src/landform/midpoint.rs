@@ -10,7 +10,7 @@ pub fn lattice(grid: &Grid, wavelength: f64, octaves: Octaves, progress: &Progre
     let finest = grid.cell().max_element();
     let mut spacing = wavelength.clamp(finest, grid.extent().max_element());
     let needed = |spacing: f64| (grid.extent() / spacing).ceil().as_usizevec2() + 1;
-    memory::require(3 * needed(finest).element_product() * size_of::<f32>(), "midpoint displacement")?;
+    memory::require(needed(finest).element_product().saturating_mul(3 * size_of::<f32>()), "midpoint displacement")?;
     let offset = |level: u32, c: usize, r: usize| unit(hash(hash(hash(octaves.seed, level), c as u32), r as u32)) - 0.5;
     let mut lattice = Raster::from_fn(needed(spacing).x, needed(spacing).y, |c, r| offset(0, c, r));
     for level in 1.. {

@@ -39,13 +39,7 @@ pub fn weather(heights: &mut Raster, cell: DVec2, cut: f32, sediment: f32, softn
     creep(heights, softness);
 }
 
-pub fn run(
-    settings: &Erode,
-    grid: &Grid,
-    ground: &Field,
-    progress: &Progress,
-    show: &mut dyn FnMut(&Raster),
-) -> Result<Raster> {
+pub fn run(settings: &Erode, grid: &Grid, ground: &Field, progress: &Progress) -> Result<Raster> {
     let quiet = Progress::default();
     let coarsest = (COARSEST * 4f64.powf(0.5 - settings.valley_size)) as usize;
     let mut levels = vec![*grid];
@@ -79,7 +73,6 @@ pub fn run(
                 droplets::shower(&mut heights, cell, 1.5 * amount.min(2.0), hash(seed, round as u32));
             }
             done += level.vertices();
-            show(&heights);
         }
         // Giving back the broad part of what was lost keeps the masses where the artist put them.
         change = heights.to_field()?.zip(&base, &quiet, |eroded, base| eroded - base)?;

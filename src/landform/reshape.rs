@@ -1,25 +1,37 @@
-//! Changes to the grid itself. Every layer, channel and road goes along.
+//! Changes to the grid itself.
 
 use crate::base::Progress;
-use crate::terrain::{Beyond, Field, Grid, Orientation, Terrain, resample};
+use crate::terrain::{Beyond, Field, Grid, Orientation, resample};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::{DAffine2, DMat2, DVec2, I64Vec2};
 
-pub struct Reshaped {
-    pub terrain: Terrain,
+/// How to take all that lies on one grid to another.
+pub struct Regrid {
+    pub grid: Grid,
     /// From a place's old x and z to its new.
     pub moved: DAffine2,
+    mapping: Mapping,
 }
 
-impl Reshaped {
-    fn new(
-        old: &Terrain,
-        grid: Grid,
-        moved: DAffine2,
-        remap: impl Fn(&Field, Beyond) -> Result<Field>,
-    ) -> Result<Self> {
-        Ok(Self { terrain: old.regridded(grid, remap, moved)?, moved })
+enum Mapping {
+    Resample,
+    /// The part that starts at this old column and row.
+    Window(I64Vec2),
+    Orient(Orientation),
+}
+
+impl Regrid {
+    pub fn resampling(old: &Grid, grid: Grid) -> Self {
+        Self { grid, moved: DAffine2::from_scale(grid.extent() / old.extent()), mapping: Mapping::Resample }
+    }
+
+    pub fn field(&self, field: &Field, beyond: Beyond, progress: &Progress) -> Result<Field> {
+        match self.mapping {
+            Mapping::Resample => resample(field, self.grid.size(), progress),
+            Mapping::Window(corner) => field.window(corner, self.grid.size(), beyond, progress),
+            Mapping::Orient(orientation) => field.oriented(orientation, progress),
+        }
     }
 }
 
@@ -34,8 +46,7 @@ settings! {
 }
 
 impl Resize {
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
-        let old = terrain.grid();
+    pub fn plan(&self, old: &Grid, progress: &Progress) -> Result<Regrid> {
         let (columns, rows) = (self.columns.unwrap_or(old.columns), self.rows.unwrap_or(old.rows));
         let asked =
             Grid { columns, rows, width: self.width.unwrap_or(old.width), length: self.length.unwrap_or(old.length) };
@@ -43,8 +54,7 @@ impl Resize {
         if grid != asked {
             progress.note(format!("{asked} is over the limit; the grid is {grid}"));
         }
-        let remap = |field: &Field, _| resample(field, (grid.columns, grid.rows), progress);
-        Reshaped::new(terrain, grid, DAffine2::from_scale(grid.extent() / old.extent()), remap)
+        Ok(Regrid::resampling(old, grid))
     }
 }
 
@@ -65,12 +75,11 @@ settings! {
 }
 
 impl Crop {
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
+    pub fn plan(&self, old: &Grid) -> Result<Regrid> {
         let low = DVec2::new(self.west.unwrap_or(f64::MIN), self.north.unwrap_or(f64::MIN));
-        let kept =
-            terrain.grid().within(low, DVec2::new(self.east.unwrap_or(f64::MAX), self.south.unwrap_or(f64::MAX)));
+        let kept = old.within(low, DVec2::new(self.east.unwrap_or(f64::MAX), self.south.unwrap_or(f64::MAX)));
         ensure!(kept.columns() >= 2 && kept.rows() >= 2, "the box holds fewer than 2 × 2 vertices of the terrain");
-        window(terrain, I64Vec2::new(kept.c0 as i64, kept.r0 as i64), (kept.columns(), kept.rows()), progress)
+        window(old, I64Vec2::new(kept.c0 as i64, kept.r0 as i64), (kept.columns(), kept.rows()))
     }
 }
 
@@ -89,27 +98,21 @@ settings! {
 }
 
 impl Extend {
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
-        let grid = terrain.grid();
-        let cells = |x: f64, z: f64| (DVec2::new(x, z) / grid.cell()).round().as_i64vec2();
+    pub fn plan(&self, old: &Grid) -> Result<Regrid> {
+        let cells = |x: f64, z: f64| (DVec2::new(x, z) / old.cell()).round().as_i64vec2();
         let (before, after) = (cells(self.west, self.north), cells(self.east, self.south));
         let added = (before + after).as_usizevec2();
-        window(terrain, -before, (grid.columns + added.x, grid.rows + added.y), progress)
+        window(old, -before, (old.columns + added.x, old.rows + added.y))
     }
 }
 
 /// The part of `size` that starts at the old column and row `corner`.
-fn window(terrain: &Terrain, corner: I64Vec2, size: (usize, usize), progress: &Progress) -> Result<Reshaped> {
-    let (old, metric) = (terrain.grid(), Grid::metric(size.0, size.1));
+fn window(old: &Grid, corner: I64Vec2, size: (usize, usize)) -> Result<Regrid> {
+    let metric = Grid::metric(size.0, size.1);
     let [width, length] = (metric.last() * old.cell()).to_array();
     let grid = Grid { width, length, ..metric }.checked()?;
-    let remap = |field: &Field, beyond| field.window(corner, size, beyond, progress);
-    Reshaped::new(
-        terrain,
-        grid,
-        DAffine2::from_translation(grid.position(DVec2::ZERO) - old.position(corner.as_dvec2())),
-        remap,
-    )
+    let moved = DAffine2::from_translation(grid.position(DVec2::ZERO) - old.position(corner.as_dvec2()));
+    Ok(Regrid { grid, moved, mapping: Mapping::Window(corner) })
 }
 
 choice! {
@@ -129,12 +132,11 @@ settings! {
 }
 
 impl Flip {
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
-        oriented(
-            terrain,
+    pub fn plan(&self, old: &Grid) -> Result<Regrid> {
+        Ok(oriented(
+            *old,
             Orientation { transposed: false, mirrored: self.axis == Axis::X, flipped: self.axis == Axis::Z },
-            progress,
-        )
+        ))
     }
 }
 
@@ -147,24 +149,21 @@ settings! {
 }
 
 impl Rotate {
-    pub fn run(&self, terrain: &Terrain, progress: &Progress) -> Result<Reshaped> {
+    pub fn plan(&self, old: &Grid) -> Result<Regrid> {
         ensure!(self.degrees % 90 == 0, "`degrees` must be a multiple of 90, not {}", self.degrees);
         let quarters = (self.degrees / 90).rem_euclid(4);
-        oriented(
-            terrain,
+        Ok(oriented(
+            *old,
             Orientation { transposed: quarters % 2 == 1, mirrored: matches!(quarters, 1 | 2), flipped: quarters > 1 },
-            progress,
-        )
+        ))
     }
 }
 
-fn oriented(terrain: &Terrain, orientation: Orientation, progress: &Progress) -> Result<Reshaped> {
-    let (old, Orientation { transposed, mirrored, flipped }) = (*terrain.grid(), orientation);
+fn oriented(old: Grid, orientation: Orientation) -> Regrid {
+    let Orientation { transposed, mirrored, flipped } = orientation;
     let turned = Grid { columns: old.rows, rows: old.columns, width: old.length, length: old.width };
     let signs = DVec2::from([mirrored, flipped].map(|reversed| if reversed { -1.0 } else { 1.0 }));
     let swap = if transposed { DMat2::from_cols(DVec2::Y, DVec2::X) } else { DMat2::IDENTITY };
     let moved = DAffine2::from_mat2(DMat2::from_diagonal(signs) * swap);
-    Reshaped::new(terrain, if transposed { turned } else { old }, moved, |field, _| {
-        field.oriented(orientation, progress)
-    })
+    Regrid { grid: if transposed { turned } else { old }, moved, mapping: Mapping::Orient(orientation) }
 }

@@ -1,9 +1,10 @@
 //! Reading a project or a recovery file. Nothing in one is trusted until it has been checked.
 
 use super::manifest::{DAMAGED, Manifest, OVERVIEW, OVERVIEW_SIDE, RecoveryInfo, connect};
-use super::{Document, Snapshot, Store, codec};
+use super::{Document, Overview, Snapshot, Store, codec};
 use crate::base::{Cancelled, Progress, memory};
-use crate::terrain::{Field, Grid, Layer, TILE_BYTES, Terrain};
+use crate::stack::{Kept, Stack};
+use crate::terrain::{Field, TILE_BYTES, Terrain};
 use crate::view::{Asset, Look};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
@@ -24,14 +25,14 @@ pub fn load(path: &Path, progress: &Progress) -> Result<Loaded> {
 }
 
 /// A coarse picture of a large project, read in a moment.
-pub fn load_overview(path: &Path) -> Option<(Document, crate::view::Camera)> {
+pub fn load_overview(path: &Path) -> Option<Overview> {
     let database = connect(path).ok()?;
     let manifest = Manifest::read(&database).ok()?;
     let (grid, count) = (manifest.grid.coarsened(OVERVIEW_SIDE), *manifest.tiles.get(OVERVIEW)?);
     let mut heights = Field::flat(grid.columns, grid.rows, 0.0);
     read_tiles(&database, OVERVIEW, count, &mut heights, &Progress::default()).ok()?;
     let look = read_look(&database, &manifest).ok()?;
-    Some((Document { terrain: Terrain::new(grid, heights), look, georef: None }, manifest.view_state.camera))
+    Some(Overview { terrain: Terrain::new(grid, heights), look, camera: manifest.view_state.camera })
 }
 
 fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded> {
@@ -51,25 +52,21 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
     }
     require_memory(&database, &manifest)?;
     for (name, &count) in &manifest.tiles {
-        let Grid { columns, rows, .. } =
-            if name == OVERVIEW { manifest.grid.coarsened(OVERVIEW_SIDE) } else { manifest.grid };
-        let field = fields.entry(name.clone()).or_insert_with(|| Field::flat(columns, rows, 0.0));
+        let field = fields.entry(name.clone()).or_insert_with(|| manifest.zeros(name));
         read_tiles(&database, name, count, field, progress)
             .map_err(|error| if error.is::<Cancelled>() { error } else { error.context(DAMAGED) })?;
     }
     let look = read_look(&database, &manifest).context(DAMAGED)?;
-    let terrain = assemble(&manifest, &fields).context(DAMAGED)?;
-    if manifest.recovery.is_none() {
-        fields.extend(terrain.fields().into_iter().map(|(name, field)| (name, field.clone())));
-        store =
-            Some(Store { revision: Some(manifest.revision), fields, images: look.assets.clone(), ..Store::new(path) });
+    let (stack, kept) = assemble(&manifest, &fields).context(DAMAGED)?;
+    let Manifest { name, taken, georef, view_state, recovery, revision, .. } = manifest;
+    let snapshot =
+        Snapshot { document: Document::new(stack, look, georef), view_state, name, taken, kept, surface: None };
+    if recovery.is_none() {
+        fields.extend(snapshot.fields());
+        let images = snapshot.document.look.assets.clone();
+        store = Some(Store { revision: Some(revision), fields, images, ..Store::new(path) });
     }
-    let Manifest { name, taken, georef, view_state, recovery, .. } = manifest;
-    Ok(Loaded {
-        snapshot: Snapshot { document: Document { terrain, look, georef }, view_state, name, taken },
-        store,
-        unsaved: recovery.is_some(),
-    })
+    Ok(Loaded { snapshot, store, unsaved: recovery.is_some() })
 }
 
 /// The fields of the project that a recovery file holds only the changes to.
@@ -134,17 +131,14 @@ fn read_look(database: &Connection, manifest: &Manifest) -> Result<Look> {
     Ok(look)
 }
 
-fn assemble(manifest: &Manifest, fields: &BTreeMap<String, Field>) -> Result<Terrain> {
-    let field = |name: String| {
-        fields.get(&name).cloned().unwrap_or_else(|| Field::flat(manifest.grid.columns, manifest.grid.rows, 0.0))
-    };
-    let mut layers = Vec::new();
+fn assemble(manifest: &Manifest, fields: &BTreeMap<String, Field>) -> Result<(Stack, BTreeMap<u32, Kept>)> {
+    let field = |name: &str| fields.get(name).cloned().unwrap_or_else(|| manifest.zeros(name));
+    let (mut layers, mut results) = (Vec::new(), BTreeMap::new());
     for entry in &manifest.layers {
-        let [heights, coverage] = Layer::keys(entry.id).map(field);
-        let road = entry.road.clone().map(|road| (road, coverage));
-        layers.push(Layer { id: entry.id, settings: entry.settings.clone(), heights, road });
+        let (layer, kept) = entry.assemble(field)?;
+        results.insert(layer.id, kept);
+        layers.push(layer);
     }
-
-    let channels = manifest.channels.iter().map(|channel| (*channel, field(channel.key()))).collect();
-    Terrain::from_parts(manifest.grid, layers, manifest.active, channels)
+    let channels = manifest.channels.iter().map(|channel| (*channel, field(&channel.key()))).collect();
+    Ok((Stack::from_parts(manifest.grid, layers, manifest.active, channels)?, results))
 }

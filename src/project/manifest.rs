@@ -1,18 +1,20 @@
 //! The one row that describes a project: everything but its tiles and images.
 
+use super::entry::LayerEntry;
 use super::{Snapshot, ViewState, codec};
 use crate::base::schema;
 use crate::formats::Georef;
-use crate::terrain::{Channel, Grid, LayerSettings, MAX_MATERIALS, Road};
+use crate::terrain::{Channel, Field, Grid, MAX_MATERIALS};
 use crate::view::Look;
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-pub const FORMAT_VERSION: i32 = 1;
+pub const FORMAT_VERSION: i32 = 2;
 /// "OROG".
 pub const APPLICATION_ID: i32 = 0x4F52_4F47;
 /// The field that holds a coarse copy of a large surface, for a first picture.
@@ -21,14 +23,11 @@ pub const OVERVIEW_SIDE: usize = 513;
 pub const DAMAGED: &str = "it is damaged";
 const LARGEST_MANIFEST: usize = 64 << 20;
 
-static WRITER: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| fastrand::u32(..));
-
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
     /// Drawn afresh for each write, so that a process can tell that another has written.
     pub revision: u32,
-    /// The same for all that one process writes.
-    pub writer: u32,
+
     pub name: String,
     pub taken: SystemTime,
     pub grid: Grid,
@@ -46,41 +45,29 @@ pub struct Manifest {
     pub recovery: Option<RecoveryInfo>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct LayerEntry {
-    pub id: u32,
-    pub settings: LayerSettings,
-    pub road: Option<Road>,
-}
-
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct RecoveryInfo {
     /// Whether it holds anything that the user would miss.
     pub unsaved: bool,
     /// The project that it continues, and that project's revision.
     pub base: Option<(PathBuf, u32)>,
-    /// The fields whose missing tiles are the base's. Only files that 0.1.0 wrote have any.
-    #[serde(default)]
+    /// The fields whose missing tiles are the base's. Only version 1 has any.
     pub inherited: BTreeSet<String>,
 }
 
 impl Manifest {
     pub fn of(snapshot: &Snapshot, tiles: BTreeMap<String, usize>, recovery: Option<RecoveryInfo>) -> Self {
-        let (document, terrain) = (&snapshot.document, &snapshot.document.terrain);
-        let entry = |layer: &crate::terrain::Layer| LayerEntry {
-            id: layer.id,
-            settings: layer.settings.clone(),
-            road: layer.spline().cloned(),
-        };
+        let Snapshot { document, kept, .. } = snapshot;
+        let stack = &document.stack;
         Self {
             revision: fastrand::u32(..),
-            writer: *WRITER,
+
             name: snapshot.name.clone(),
             taken: snapshot.taken,
-            grid: *terrain.grid(),
-            layers: terrain.layers().iter().map(entry).collect(),
-            active: terrain.active(),
-            channels: terrain.channels().keys().copied().collect(),
+            grid: *stack.grid(),
+            layers: stack.layers().iter().map(|layer| LayerEntry::of(layer, kept.get(&layer.id))).collect(),
+            active: stack.active(),
+            channels: stack.channels.keys().copied().collect(),
             look: document.look.clone(),
             georef: document.georef.clone(),
             view_state: snapshot.view_state.clone(),
@@ -98,16 +85,17 @@ impl Manifest {
             other => Ok(other?),
         };
         ensure!(pragma("application_id")? == APPLICATION_ID, "{DAMAGED}, or is not an Orogen project");
-        match pragma("user_version")? {
-            FORMAT_VERSION => {}
-            version if version > FORMAT_VERSION => bail!(
+        let version = pragma("user_version")?;
+        match version {
+            1..=FORMAT_VERSION => {}
+            _ if version > FORMAT_VERSION => bail!(
                 "it has a newer format version ({version}) than this Orogen reads ({FORMAT_VERSION}); update Orogen"
             ),
             _ => bail!(DAMAGED),
         }
         let read = || {
             let blob: Vec<u8> = database.query_row("SELECT data FROM manifest", [], |row| row.get(0))?;
-            Self::decode(&blob)
+            Self::decode(&blob, version)
         };
         read().context(DAMAGED)
     }
@@ -115,19 +103,21 @@ impl Manifest {
     /// Fails on whatever a load would refuse, so that no save can write it.
     pub fn encode(&self) -> Result<Vec<u8>> {
         let blob = codec::compressor()?.compress(&serde_json::to_vec(self)?)?;
-        Self::decode(&blob).context("it would not open again")?;
+        Self::decode(&blob, FORMAT_VERSION).context("it would not open again")?;
         Ok(blob)
     }
 
-    fn decode(blob: &[u8]) -> Result<Self> {
-        let manifest: Self = serde_json::from_slice(&zstd::bulk::decompress(blob, LARGEST_MANIFEST)?)?;
+    fn decode(blob: &[u8], version: i32) -> Result<Self> {
+        let mut manifest: Value = serde_json::from_slice(&zstd::bulk::decompress(blob, LARGEST_MANIFEST)?)?;
+        if version == 1 {
+            let grid = Grid::deserialize(&manifest["grid"])?;
+            let layers = manifest.get_mut("layers").and_then(Value::as_array_mut);
+            layers.into_iter().flatten().for_each(|entry| LayerEntry::migrate(entry, &grid));
+        }
+        let manifest: Self = serde_json::from_value(manifest)?;
         let Self { grid, layers, channels, look, view_state, .. } = &manifest;
         grid.checked()?;
-        for entry in layers {
-            schema::check(&entry.settings)?;
-            entry.road.iter().try_for_each(schema::check)?;
-            ensure!(entry.id < u32::MAX / 2, "a layer's id is out of range");
-        }
+        layers.iter().try_for_each(LayerEntry::check)?;
         ensure!(
             channels.iter().all(|channel| *channel < Channel::Paint(MAX_MATERIALS)),
             "it has paint for too many materials"
@@ -139,6 +129,16 @@ impl Manifest {
         schema::check(&view_state.view)?;
         ensure!((1.0..=170.0).contains(&view_state.camera.fov), "the camera's field of view is out of range");
         Ok(manifest)
+    }
+
+    /// A field of zeros, of the size that the one with this name has.
+    pub fn zeros(&self, name: &str) -> Field {
+        let image = self.layers.iter().flat_map(LayerEntry::image_sizes).find(|(image, _)| image == name);
+        match image {
+            Some((_, (columns, rows))) => Field::flat(columns, rows, 0.0),
+            None if name == OVERVIEW => self.grid.coarsened(OVERVIEW_SIDE).zeros(),
+            None => self.grid.zeros(),
+        }
     }
 }
 

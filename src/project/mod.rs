@@ -1,6 +1,7 @@
 //! The project file and crash recovery. `docs/project-format.md` describes the bytes.
 
 mod codec;
+mod entry;
 mod load;
 mod manifest;
 pub mod recovery;
@@ -10,9 +11,11 @@ pub use load::{Loaded, load, load_overview};
 pub use store::Store;
 
 use crate::formats::Georef;
-use crate::terrain::Terrain;
+use crate::stack::{Kept, Layer, Stack};
+use crate::terrain::{Field, Terrain};
 use crate::view::{Camera, Look, View};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 pub const EXTENSION: &str = "orogen";
 
@@ -24,9 +27,37 @@ pub fn is_named(path: &std::path::Path) -> bool {
 /// What undo covers.
 #[derive(Clone)]
 pub struct Document {
-    pub terrain: Terrain,
+    pub stack: Stack,
     pub look: Look,
     pub georef: Option<Georef>,
+}
+
+impl Document {
+    pub fn new(stack: Stack, look: Look, georef: Option<Georef>) -> Self {
+        let mut document = Self { stack, look, georef };
+        document.follow_the_sea();
+        document
+    }
+
+    /// Tells the stack where the water stands.
+    pub fn follow_the_sea(&mut self) {
+        let water = &self.look.water;
+        self.stack.sea = water.on.then_some(water.level as f32);
+    }
+
+    /// The bytes of samples and images that it holds and `other` does not share.
+    pub fn bytes_apart_from(&self, other: &Self) -> usize {
+        let own = self.look.assets.values().filter(|image| !other.look.assets.values().any(|theirs| theirs == *image));
+        let images: usize = own.map(|image| image.bytes.len() + size_of_val(&image.picture.pixels[..])).sum();
+        images + self.stack.bytes_apart_from(Some(&other.stack))
+    }
+}
+
+/// A coarse picture of a large project.
+pub struct Overview {
+    pub terrain: Terrain,
+    pub look: Look,
+    pub camera: Camera,
 }
 
 /// What is saved with a document but is not an edit.
@@ -47,4 +78,21 @@ pub struct Snapshot {
     pub view_state: ViewState,
     pub name: String,
     pub taken: std::time::SystemTime,
+    /// The live layers' results, by their ids, as far as they are known.
+    pub kept: BTreeMap<u32, Kept>,
+    /// The visible heights, if they are known.
+    pub surface: Option<Field>,
+}
+
+impl Snapshot {
+    pub fn new(document: Document, view_state: ViewState, name: String) -> Self {
+        Self { document, view_state, name, taken: std::time::SystemTime::now(), kept: BTreeMap::new(), surface: None }
+    }
+
+    /// All that is stored as tiles, by name.
+    fn fields(&self) -> BTreeMap<String, Field> {
+        let results =
+            self.kept.iter().flat_map(|(id, kept)| kept.parts().map(|(part, field)| (Layer::key(part, *id), field)));
+        self.document.stack.fields().into_iter().chain(results).map(|(name, field)| (name, field.clone())).collect()
+    }
 }

@@ -94,7 +94,7 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
     let mut next = receiver.recv().ok();
     while let Some(Work { snapshot, project, unsaved, source }) = next {
         let base = project.and_then(|project| Some((project.path, project.revision?)));
-        if unsaved || snapshot.document.terrain.grid().vertices() > LARGE {
+        if unsaved || snapshot.document.stack.grid().vertices() > LARGE {
             let _span = tracing::info_span!("autosave").entered();
             let mut own = store.clone().unwrap_or_else(|| Store::new(path));
             own.recovery = Some(RecoveryInfo { unsaved, base, ..RecoveryInfo::default() });

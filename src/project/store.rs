@@ -4,7 +4,7 @@ use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, OVERVIEW, OVERVI
 use super::{Snapshot, codec};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
-use crate::terrain::{Field, Raster, Terrain, TileAt};
+use crate::terrain::{Field, Grid, Raster, TileAt};
 use crate::view::Asset;
 use anyhow::{Context, Result, anyhow, ensure};
 use rayon::prelude::*;
@@ -79,7 +79,7 @@ impl Store {
         let mut database = connect(&temporary)?;
         database.execute_batch(&format!(
             "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-             PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; {SCHEMA}"
+             PRAGMA application_id = {APPLICATION_ID}; {SCHEMA}"
         ))?;
         let transaction = database.transaction()?;
         let store = self.write(&transaction, snapshot, progress)?;
@@ -100,11 +100,14 @@ impl Store {
     }
 
     fn write(&self, database: &Connection, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
-        let (terrain, images) = (&snapshot.document.terrain, &snapshot.document.look.assets);
-        let mut fields: BTreeMap<String, Field> =
-            terrain.fields().into_iter().map(|(name, field)| (name, field.clone())).collect();
-        if self.recovery.is_none() && terrain.grid().vertices() > 16 * OVERVIEW_SIDE * OVERVIEW_SIDE {
-            fields.insert(OVERVIEW.into(), overview(terrain)?);
+        let (grid, images) = (snapshot.document.stack.grid(), &snapshot.document.look.assets);
+        let mut fields = snapshot.fields();
+        let is_large = grid.vertices() > 16 * OVERVIEW_SIDE * OVERVIEW_SIDE;
+        if is_large
+            && self.recovery.is_none()
+            && let Some(surface) = &snapshot.surface
+        {
+            fields.insert(OVERVIEW.into(), overview(grid, surface)?);
         }
         let kept = |name: &String| {
             self.fields.get(name).filter(|old| fields.get(name).is_some_and(|new| new.size() == old.size()))
@@ -135,6 +138,7 @@ impl Store {
         let counts =
             counts.query_map([], |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize)))?.collect::<Result<_, _>>()?;
         let manifest = Manifest::of(snapshot, counts, self.recovery.clone());
+        database.pragma_update(None, "user_version", FORMAT_VERSION)?;
         database.execute("DELETE FROM manifest", [])?;
         database.execute("INSERT INTO manifest VALUES (?)", [manifest.encode()?])?;
         Ok(Self {
@@ -169,10 +173,10 @@ fn write_tiles(database: &Connection, name: &str, field: &Field, tiles: &[TileAt
     Ok(())
 }
 
-fn overview(terrain: &Terrain) -> Result<Field> {
-    let (full, coarse) = (terrain.grid(), terrain.grid().coarsened(OVERVIEW_SIDE));
+fn overview(full: &Grid, surface: &Field) -> Result<Field> {
+    let coarse = full.coarsened(OVERVIEW_SIDE);
     let nearest = |c: usize, r: usize| {
-        terrain.surface().get(c * (full.columns - 1) / (coarse.columns - 1), r * (full.rows - 1) / (coarse.rows - 1))
+        surface.get(c * (full.columns - 1) / (coarse.columns - 1), r * (full.rows - 1) / (coarse.rows - 1))
     };
     Raster::from_fn(coarse.columns, coarse.rows, nearest).to_field()
 }

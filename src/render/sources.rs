@@ -1,7 +1,6 @@
 //! What the cache holds of a terrain: for each kind of image, the fields that it is made from and how they are packed.
 
-use crate::base::smoothstep;
-use crate::terrain::{Channel, Field, Rect, Terrain, TileAt};
+use crate::terrain::{Bed, Channel, Field, Rect, Terrain, TileAt};
 use crate::view::Look;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -15,8 +14,7 @@ pub fn has_marks(terrain: &Terrain) -> bool {
 }
 
 pub fn has_paint(terrain: &Terrain) -> bool {
-    terrain.channels().keys().any(|channel| matches!(channel, Channel::Paint(_)))
-        || terrain.roads().any(|road| road.material.is_some())
+    terrain.channels.keys().any(|channel| matches!(channel, Channel::Paint(_))) || !terrain.beds.is_empty()
 }
 
 /// What a field does to the four bytes of a texel.
@@ -64,10 +62,9 @@ impl Sources {
     pub fn paint(terrain: &Terrain, look: &Look, first: usize) -> Self {
         let painted =
             (0..4).filter_map(|byte| Some((Role::Share(byte), terrain.channel(Channel::Paint(first + byte))?.clone())));
-        let beds = terrain.layers().iter().filter_map(|layer| {
-            let (road, coverage) = layer.road.as_ref()?;
-            let material = look.material_index(road.material.as_ref()?).ok()?;
-            Some((Role::Bed(material.checked_sub(first).filter(|byte| *byte < 4), layer.weight()), coverage.clone()))
+        let beds = terrain.beds.iter().filter_map(|bed| {
+            let byte = look.material_index(&bed.material).ok()?.checked_sub(first).filter(|byte| *byte < 4);
+            Some((Role::Bed(byte, bed.opacity), bed.coverage.clone()))
         });
         Self { fields: painted.chain(beds).collect(), signed: false }
     }
@@ -113,7 +110,7 @@ impl Sources {
                 }),
                 Role::Sediment(factor) => pairs.for_each(|(shares, value)| shares[3] += value * factor),
                 Role::Bed(byte, weight) => pairs.for_each(|(shares, coverage)| {
-                    let bed = smoothstep(0.96, 1.0, *coverage) * weight;
+                    let bed = Bed::share(*coverage) * weight;
                     shares
                         .iter_mut()
                         .enumerate()

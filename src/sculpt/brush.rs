@@ -49,6 +49,11 @@ impl Brush {
         matches!(self, Self::Raise | Self::Lower | Self::Noise | Self::Stamp)
     }
 
+    /// Whether it writes heights, and not a channel.
+    pub fn sculpts(self) -> bool {
+        !matches!(self, Self::Hole | Self::Mask | Self::Paint)
+    }
+
     /// The strength that feels like `feel`, from 0 to 1, so that one setting suits every brush and every scale.
     pub fn strength_for(self, feel: f64, radius: f64) -> f64 {
         match self {
@@ -163,6 +168,9 @@ settings! {
         blend: Blend = Blend::Add,
         #[schemars(extend("x-hidden" = true, "x-for" = ["paint"]))]
         material: Option<String> = None,
+        /// Paints what this layer's `painted` rule reads, and not the mask that protects.
+        #[schemars(extend("x-hidden" = true, "x-for" = ["mask"]))]
+        layer: Option<String> = None,
         falloff: Falloff = Falloff::Cosine,
         /// The distance between dabs, in radii. 0 puts exactly one dab on each point.
         #[schemars(range(min = 0, max = 1000), extend("x-soft" = [0.02, 2]))]

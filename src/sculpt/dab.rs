@@ -2,7 +2,7 @@
 
 use super::Falloff;
 use crate::base::{greater, lesser, vectorised};
-use crate::terrain::{EditTarget, Field, Grid, MAX_HEIGHT, Rect, Row, TILE, Terrain, TileAt, TileEdit};
+use crate::terrain::{Canvas, EditTarget, Field, Grid, MAX_HEIGHT, Rect, Row, TILE, TileAt, TileEdit};
 use anyhow::Result;
 use glam::DVec2;
 use rayon::prelude::*;
@@ -125,17 +125,17 @@ impl Dab {
 /// them one by one because a kernel sees only its own row. `prepare` makes what a kernel needs for a dab and a tile.
 #[inline(always)]
 pub fn press<P>(
-    terrain: &mut Terrain,
+    canvas: &mut Canvas,
     target: EditTarget,
     falloff: Falloff,
     dabs: &[Dab],
     prepare: impl Fn(&Dab, Rect) -> P + Sync,
     kernel: impl Fn(&P, &Under, &mut Row) + Sync,
 ) -> Result<()> {
-    let grid = *terrain.grid();
+    let grid = *canvas.grid();
     let touches = sorted_touches(&grid, dabs);
     let tiles: Vec<_> = touches.chunk_by(|a, b| a.0 == b.0).map(|group| (group[0].0, group)).collect();
-    terrain.edit(
+    canvas.edit(
         target,
         &tiles,
         touches.len(),

@@ -6,7 +6,7 @@ use super::{Brush, Falloff, FlattenMode, Stroke, Supplies, stamp};
 use crate::base::{fold, greater, hash, lesser};
 use crate::landform::noise::{Octaves, Points};
 use crate::landform::{Blend, terrace, weather};
-use crate::terrain::{Channel, EditTarget, Field, Grid, Raster, Row, TILE, Terrain, height_near};
+use crate::terrain::{Canvas, Channel, EditTarget, Field, Grid, Raster, Row, TILE, height_near};
 use anyhow::{Context, Result};
 use glam::{DVec2, Mat2, Vec2};
 use std::slice;
@@ -44,13 +44,18 @@ fn offsets(grid: &Grid, under: &Under, origin: DVec2) -> Points {
 }
 
 impl Kernel {
-    pub fn new(stroke: &Stroke, terrain: &Terrain, start: DVec2, supplies: &Supplies) -> Result<Self> {
+    pub fn new(stroke: &Stroke, canvas: &Canvas, start: DVec2, supplies: &Supplies) -> Result<Self> {
         let tip = match &supplies.stamp {
-            Some(heights) => stamp::fit_tip(heights, 2.0 * stroke.radius / terrain.grid().cell().min_element())?,
+            Some(heights) => {
+                let sides = Grid::metric(heights.columns(), heights.rows()).last();
+                let diameter =
+                    (2.0 * stroke.radius / canvas.grid().cell().min_element()).clamp(2.0, stamp::LARGEST_TIP);
+                stamp::fit_tip(heights, sides * (diameter / sides.max_element()))?
+            }
             None => Raster::filled(2, 2, 0.0),
         };
         // Levelling up to a road is useful, but a copy of one would stay behind when the road is moved.
-        let before = if stroke.brush == Brush::Clone { terrain.ground() } else { terrain.surface().clone() };
+        let before = if stroke.brush == Brush::Clone { canvas.ground() } else { canvas.surface() }.clone();
         Ok(Self { start, before, tip, material: supplies.material, pressed: 0 })
     }
 
@@ -59,39 +64,39 @@ impl Kernel {
         height_near(grid, &self.before, at) as f32
     }
 
-    pub fn apply(&mut self, stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
+    pub fn apply(&mut self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
         match stroke.brush {
-            Brush::Raise => raise(stroke, terrain, dabs, 1.0),
-            Brush::Lower => raise(stroke, terrain, dabs, -1.0),
-            Brush::Smooth => smooth(stroke, terrain, dabs, 1.0),
-            Brush::Extrude => smooth(stroke, terrain, dabs, -1.0),
-            Brush::Blur => blur(stroke, terrain, dabs, 1.0),
-            Brush::Sharpen => blur(stroke, terrain, dabs, -1.0),
-            Brush::Erode => self.erode(stroke, terrain, dabs),
-            Brush::Flatten => self.flatten(stroke, terrain, dabs, stroke.mode),
-            Brush::SetHeight => self.flatten(stroke, terrain, dabs, FlattenMode::Both),
-            Brush::Ramp => self.ramp(stroke, terrain, dabs),
-            Brush::Terrace => cut_terraces(stroke, terrain, dabs),
-            Brush::Noise => add_noise(stroke, terrain, dabs),
-            Brush::Clone => self.clone_ground(stroke, terrain, dabs),
-            Brush::Stamp => self.stamp(stroke, terrain, dabs),
-            Brush::Erase => erase(stroke, terrain, dabs),
-            Brush::Hole => cut_holes(stroke, terrain, dabs),
-            Brush::Mask => mask(stroke, terrain, dabs),
-            Brush::Paint => self.paint(stroke, terrain, dabs),
+            Brush::Raise => raise(stroke, canvas, dabs, 1.0),
+            Brush::Lower => raise(stroke, canvas, dabs, -1.0),
+            Brush::Smooth => smooth(stroke, canvas, dabs, 1.0),
+            Brush::Extrude => smooth(stroke, canvas, dabs, -1.0),
+            Brush::Blur => blur(stroke, canvas, dabs, 1.0),
+            Brush::Sharpen => blur(stroke, canvas, dabs, -1.0),
+            Brush::Erode => self.erode(stroke, canvas, dabs),
+            Brush::Flatten => self.flatten(stroke, canvas, dabs, stroke.mode),
+            Brush::SetHeight => self.flatten(stroke, canvas, dabs, FlattenMode::Both),
+            Brush::Ramp => self.ramp(stroke, canvas, dabs),
+            Brush::Terrace => cut_terraces(stroke, canvas, dabs),
+            Brush::Noise => add_noise(stroke, canvas, dabs),
+            Brush::Clone => self.clone_ground(stroke, canvas, dabs),
+            Brush::Stamp => self.stamp(stroke, canvas, dabs),
+            Brush::Erase => erase(stroke, canvas, dabs),
+            Brush::Hole => cut_holes(stroke, canvas, dabs),
+            Brush::Mask => mask(stroke, canvas, dabs),
+            Brush::Paint => self.paint(stroke, canvas, dabs),
         }
     }
 
-    fn erode(&mut self, stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
-        let grid = *terrain.grid();
+    fn erode(&mut self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+        let grid = *canvas.grid();
         for dab in singly(dabs, &grid) {
             let rect = dab.rect(&grid).grown(1).clip(grid.all());
             crate::base::memory::require(rect.area() * 32, "this dab")?;
-            let mut patch = terrain.ground().read(rect);
+            let mut patch = canvas.ground().read(rect);
             self.pressed += 1;
             weather(&mut patch, grid.cell(), 0.05, 0.5, 0.15, hash(fold(stroke.seed), self.pressed));
             press_rows(
-                terrain,
+                canvas,
                 EditTarget::Surface,
                 stroke.falloff,
                 slice::from_ref(dab),
@@ -108,11 +113,11 @@ impl Kernel {
     }
 
     /// Levels to the stroke's `height`, or to the ground where it began.
-    fn flatten(&self, stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab], mode: FlattenMode) -> Result<()> {
-        let grid = *terrain.grid();
+    fn flatten(&self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], mode: FlattenMode) -> Result<()> {
+        let grid = *canvas.grid();
         let half = grid.extent() / 2.0;
         let height = |at: DVec2| self.height_before(&grid, at);
-        level(stroke, terrain, dabs, mode, &|dab| {
+        level(stroke, canvas, dabs, mode, &|dab| {
             let start = (self.start * dab.mirror).clamp(-half, half);
             let slope = |axis: DVec2| {
                 let reach = axis * (stroke.radius / 2.0).max(grid.cell().dot(axis));
@@ -135,9 +140,9 @@ impl Kernel {
     }
 
     /// Levels to an even grade between the ground at each end of a dab.
-    fn ramp(&self, stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
-        let grid = *terrain.grid();
-        level(stroke, terrain, dabs, FlattenMode::Both, &|dab| {
+    fn ramp(&self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+        let grid = *canvas.grid();
+        level(stroke, canvas, dabs, FlattenMode::Both, &|dab| {
             let height = self.height_before(&grid, dab.centre);
             let rise = self.height_before(&grid, dab.centre + dab.sweep) - height;
             let gradient = (dab.sweep * f64::from(rise) / dab.sweep.length_squared().max(1e-12)).as_vec2();
@@ -145,8 +150,8 @@ impl Kernel {
         })
     }
 
-    fn clone_ground(&self, stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
-        let grid = *terrain.grid();
+    fn clone_ground(&self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+        let grid = *canvas.grid();
         let source = DVec2::from(stroke.source.context("the clone brush needs a `source`")?);
         let source = source.clamp(-grid.extent(), grid.extent());
         let start = self.start.clamp(-grid.extent(), grid.extent());
@@ -156,7 +161,7 @@ impl Kernel {
             (shift, lift)
         };
         press(
-            terrain,
+            canvas,
             EditTarget::Surface,
             stroke.falloff,
             dabs,
@@ -175,15 +180,15 @@ impl Kernel {
         )
     }
 
-    fn stamp(&self, stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
-        let grid = *terrain.grid();
+    fn stamp(&self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+        let grid = *canvas.grid();
         let last = Vec2::new((self.tip.columns - 1) as f32, (self.tip.rows - 1) as f32);
         let turn = Mat2::from_angle(-stroke.rotation.to_radians() as f32)
             * (f64::from(last.max_element()) / 2.0 / stroke.radius).min(1e30) as f32;
         let base =
             |dab: &Dab, _| stroke.height.map_or_else(|| self.height_before(&grid, dab.centre), |height| height as f32);
         press(
-            terrain,
+            canvas,
             EditTarget::Surface,
             stroke.falloff,
             dabs,
@@ -204,14 +209,14 @@ impl Kernel {
     }
 
     /// Takes every other material away and then, unless the strength is negative, lays the chosen one.
-    fn paint(&self, stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
+    fn paint(&self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
         let chosen = if stroke.strength > 0.0 { self.material.map(Channel::Paint) } else { None };
         let is_other = |channel: &Channel| matches!(channel, Channel::Paint(_)) && Some(*channel) != chosen;
-        let channels: Vec<Channel> = terrain.channels().keys().copied().filter(is_other).chain(chosen).collect();
+        let channels: Vec<Channel> = canvas.channels.keys().copied().filter(is_other).chain(chosen).collect();
         for channel in channels {
             let goal = f32::from(Some(channel) == chosen);
             press_rows(
-                terrain,
+                canvas,
                 EditTarget::Channel(channel),
                 stroke.falloff,
                 dabs,
@@ -226,14 +231,14 @@ impl Kernel {
 /// [`press`] for a kernel that needs nothing prepared.
 #[inline(always)]
 fn press_rows(
-    terrain: &mut Terrain,
+    canvas: &mut Canvas,
     target: EditTarget,
     falloff: Falloff,
     dabs: &[Dab],
     kernel: impl Fn(&Under, &mut Row) + Sync,
 ) -> Result<()> {
     press(
-        terrain,
+        canvas,
         target,
         falloff,
         dabs,
@@ -250,9 +255,9 @@ fn singly<'a>(dabs: &'a [Dab], grid: &'a Grid) -> impl Iterator<Item = &'a Dab> 
 }
 
 /// With a `sign` of -1 it lowers.
-fn raise(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab], sign: f32) -> Result<()> {
+fn raise(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
     press_rows(
-        terrain,
+        canvas,
         EditTarget::Surface,
         stroke.falloff,
         dabs,
@@ -266,12 +271,12 @@ fn raise(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab], sign: f32) -> Res
 }
 
 /// Moves the ground towards its mean under each dab or, with a `sign` of -1, away from it.
-fn smooth(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab], sign: f32) -> Result<()> {
-    let grid = *terrain.grid();
+fn smooth(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
+    let grid = *canvas.grid();
     for dab in singly(dabs, &grid) {
-        let Some(mean) = dab.mean(&grid, &terrain.ground()) else { continue };
+        let Some(mean) = dab.mean(&grid, canvas.ground()) else { continue };
         press_rows(
-            terrain,
+            canvas,
             EditTarget::Surface,
             stroke.falloff,
             slice::from_ref(dab),
@@ -283,14 +288,14 @@ fn smooth(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab], sign: f32) -> Re
 }
 
 /// With a `sign` of -1 it sharpens.
-fn blur(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab], sign: f32) -> Result<()> {
-    let grid = *terrain.grid();
+fn blur(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
+    let grid = *canvas.grid();
     for dab in singly(dabs, &grid) {
-        let soft = Softened::new(&terrain.ground(), dab.rect(&grid), stroke.radius / grid.cell());
+        let soft = Softened::new(canvas.ground(), dab.rect(&grid), stroke.radius / grid.cell());
         let strength = sign * dab.strength;
         let gain = if strength < 0.0 { strength * SHARPENING } else { strength };
         press(
-            terrain,
+            canvas,
             EditTarget::Surface,
             stroke.falloff,
             slice::from_ref(dab),
@@ -319,17 +324,17 @@ struct Incline {
 /// Moves the ground towards each dab's incline, in the directions that `mode` allows.
 fn level(
     stroke: &Stroke,
-    terrain: &mut Terrain,
+    canvas: &mut Canvas,
     dabs: &[Dab],
     mode: FlattenMode,
     incline_of: &(dyn Fn(&Dab) -> Incline + Sync),
 ) -> Result<()> {
-    let grid = *terrain.grid();
+    let grid = *canvas.grid();
     // How far the goal may lie below and above the ground.
     let cut = if mode == FlattenMode::Raise { 0.0 } else { f32::INFINITY };
     let fill = if mode == FlattenMode::Lower { 0.0 } else { f32::INFINITY };
     press(
-        terrain,
+        canvas,
         EditTarget::Surface,
         stroke.falloff,
         dabs,
@@ -348,10 +353,10 @@ fn level(
     )
 }
 
-fn cut_terraces(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
+fn cut_terraces(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     let step = stroke.step.unwrap_or(stroke.radius / 5.0).clamp(1e-4, 1e5) as f32;
     press_rows(
-        terrain,
+        canvas,
         EditTarget::Surface,
         stroke.falloff,
         dabs,
@@ -360,12 +365,12 @@ fn cut_terraces(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<
     )
 }
 
-fn add_noise(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
-    let grid = *terrain.grid();
+fn add_noise(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+    let grid = *canvas.grid();
     let wavelength = stroke.wavelength.unwrap_or(stroke.radius / 2.0).max(grid.cell().max_element());
     let octaves = Octaves { count: 4, gain: 0.45, seed: fold(stroke.seed) };
     press_rows(
-        terrain,
+        canvas,
         EditTarget::Surface,
         stroke.falloff,
         dabs,
@@ -384,9 +389,9 @@ fn add_noise(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()>
     )
 }
 
-fn erase(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
+fn erase(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     press_rows(
-        terrain,
+        canvas,
         EditTarget::Layer,
         stroke.falloff,
         dabs,
@@ -396,9 +401,9 @@ fn erase(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
 }
 
 /// A negative strength fills them.
-fn cut_holes(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
+fn cut_holes(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     press_rows(
-        terrain,
+        canvas,
         EditTarget::Channel(Channel::Holes),
         stroke.falloff,
         dabs,
@@ -411,9 +416,9 @@ fn cut_holes(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()>
     )
 }
 
-fn mask(stroke: &Stroke, terrain: &mut Terrain, dabs: &[Dab]) -> Result<()> {
+fn mask(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     press_rows(
-        terrain,
+        canvas,
         EditTarget::Channel(Channel::Mask),
         stroke.falloff,
         dabs,

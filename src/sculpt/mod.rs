@@ -9,6 +9,6 @@ mod stamp;
 mod stroke;
 
 pub use brush::{Brush, Falloff, FlattenMode, Stroke, Symmetry};
-pub use road::{centreline, lay_road};
-pub use stamp::{BUILT_IN_STAMPS, built_in_stamp};
-pub use stroke::{Stroker, Supplies};
+pub use road::{Course, Road, RoadKind, centreline};
+pub use stamp::{BUILT_IN_STAMPS, built_in_stamp, fit_tip};
+pub use stroke::{StrokeTarget, Stroker, Supplies};

@@ -1,7 +1,8 @@
 //! Roads and rivers: a spline, drawn into a layer as absolute heights and a coverage.
 
 use crate::base::{greater, lesser, memory, monotone_slope, smoothstep, vectorised};
-use crate::terrain::{Field, Grid, MAX_HEIGHT, Road, RoadKind, TILE, TILE_BYTES, Terrain, Tile, TileAt, height_near};
+use crate::terrain::{Field, Grid, MAX_HEIGHT, TILE, TILE_BYTES, Tile, TileAt, height_near};
+use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3, Vec2, Vec3Swizzles};
 use rayon::prelude::*;
@@ -12,47 +13,178 @@ const MAX_PIECES: f64 = 50_000.0;
 /// A piece knows the heights of this many on each side. Farther ones weigh too little on the bed to matter.
 const NEIGHBOURS: usize = 3;
 
-/// Adds `road` on top of the stack, or redraws the layer of its name.
-pub fn lay_road(terrain: &mut Terrain, mut road: Road) -> Result<()> {
-    ensure!(road.points.len() >= 2, "a road needs at least 2 `points`");
-    let (grid, mut layers) = (*terrain.grid(), terrain.layers().to_vec());
-    let index = terrain.layer_index(&road.name).unwrap_or(layers.len());
-    match layers.get(index) {
-        Some(layer) => {
-            ensure!(layer.road.is_some(), "the layer `{}` is not a road; choose another name", road.name);
-            ensure!(!layer.settings.locked, "the layer `{}` is locked; unlock it first", road.name);
-        }
-        None => layers.push(terrain.new_layer(&road.name)),
+choice! {
+    pub enum RoadKind {
+        /// Cuts and fills to follow its points.
+        Road,
+        /// Its bed stays below the ground along its line, and never climbs on the way to its lower end.
+        River,
     }
-    let ground = terrain.surface_below(index)?;
-    let ground_at = |at: DVec2| height_near(&grid, &ground, at);
-    for point in &mut road.points {
-        if let [x, z] = point[..] {
-            point.insert(1, ground_at(DVec2::new(x, z)));
-        }
-        let near = point[0].abs() <= 4.0 * grid.width && point[2].abs() <= 4.0 * grid.length;
-        ensure!(near && point[1].abs() <= MAX_HEIGHT.into(), "the point {point:?} is far from the terrain");
-    }
-    let mut line = centreline(&road, (road.width / 2.0).max(grid.cell().min_element()).max(road.shoulder / 32.0));
-    if road.kind == RoadKind::River {
-        if line[0].y < line[line.len() - 1].y {
-            line.reverse();
-        }
-        let mut level = f64::INFINITY;
-        for point in &mut line {
-            level = level.min(point.y).min(ground_at(point.xz()));
-            point.y = level - road.depth;
-        }
-    }
-    let (heights, coverage) = draw(&grid, &road, &line)?;
-    (layers[index].heights, layers[index].road) = (heights, Some((road, coverage)));
-    terrain.set_layers(layers, terrain.active())
 }
 
-/// Points about `step` metres apart on a smooth curve through the road's own. Its height never overshoots theirs.
-pub fn centreline(road: &Road, step: f64) -> Vec<DVec3> {
-    let points: Vec<DVec3> =
-        road.points.iter().filter_map(|point| <[f64; 3]>::try_from(&point[..]).ok()).map(DVec3::from).collect();
+settings! {
+    /// A road or a river, on a layer of its own.
+    #[schemars(extend("x-switch" = "kind"))]
+    pub struct Road {
+        kind: RoadKind = RoadKind::Road,
+        /// The name of its layer.
+        #[schemars(length(min = 1, max = 200), extend("x-hidden" = true))]
+        name: String = "Road".into(),
+        /// Each is `[x, z]`, which follows the ground, or `[x, y, z]`.
+        #[schemars(length(max = 4096), inner(length(min = 2, max = 3)), extend("x-hidden" = true))]
+        points: Vec<Vec<f64>> = Vec::new(),
+        /// The width of the bed.
+        #[schemars(range(min = 0.01, max = 1e6), extend("x-soft" = [1, 200], "x-unit" = "m"))]
+        width: f64 = 8.0,
+        /// The distance over which each side blends into the ground.
+        #[schemars(range(min = 0, max = 1e6), extend("x-soft" = [0.5, 400], "x-unit" = "m"))]
+        shoulder: f64 = 12.0,
+        /// How far the bed lies below the points.
+        #[schemars(range(min = 0, max = 1e4), extend("x-soft" = [0, 20], "x-unit" = "m", "x-for" = ["river"]))]
+        depth: f64 = 2.0,
+        /// The material that covers the bed.
+        #[schemars(extend("x-hidden" = true))]
+        material: Option<String> = None,
+    }
+}
+
+impl Road {
+    /// Each point's x, y and z. One that has no height of its own lies on `ground`.
+    pub fn positions(&self, ground: impl Fn(DVec2) -> f64) -> Vec<DVec3> {
+        let position = |point: &Vec<f64>| {
+            let at = DVec2::new(point[0], point[point.len() - 1]);
+            DVec3::new(at.x, if point.len() == 3 { point[1] } else { ground(at) }, at.y)
+        };
+        self.points.iter().map(position).collect()
+    }
+
+    /// Fails on a point that can only be a slip.
+    pub fn check_points(&self, grid: &Grid) -> Result<()> {
+        for (position, point) in self.positions(|_| 0.0).into_iter().zip(&self.points) {
+            let is_near = position.xz().abs().cmple(4.0 * grid.extent()).all() && position.y.abs() <= MAX_HEIGHT.into();
+            ensure!(is_near, "the point {point:?} is far from the terrain");
+        }
+        Ok(())
+    }
+
+    /// Its course over `ground`.
+    pub fn course(&self, grid: &Grid, ground: &Field) -> Course {
+        let ground_at = |at: DVec2| height_near(grid, ground, at);
+        let step = (self.width / 2.0).max(grid.cell().min_element()).max(self.shoulder / 32.0);
+        let mut line = centreline(&self.positions(ground_at), step);
+        if self.kind == RoadKind::River {
+            if line[0].y < line[line.len() - 1].y {
+                line.reverse();
+            }
+            let mut level = f64::INFINITY;
+            for point in &mut line {
+                level = level.min(point.y).min(ground_at(point.xz()));
+                point.y = level - self.depth;
+            }
+        }
+        // A bed narrower than the cells would fall between vertices.
+        let bed = (self.width / 2.0).max(0.75 * grid.cell().max_element());
+        Course { line, bed, reach: bed + self.shoulder }
+    }
+}
+
+/// All that a road's heights and coverage follow from.
+#[derive(Clone, PartialEq)]
+pub struct Course {
+    line: Vec<DVec3>,
+    /// From the line to the edge of the bed, and to that of the shoulder.
+    bed: f64,
+    reach: f64,
+}
+
+impl Course {
+    /// About how many tiles it touches.
+    pub fn tiles(&self, grid: &Grid) -> usize {
+        let length: f64 = self.line.windows(2).map(|piece| piece[0].xz().distance(piece[1].xz())).sum();
+        let side = grid.cell().min_element() * TILE as f64;
+        ((length / side + 1.0) * (2.0 * self.reach / side + 1.0)) as usize
+    }
+
+    /// Its heights and its coverage.
+    pub fn draw(&self, grid: &Grid) -> Result<(Field, Field)> {
+        let Self { ref line, bed, reach } = *self;
+        let mut near: BTreeMap<TileAt, Vec<usize>> = BTreeMap::new();
+        for (index, piece) in line.windows(2).enumerate() {
+            let (a, b) = (piece[0].xz(), piece[1].xz());
+            for at in grid.within(a.min(b) - reach, a.max(b) + reach).tiles() {
+                near.entry(at).or_default().push(index);
+            }
+            if near.len().is_multiple_of(1024) {
+                memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
+            }
+        }
+        memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
+        let tile = |(at, pieces): (TileAt, Vec<usize>)| {
+            // Distances are in units of the reach, and heights from the first piece's, to suit `f32`.
+            let corner = grid.position(DVec2::new(at.rect().c0 as f64, at.rect().r0 as f64));
+            let base = line[pieces[0]].y;
+            let pieces: Vec<Piece> =
+                pieces.into_iter().map(|index| Piece::new(line, index, corner, base, reach)).collect();
+            let (cell, inner) = ((grid.cell() / reach).as_vec2(), (bed / reach) as f32);
+            let mut shares = [[0.0; TILE]; TILE];
+            let heights = vectorised(
+                #[inline(always)]
+                || {
+                    Tile::build(
+                        TILE,
+                        TILE,
+                        #[inline(always)]
+                        |r, row| {
+                            let (mut nearest, mut weights) = ([1.0; TILE], [0.0; TILE]);
+                            for piece in &pieces {
+                                let (along, z) = (piece.along, r as f32 * cell.y - piece.from.y);
+                                if z < along.y.min(0.0) - 1.0 || z > along.y.max(0.0) + 1.0 {
+                                    continue;
+                                }
+                                let squared = along.length_squared().max(1e-20);
+                                for c in 0..TILE {
+                                    let x = c as i32 as f32 * cell.x - piece.from.x;
+                                    let abreast = (x * along.x + z * along.y) / squared;
+                                    let t = lesser(greater(abreast, 0.0), 1.0);
+                                    let distance = (x - t * along.x).powi(2) + (z - t * along.y).powi(2);
+                                    // Nearby pieces share a vertex, so there is no cliff between the legs of a hairpin.
+                                    let closeness = 1.0 / (distance + greater(0.25 * inner * inner, 1e-8));
+                                    let weight = greater(1.0 - distance, 0.0)
+                                        * closeness
+                                        * closeness
+                                        * closeness
+                                        * squared.sqrt();
+                                    row[c] += weight * piece.height(abreast);
+                                    weights[c] += weight;
+                                    nearest[c] = lesser(distance, nearest[c]);
+                                }
+                            }
+                            for c in 0..TILE {
+                                row[c] = base as f32 + if weights[c] > 0.0 { row[c] / weights[c] } else { 0.0 };
+                                shares[r][c] = if weights[c] > 0.0 {
+                                    1.0 - smoothstep(inner, 1.0, nearest[c].sqrt())
+                                } else {
+                                    0.0
+                                };
+                            }
+                        },
+                    )
+                },
+            );
+            (at, heights, Tile::build(TILE, TILE, |r, row| *row = shares[r]))
+        };
+        let mut heights = Field::flat(grid.columns, grid.rows, 0.0);
+        let mut coverage = heights.clone();
+        for (at, levels, shares) in near.into_par_iter().map(tile).collect::<Vec<_>>() {
+            heights.set(at, levels);
+            coverage.set(at, shares);
+        }
+        Ok((heights, coverage))
+    }
+}
+
+/// Points about `step` metres apart on a smooth curve through `points`. Its height never overshoots theirs.
+pub fn centreline(points: &[DVec3], step: f64) -> Vec<DVec3> {
     let length = |i: usize| points[i].xz().distance(points[i + 1].xz()).max(1e-9);
     let spans = points.len().saturating_sub(1);
     let step = step.max((0..spans).map(length).sum::<f64>() / MAX_PIECES);
@@ -70,77 +202,6 @@ pub fn centreline(road: &Road, step: f64) -> Vec<DVec3> {
     }
     line.extend(points.last());
     line
-}
-
-fn draw(grid: &Grid, road: &Road, line: &[DVec3]) -> Result<(Field, Field)> {
-    // A bed narrower than the cells would fall between vertices.
-    let bed = (road.width / 2.0).max(0.75 * grid.cell().max_element());
-    let reach = bed + road.shoulder;
-    let mut near: BTreeMap<TileAt, Vec<usize>> = BTreeMap::new();
-    for (index, piece) in line.windows(2).enumerate() {
-        let (a, b) = (piece[0].xz(), piece[1].xz());
-        for at in grid.within(a.min(b) - reach, a.max(b) + reach).tiles() {
-            near.entry(at).or_default().push(index);
-        }
-        if near.len().is_multiple_of(1024) {
-            memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
-        }
-    }
-    memory::require(near.len() * 3 * TILE_BYTES, "this road")?;
-    let tile = |(at, pieces): (TileAt, Vec<usize>)| {
-        // Distances are in units of the reach, and heights from the first piece's, to suit `f32`.
-        let corner = grid.position(DVec2::new(at.rect().c0 as f64, at.rect().r0 as f64));
-        let base = line[pieces[0]].y;
-        let pieces: Vec<Piece> = pieces.into_iter().map(|index| Piece::new(line, index, corner, base, reach)).collect();
-        let (cell, inner) = ((grid.cell() / reach).as_vec2(), (bed / reach) as f32);
-        let mut shares = [[0.0; TILE]; TILE];
-        let heights = vectorised(
-            #[inline(always)]
-            || {
-                Tile::build(
-                    TILE,
-                    TILE,
-                    #[inline(always)]
-                    |r, row| {
-                        let (mut nearest, mut weights) = ([1.0; TILE], [0.0; TILE]);
-                        for piece in &pieces {
-                            let (along, z) = (piece.along, r as f32 * cell.y - piece.from.y);
-                            if z < along.y.min(0.0) - 1.0 || z > along.y.max(0.0) + 1.0 {
-                                continue;
-                            }
-                            let squared = along.length_squared().max(1e-20);
-                            for c in 0..TILE {
-                                let x = c as i32 as f32 * cell.x - piece.from.x;
-                                let abreast = (x * along.x + z * along.y) / squared;
-                                let t = lesser(greater(abreast, 0.0), 1.0);
-                                let distance = (x - t * along.x).powi(2) + (z - t * along.y).powi(2);
-                                // Nearby pieces share a vertex, so there is no cliff between the legs of a hairpin.
-                                let closeness = 1.0 / (distance + greater(0.25 * inner * inner, 1e-8));
-                                let weight =
-                                    greater(1.0 - distance, 0.0) * closeness * closeness * closeness * squared.sqrt();
-                                row[c] += weight * piece.height(abreast);
-                                weights[c] += weight;
-                                nearest[c] = lesser(distance, nearest[c]);
-                            }
-                        }
-                        for c in 0..TILE {
-                            row[c] = base as f32 + if weights[c] > 0.0 { row[c] / weights[c] } else { 0.0 };
-                            shares[r][c] =
-                                if weights[c] > 0.0 { 1.0 - smoothstep(inner, 1.0, nearest[c].sqrt()) } else { 0.0 };
-                        }
-                    },
-                )
-            },
-        );
-        (at, heights, Tile::build(TILE, TILE, |r, row| *row = shares[r]))
-    };
-    let mut heights = Field::flat(grid.columns, grid.rows, 0.0);
-    let mut coverage = heights.clone();
-    for (at, levels, shares) in near.into_par_iter().map(tile).collect::<Vec<_>>() {
-        heights.set(at, levels);
-        coverage.set(at, shares);
-    }
-    Ok((heights, coverage))
 }
 
 /// A straight part of the centre line, with the heights of its neighbours. A vertex past its end takes the height that

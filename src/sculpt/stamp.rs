@@ -8,7 +8,7 @@ use glam::DVec2;
 
 pub const BUILT_IN_STAMPS: [&str; 5] = ["mountain", "ridges", "hills", "mesa", "dunes"];
 /// A tip is enlarged smoothly to at most this many samples a side, and bilinearly from there.
-const LARGEST_TIP: f64 = 2048.0;
+pub const LARGEST_TIP: f64 = 4096.0;
 
 /// The stamp of that name, made by the generators, if there is one.
 pub fn built_in_stamp(name: &str) -> Option<Result<Field>> {
@@ -29,12 +29,8 @@ pub fn built_in_stamp(name: &str) -> Option<Result<Field>> {
         });
         match method {
             Generator::Mountains | Generator::Ridged => {
-                let eroded = Erode { steps: Some(6), ..Default::default() }.run(
-                    &grid,
-                    &shaped.to_field()?,
-                    &progress,
-                    &mut |_| (),
-                )?;
+                let eroded =
+                    Erode { steps: Some(6), ..Default::default() }.run(&grid, &shaped.to_field()?, None, &progress)?;
                 eroded.heights.map(&progress, |height| height.max(0.0))
             }
             _ => shaped.to_field(),
@@ -43,12 +39,11 @@ pub fn built_in_stamp(name: &str) -> Option<Result<Field>> {
     Some(make())
 }
 
-/// `heights` from 0 to 1, with about one sample for each cell under a dab `diameter` cells wide.
-pub fn fit_tip(heights: &Field, diameter: f64) -> Result<Raster> {
-    let scale = diameter.clamp(2.0, LARGEST_TIP) / (heights.columns().max(heights.rows()) - 1) as f64;
-    let side = |count: usize| (((count - 1) as f64 * scale).ceil() as usize + 1).max(2);
+/// `heights` from 0 to 1, with about one sample for each cell of something that is `cells` wide and long.
+pub fn fit_tip(heights: &Field, cells: DVec2) -> Result<Raster> {
+    let size = cells.clamp(DVec2::ONE, DVec2::splat(LARGEST_TIP)).ceil().as_usizevec2() + 1;
     let (progress, span) = (Progress::default(), heights.span());
-    let sized = resample(heights, (side(heights.columns()), side(heights.rows())), &progress)?;
+    let sized = resample(heights, size.into(), &progress)?;
     let level = span.size() == 0.0;
     Ok(sized.map(&progress, |height| if level { 1.0 } else { (height - span.low) / span.size() })?.read(sized.all()))
 }

@@ -4,7 +4,7 @@ use super::dab::Dab;
 use super::kernels::Kernel;
 use super::{Brush, Stroke, Symmetry};
 use crate::base::{Progress, fold, hash, unit};
-use crate::terrain::{Field, TILE, Terrain};
+use crate::terrain::{Canvas, Field, Grid, TILE};
 use anyhow::{Result, ensure};
 use glam::DVec2;
 
@@ -19,6 +19,14 @@ const TILES_A_BATCH: usize = 1 << 16;
 pub struct Supplies {
     pub stamp: Option<Field>,
     pub material: Option<usize>,
+}
+
+/// What a stroke writes.
+pub enum StrokeTarget {
+    Heights,
+    Channels,
+    /// What the `painted` rule of this layer reads.
+    LayerMask(String),
 }
 
 /// A stroke under way. It keeps the points that it was given, so that it can be recorded and replayed.
@@ -37,7 +45,7 @@ pub struct Stroker {
 
 impl Stroker {
     /// Begins `stroke` and queues the points that it already has.
-    pub fn new(mut stroke: Stroke, terrain: &Terrain, supplies: Supplies) -> Result<Self> {
+    pub fn new(mut stroke: Stroke, grid: &Grid, supplies: Supplies) -> Result<Self> {
         let Stroke { brush, strength, .. } = stroke;
         let name = crate::base::schema::word(&brush);
         ensure!(
@@ -49,14 +57,12 @@ impl Stroker {
             brush != Brush::Paint || strength <= 0.0 || supplies.material.is_some(),
             "the paint brush needs a `material`"
         );
-        if !matches!(brush, Brush::Hole | Brush::Mask | Brush::Paint) {
-            terrain.check_editable()?;
-        }
+
         let points = std::mem::take(&mut stroke.points);
         let mut holds = std::mem::take(&mut stroke.holds);
         ensure!(holds.iter().all(|hold| hold[0] < points.len()), "`holds` names a point that the stroke does not have");
         holds.sort_by_key(|hold| hold[0]);
-        let step = (stroke.spacing * stroke.radius).max(terrain.grid().cell().min_element() / 2.0);
+        let step = (stroke.spacing * stroke.radius).max(grid.cell().min_element() / 2.0);
         let mut stroker =
             Self { stroke, supplies, kernel: None, brush: None, step, travelled: 0.0, pending: Vec::new(), dabs: 0 };
         let mut holds = holds.into_iter().peekable();
@@ -77,6 +83,14 @@ impl Stroker {
     /// The number of dabs so far, mirrored ones aside.
     pub fn dabs(&self) -> usize {
         self.dabs
+    }
+
+    pub fn target(&self) -> StrokeTarget {
+        match (self.stroke.brush, &self.stroke.layer) {
+            (Brush::Mask, Some(name)) => StrokeTarget::LayerMask(name.clone()),
+            (brush, _) if brush.sculpts() => StrokeTarget::Heights,
+            _ => StrokeTarget::Channels,
+        }
     }
 
     pub fn has_pending(&self) -> bool {
@@ -165,7 +179,7 @@ impl Stroker {
     }
 
     /// Applies the queued dabs. A ramp is one dab from its first point to its last, laid on the first call.
-    pub fn apply(&mut self, terrain: &mut Terrain, progress: &Progress) -> Result<()> {
+    pub fn apply(&mut self, canvas: &mut Canvas, progress: &Progress) -> Result<()> {
         let Some(first) = self.stroke.points.first() else { return Ok(()) };
         let Some((last, _)) = self.brush else { return Ok(()) };
         let start = DVec2::new(first[0], first[1]);
@@ -174,9 +188,9 @@ impl Stroker {
         }
         let kernel = match &mut self.kernel {
             Some(kernel) => kernel,
-            none => none.insert(Kernel::new(&self.stroke, terrain, start, &self.supplies)?),
+            none => none.insert(Kernel::new(&self.stroke, canvas, start, &self.supplies)?),
         };
-        let grid = *terrain.grid();
+        let grid = *canvas.grid();
         let tiles_a_dab =
             ((2.0 * self.stroke.radius / grid.cell()).min(grid.last()) / TILE as f64 + 2.0).element_product();
         let batch = (TILES_A_BATCH / tiles_a_dab as usize)
@@ -184,7 +198,7 @@ impl Stroker {
         let pending = std::mem::take(&mut self.pending);
         for (index, dabs) in pending.chunks(batch).enumerate() {
             progress.reach(index * batch, pending.len())?;
-            kernel.apply(&self.stroke, terrain, dabs)?;
+            kernel.apply(&self.stroke, canvas, dabs)?;
         }
         Ok(())
     }

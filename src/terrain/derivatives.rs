@@ -4,7 +4,7 @@ use super::{Field, Grid};
 use crate::base::{greater, lesser};
 
 /// What a vertex's four neighbours say of the ground there.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Derivatives {
     /// Metres of rise for each metre east and south: central differences, one-sided on the border.
     pub east: f32,

@@ -338,17 +338,40 @@ impl Field {
 
     /// The tiles that are not shared with `old`: all of them if its size differs.
     pub fn changed_tiles(&self, old: &Self) -> Vec<TileAt> {
-        if self.size() != old.size() {
-            return self.all().tiles().collect();
-        }
-        let mut changed = Vec::new();
-        let blocks = self.blocks.iter().zip(old.blocks.iter()).enumerate().take_while(|_| !self.is(old));
-        for (index, _) in blocks.filter(|(_, (new, old))| !Arc::ptr_eq(new, old)) {
-            let [c0, r0] = [index % self.blocks_across, index / self.blocks_across].map(|block| block * BLOCK * TILE);
-            let block = Rect { c0, r0, c1: c0 + BLOCK * TILE, r1: r0 + BLOCK * TILE }.clip(self.all());
-            changed.extend(block.tiles().filter(|&at| !self.tile(at).is(old.tile(at))));
-        }
-        changed
+        if self.size() == old.size() { self.unshared(old).collect() } else { self.all().tiles().collect() }
+    }
+
+    /// The tiles that are not flat at zero.
+    pub fn nonzero_tiles(&self) -> Vec<TileAt> {
+        self.changed_tiles(&Self::flat(self.columns, self.rows, 0.0))
+    }
+
+    /// `old` must be of the same size.
+    fn unshared(&self, old: &Self) -> impl Iterator<Item = TileAt> {
+        let count = if self.is(old) { 0 } else { self.blocks.len() };
+        // The untouched blocks of a field are all one block, so each such pair is read once.
+        let mut alike = [std::ptr::null(); 2];
+        let blocks = (0..count).filter(move |&index| {
+            let (new, old) = (&self.blocks[index], &old.blocks[index]);
+            let pair = [new, old].map(Arc::as_ptr);
+            let is_shared =
+                pair[0] == pair[1] || pair == alike || new.iter().zip(old.iter()).all(|(new, old)| new.is(old));
+            if is_shared && pair[0] != pair[1] {
+                alike = pair;
+            }
+            !is_shared
+        });
+        blocks.flat_map(|index| self.block_tiles(index)).filter(|&at| !self.tile(at).is(old.tile(at)))
+    }
+
+    fn block_tiles(&self, index: usize) -> impl Iterator<Item = TileAt> + use<> {
+        let [c0, r0] = [index % self.blocks_across, index / self.blocks_across].map(|block| block * BLOCK * TILE);
+        Rect { c0, r0, c1: c0 + BLOCK * TILE, r1: r0 + BLOCK * TILE }.clip(self.all()).tiles()
+    }
+
+    /// Where each tile of samples is in memory, to count those that several fields share once.
+    pub fn addresses(&self) -> impl Iterator<Item = usize> {
+        self.nonzero_tiles().into_iter().filter_map(|at| Some(self.tile(at).rows()?.as_ptr().addr()))
     }
 
     /// The box around the values of one tile that differ from `old`'s.
@@ -374,8 +397,15 @@ impl Field {
 
     /// The bytes of this field's samples that `other` does not share.
     pub fn bytes_apart_from(&self, other: Option<&Self>) -> usize {
-        let tiles = other.map_or_else(|| self.all().tiles().collect(), |other| self.changed_tiles(other));
+        let tiles = other.map_or_else(|| self.nonzero_tiles(), |other| self.changed_tiles(other));
         tiles.into_iter().filter(|&at| self.tile(at).rows().is_some()).count() * TILE_BYTES
+    }
+}
+
+/// Fields are equal when their values are. Tiles that they share are not read.
+impl PartialEq for Field {
+    fn eq(&self, other: &Self) -> bool {
+        self.size() == other.size() && self.unshared(other).all(|at| self.changed_in(other, at).is_empty())
     }
 }
 

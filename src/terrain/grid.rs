@@ -1,6 +1,6 @@
 //! Where vertices are.
 
-use super::{TILE, TileAt};
+use super::{Field, TILE, TileAt};
 use anyhow::{Result, ensure};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
@@ -85,6 +85,32 @@ impl Grid {
 
     pub fn all(&self) -> Rect {
         Rect::sized(self.columns, self.rows)
+    }
+
+    pub fn size(&self) -> (usize, usize) {
+        (self.columns, self.rows)
+    }
+
+    pub fn zeros(&self) -> Field {
+        Field::flat(self.columns, self.rows, 0.0)
+    }
+
+    /// The x and z of each vertex in `rect`, row by row.
+    pub fn positions(&self, rect: Rect) -> impl Iterator<Item = DVec2> {
+        let (cell, half) = (self.cell(), self.extent() / 2.0);
+        (rect.r0..rect.r1)
+            .flat_map(move |r| (rect.c0..rect.c1).map(move |c| DVec2::new(c as f64, r as f64) * cell - half))
+    }
+
+    /// The tiles within `halo` vertices of any of `tiles`, in order.
+    pub fn around(&self, tiles: &[TileAt], halo: usize) -> Vec<TileAt> {
+        let reach = halo.min(MAX_SIDE).div_ceil(TILE);
+        let all = self.all();
+        if tiles.len().saturating_mul((2 * reach + 1).pow(2)) > 16 * all.area().div_ceil(TILE * TILE) {
+            let whole = tiles.iter().fold(Rect::default(), |whole, at| whole.join(at.rect()));
+            return whole.grown(reach * TILE).clip(all).tiles().collect();
+        }
+        super::in_order(tiles.iter().flat_map(|at| at.rect().grown(reach * TILE).clip(all).tiles()).collect())
     }
 
     /// The vertices in a box given in metres.

@@ -4,31 +4,35 @@
 //! GPU cache each keep a snapshot and ask what differs from it. No edit has to report what it touched.
 
 mod bounds;
+mod canvas;
+mod channel;
 mod derivatives;
-mod edit;
 mod field;
 mod grid;
-mod layer;
+
 mod orientation;
 mod pick;
 mod raster;
 mod resample;
-mod stack;
+mod sum;
+mod surface;
 mod tile;
 mod window;
 
 pub use bounds::{Bounds, Span};
+pub use canvas::{Canvas, EditTarget, TileEdit};
+pub use channel::{Channel, Channels, MAX_MATERIALS};
 pub use derivatives::Derivatives;
-pub use edit::{EditTarget, TileEdit};
 pub use field::{Field, cut_band};
 pub use grid::{Grid, MAX_SIDE, Rect};
-pub use layer::{Layer, LayerSettings, Road, RoadKind};
+
 pub use orientation::Orientation;
 pub use pick::{Ray, height_at, height_near};
 pub use raster::Raster;
-pub use resample::{blur, resample, resample_spaced};
-pub use stack::{Channel, MAX_MATERIALS, Terrain};
-pub use tile::{Row, TILE, TILE_BYTES, Tile, TileAt};
+pub use resample::{blur, blur_reach, blur_tiles, resample, resample_spaced};
+pub use sum::{Addend, Sum};
+pub use surface::{Bed, Terrain};
+pub use tile::{Row, TILE, TILE_BYTES, Tile, TileAt, in_order};
 pub use window::Beyond;
 
 /// Brushes, generators and filters keep heights within this many metres of zero.

@@ -1,6 +1,6 @@
 //! Resampling and blurring: one separable filter with two kernels. Corners map to corners.
 
-use super::{Field, Rect, Span, TILE};
+use super::{Field, Rect, Span, TILE, TileAt, in_order};
 use crate::base::{Progress, greater, lesser, vectorised};
 use anyhow::Result;
 use glam::DVec2;
@@ -22,6 +22,32 @@ pub fn resample_spaced(source: &Field, size: (usize, usize), step: DVec2, progre
 /// A Gaussian blur whose deviations are `sigma` cells. Its cost does not grow with them.
 pub fn blur(source: &Field, sigma: DVec2, progress: &Progress) -> Result<Field> {
     resample(&Separable::gaussian(source.size(), sigma).apply(source, progress)?, source.size(), progress)
+}
+
+/// Puts the blur of `source` in these `tiles` of `blurred`. A value depends on nothing beyond [`blur_reach`].
+pub fn blur_tiles(
+    source: &Field,
+    sigma: DVec2,
+    tiles: &[TileAt],
+    blurred: &mut Field,
+    progress: &Progress,
+) -> Result<()> {
+    const ANY: Span = Span { low: f32::MIN, high: f32::MAX };
+    let first = Separable::gaussian(source.size(), sigma);
+    let (columns, rows) = first.size();
+    if first.size() == source.size() {
+        return blurred.refill(tiles, progress, |rect, out| first.fill(source, ANY, rect, out));
+    }
+    let second = Separable::cubic(first.size(), source.size(), corner_to_corner(first.size(), source.size()));
+    let needed = in_order(tiles.iter().flat_map(|at| second.reach(at.rect().clip(source.all())).tiles()).collect());
+    let mut coarse = Field::flat(columns, rows, 0.0);
+    coarse.refill(&needed, progress, |rect, out| first.fill(source, ANY, rect, out))?;
+    blurred.refill(tiles, progress, |rect, out| second.fill(&coarse, ANY, rect, out))
+}
+
+/// In vertices: three deviations, and two cells of the coarse grid.
+pub fn blur_reach(sigma: DVec2) -> usize {
+    (4.0 * sigma.max_element() + 4.0) as usize
 }
 
 fn corner_to_corner(from: (usize, usize), to: (usize, usize)) -> DVec2 {

@@ -29,6 +29,13 @@ impl TileAt {
     }
 }
 
+/// Each of `tiles` once, row by row.
+pub fn in_order(mut tiles: Vec<TileAt>) -> Vec<TileAt> {
+    tiles.sort();
+    tiles.dedup();
+    tiles
+}
+
 /// Values past the grid's edge are finite and mean nothing.
 #[derive(Clone)]
 pub enum Tile {

@@ -9,7 +9,7 @@ use crate::base::schema::Patch;
 use crate::editor::{Editor, Output, Step, Viewing};
 use crate::project::recovery;
 use crate::sculpt::Brush;
-use crate::terrain::RoadKind;
+use crate::sculpt::RoadKind;
 use crate::view::{CameraMode, DrawMode, Fault, Shading, View};
 
 #[derive(Clone, Copy, PartialEq)]

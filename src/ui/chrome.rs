@@ -134,7 +134,7 @@ impl Interface {
     }
 
     fn status_bar(&self, ui: &Ui, editor: &Editor) {
-        let terrain = &editor.document().terrain;
+        let terrain = editor.terrain();
         let (grid, span) = (terrain.grid(), editor.bounds().whole().pair());
         if let Some((name, progress)) = editor.job() {
             let _thin = ui.push_style_var(StyleVar::FramePadding([7.0, 1.0]));

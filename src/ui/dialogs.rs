@@ -206,7 +206,7 @@ impl Interface {
             Dialog::SaveAs(path) => return path.show(ui, "Project", first, &self.waker),
             Dialog::Export(path, export) => {
                 let entered = path.show(ui, "File", first, &self.waker);
-                export_options(form, path, export, editor.document().terrain.grid());
+                export_options(form, path, export, editor.terrain().grid());
                 return entered;
             }
             Dialog::Exported(engine, results) => {

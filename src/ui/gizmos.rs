@@ -93,9 +93,10 @@ impl Interface {
         let (document, tools) = (editor.document(), &self.tools);
         if let Tool::Road(_) = tools.tool {
             let chosen = tools.chosen_road(editor);
-            for stored in editor.shown().terrain.roads() {
+            for stored in editor.shown().stack.roads() {
                 let colour = if chosen.is_some_and(|chosen| chosen.name == stored.name) { ACCENT } else { WHITE };
-                let line = centreline(stored, document.terrain.grid().extent().max_element() / 150.0);
+                let positions = stored.positions(|at| editor.height(at));
+                let line = centreline(&positions, document.stack.grid().extent().max_element() / 150.0);
                 for pair in line.windows(2) {
                     canvas.line(
                         canvas.displayed(pair[0]),
@@ -103,7 +104,7 @@ impl Interface {
                         [colour[0], colour[1], colour[2], 0.5],
                     );
                 }
-                for point in stored.positions() {
+                for point in positions {
                     canvas.dot(canvas.displayed(point), colour);
                 }
             }
@@ -179,7 +180,7 @@ impl Interface {
 
 /// What the overlay's colours mean, as `shaders/overlays.glsl` draws them.
 fn overlay_key(editor: &Editor) -> Option<String> {
-    let scene = editor.shown();
+    let scene = editor.scene();
     let (lacks, [low, high]) =
         (|channel| scene.terrain.channel(channel).is_none(), scene.look.texturing.range.map(metres));
     Some(match scene.view.overlay {

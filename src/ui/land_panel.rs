@@ -82,7 +82,7 @@ impl Land {
         if segments(ui, &["Generate", "Erode", "Filter", "Mask", "Grid"], &mut self.page) {
             self.previewing = false;
         }
-        let grid = *editor.document().terrain.grid();
+        let grid = *editor.terrain().grid();
         let (half, form) = (grid.extent() / 4.0, Form::new(ui, editor));
         let usual = json!({
             "height": self.generate.height_on(&grid), "wavelength": self.generate.wavelength_on(&grid), "steps": self.erode.step_count(),
@@ -117,14 +117,7 @@ impl Land {
             self.apply(editor);
         }
         if self.previewing {
-            hint(
-                ui,
-                if editor.is_previewing() {
-                    "Working on the preview…"
-                } else {
-                    "This is a preview, at lower detail on a large grid. Esc drops it."
-                },
-            );
+            hint(ui, "Apply it, or drop it with Esc.");
         }
     }
 

@@ -5,27 +5,25 @@ use super::form::Form;
 use super::theme::{ACCENT, DIM, icon};
 use super::tools::Tool;
 use super::widgets::{clicked, hint, icon_button, text_row};
-use crate::base::{memory, schema::Patch};
-use crate::editor::{Editor, LayerEdit, Step, unused_name};
-use crate::terrain::{Layer, LayerSettings};
+use crate::base::memory;
+use crate::editor::{Editor, LayerEdit, Step};
+
+use crate::editor::LayerChange;
+use crate::stack::{Layer, LayerSettings};
 use imgui::Ui;
 
 impl Interface {
     pub(super) fn layer_panel(&mut self, ui: &Ui, editor: &mut Editor) {
-        let terrain = editor.document().terrain.clone();
+        let terrain = editor.document().stack.clone();
         let layers = terrain.layers();
         // A road is chosen without becoming the layer that brushes write to.
-        let road = self.tools.road.as_ref().and_then(|name| terrain.layer_index(name).ok());
+        let road = self.tools.road.as_ref().and_then(|name| terrain.index(name).ok());
         let index = road.unwrap_or(terrain.active());
         let name = || layers[index].settings.name.clone();
         ui.align_text_to_frame_padding();
         ui.text_colored(ACCENT, "Layers");
         let buttons = [
-            (
-                icon::ADD,
-                "Add a layer",
-                Some(LayerEdit::AddLayer { name: unused_name("Layer", |name| terrain.layer_index(name).is_ok()) }),
-            ),
+            (icon::ADD, "Add a layer", Some(LayerEdit::add(LayerChange::of(&terrain.unused_name("Layer"))))),
             (icon::CLONE, "Duplicate", Some(LayerEdit::DuplicateLayer { name: name() })),
             (icon::RENAME, "Rename", None),
             (icon::UP, "Move up", Some(LayerEdit::MoveLayer { name: name(), to: (index + 1).min(layers.len() - 1) })),
@@ -44,7 +42,7 @@ impl Interface {
         let settings = &layers[index].settings;
         self.held = Form::new(ui, editor)
             .show(settings)
-            .map(|new| LayerEdit::SetLayer(Patch::between(settings, &new)).into())
+            .map(|new| LayerEdit::set(LayerChange { opacity: Some(new.opacity), ..LayerChange::of(&new.name) }).into())
             .or(self.held.take());
         ui.child_window("layers").build(|| {
             for (own, layer) in layers.iter().enumerate().rev() {
@@ -74,7 +72,11 @@ impl Interface {
                 ui.push_style_color(imgui::StyleColor::Text, if *locked || !visible { ACCENT } else { DIM }),
             );
             if icon_button(ui, icon, about) {
-                editor.submit(LayerEdit::SetLayer(Patch::between(old, &new)));
+                editor.submit(LayerEdit::set(LayerChange {
+                    visible: Some(new.visible),
+                    locked: Some(new.locked),
+                    ..LayerChange::of(name)
+                }));
             }
             ui.same_line_with_spacing(0.0, 2.0);
         }
@@ -93,11 +95,11 @@ impl Interface {
                 editor.submit(LayerEdit::RenameLayer { name, to });
             }
         } else if text_row(ui, 0, name, chosen) {
-            match &layer.road {
-                Some((road, _)) => self.tools.take_up(Tool::Road(road.kind)),
+            match layer.road() {
+                Some(road) => self.tools.take_up(Tool::Road(road.kind)),
                 None => editor.submit(Step::SelectLayer { name: name.clone() }),
             }
-            self.tools.road = layer.road.as_ref().map(|_| name.clone());
+            self.tools.road = layer.road().map(|_| name.clone());
         }
     }
 }

@@ -5,8 +5,9 @@ use super::dialogs::{Dialog, ImageUse};
 use super::form::Form;
 use super::theme::icon;
 use super::widgets::{icon_button, label, name_combo, segments, takes_a_fraction};
+use crate::base::schema::unused_name;
 use crate::base::schema::{self, Described, Patch, title};
-use crate::editor::{Editor, LookEdit, Viewing, unused_name};
+use crate::editor::{Editor, LookEdit, Viewing};
 
 use crate::view::{BUILT_IN_TEXTURES, CameraMode, Light, Material, Preset, Sky, Texturing};
 use imgui::{TreeNodeFlags, Ui};

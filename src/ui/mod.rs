@@ -157,16 +157,12 @@ impl Interface {
         self.over_viewport = !ui.io().want_capture_mouse && self.dialog.is_none() && self.pointer.at.is_some();
         self.gizmos(ui, editor);
         if let Some(command) = self.held.take_if(|_| !ui.is_any_item_active()) {
-            editor.end_preview();
             editor.submit(command);
         }
         let hovering = self.over_viewport && !self.navigation.is_active();
-        let held = self.held.clone().filter(|command| !editor.is_slow(command));
+        let held = self.held.clone();
         let tool = || self.tools.preview(editor, &self.pointer, &self.preferences, hovering);
-        match held.or_else(|| self.land.previewed(editor)).or_else(tool) {
-            Some(command) => editor.preview(command),
-            None => editor.end_preview(),
-        }
+        editor.try_out(held.or_else(tool));
     }
 
     /// Takes in what the editor has finished. Returns whether there was anything.

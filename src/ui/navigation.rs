@@ -77,7 +77,7 @@ impl Navigation {
     }
 
     pub fn wheel(&self, notches: f64, editor: &mut Editor, pointer: &Pointer) {
-        let (pivot, grid) = (pivot(editor, pointer), *editor.document().terrain.grid());
+        let (pivot, grid) = (pivot(editor, pointer), *editor.terrain().grid());
         let limits = [grid.cell().min_element().min(0.5), (30.0 * grid.extent().max_element()).max(2e5)];
         match editor.view_state.camera.mode {
             CameraMode::Drive => {
@@ -106,7 +106,7 @@ impl Navigation {
         }
         let [right, up, forward, roll] =
             KEYS.map(|[less, more]| f64::from(self.down.contains(&more)) - f64::from(self.down.contains(&less)));
-        let (eye, extent) = (editor.view_state.camera.eye(), editor.document().terrain.grid().extent().max_element());
+        let (eye, extent) = (editor.view_state.camera.eye(), editor.terrain().grid().extent().max_element());
         // Speed follows the height above the ground, up to a cap.
         let altitude = (eye.y - editor.displayed_height(eye.xz())).abs();
         let speed =

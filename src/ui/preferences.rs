@@ -1,7 +1,9 @@
 //! What is remembered from one run to the next.
 
+use crate::base::schema::unused_name;
 use crate::base::{files, schema};
-use crate::editor::{Export, unused_name};
+use crate::editor::Export;
+
 use crate::formats::Import;
 use crate::sculpt::Stroke;
 use anyhow::{Context, Result, bail, ensure};

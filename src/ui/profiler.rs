@@ -149,8 +149,10 @@ fn figures(ui: &Ui, instruments: &mut Instruments, editor: &Editor) {
         // Counting walks every tile, so it waits for a stroke to end.
         let revision = editor.revision();
         instruments.tiles.take_if(|tiles| tiles.0 != revision && !editor.is_stroking());
-        let tiles =
-            instruments.tiles.get_or_insert_with(|| (revision, editor.document().terrain.bytes_apart_from(None))).1;
+        let tiles = instruments
+            .tiles
+            .get_or_insert_with(|| (revision, editor.document().stack.bytes_apart_from(None) + editor.result_bytes()))
+            .1;
         let cpu = [("CPU: tiles", tiles), ("CPU: undo", editor.history().bytes())];
         cpu.into_iter()
             .chain(instruments.gpu_memory.iter().map(|(purpose, bytes)| (*purpose, *bytes as usize)))

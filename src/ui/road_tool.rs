@@ -3,9 +3,10 @@
 use super::Pointer;
 use super::tools::{Drag, Tools, point};
 use crate::base::schema::{Patch, title, word};
-use crate::editor::{Editor, LayerEdit, unused_name};
+use crate::editor::{Editor, LayerEdit};
+
 use crate::project::Document;
-use crate::terrain::{Road, RoadKind};
+use crate::sculpt::{Road, RoadKind};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 /// How near, in pixels, a click must be to take a road's point.
@@ -51,13 +52,14 @@ fn gripped(editor: &Editor, pointer: &Pointer) -> Option<(Road, usize)> {
         let pixel = editor.view_state.camera.project(displayed, pointer.size);
         pixel.zip(pointer.at).is_some_and(|(pixel, at)| pixel.distance(at) < GRIP_PIXELS)
     };
-    editor.document().terrain.roads().rev().find_map(|road| Some((road.clone(), road.positions().position(near)?)))
+    let grip = |road: &Road| Some((road.clone(), road.positions(|at| editor.height(at)).into_iter().position(near)?));
+    editor.document().stack.roads().rev().find_map(grip)
 }
 
 /// Where a point at `at` lengthens the road least. The far end is preferred, and a click goes between two points only
 /// if it is nearly on their line.
 fn place_for(road: &Road, at: DVec2) -> usize {
-    let places: Vec<DVec2> = road.positions().map(|point| point.xz()).collect();
+    let places: Vec<DVec2> = road.positions(|_| 0.0).into_iter().map(|point| point.xz()).collect();
     let place = |index: usize| places.get(index).copied();
     let detour = |index: usize| match (place(index.wrapping_sub(1)), place(index)) {
         (Some(before), Some(after)) => 12.0 * (before.distance(at) + after.distance(at) - before.distance(after)),
@@ -68,11 +70,11 @@ fn place_for(road: &Road, at: DVec2) -> usize {
 }
 
 /// A road of one point, wide enough to show on the grid.
-fn new_road(kind: RoadKind, first: DVec3, Document { terrain, look, .. }: &Document) -> Road {
-    let width = (terrain.grid().cell().max_element() * 3.0).max(6.0).round();
+fn new_road(kind: RoadKind, first: DVec3, Document { stack, look, .. }: &Document) -> Road {
+    let width = (stack.grid().cell().max_element() * 3.0).max(6.0).round();
     Road {
         kind,
-        name: unused_name(&title(&word(&kind)), |name| terrain.layer_index(name).is_ok()),
+        name: stack.unused_name(&title(&word(&kind))),
         width,
         shoulder: 2.0 * width,
         depth: (width / 3.0).min(1e4),

@@ -6,11 +6,13 @@ use super::form::Form;
 use super::theme::{ACCENT, icon};
 use super::tools::{self, Tool};
 use super::widgets::{hint, icon_button, label, metres, name_combo, takes_a_fraction, text_row};
+use crate::base::schema::unused_name;
 use crate::base::schema::{self, Patch, title};
-use crate::editor::{Editor, GroundEdit, LayerEdit, unused_name};
+use crate::editor::{Editor, GroundEdit, LayerEdit};
+
 use crate::landform::{MaskRule, MaskSource};
+use crate::sculpt::Road;
 use crate::sculpt::{BUILT_IN_STAMPS, Brush, Stroke};
-use crate::terrain::Road;
 use imgui::{SliderFlags, Ui};
 
 fn advice(brush: Brush) -> &'static str {
@@ -62,7 +64,7 @@ impl Interface {
     }
 
     fn brush_settings(&mut self, ui: &Ui, brush: Brush, editor: &mut Editor) {
-        let (grid, look) = (*editor.document().terrain.grid(), &editor.document().look);
+        let (grid, look) = (*editor.terrain().grid(), &editor.document().look);
         let shown = tools::stroke(brush, editor, &self.preferences, Vec::new());
         let (settings, longer, mut radius) = (&mut self.preferences.brush, grid.extent().max_element(), shown.radius);
         label(ui, "Radius", "[ and ]");

@@ -2,9 +2,12 @@
 
 use super::{Pointer, Preferences};
 use crate::base::schema::Patch;
-use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit, unused_name};
+use crate::base::schema::unused_name;
+use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit};
+
 use crate::sculpt::{Brush, Falloff, Stroke};
-use crate::terrain::{Bounds, Road, RoadKind};
+use crate::sculpt::{Road, RoadKind};
+use crate::terrain::Bounds;
 use crate::view::Light;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::time::Instant;
@@ -61,7 +64,7 @@ pub fn point(at: DVec3, pressure: Option<f64>) -> Vec<f64> {
 }
 
 pub fn radius(editor: &Editor, preferences: &Preferences) -> f64 {
-    let grid = editor.document().terrain.grid();
+    let grid = editor.terrain().grid();
     rounded(preferences.brush.size * grid.extent().max_element()).max(grid.cell().min_element() / 2.0)
 }
 
@@ -97,7 +100,7 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
 /// Adds a point light above a place on the ground, with a reach that suits the terrain.
 fn place_light(ground: DVec3, editor: &mut Editor) {
     let (document, lights) = (editor.document(), &editor.document().look.lights);
-    let reach = rounded(document.terrain.grid().extent().max_element() / 6.0);
+    let reach = rounded(document.stack.grid().extent().max_element() / 6.0);
     editor.submit(LookEdit::Light(Patch::of(&Light {
         name: unused_name("Light", |name| lights.iter().any(|light| light.name == name)),
         position: (ground + DVec3::Y * reach / 8.0).to_array().map(rounded),
@@ -121,7 +124,7 @@ impl Tools {
     pub fn chosen_road<'a>(&'a self, editor: &'a Editor) -> Option<&'a Road> {
         match &self.drag {
             Some(Drag::Point { road, .. }) => Some(road),
-            _ => editor.document().terrain.road(self.road.as_ref()?),
+            _ => editor.document().stack.layer(self.road.as_ref()?)?.road(),
         }
     }
 
@@ -213,7 +216,7 @@ impl Tools {
             (Some(Drag::Stroke { ground, at, still_since, .. }), Some(ray)) => {
                 // Past the terrain's edge the stroke goes on level, for a little way.
                 let (level, reach) =
-                    ((at.y - ray.origin.y) / ray.direction.y, editor.document().terrain.grid().extent().max_element());
+                    ((at.y - ray.origin.y) / ray.direction.y, editor.terrain().grid().extent().max_element());
                 let beside = Some(ray.origin + ray.direction * level)
                     .filter(|beside| level > 0.0 && beside.xz().abs().max_element() < reach);
                 if let Some(hit) = editor.pick_displayed(ground, ray).or(beside) {

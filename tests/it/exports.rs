@@ -160,7 +160,7 @@ fn an_adaptive_mesh_truly_stays_within_its_error() {
                 {
                     near(
                         a.y - flat(normal).dot(at - flat(a)) / normal.y,
-                        height_at(&grid, rig.editor.document().terrain.surface(), at).unwrap(),
+                        height_at(&grid, rig.editor.terrain().surface(), at).unwrap(),
                         error + 1e-3,
                     );
                 }

@@ -114,7 +114,7 @@ fn a_project_with_strange_contents_is_refused_or_can_be_worked_on() {
         let work = AssertUnwindSafe(|| {
             rig.attempt(&json!({ "op": "open", "path": path })).ok()?;
             // The fixture's active layer is hidden, and would refuse the stroke.
-            let lowest = rig.editor.document().terrain.layers()[0].settings.name.clone();
+            let lowest = rig.editor.document().stack.layers()[0].settings.name.clone();
             run!(rig, "select-layer", "name": lowest);
             let lines = [
                 json!({ "op": "stroke", "brush": "raise", "radius": 9, "strength": 1, "points": [[0, 0]] }),

@@ -18,7 +18,7 @@ fn falls(raster: &Raster, grid: &Grid, (c, r): (usize, usize)) -> impl Iterator<
 }
 
 fn channel(rig: &Rig, channel: Channel) -> Raster {
-    rig.editor.document().terrain.channel(channel).unwrap().read(rig.grid().all())
+    rig.editor.terrain().channel(channel).unwrap().read(rig.grid().all())
 }
 
 #[test]

@@ -5,19 +5,16 @@ use crate::rig::{Rig, all_near, near};
 use crate::{refuse, run};
 use orogen::editor::{Command, Event, GroundEdit, Opening, Output};
 use orogen::terrain::{Grid, TILE_BYTES};
+use serde_json::json;
 use std::sync::{Arc, mpsc};
 
 #[test]
 fn layers_add_up_and_cost_only_where_they_are_edited() {
     let mut rig = Rig::rough(300, 300);
-    let (base, ground, before) = (rig.heights(), rig.height(-150.0, -250.0), rig.editor.document().terrain.clone());
+    let (base, ground, before) = (rig.heights(), rig.height(-150.0, -250.0), rig.editor.document().stack.clone());
     run!(rig, "add-layer", "name": "Höhe ## 100%");
     run!(rig, "stroke", "brush": "raise", "radius": 10, "strength": 8, "falloff": "constant", "points": [[-150, -250]]);
-    assert_eq!(
-        rig.editor.document().terrain.bytes_apart_from(Some(&before)),
-        2 * TILE_BYTES,
-        "the layer's tile and the surface's"
-    );
+    assert_eq!(rig.editor.document().stack.bytes_apart_from(Some(&before)), TILE_BYTES);
     run!(rig, "set-layer", "name": "Höhe ## 100%", "opacity": 0.25);
     near(rig.height(-150.0, -250.0), ground + 2.0, 1e-4);
     run!(rig, "stroke", "brush": "set-height", "height": 7, "radius": 10, "strength": 1, "falloff": "constant", "points": [[0, 0]]);
@@ -148,4 +145,41 @@ fn distant_roads_cost_a_brush_nothing() {
     cost(0);
     let (with_roads, without) = (cost(10), cost(0));
     assert!(with_roads < 2 * without, "{with_roads} bytes against {without}");
+}
+
+#[test]
+fn a_road_is_what_its_settings_give_after_the_grid_changes() {
+    for change in [
+        json!({ "op": "resize", "width": 3000, "length": 4500 }),
+        json!({ "op": "extend", "east": 90 }),
+        json!({ "op": "crop", "west": -9, "east": 9, "north": -9, "south": 9 }),
+    ] {
+        let mut rig = Rig::rough(200, 200);
+        run!(rig, "road", "points": [[-140, 70, 0], [190, 90, 0]], "shoulder": 20);
+        rig.attempt(&change).unwrap();
+        let shown = rig.heights();
+        run!(rig, "road", "material": "sand");
+        run!(rig, "road", "width": 9);
+        run!(rig, "road", "width": 8);
+        assert!(rig.heights() == shown, "{change}");
+    }
+}
+
+#[test]
+fn undo_is_charged_for_work_and_images_but_not_for_hiding_a_layer() {
+    let mut rig = Rig::rough(600, 600);
+    run!(rig, "add-layer", "name": "Detail");
+    run!(rig, "generate", "method": "fbm", "height": 5, "blend": "add");
+    run!(rig, "history", "megabytes": 2);
+    let before = rig.heights();
+    run!(rig, "stroke", "brush": "raise", "radius": 10, "strength": 8, "points": [[0, 0]]);
+    (0..8).for_each(|step| drop(run!(rig, "set-layer", "name": "Detail", "visible": step % 2 == 1)));
+    (0..9).for_each(|_| drop(run!(rig, "undo")));
+    assert!(rig.heights() == before);
+
+    run!(rig, "history", "megabytes": 100);
+    image::RgbImage::new(1000, 1000).save(rig.path("moss.png")).unwrap();
+    run!(rig, "material", "name": "moss", "texture": rig.path("moss.png"));
+    run!(rig, "remove-material", "name": "moss");
+    assert!(rig.editor.history().bytes() > 4_000_000);
 }

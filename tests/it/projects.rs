@@ -47,7 +47,7 @@ fn a_refused_save_loses_neither_version() {
     refuse!(first, "does not exist", "save", "path": first.path("nowhere/a.orogen"));
     assert!(first.editor.is_modified() && std::fs::read(&path).unwrap() == theirs);
 
-    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 3).unwrap();
     refuse!(first, "newer format version", "open", "path": path);
     refuse!(Rig::new(), "newer format version", "save", "path": path);
     refuse!(first, "damaged", "open", "path": first.write("cut.orogen", &theirs[..theirs.len() / 2]));
@@ -182,7 +182,7 @@ fn a_version_1_project_opens_whole() {
     let (document, view_state) = (rig.editor.document(), &rig.editor.view_state);
     assert_eq!(
         (
-            document.terrain.channels().len(),
+            document.stack.channels.len(),
             document.look.lights.len(),
             document.look.materials.len(),
             document.look.assets.len()
@@ -195,8 +195,24 @@ fn a_version_1_project_opens_whole() {
             && view_state.view.contours
             && view_state.range == Some([-50.0, 200.0])
     );
-    let digest = rig.state().1.concat().into_iter().fold(0, orogen::base::hash);
-    assert_eq!(digest, 2_737_618_527, "every sample of every field, as it was saved");
+    let digest = |rig: &Rig| {
+        let mut fields = rig.editor.document().stack.fields();
+        let kept = rig.editor.snapshot().kept;
+        fields.extend(
+            kept.iter().flat_map(|(id, kept)| kept.parts().map(move |(part, field)| (format!("{part}-{id}"), field))),
+        );
+        let samples = fields
+            .into_values()
+            .chain([rig.editor.terrain().surface()])
+            .flat_map(|field| field.read(field.all()).values);
+        samples.map(|value| (value + 0.0).to_bits()).fold(0, orogen::base::hash)
+    };
+    assert_eq!(digest(&rig), 2_737_618_527, "every sample of every field, as it was saved");
+    run!(rig, "road", "name": "Track", "width": 900);
+    run!(rig, "undo");
+    run!(rig, "save", "path": rig.path("v1.orogen"));
+    run!(rig, "open", "path": rig.path("v1.orogen"));
+    assert_eq!(digest(&rig), 2_737_618_527, "and again in version 2, though roads are now drawn another way");
 }
 
 /// Leaves the rig's unsaved work behind as a crash would.

@@ -19,9 +19,10 @@ fn value(rng: &mut Rng, name: &str, shape: &Value, extreme: bool) -> Value {
     match shape["type"].as_str().or(shape["type"][0].as_str()).unwrap() {
         "boolean" => (rng.bool() == (name != "locked" || rng.bool())).into(),
         "string" if name == "material" => ["rock", "sand"][rng.usize(..2)].into(),
-        "string" if name == "stamp" => "hills".into(),
+        "string" if name == "stamp" || name == "source" => "hills".into(),
         "string" if name == "texture" => "snow".into(),
         "string" => ["Base", "a", "b", "rock"][rng.usize(..4)].into(),
+        "object" => fields(rng, shape, extreme),
         "integer" if name == "degrees" => (90 * rng.i32(-4..5)).into(),
         "integer" if ["columns", "rows"].contains(&name) => rng.usize(1..150).into(),
         "integer" => rng.usize(..4).into(),
@@ -39,7 +40,7 @@ fn value(rng: &mut Rng, name: &str, shape: &Value, extreme: bool) -> Value {
             let count = shape["maxItems"]
                 .as_u64()
                 .filter(|most| shape["minItems"] == *most)
-                .unwrap_or(if shape["maxItems"] == 3 { 2 } else { rng.u64(2..4) });
+                .unwrap_or(if shape["maxItems"] == 3 { 2 } else { rng.u64(2..5) });
             (0..count).map(|_| value(rng, "", &shape["items"], extreme)).collect()
         }
     }
@@ -55,13 +56,27 @@ fn command(rng: &mut Rng, extreme: bool, allowed: impl Fn(&str) -> bool) -> Valu
         .filter(|op| allowed(op))
         .collect();
     let shape = Command::schema_of(ops[rng.usize(..ops.len())]).unwrap();
+    fields(rng, shape, extreme)
+}
+
+const REQUIRED: [&str; 7] = ["op", "name", "points", "outline", "steps", "source", "material"];
+const NEVER: [&str; 7] = ["path", "images", "drape", "holds", "max_triangles", "grid", "layer"];
+const KINDS: [&str; 6] = ["generate", "stamp", "filter", "erode", "pad", "road"];
+
+fn fields(rng: &mut Rng, shape: &Value, extreme: bool) -> Value {
     let mut line = Map::new();
+    let kind = KINDS.get(rng.usize(..KINDS.len() + 3));
     for (name, field) in shape["properties"].as_object().unwrap() {
-        let required = ["op", "name", "points", "steps", "source", "material"].contains(&name.as_str())
-            || shape["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
-        if required
-            || (rng.u8(..3) == 0 && !["path", "images", "drape", "holds", "max_triangles"].contains(&name.as_str()))
-        {
+        let is_required = shape["required"].as_array().is_some_and(|names| names.contains(&json!(name)));
+        let is_wanted = match field["x-patch"] == true {
+            true => kind == Some(&name.as_str()),
+            false => {
+                is_required
+                    || REQUIRED.contains(&name.as_str())
+                    || (rng.u8(..3) == 0 && !NEVER.contains(&name.as_str()))
+            }
+        };
+        if is_wanted {
             line.insert(name.clone(), value(rng, name, field, extreme));
         }
     }
@@ -107,8 +122,7 @@ fn a_fully_masked_vertex_never_moves() {
     run!(rig, "add-layer", "name": "a");
     run!(rig, "set-layer", "name": "a", "opacity": 0.7);
     run!(rig, "mask", "by": "noise", "wavelength": 90, "feather": 6);
-    let (before, mask) =
-        (rig.heights(), rig.editor.document().terrain.channel(Channel::Mask).unwrap().read(rig.grid().all()));
+    let (before, mask) = (rig.heights(), rig.editor.terrain().channel(Channel::Mask).unwrap().read(rig.grid().all()));
     for _ in 0..200 * soak() {
         let line = command(&mut rng, false, |op| ["stroke", "generate", "erode", "filter"].contains(&op));
         if line["brush"] != "mask" {

@@ -71,7 +71,15 @@ impl Rig {
         rig
     }
 
+    /// Runs a line, and works out the final result.
     pub fn attempt(&mut self, line: &Value) -> Result<Value, String> {
+        let result = self.attempt_lazily(line);
+        self.editor.finish(&Progress::default()).unwrap();
+        result
+    }
+
+    /// Runs a line as a script does, which leaves costly layers until they are needed.
+    pub fn attempt_lazily(&mut self, line: &Value) -> Result<Value, String> {
         let progress = Arc::new(Progress::default());
         let result = script::parse(&line.to_string()).and_then(|lines| self.editor.apply(&lines[0].1, &progress));
         self.notes = progress.take_notes().join("\n");
@@ -89,11 +97,11 @@ impl Rig {
     }
 
     pub fn grid(&self) -> Grid {
-        *self.editor.document().terrain.grid()
+        *self.editor.terrain().grid()
     }
 
     pub fn heights(&self) -> Raster {
-        let surface = self.editor.document().terrain.surface();
+        let surface = self.editor.terrain().surface();
         surface.read(surface.all())
     }
 
@@ -103,16 +111,13 @@ impl Rig {
 
     /// Everything that undo and saving must keep, bit for bit.
     pub fn state(&self) -> (String, Vec<Vec<u32>>) {
-        let (document, terrain) = (self.editor.document(), &self.editor.document().terrain);
-        let layers: Vec<_> = terrain.layers().iter().map(|layer| (&layer.settings, layer.spline())).collect();
-        let described = json!([
-            terrain.grid(),
-            layers,
-            terrain.fields().keys().collect::<Vec<_>>(),
-            document.look,
-            document.georef
-        ]);
-        let fields = terrain.fields().into_values().chain([terrain.surface()]);
+        let (document, terrain) = (self.editor.document(), self.editor.terrain());
+        let stack = &document.stack;
+        let layers: Vec<_> =
+            stack.layers().iter().map(|layer| (&layer.settings, layer.recipe(), &layer.rules)).collect();
+        let described =
+            json!([stack.grid(), layers, stack.fields().keys().collect::<Vec<_>>(), document.look, document.georef]);
+        let fields = stack.fields().into_values().chain(terrain.channels.values()).chain([terrain.surface()]);
         (
             described.to_string(),
             fields

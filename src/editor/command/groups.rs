@@ -1,11 +1,11 @@
 //! The commands, in groups by what they do. Each variant is one line of a script.
 
+use super::LayerChange;
 use crate::base::schema::Patch;
 use crate::editor::Export;
 use crate::formats::Import;
 use crate::landform::{Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Resize, Rotate};
-use crate::sculpt::Stroke;
-use crate::terrain::{LayerSettings, Road};
+use crate::sculpt::{Road, Stroke};
 use crate::view::{Ambient, CameraMode, Fault, Light, Material, Preset, Sky, Sun, Surface, Texturing, View, Water};
 use std::path::PathBuf;
 
@@ -106,13 +106,14 @@ groups! {
     pub enum LayerEdit {
         /// Adds a road or a river, or changes the one of this name. What is left out stays.
         Road(Patch<Road>),
-        /// Adds an empty layer above the active one, and makes it active.
-        AddLayer {
-            #[schemars(length(min = 1, max = 200))]
+        /// Adds a layer above the active one, and makes it active.
+        AddLayer(Box<LayerChange>),
+        /// Changes a layer. What is left out stays.
+        SetLayer(Box<LayerChange>),
+        /// Turns a live layer into a sculpt layer that adds what it changed.
+        BakeLayer {
             name: String,
         },
-        /// Changes a layer. What is left out stays.
-        SetLayer(Patch<LayerSettings>),
         /// Gives a layer another name.
         RenameLayer {
             name: String,

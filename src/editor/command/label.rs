@@ -34,9 +34,9 @@ impl LayerEdit {
     fn subject(&self) -> Option<&str> {
         match self {
             Self::Road(patch) => patch.name().ok(),
-            Self::SetLayer(patch) => patch.name().ok(),
+            Self::AddLayer(change) | Self::SetLayer(change) => Some(&change.name),
             Self::RenameLayer { to: name, .. }
-            | Self::AddLayer { name }
+            | Self::BakeLayer { name }
             | Self::MoveLayer { name, .. }
             | Self::DuplicateLayer { name }
             | Self::MergeLayer { name }

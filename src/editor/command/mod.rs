@@ -2,9 +2,12 @@
 
 mod groups;
 mod label;
+mod layer_change;
 mod line;
 
 pub use groups::{GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Query, Step, Viewing};
+
+pub use layer_change::LayerChange;
 
 use serde::Serialize;
 
@@ -39,7 +42,7 @@ impl Command {
             Self::Edit(Edit::Ground(edit)) => !matches!(edit, GroundEdit::Stroke(_)),
             Self::Edit(Edit::Grid(_)) => true,
             Self::Edit(Edit::Layer(edit)) => edit.is_long(),
-            Self::Edit(Edit::Look(edit)) => edit.reads_a_file(),
+            Self::Edit(Edit::Look(edit)) => edit.is_long(),
         }
     }
 
@@ -51,21 +54,43 @@ impl Command {
         }
     }
 
+    /// Whether it asks of the heights, or places a camera by them.
+    pub(super) fn reads_the_surface(&self) -> bool {
+        matches!(self, Self::Query(_) | Self::Output(Output::Render { .. }) | Self::Viewing(Viewing::Camera { .. }))
+    }
+
     pub fn is_output(&self) -> bool {
         matches!(self, Self::Output(_))
     }
 }
 
 impl LayerEdit {
+    pub fn add(change: LayerChange) -> Self {
+        Self::AddLayer(Box::new(change))
+    }
+
+    pub fn set(change: LayerChange) -> Self {
+        Self::SetLayer(Box::new(change))
+    }
+
     fn is_long(&self) -> bool {
-        matches!(self, Self::MergeLayer { .. })
+        match self {
+            Self::AddLayer(change) => change.is_long() || change.stamp.is_some(),
+            Self::SetLayer(change) => change.is_long(),
+            Self::MergeLayer { .. } | Self::BakeLayer { .. } => true,
+            Self::Road(_)
+            | Self::RenameLayer { .. }
+            | Self::MoveLayer { .. }
+            | Self::DuplicateLayer { .. }
+            | Self::RemoveLayer { .. } => false,
+        }
     }
 }
 
 impl LookEdit {
-    fn reads_a_file(&self) -> bool {
+    fn is_long(&self) -> bool {
         match self {
-            Self::ImportWeights { .. } => true,
+            Self::ImportWeights { .. } | Self::FitBands {} => true,
             Self::Sky(patch) => patch.sets("images"),
             Self::Material(patch) => patch.sets("texture"),
             Self::Texturing(patch) => patch.sets("drape"),
@@ -76,7 +101,6 @@ impl LookEdit {
             | Self::Light(_)
             | Self::RemoveLight { .. }
             | Self::RemoveMaterial { .. }
-            | Self::FitBands {}
             | Self::Preset { .. } => false,
         }
     }

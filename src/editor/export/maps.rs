@@ -13,7 +13,7 @@ use std::path::Path;
 
 impl Exporter<'_> {
     pub(super) fn bake(&self, bake: Bake, size: (usize, usize)) -> Result<Picture> {
-        self.context.backend.bake(self.document, bake, size, &self.context.progress)
+        self.context.backend.bake(&self.terrain, &self.document.look, bake, size, &self.context.progress)
     }
 
     /// A baked map's pixel at any column and row of the export.
@@ -86,7 +86,7 @@ impl Exporter<'_> {
     }
 
     fn flow(&self, format: Format) -> Result<Field> {
-        let (terrain, progress) = (&self.document.terrain, &self.context.progress);
+        let (terrain, progress) = (&self.terrain, &self.context.progress);
         let stored = terrain.channel(Channel::Flow).cloned();
         let mut flow = stored.map_or_else(|| maps::flow(terrain.grid(), terrain.surface()), Ok)?;
         if format.is_integer() {

@@ -58,7 +58,7 @@ impl Exporter<'_> {
         match engine {
             Engine::Godot if is_baked => Ok(()),
             Engine::Godot => self.control_map(None),
-            _ if self.document.terrain.channel(Channel::Holes).is_none() && !self.has_earlier_holes() => Ok(()),
+            _ if self.terrain.channel(Channel::Holes).is_none() && !self.has_earlier_holes() => Ok(()),
             Engine::Unity => self.unity_holes(&self.beside("holes"), Format::Png),
             Engine::Unreal => {
                 self.write(self.layout, &self.beside("holes"), Format::Png, &self.channel(Channel::Holes)?, [0.0, 1.0])

@@ -18,7 +18,7 @@ impl Exporter<'_> {
             engine.is_none() && map.is_none() && range.is_none() && tiles.is_none(),
             "a mesh takes no `engine`, `map`, `range` or `tiles`"
         );
-        let (terrain, grid, progress) = (&self.document.terrain, self.layout.grid, &*self.context.progress);
+        let (terrain, grid, progress) = (&self.terrain, self.layout.grid, &*self.context.progress);
         let heights = self.surface()?;
         let error = max_error.or_else(|| {
             let error = (f64::from(heights.span().size()) / 1000.0).max(1e-3);

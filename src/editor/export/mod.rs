@@ -6,14 +6,17 @@ mod materials;
 mod mesh;
 mod range;
 
+use super::edits::Workbench;
 use super::{JobContext, Sources};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
 use crate::formats::mesh::MeshFormat;
 use crate::formats::write::{self, Format, RasterExport};
 use crate::formats::{EXPORT_EXTENSIONS, Engine, EngineValues, Layout, Record, set_files, tile_path};
+use crate::landform::Regrid;
 use crate::project::Document;
-use crate::terrain::{Beyond, Channel, Field, Grid, Rect, resample, resample_spaced};
+use crate::stack::{Effort, Results};
+use crate::terrain::{Beyond, Channel, Field, Grid, Rect, Terrain, resample, resample_spaced};
 use crate::{choice, settings};
 use anyhow::{Result, bail, ensure};
 use glam::{DVec2, I64Vec2};
@@ -108,6 +111,8 @@ pub struct MeshReport {
 struct Exporter<'a> {
     settings: &'a Export,
     document: &'a Document,
+    /// The stack, worked out for this export.
+    terrain: Terrain,
     context: &'a JobContext,
     layout: Layout,
     batch: Batch,
@@ -127,17 +132,21 @@ impl Export {
     /// Only heights that are sent to their own name may replace `sources`.
     pub(super) fn run(
         &self,
-        document: &Document,
+        bench: &mut Workbench,
         mut kept: Option<[f64; 2]>,
         sources: &Sources,
         context: &JobContext,
     ) -> Result<(ExportReport, Option<[f64; 2]>)> {
-        let own = *document.terrain.grid();
+        let own = *bench.document.stack.grid();
         let grid = self.size.map_or(own, |[columns, rows]| Grid { columns, rows, ..own });
         let layout = Layout::new(grid, self.engine, self.tiles)?;
+        let is_known = MeshFormat::of(&self.path).is_some() || Format::of(&self.path).is_some();
+        ensure!(is_known, "cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", ."));
+        let terrain = build(bench, layout.covered, &context.progress)?;
         let mut exporter = Exporter {
             settings: self,
-            document,
+            document: &bench.document,
+            terrain,
             context,
             layout,
             batch: Batch::default(),
@@ -149,11 +158,22 @@ impl Export {
             (_, Some(_), _) if self.max_error.is_some() => bail!("`max_error` is for meshes: .glb, .obj or .stl"),
             (_, Some(format), Some(map)) => exporter.map(map, format)?,
             (_, Some(format), None) => kept = exporter.heights(format, kept)?.or(kept),
-            _ => bail!("cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", .")),
+            (None, None, _) => {}
         }
         context.progress.check()?;
         Ok((exporter.commit(sources)?, kept))
     }
+}
+
+/// The terrain with its live layers worked out on this many columns and rows.
+fn build(bench: &mut Workbench, (columns, rows): (usize, usize), progress: &Progress) -> Result<Terrain> {
+    let stack = &bench.document.stack;
+    let grid = Grid { columns, rows, ..*stack.grid() };
+    if grid == *stack.grid() || !stack.is_live() {
+        return bench.terrain(progress);
+    }
+    let stack = stack.regridded(&Regrid::resampling(stack.grid(), grid), progress)?;
+    Ok(Results::default().evaluate(&stack, Effort::Final, None, progress)?.terrain)
 }
 
 /// GIS programs keep statistics, overviews and a mask beside a raster, and would show those in place of a new file's own.
@@ -192,7 +212,7 @@ impl Exporter<'_> {
 
     /// A field of the terrain, on the export's grid.
     fn sized(&self, field: &Field, beyond: Beyond) -> Result<Field> {
-        let (own, layout, progress) = (self.document.terrain.grid(), &self.layout, &self.context.progress);
+        let (own, layout, progress) = (self.terrain.grid(), &self.layout, &self.context.progress);
         if layout.grid.extent().abs_diff_eq(own.extent(), 1e-9 * own.width) {
             return resample(field, layout.size(), progress);
         }
@@ -201,12 +221,12 @@ impl Exporter<'_> {
     }
 
     fn surface(&self) -> Result<Field> {
-        self.sized(self.document.terrain.surface(), Beyond::Continued)
+        self.sized(self.terrain.surface(), Beyond::Continued)
     }
 
     fn channel(&self, channel: Channel) -> Result<Field> {
-        let terrain = &self.document.terrain;
-        self.sized(terrain.channel(channel).unwrap_or(&terrain.zeros()), Beyond::Zero)
+        let terrain = &self.terrain;
+        self.sized(terrain.channel(channel).unwrap_or(&terrain.grid().zeros()), Beyond::Zero)
     }
 
     /// Each tile's file and vertices. Under a name that the user did not give, only an earlier export is replaced.
@@ -233,7 +253,7 @@ impl Exporter<'_> {
     }
 
     fn write(&mut self, layout: Layout, path: &Path, format: Format, values: &Field, range: [f64; 2]) -> Result<()> {
-        let scale = layout.grid.cell() / self.document.terrain.grid().cell();
+        let scale = layout.grid.cell() / self.document.stack.grid().cell();
         let georef = self.document.georef.as_ref().map(|georef| georef.moved(DVec2::ZERO, scale));
         let engine = if format == Format::Raw16 { self.settings.engine } else { None };
         let companion = path != self.settings.path;

@@ -40,7 +40,7 @@ impl Exporter<'_> {
     /// Whether the range that the terrain came with still suits it. While heights lie on its levels it loses nothing,
     /// however few of them they use.
     pub(super) fn still_suits(&self, [black, white]: [f64; 2]) -> bool {
-        let surface = self.document.terrain.surface();
+        let surface = self.terrain.surface();
         let share = f64::from(surface.span().size()).max(1.0) / (white - black);
         if share >= FAIR_SHARE || self.settings.range.is_some() {
             return true;

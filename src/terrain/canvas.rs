@@ -1,17 +1,27 @@
-//! The one way to write a terrain's values. It applies the mask, writes to the active layer and keeps the visible
-//! surface in step, so that no brush or filter has to.
+//! The one way to write a terrain's values. It applies the mask, writes to one addend of a sum and keeps the total in
+//! step, so that no brush or filter has to.
 
-use super::layer::{self, Part};
-use super::{Channel, Field, Layer, Rect, Row, TILE, TILE_BYTES, Terrain, Tile, TileAt};
+use super::sum::{self, Term};
+use super::{Channel, Channels, Field, Grid, Rect, Row, Sum, TILE, TILE_BYTES, Tile, TileAt};
 use crate::base::{memory, vectorised};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rayon::prelude::*;
 
-/// Below this opacity an edit would have to be magnified beyond use to show.
-const LEAST_OPACITY: f32 = 0.01;
 /// Waking other threads costs about as much as this many passes over a tile.
 const PARALLEL_PASSES: usize = 48;
 const CACHED_TILES: usize = 1024;
+
+/// What an edit works on.
+#[derive(Clone)]
+pub struct Canvas {
+    grid: Grid,
+    sum: Sum,
+    /// The addend that is written.
+    active: usize,
+    pub channels: Channels,
+    /// The ground with the roads that lie on it, if it has any.
+    pub paved: Option<Field>,
+}
 
 /// What an edit's kernel reads and changes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,8 +44,8 @@ pub struct TileEdit<'a> {
 
 struct Layered<'a> {
     surface: &'a mut [Row; TILE],
-    below: Vec<Part<'a>>,
-    above: Vec<Part<'a>>,
+    below: Vec<Term<'a>>,
+    above: Vec<Term<'a>>,
     weight: f32,
     through_surface: bool,
 }
@@ -49,15 +59,11 @@ impl TileEdit<'_> {
         let mut below = [0.0; TILE];
         let mut old = *values;
         if let Some(layered) = &self.layered {
-            for part in &layered.below {
-                part.lay(r, &mut below);
-            }
+            sum::add_terms(&mut below, &layered.below, r);
             if layered.through_surface {
                 old = below;
-                layer::add(&mut old, values, layered.weight);
-                for part in layered.above.iter().filter(|part| part.coverage.is_none()) {
-                    part.lay(r, &mut old);
-                }
+                sum::add(&mut old, values, layered.weight);
+                sum::add_terms(&mut old, &layered.above, r);
             }
         }
         let mut new = old;
@@ -76,10 +82,8 @@ impl TileEdit<'_> {
         for c in 0..TILE {
             values[c] = if layered.through_surface { values[c] + (new[c] - old[c]) * gain } else { new[c] };
         }
-        layer::add(&mut below, values, layered.weight);
-        for part in &layered.above {
-            part.lay(r, &mut below);
-        }
+        sum::add(&mut below, values, layered.weight);
+        sum::add_terms(&mut below, &layered.above, r);
         layered.surface[r] = below;
     }
 
@@ -90,16 +94,33 @@ impl TileEdit<'_> {
     }
 }
 
-impl Terrain {
-    /// Fails if the active layer's heights may not be changed.
-    pub fn check_editable(&self) -> Result<()> {
-        let Layer { settings, road, .. } = &self.layers[self.active];
-        let name = &settings.name;
-        ensure!(!settings.locked, "the layer `{name}` is locked; unlock it or choose another");
-        ensure!(settings.visible, "the layer `{name}` is hidden; show it or choose another");
-        ensure!(road.is_none(), "the layer `{name}` is shaped by its points; choose another layer to sculpt");
-        ensure!(settings.opacity as f32 >= LEAST_OPACITY, "the layer `{name}` has no opacity; raise it to edit");
-        Ok(())
+impl Canvas {
+    /// `active` is an index among the sum's addends.
+    pub fn new(grid: Grid, sum: Sum, active: usize, channels: Channels) -> Self {
+        Self { grid, sum, active, channels, paved: None }
+    }
+
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
+    pub fn sum(&self) -> &Sum {
+        &self.sum
+    }
+
+    /// What an edit starts from.
+    pub fn ground(&self) -> &Field {
+        self.sum.total()
+    }
+
+    /// What a brush levels to. A road is no part of the ground, or it would leave its print there when it is moved.
+    pub fn surface(&self) -> &Field {
+        self.paved.as_ref().unwrap_or(self.ground())
+    }
+
+    /// The values of the addend that is written.
+    pub fn written(&self) -> &Field {
+        &self.sum.addends[self.active].heights
     }
 
     /// Runs `work` on each of `tiles`, which must all differ, with what was paired with it. `passes` is about how many
@@ -112,10 +133,8 @@ impl Terrain {
         work: impl Fn(&mut TileEdit, &T) + Sync,
     ) -> Result<()> {
         let heights = !matches!(target, EditTarget::Channel(_));
-        if heights {
-            self.check_editable()?;
-        }
-        let layered = heights && self.composed.is_some();
+
+        let layered = heights && self.sum.total.is_some();
         let copies = tiles.len() * (1 + usize::from(layered));
         memory::require(copies * TILE_BYTES, "this edit")?;
 
@@ -124,18 +143,19 @@ impl Terrain {
         for (at, _) in tiles {
             open.push(self.swap_tiles(target, *at, [Tile::Flat(0.0), Tile::Flat(0.0)]));
         }
-        let mask = self.channel(Channel::Mask).filter(|_| target != EditTarget::Channel(Channel::Mask));
+        let mask = if target == EditTarget::Channel(Channel::Mask) { None } else { self.channels.get(&Channel::Mask) };
+        let addends = &self.sum.addends;
         let run = |([values, surface], (at, with)): (&mut [Tile; 2], &(TileAt, T))| {
             let mask = mask.map(|mask| mask.tile(*at)).filter(|mask| !mask.is_zero());
             if matches!(mask, Some(Tile::Flat(1.0))) {
                 return;
             }
-            let parts = |range: std::ops::Range<usize>| self.layers[range].iter().filter_map(|layer| layer.part(*at));
+
             let stack = layered.then(|| Layered {
                 surface: surface.rows_mut(),
-                below: parts(0..self.active).collect(),
-                above: parts(self.active + 1..self.layers.len()).collect(),
-                weight: self.layers[self.active].weight(),
+                below: sum::terms(&addends[..self.active], *at),
+                above: sum::terms(&addends[self.active + 1..], *at),
+                weight: addends[self.active].weight,
                 through_surface: target == EditTarget::Surface,
             });
             let rect = at.rect().clip(self.grid.all());
@@ -149,7 +169,7 @@ impl Terrain {
                 (if layered { surface } else { values }).outline();
             }
         };
-        if passes * self.layers.len() < PARALLEL_PASSES {
+        if passes * addends.len() < PARALLEL_PASSES {
             open.iter_mut().zip(tiles).for_each(run);
         } else {
             open.par_iter_mut().zip(tiles).for_each(run);
@@ -163,21 +183,20 @@ impl Terrain {
     /// Exchanges a tile of the target, and of the composed surface where the target has a share in it.
     fn swap_tiles(&mut self, target: EditTarget, at: TileAt, [values, surface]: [Tile; 2]) -> [Tile; 2] {
         let EditTarget::Channel(channel) = target else {
-            let surface = self.composed.as_mut().map_or(Tile::Flat(0.0), |composed| composed.set(at, surface));
-            return [self.layers[self.active].heights.set(at, values), surface];
+            let surface = self.sum.total.as_mut().map_or(Tile::Flat(0.0), |composed| composed.set(at, surface));
+            return [self.sum.addends[self.active].heights.set(at, values), surface];
         };
-        let zeros = || Field::flat(self.grid.columns, self.grid.rows, 0.0);
+        let zeros = || self.grid.zeros();
         [self.channels.entry(channel).or_insert_with(zeros).set(at, values), surface]
     }
 
-    /// Makes [`Terrain::ground`] into `heights`, as far as the mask allows.
+    /// Makes [`Canvas::ground`] into `heights`, as far as the mask allows.
     pub fn set_ground(&mut self, heights: Field) -> Result<()> {
-        self.check_editable()?;
-        if self.composed.is_none() && self.channel(Channel::Mask).is_none() {
-            self.layers[0].heights = heights;
+        if self.sum.total.is_none() && !self.channels.contains_key(&Channel::Mask) {
+            self.sum.addends[0].heights = heights;
             return Ok(());
         }
-        let changed = heights.changed_tiles(&self.ground());
+        let changed = heights.changed_tiles(self.ground());
         let tiles: Vec<_> = changed.into_iter().map(|at| (at, heights.tile(at))).collect();
         self.edit(
             EditTarget::Surface,

@@ -1,0 +1,90 @@
+//! The fields of `add-layer` and `set-layer`.
+
+use crate::base::schema::Patch;
+use crate::landform::{Erode, Filter, Generate};
+use crate::sculpt::Road;
+use crate::stack::{Pad, Recipe, Rule, Stamp};
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+macro_rules! layer_change {
+    ($($field:ident: $kind:ident,)*) => {
+        /// What is left out stays. An object makes a live layer, and keeps the fields that it leaves out.
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct LayerChange {
+            #[schemars(length(min = 1, max = 200))]
+            pub name: String,
+            /// How much of the layer reaches the surface.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            #[schemars(range(min = 0, max = 1))]
+            pub opacity: Option<f64>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub visible: Option<bool>,
+            /// A locked layer refuses edits.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub locked: Option<bool>,
+            /// A frozen layer keeps the change that it makes now, and is not worked out again.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub frozen: Option<bool>,
+            /// Where it applies. The rules read the ground below it.
+            #[serde(rename = "where", skip_serializing_if = "Option::is_none")]
+            #[schemars(length(max = 256))]
+            pub rules: Option<Vec<Rule>>,
+            $(#[serde(skip_serializing_if = "Option::is_none")] pub $field: Option<Patch<$kind>>,)*
+        }
+
+        impl LayerChange {
+            /// What turns the recipe of the layer `name` from `old`, or from nothing, into `new`.
+            pub fn between(name: &str, old: Option<&Recipe>, new: &Recipe) -> Self {
+                match (old, new) {
+                    $((Some(Recipe::$kind(old)), Recipe::$kind(new)) => Self { $field: Some(Patch::between(old, new)), ..Self::of(name) },
+                    (_, Recipe::$kind(new)) => Self { $field: Some(Patch::of(new)), ..Self::of(name) },)*
+                }
+            }
+
+            /// The recipe that its object makes of `old`, or of nothing, if it has an object.
+            pub fn recipe(&self, old: Option<&Recipe>) -> Result<Option<Recipe>> {
+                let mut recipes = Vec::new();
+                $(if let Some(patch) = &self.$field {
+                    recipes.push(Recipe::$kind(match old {
+                        Some(Recipe::$kind(old)) => patch.onto(old)?,
+                        Some(other) => bail!("the layer `{}` takes `{}`, not `{}`", self.name, other.word(), stringify!($field)),
+                        None => patch.onto(&$kind::default())?,
+                    }));
+                })*
+                if let [first, second, ..] = &recipes[..] {
+                    bail!("a layer is of one kind, and this has both `{}` and `{}`", first.word(), second.word());
+                }
+                Ok(recipes.pop())
+            }
+        }
+    };
+}
+
+layer_change! {
+    generate: Generate,
+    stamp: Stamp,
+    filter: Filter,
+    erode: Erode,
+    pad: Pad,
+    road: Road,
+}
+
+impl LayerChange {
+    /// One that changes nothing.
+    pub fn of(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Whether it says anew what a stamp reads.
+    pub fn names_a_source(&self) -> bool {
+        self.stamp.as_ref().is_some_and(|patch| Stamp::SOURCE_FIELDS.iter().any(|field| patch.sets(field)))
+    }
+
+    pub(super) fn is_long(&self) -> bool {
+        let reads_a_file = self.rules.iter().flatten().any(|rule| rule.file().is_some());
+        self.frozen == Some(true) || self.names_a_source() || reads_a_file
+    }
+}

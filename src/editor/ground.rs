@@ -1,0 +1,129 @@
+//! One-off edits of a sculpt layer, and of the channels over the ground.
+
+use super::edits::Workbench;
+use super::{GroundEdit, JobContext, Report, stamps};
+use crate::base::{Progress, greater};
+use crate::formats::Import;
+use crate::landform::{Blend, Erode, Generate, maps};
+use crate::project::Document;
+use crate::sculpt::{Brush, Stroke, StrokeTarget, Stroker, Supplies};
+use crate::stack::Effort;
+use crate::terrain::{Canvas, Channel, Channels, Field, Grid, Sum, resample};
+use anyhow::Result;
+
+pub fn apply(edit: &GroundEdit, bench: &mut Workbench, context: &JobContext) -> Result<Report> {
+    let progress = &*context.progress;
+    let grid = *bench.document.stack.grid();
+    match edit {
+        GroundEdit::Stroke(stroke) => {
+            let mut stroker = begin_stroke(stroke.clone(), &mut bench.document)?;
+            let effort = if context.is_interactive { Effort::Local } else { Effort::Final };
+            bench.dab(&mut stroker, effort, progress)?;
+            return Ok(Report::Stroke { dabs: stroker.dabs() });
+        }
+        GroundEdit::Generate(generate) => bench.generate(generate, progress)?,
+        GroundEdit::Erode(erode) => bench.erode(erode, progress)?,
+        GroundEdit::Filter(filter) => {
+            drop(bench.change_ground(progress, |ground| filter.run(&grid, ground, progress))?)
+        }
+        GroundEdit::Mask(rule) => {
+            let image = rule.path.as_deref().map(|path| grey_image(path, &grid, progress)).transpose()?;
+            let mask = rule.run(&bench.terrain(progress)?, image, progress)?;
+            bench.document.stack.set_channel(Channel::Mask, mask);
+        }
+        GroundEdit::RefreshFlow {} => {
+            let flow = maps::flow(&grid, bench.terrain(progress)?.surface())?;
+            bench.document.stack.set_channel(Channel::Flow, Some(flow));
+        }
+    }
+    Ok(Report::Nothing {})
+}
+
+/// Looks up what a stroke names, and begins it.
+pub fn begin_stroke(stroke: Stroke, document: &mut Document) -> Result<Stroker> {
+    let mut supplies = Supplies::default();
+    match (stroke.brush, &stroke.material) {
+        (Brush::Paint, Some(name)) => supplies.material = Some(document.look.material_index(name)?),
+        (Brush::Stamp, _) => supplies.stamp = Some(stamps::load(&Import::of(&stroke.stamp))?.0),
+        _ => {}
+    }
+    if stroke.brush.sculpts() {
+        document.stack.prepare_to_sculpt()?;
+    }
+    Stroker::new(stroke, document.stack.grid(), supplies)
+}
+
+/// An image's values from 0 to 1, on `grid`.
+pub fn grey_image(path: &std::path::Path, grid: &Grid, progress: &Progress) -> Result<Field> {
+    resample(&Import::of(path).shares(progress)?, grid.size(), progress)
+}
+
+impl Workbench {
+    /// Applies a stroke's queued dabs, to ground that has been worked out with this `effort`.
+    pub fn dab(&mut self, stroker: &mut Stroker, effort: Effort, progress: &Progress) -> Result<()> {
+        let stack = &mut self.document.stack;
+        let grid = *stack.grid();
+        let target = stroker.target();
+        let mut paint = |channels: Channels| {
+            let mut canvas = Canvas::new(grid, Sum::of(grid.zeros()), 0, channels);
+            stroker.apply(&mut canvas, progress).map(|()| canvas.channels)
+        };
+        match target {
+            StrokeTarget::Heights => {
+                let mut canvas = self.results.canvas(stack, effort, progress)?;
+                stroker.apply(&mut canvas, progress)?;
+                self.results.take_canvas(stack, &canvas);
+            }
+            StrokeTarget::Channels => stack.channels = paint(stack.channels.clone())?,
+            StrokeTarget::LayerMask(name) => {
+                let painted = stack.painted_mut(&name)?;
+                *painted = paint([(Channel::Mask, painted.clone())].into())?[&Channel::Mask].clone();
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes what `change` makes of the ground to the active layer. Returns the ground before and after.
+    fn change_ground(
+        &mut self,
+        progress: &Progress,
+        change: impl FnOnce(&Field) -> Result<Field>,
+    ) -> Result<[Field; 2]> {
+        let stack = &mut self.document.stack;
+        stack.prepare_to_sculpt()?;
+        let mut canvas = self.results.canvas(stack, Effort::Final, progress)?;
+        let before = canvas.ground().clone();
+        canvas.set_ground(change(&before)?)?;
+        self.results.take_canvas(stack, &canvas);
+        Ok([before, canvas.ground().clone()])
+    }
+
+    fn generate(&mut self, generate: &Generate, progress: &Progress) -> Result<()> {
+        let grid = *self.document.stack.grid();
+        let [_, after] = self.change_ground(progress, |ground| generate.run(&grid, ground, progress))?;
+        let Document { stack, look, .. } = &mut self.document;
+        if generate.blend == Blend::Replace {
+            for map in [Channel::Flow, Channel::Wear, Channel::Deposit] {
+                stack.set_unprotected(map, None, progress)?;
+            }
+            let is_masked = stack.channels.contains_key(&Channel::Mask);
+            look.fit_bands(if is_masked { after.span().pair() } else { generate.range_on(&grid) });
+        }
+        Ok(())
+    }
+
+    fn erode(&mut self, erode: &Erode, progress: &Progress) -> Result<()> {
+        let (grid, sea) = (*self.document.stack.grid(), self.document.stack.sea);
+        let mut flow = None;
+        let [before, after] = self.change_ground(progress, |ground| {
+            let eroded = erode.run(&grid, ground, sea, progress)?;
+            flow = Some(eroded.flow);
+            Ok(eroded.heights)
+        })?;
+        let stack = &mut self.document.stack;
+        for (map, from, to) in [(Channel::Wear, &before, &after), (Channel::Deposit, &after, &before)] {
+            stack.add_to_channel(map, &from.zip(to, progress, |from, to| greater(from - to, 0.0))?, progress)?;
+        }
+        stack.set_unprotected(Channel::Flow, flow, progress)
+    }
+}

@@ -1,0 +1,503 @@
+//! From a stack to a terrain, doing again only what has changed.
+
+use super::cache::Cache;
+use super::effect::{Effect, Fidelity, Made, Work, tile_count};
+use super::lay::{Ground, Laid, Laying, MAPS};
+use super::selection::{Selected, Selection};
+use super::{Content, Layer, Pad, Recipe, Rule, RuleSource, Stack, Stamp};
+use crate::base::{Progress, ms_since};
+use crate::landform::Blend;
+use crate::terrain::{Addend, Bed, Canvas, Channel, Channels, Field, Grid, Sum, TILE_BYTES, Terrain, height_near};
+use anyhow::Result;
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+/// The work that fits in a frame, in passes over a tile. It takes about 10 ms.
+const FRAME_PASSES: usize = 5000;
+/// The id in a sum of the ground below its layers.
+const BELOW: u32 = u32::MAX;
+
+/// How much an evaluation does for layers that take the whole map, such as erosion.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effort {
+    /// As `Local`, but it fails with [`TooLong`] rather than hold up a frame.
+    Frame,
+    /// Nothing: their last change is laid over the new ground.
+    Local,
+    /// Works them out on a grid of at most this side.
+    Draft(usize),
+    Final,
+}
+
+#[derive(Debug)]
+pub struct TooLong;
+
+impl std::fmt::Display for TooLong {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("this takes longer than a frame")
+    }
+}
+
+impl std::error::Error for TooLong {}
+
+/// One evaluation under way.
+pub(super) struct Pass<'a> {
+    pub grid: &'a Grid,
+    pub effort: Effort,
+    pub progress: &'a Progress,
+    spent: Cell<usize>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(grid: &'a Grid, effort: Effort, progress: &'a Progress) -> Self {
+        Self { grid, effort, progress, spent: Cell::new(0) }
+    }
+
+    /// Asks to make this many passes over a tile.
+    pub fn spend(&self, passes: usize) -> Result<(), TooLong> {
+        self.spent.set(self.spent.get().saturating_add(passes));
+        if self.effort == Effort::Frame && self.spent.get() > FRAME_PASSES { Err(TooLong) } else { Ok(()) }
+    }
+}
+
+/// What a stack came to.
+#[derive(Clone)]
+pub struct Evaluated {
+    pub terrain: Terrain,
+    /// Whether no more effort would change it.
+    pub is_final: bool,
+    /// For each layer that is not a plain sculpt and that shows, by its id.
+    pub layers: BTreeMap<u32, Status>,
+    /// Where the rules of the layer that was asked for apply.
+    pub shown_rules: Option<Field>,
+}
+
+#[derive(Clone)]
+pub struct Status {
+    /// None until the layer and all below it are final.
+    pub kept: Option<Kept>,
+    /// What its effect last cost.
+    pub ms: f64,
+}
+
+/// A layer's results, as a project keeps them.
+#[derive(Clone, Default)]
+pub struct Kept {
+    /// Only for a live layer that is not frozen.
+    pub effect: Option<Effect>,
+    /// Only for a layer with rules.
+    pub share: Option<Field>,
+}
+
+impl Evaluated {
+    /// A terrain that no stack made.
+    pub fn of(terrain: Terrain) -> Self {
+        Self { terrain, is_final: true, layers: BTreeMap::new(), shown_rules: None }
+    }
+
+    /// The results that are final, by their layers' ids.
+    pub fn kept(&self) -> BTreeMap<u32, Kept> {
+        self.layers.iter().filter_map(|(id, status)| Some((*id, status.kept.clone()?))).collect()
+    }
+}
+
+impl Kept {
+    /// Its fields, under their names in a project.
+    pub fn parts(&self) -> impl Iterator<Item = (&'static str, &Field)> {
+        self.effect.iter().flat_map(Effect::parts).chain(self.share.iter().map(|share| ("share", share)))
+    }
+}
+
+/// What each step of one layer last made.
+#[derive(Clone, Default)]
+struct Memo {
+    /// A pad's mean height, with the outline and the ground that it is of.
+    level: Option<(Vec<[f64; 2]>, Field, f64)>,
+    made: Option<Arc<Made>>,
+    routed: Option<Arc<Made>>,
+    selected: Option<Arc<Selected>>,
+    laid: Option<Arc<Laid>>,
+    /// For the first of a run of plain layers, or for a sculpt layer with rules that is being edited.
+    sum: Option<Sum>,
+}
+
+/// All that evaluation remembers. Any is right for any stack, but for the time that it saves and what a project kept.
+#[derive(Clone, Default)]
+pub struct Results {
+    grid: Option<Grid>,
+    memos: BTreeMap<u32, Memo>,
+    cache: Cache,
+    shown_rules: Option<Arc<Selected>>,
+    /// What a project kept, until the first evaluation takes it as true.
+    restored: BTreeMap<u32, Kept>,
+}
+
+/// How far up the stack an evaluation has come.
+struct Climb<'a> {
+    stack: &'a Stack,
+    /// None below the first layer.
+    ground: Option<Field>,
+    maps: Channels,
+    beds: Vec<Bed>,
+    /// Where each layer so far applies, for rules that read it.
+    shares: BTreeMap<u32, Field>,
+    is_final: bool,
+}
+
+impl Climb<'_> {
+    fn heights(&self) -> Field {
+        self.ground.clone().unwrap_or_else(|| self.stack.grid.zeros())
+    }
+
+    fn terrain(&self) -> Terrain {
+        let mut terrain = Terrain::new(self.stack.grid, self.heights());
+        terrain.channels = self.stack.channels.clone();
+        terrain.channels.extend(self.maps.clone());
+        terrain.beds = self.beds.clone();
+        terrain
+    }
+
+    fn addends(&self, run: &[&Layer]) -> Vec<Addend> {
+        let below = self.ground.iter().map(|heights| Addend { id: BELOW, heights: heights.clone(), weight: 1.0 });
+        let own = run.iter().filter_map(|layer| match &layer.content {
+            Content::Sculpt(heights) => Some(Addend { id: layer.id, heights: heights.clone(), weight: layer.weight() }),
+            Content::Live { .. } => None,
+        });
+        below.chain(own).collect()
+    }
+}
+
+/// The layers that have a part in the surface, with plain ones that follow each other together: they are one sum.
+fn runs(layers: &[Layer]) -> Vec<Vec<&Layer>> {
+    let shown: Vec<&Layer> = layers.iter().filter(|layer| layer.takes_part()).collect();
+    shown.chunk_by(|a, b| a.is_plain() && b.is_plain()).map(<[_]>::to_vec).collect()
+}
+
+impl Results {
+    /// Results that take what a project kept as true, for the stack that it was kept with.
+    pub fn restored(stack: &Stack, kept: BTreeMap<u32, Kept>, progress: &Progress) -> Result<Self> {
+        let mut results = Self { restored: kept, ..Self::default() };
+        results.evaluate(stack, Effort::Local, None, progress)?;
+        results.restored.clear();
+        Ok(results)
+    }
+
+    /// `rules_of` is the id of a layer whose rules are to be shown. Whatever is done is remembered, also on an error.
+    pub fn evaluate(
+        &mut self,
+        stack: &Stack,
+        effort: Effort,
+        rules_of: Option<u32>,
+        progress: &Progress,
+    ) -> Result<Evaluated> {
+        let pass = Pass::new(&stack.grid, effort, progress);
+        let mut climb = self.begin(stack);
+        let mut layers = BTreeMap::new();
+        let mut shown_rules = None;
+        for run in runs(&stack.layers) {
+            let layer = run[0];
+            if !layer.is_plain() && Some(layer.id) == rules_of {
+                shown_rules = Some(self.rules_everywhere(layer, &mut climb, &pass)?);
+            }
+            if let Some(status) = self.climb(&run, &mut climb, &pass)? {
+                layers.insert(layer.id, status);
+            }
+        }
+        if shown_rules.is_none() {
+            self.shown_rules = None;
+        }
+        Ok(Evaluated { terrain: climb.terrain(), is_final: climb.is_final, layers, shown_rules })
+    }
+
+    /// What the lowest `count` layers make.
+    pub fn below(&mut self, stack: &Stack, count: usize, progress: &Progress) -> Result<Terrain> {
+        let pass = Pass::new(&stack.grid, Effort::Final, progress);
+        let mut climb = self.begin(stack);
+        for run in runs(&stack.layers[..count]) {
+            self.climb(&run, &mut climb, &pass)?;
+        }
+        Ok(climb.terrain())
+    }
+
+    /// What the live layer at `index` does at full strength, whether it shows or not.
+    pub fn effect(&mut self, stack: &Stack, index: usize, progress: &Progress) -> Result<Effect> {
+        let ground = self.below(stack, index, progress)?;
+        let pass = Pass::new(&stack.grid, Effort::Final, progress);
+        Ok(self.make(&stack.layers[index], stack.sea, ground.surface(), &pass)?.0)
+    }
+
+    /// What an edit of the active layer works on: the ground below it and the sculpt layers that adjoin it. The layer
+    /// must be ready to sculpt.
+    pub fn canvas(&mut self, stack: &Stack, effort: Effort, progress: &Progress) -> Result<Canvas> {
+        let pass = Pass::new(&stack.grid, effort, progress);
+        let (runs, id) = (runs(&stack.layers), stack.active_layer().id);
+        let own = runs.iter().position(|run| run.iter().any(|layer| layer.id == id)).unwrap_or(0);
+        let mut climb = self.begin(stack);
+        for run in &runs[..own] {
+            self.climb(run, &mut climb, &pass)?;
+        }
+        let addends = climb.addends(&runs[own]);
+        let active = addends.iter().position(|addend| addend.id == id).unwrap_or(0);
+        let sum = self.sum(runs[own][0].id, addends, &pass)?;
+        let mut canvas = Canvas::new(stack.grid, sum, active, stack.channels.clone());
+        let roads = runs[own + 1..].iter().take_while(|run| run[0].road().is_some()).count();
+        if roads > 0 {
+            for run in &runs[own..=own + roads] {
+                self.climb(run, &mut climb, &pass)?;
+            }
+            canvas.paved = climb.ground;
+        }
+        Ok(canvas)
+    }
+
+    /// Puts what was written on a [`Results::canvas`] into the stack. Its sum need not be worked out again.
+    pub fn take_canvas(&mut self, stack: &mut Stack, canvas: &Canvas) {
+        let id = stack.active_layer().id;
+        let first =
+            runs(&stack.layers).iter().find(|run| run.iter().any(|layer| layer.id == id)).map_or(id, |run| run[0].id);
+        self.memo(first).sum = Some(canvas.sum().clone());
+        stack.layers[stack.active].content = Content::Sculpt(canvas.written().clone());
+    }
+
+    /// Keeps the costly effects that `other` has made.
+    pub fn absorb(&mut self, other: &Self) {
+        self.cache.absorb(&other.cache);
+        if let Some(grid) = &self.grid {
+            self.cache.trim(Cache::budget(grid));
+        }
+    }
+
+    /// The bytes of samples that it holds beside the stack's own.
+    pub fn bytes_apart_from(&self, stack: &Stack) -> usize {
+        let memos = || self.memos.values();
+        let made = memos()
+            .flat_map(|memo| [&memo.made, &memo.routed])
+            .flatten()
+            .flat_map(|made| made.effect.parts())
+            .map(|(_, field)| field);
+        let laid = memos()
+            .flat_map(|memo| &memo.laid)
+            .flat_map(|laid| laid.ground.maps.values().chain([&laid.ground.heights, &laid.laying.share]));
+        let sums = memos().flat_map(|memo| &memo.sum).map(Sum::total);
+        let held: HashSet<usize> =
+            made.chain(laid).chain(sums).chain(self.cache.fields()).flat_map(Field::addresses).collect();
+        let own: HashSet<usize> = stack.fields().into_values().flat_map(Field::addresses).collect();
+        held.difference(&own).count() * TILE_BYTES
+    }
+
+    fn begin<'a>(&mut self, stack: &'a Stack) -> Climb<'a> {
+        if self.grid.replace(stack.grid) != Some(stack.grid) {
+            self.memos.clear();
+            self.shown_rules = None;
+        }
+        self.memos.retain(|id, _| stack.layers.iter().any(|layer| layer.id == *id && layer.takes_part()));
+        let maps = MAPS.into_iter().filter_map(|map| Some((map, stack.channels.get(&map)?.clone()))).collect();
+        Climb { stack, ground: None, maps, beds: Vec::new(), shares: BTreeMap::new(), is_final: true }
+    }
+
+    fn memo(&mut self, id: u32) -> &mut Memo {
+        self.memos.entry(id).or_default()
+    }
+
+    /// Takes `climb` up through one run.
+    fn climb(&mut self, run: &[&Layer], climb: &mut Climb, pass: &Pass) -> Result<Option<Status>> {
+        let layer = run[0];
+        if layer.is_plain() {
+            climb.ground = Some(self.sum(layer.id, climb.addends(run), pass)?.total().clone());
+            for layer in run {
+                let sum = self.memo(layer.id).sum.take();
+                *self.memo(layer.id) = Memo { sum: if layer.id == run[0].id { sum } else { None }, ..Memo::default() };
+            }
+            return Ok(None);
+        }
+        let _span = tracing::info_span!("layer", op = layer.name()).entered();
+        let below = Ground { heights: climb.heights(), maps: climb.maps.clone() };
+        let (effect, fidelity, ms) = self.make(layer, climb.stack.sea, &below.heights, pass)?;
+        climb.is_final &= fidelity == Fidelity::Exact;
+        let share = self.select(layer, &effect, climb, pass)?;
+        let kept = Kept {
+            effect: (layer.recipe().is_some() && layer.frozen().is_none())
+                .then(|| Effect { ground: None, ..effect.clone() }),
+            share: (!layer.rules.is_empty()).then(|| share.clone()),
+        };
+        let laying = Laying { below, effect, share: share.clone(), opacity: layer.weight() };
+        let laid = laying.run(self.memo(layer.id).laid.as_deref(), pass)?;
+        climb.ground = Some(laid.ground.heights.clone());
+        climb.maps = laid.ground.maps.clone();
+        if let Some(material) = layer.road().and_then(|road| road.material.clone()) {
+            climb.beds.push(Bed { material, coverage: share.clone(), opacity: layer.weight() });
+        }
+        climb.shares.insert(layer.id, share);
+        self.memo(layer.id).laid = Some(Arc::new(laid));
+        Ok(Some(Status { kept: climb.is_final.then_some(kept), ms }))
+    }
+
+    fn sum(&mut self, id: u32, addends: Vec<Addend>, pass: &Pass) -> Result<Sum> {
+        let old = self.memo(id).sum.clone().unwrap_or_else(|| Sum::zero(pass.grid));
+        let stale = old.stale_tiles(&addends);
+        pass.spend(stale.len() * addends.len().div_ceil(2))?;
+        let sum = old.updated(addends, &stale, pass.progress)?;
+        Ok(self.memo(id).sum.insert(sum).clone())
+    }
+
+    /// A layer's effect, how true it is, and what it cost.
+    fn make(
+        &mut self,
+        layer: &Layer,
+        sea: Option<f32>,
+        ground: &Field,
+        pass: &Pass,
+    ) -> Result<(Effect, Fidelity, f64)> {
+        let work = match &layer.content {
+            Content::Sculpt(heights) => return Ok((Effect::new(heights.clone(), Blend::Add), Fidelity::Exact, 0.0)),
+            Content::Live { frozen: Some(effect), .. } => Work::Frozen(effect.clone()),
+            Content::Live { recipe, .. } => self.work(layer, recipe, sea, ground, pass)?,
+        };
+        let made = match self.restored.get_mut(&layer.id).and_then(|kept| kept.effect.take()) {
+            Some(effect) => {
+                let effect = Effect { ground: work.reads_the_ground().then(|| ground.clone()), ..effect };
+                let made = Arc::new(Made { work, grid: *pass.grid, effect, fidelity: Fidelity::Exact, ms: 0.0 });
+                self.cache.keep(&made);
+                made
+            }
+            None => {
+                let old = self.memo(layer.id).made.clone();
+                self.run(work, ground, old, pass)?
+            }
+        };
+        let made = self.memo(layer.id).made.insert(made);
+        Ok((made.effect.clone(), made.fidelity, made.ms))
+    }
+
+    /// Works out what a recipe leaves to the ground.
+    fn work(&mut self, layer: &Layer, recipe: &Recipe, sea: Option<f32>, ground: &Field, pass: &Pass) -> Result<Work> {
+        let grid = pass.grid;
+        Ok(match recipe {
+            Recipe::Generate(generate) => Work::Generate(generate.clone(), layer.frame),
+            Recipe::Stamp(stamp) => {
+                let stands = || (stamp.blend != Blend::Add).then(|| height_near(grid, ground, stamp.at.into()));
+                Work::Stamp(
+                    Stamp { base: stamp.base.or_else(stands), ..stamp.clone() },
+                    layer.images[Stamp::IMAGE].clone(),
+                )
+            }
+            Recipe::Filter(filter) => Work::Filter(filter.operation(grid, ground)),
+            Recipe::Erode(erode) => Work::Erode(erode.clone(), sea),
+            Recipe::Pad(pad @ Pad { height: Some(_), .. }) => Work::Pad(pad.clone()),
+            Recipe::Pad(pad) => {
+                Work::Pad(Pad { height: Some(self.level(layer.id, pad, ground, pass)?), ..pad.clone() })
+            }
+            Recipe::Road(road) => Work::Road(road.course(grid, ground)),
+        })
+    }
+
+    fn level(&mut self, id: u32, pad: &Pad, ground: &Field, pass: &Pass) -> Result<f64> {
+        let footprint = pad.footprint(pass.grid).grown(1).clip(pass.grid.all());
+        let is_same =
+            |known: &Field| !footprint.is_empty() && footprint.tiles().all(|at| ground.tile(at).is(known.tile(at)));
+        let level = match &self.memo(id).level {
+            Some((outline, known, level)) if *outline == pad.outline && is_same(known) => *level,
+            _ => {
+                pass.spend(tile_count(footprint) * pad.outline.len())?;
+                pad.mean_height(pass.grid, ground)
+            }
+        };
+        self.memo(id).level = Some((pad.outline.clone(), ground.clone(), level));
+        Ok(level)
+    }
+
+    /// Finds or makes the effect of `work`. `old` is what was last made in its place.
+    fn run(&mut self, work: Work, ground: &Field, old: Option<Arc<Made>>, pass: &Pass) -> Result<Arc<Made>> {
+        let (grid, fidelity) = (pass.grid, work.fidelity(pass.grid, pass.effort));
+        let same = old.clone().filter(|old| old.answers(&work, grid, ground));
+        let exact = same
+            .clone()
+            .filter(|same| same.fidelity == Fidelity::Exact)
+            .or_else(|| self.cache.find(&work, grid, ground));
+        if let Some(found) = exact.or(same.filter(|same| same.fidelity >= fidelity)) {
+            // Equal ground may be in other tiles, which the next comparison would have to read again.
+            return Ok(match &found.effect.ground {
+                Some(own) if !own.is(ground) => {
+                    let effect = Effect { ground: Some(ground.clone()), ..found.effect.clone() };
+                    Arc::new(Made { effect, ..Made::clone(&found) })
+                }
+                _ => found,
+            });
+        }
+        let start = Instant::now();
+        let effect = work.run(ground, old.as_deref(), pass)?;
+        let ms = if fidelity == Fidelity::Stale { old.map_or(0.0, |old| old.ms) } else { ms_since(start) };
+        let made = Arc::new(Made { work, grid: *grid, effect, fidelity, ms });
+        if fidelity == Fidelity::Exact && made.work.is_whole(grid) {
+            self.cache.keep(&made);
+            self.cache.trim(Cache::budget(grid));
+        }
+        Ok(made)
+    }
+
+    fn select(&mut self, layer: &Layer, effect: &Effect, climb: &mut Climb, pass: &Pass) -> Result<Field> {
+        let old = self.memo(layer.id).selected.clone();
+        let selection = self.selection(layer, effect.coverage.clone(), climb, pass)?;
+        let selected = match self.restored.get_mut(&layer.id).and_then(|kept| kept.share.take()) {
+            Some(share) => Selected { selection, share },
+            None => selection.run(old.as_deref(), pass)?,
+        };
+        Ok(self.memo(layer.id).selected.insert(Arc::new(selected)).share.clone())
+    }
+
+    fn rules_everywhere(&mut self, layer: &Layer, climb: &mut Climb, pass: &Pass) -> Result<Field> {
+        let old = self.shown_rules.clone();
+        let selected = self.selection(layer, None, climb, pass)?.run(old.as_deref(), pass)?;
+        Ok(self.shown_rules.insert(Arc::new(selected)).share.clone())
+    }
+
+    fn selection(
+        &mut self,
+        layer: &Layer,
+        coverage: Option<Field>,
+        climb: &mut Climb,
+        pass: &Pass,
+    ) -> Result<Selection> {
+        let (grid, ground) = (pass.grid, climb.heights());
+        let everywhere = || Field::flat(grid.columns, grid.rows, 1.0);
+        let mut rules = Vec::new();
+        for rule in &layer.rules {
+            rules.push((rule.limited(grid, &ground), self.source(rule, layer, climb, pass)?));
+        }
+        Ok(Selection { rules, frame: layer.frame, coverage: coverage.unwrap_or_else(everywhere) })
+    }
+
+    /// The field that a rule reads.
+    fn source(&mut self, rule: &Rule, layer: &Layer, climb: &mut Climb, pass: &Pass) -> Result<Field> {
+        let map = |map: Channel| climb.maps.get(&map).cloned();
+        let field = match rule.by {
+            RuleSource::Height | RuleSource::Slope | RuleSource::Curvature | RuleSource::Aspect => {
+                Some(climb.heights())
+            }
+            RuleSource::Flow if !climb.maps.contains_key(&Channel::Flow) => {
+                let old = self.memo(layer.id).routed.clone();
+                let routed = self.run(Work::Route, &climb.heights(), old, pass)?;
+                climb.is_final &= routed.fidelity == Fidelity::Exact;
+                self.memo(layer.id).routed.insert(routed).effect.flow.clone()
+            }
+            RuleSource::Flow => map(Channel::Flow),
+            RuleSource::Wear => map(Channel::Wear),
+            RuleSource::Deposit => map(Channel::Deposit),
+            RuleSource::File => rule.file().and_then(|path| layer.images.get(path)).cloned(),
+            RuleSource::Painted => layer.painted.clone(),
+            RuleSource::Layer => match rule.layer().and_then(|name| climb.stack.layer(name)) {
+                Some(other @ Layer { content: Content::Sculpt(heights), .. })
+                    if other.is_plain() && other.weight() > 0.0 =>
+                {
+                    pass.spend(heights.nonzero_tiles().len())?;
+                    Some(heights.map(pass.progress, |height| f32::from(height != 0.0))?)
+                }
+                other => other.and_then(|other| climb.shares.get(&other.id)).cloned(),
+            },
+            RuleSource::Noise | RuleSource::Shape | RuleSource::Gradient => None,
+        };
+        Ok(field.unwrap_or_else(|| pass.grid.zeros()))
+    }
+}

@@ -1,0 +1,59 @@
+//! Outlines that the user draws.
+
+use crate::base::vectorised;
+use crate::terrain::{Grid, Rect};
+use glam::DVec2;
+
+/// The vertices within `margin` of the box around `outline`.
+pub fn footprint(grid: &Grid, outline: &[[f64; 2]], margin: f64) -> Rect {
+    let corners = outline.iter().copied().map(DVec2::from);
+    grid.within(corners.clone().fold(DVec2::MAX, DVec2::min) - margin, corners.fold(DVec2::MIN, DVec2::max) + margin)
+}
+
+/// Writes how far inside `outline` each vertex of `rect` is. Outside it the distance is negative.
+pub fn depths(grid: &Grid, outline: &[[f64; 2]], rect: Rect, out: &mut [f32]) {
+    let xs: Vec<f64> = grid.positions(Rect { r1: rect.r0 + 1, ..rect }).map(|at| at.x).collect();
+    let (mut nearest, mut sides) = (vec![0.0; xs.len()], vec![0.0; xs.len()]);
+    let zs = grid.positions(Rect { c1: rect.c0 + 1, ..rect }).map(|at| at.y);
+    for (out, z) in out.chunks_mut(xs.len()).zip(zs) {
+        nearest.fill(f64::MAX);
+        sides.fill(-1.0);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (from, to) in outline.iter().zip(outline.iter().cycle().skip(1)) {
+                    let along = DVec2::from(*to) - DVec2::from(*from);
+                    let inverse = along.length_squared().max(1e-30).recip();
+                    let down = z - from[1];
+                    // A vertex is inside if the outline crosses its row an odd number of times to its east.
+                    let crosses = (from[1] > z) != (to[1] > z);
+                    let crossing = if crosses { from[0] + down / along.y * along.x } else { f64::MIN };
+                    for ((nearest, side), x) in nearest.iter_mut().zip(&mut sides).zip(&xs) {
+                        let across = x - from[0];
+                        let t = ((across * along.x + down * along.y) * inverse).clamp(0.0, 1.0);
+                        let squared = (across - t * along.x).powi(2) + (down - t * along.y).powi(2);
+                        *nearest = if squared < *nearest { squared } else { *nearest };
+                        *side = if *x < crossing { -*side } else { *side };
+                    }
+                }
+                for ((out, nearest), side) in out.iter_mut().zip(&nearest).zip(&sides) {
+                    *out = (nearest.sqrt() * side) as f32;
+                }
+            },
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_is_signed_also_in_a_notch() {
+        let notched =
+            [[-4.0, -4.0], [4.0, -4.0], [4.0, 4.0], [1.0, 4.0], [1.0, -1.0], [-1.0, -1.0], [-1.0, 4.0], [-4.0, 4.0]];
+        let mut row = [0.0; 11];
+        depths(&Grid::metric(11, 11), &notched, Rect { c0: 0, r0: 6, c1: 11, r1: 7 }, &mut row);
+        assert_eq!(row, [-1.0, 0.0, 1.0, 1.0, 0.0, -1.0, 0.0, 1.0, 1.0, 0.0, -1.0]);
+    }
+}
