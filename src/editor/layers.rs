@@ -4,7 +4,7 @@ use super::edits::Workbench;
 use super::{LayerChange, LayerEdit, stamps};
 use crate::base::Progress;
 use crate::formats::Import;
-use crate::landform::{Blend, Drainage, FilterMethod, Generate};
+use crate::landform::{Blend, Drainage, Erosion, FilterMethod, Generate};
 use crate::project::Document;
 use crate::sculpt::Road;
 use crate::stack::{Content, Layer, Recipe, Rule, RuleSource, Stack, Stamp};
@@ -14,6 +14,8 @@ use std::ops::RangeInclusive;
 
 /// A new stamp's longer side, as a share of the terrain's shorter one.
 const NEW_STAMP: f64 = 1.0 / 3.0;
+/// The width of a stream-power layer's rivers, as a share of the terrain's longer side.
+const CHANNEL_WIDTH: f64 = 1.0 / 256.0;
 
 pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Result<()> {
     let stack = &bench.document.stack;
@@ -157,7 +159,12 @@ fn complete(recipe: &mut Recipe, change: &LayerChange, layer: &mut Layer, docume
                 filter.radius = Some(filter.radius_on(&grid));
             }
         }
-        Recipe::Erode(_) => Drainage::require(&grid, 24, "erosion")?,
+        Recipe::Erode(erode) => {
+            Drainage::require(&grid, 24, "erosion")?;
+            if erode.method == Erosion::StreamPower {
+                erode.channel_width.get_or_insert((grid.extent().max_element() * CHANNEL_WIDTH).clamp(1e-6, 1e6));
+            }
+        }
         Recipe::Road(road) => {
             road.name.clone_from(&layer.settings.name);
             road.material.iter().try_for_each(|name| document.look.material_index(name).map(drop))?;

@@ -3,24 +3,22 @@
 //! Every result is the same whatever the number of threads.
 
 mod drainage;
-mod droplets;
-mod erode;
+pub mod erosion;
 mod filter;
 mod frame;
 mod generate;
 pub mod maps;
 mod mask;
 mod midpoint;
-mod natural;
+
 pub mod noise;
 mod reshape;
-mod thermal;
 
 pub use drainage::Drainage;
-pub use erode::{Erode, Eroded, Erosion};
+pub use erosion::{Erode, Eroded, Erosion, weather};
 pub use filter::{Filter, FilterMethod, Operation, terrace};
 pub use frame::Frame;
 pub use generate::{Blend, Generate, Generator};
 pub use mask::{MaskRule, MaskSource};
-pub use natural::weather;
+
 pub use reshape::{Axis, Crop, Extend, Flip, Regrid, Resize, Rotate};

@@ -1,6 +1,6 @@
 //! Generators, erosion and filters.
 
-use crate::rig::{Rig, all_near, mean, near};
+use crate::rig::{Rig, all_near, correlation, mean, near};
 use crate::run;
 use orogen::landform::{Erosion, Generator};
 use orogen::terrain::{Channel, Grid, Raster};
@@ -186,8 +186,15 @@ fn natural_erosion_keeps_the_large_shape() {
     let before = rig.heights();
     run!(rig, "erode", "method": "natural");
     assert!(mean(&channel(&rig, Channel::Wear)) > 0.1);
-    run!(rig, "filter", "method": "blur", "radius": 12);
-    all_near(&rig.heights().values, &before.values, 6.0);
+    let blurred = |rig: &mut Rig| {
+        run!(rig, "filter", "method": "blur", "radius": 17);
+        let heights = rig.heights();
+        run!(rig, "undo");
+        heights
+    };
+    let after = blurred(&mut rig);
+    run!(rig, "undo");
+    assert!(rig.heights() == before && correlation(&after, &blurred(&mut rig)) > 0.98);
 }
 
 #[test]

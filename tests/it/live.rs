@@ -1,14 +1,14 @@
 //! Live layers and their rules.
 
 use crate::allocations::allocated_by;
-use crate::rig::{Rig, all_near, near, soak};
+use crate::rig::{Rig, all_near, correlation, near, soak};
 use crate::{refuse, run};
 use fastrand::Rng;
 use orogen::base::Progress;
 use orogen::editor::script;
 use orogen::landform::Erosion;
 use orogen::stack::{Effort, Results};
-use orogen::terrain::{Channel, Grid, Terrain};
+use orogen::terrain::{Channel, Grid, Raster, Terrain};
 use serde_json::{Value, json};
 use std::sync::{Arc, mpsc};
 
@@ -301,6 +301,23 @@ fn an_undo_or_showing_a_layer_finds_the_earlier_erosion() {
         run!(rig, "set-layer", "name": "Weather", "visible": true);
     });
     assert!(again < first / 3, "{again} bytes against {first}");
+}
+
+#[test]
+fn a_draft_changes_what_the_build_changes() {
+    for method in Erosion::ALL {
+        let [draft, build] = [257, 1025].map(|side| {
+            let mut rig = flat(side, 4000.0);
+            run!(rig, "add-layer", "name": "Land", "generate": { "method": "mountains", "octaves": 4 });
+            run!(rig, "water", "on": true, "level": 90);
+            let before = rig.heights();
+            run!(rig, "add-layer", "name": "Weather", "erode": { "method": method });
+            let (after, step) = (rig.heights(), side / 256);
+            Raster::from_fn(257, 257, |c, r| after.get(c * step, r * step) - before.get(c * step, r * step))
+        });
+        let correlation = correlation(&draft, &build);
+        assert!(correlation > 0.9, "{method:?}: {correlation}");
+    }
 }
 
 #[test]

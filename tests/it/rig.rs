@@ -218,3 +218,11 @@ pub fn interrupt(child: &std::process::Child) {
 pub fn merge(line: &mut Value, more: Value) {
     line.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
 }
+
+pub fn correlation(a: &Raster, b: &Raster) -> f64 {
+    let covariance = |a: &Raster, b: &Raster| {
+        let (mean_a, mean_b) = (mean(a), mean(b));
+        a.values.iter().zip(&b.values).map(|(a, b)| (f64::from(*a) - mean_a) * (f64::from(*b) - mean_b)).sum::<f64>()
+    };
+    covariance(a, b) / (covariance(a, a) * covariance(b, b)).sqrt()
+}

@@ -20,20 +20,23 @@ struct Pass {
 }
 
 impl Drainage {
-    /// Gives every pit a way to the border.
-    pub(super) fn drain_pits(&mut self, heights: &Raster) {
-        let (basins, count) = self.label_basins(heights);
+    /// Gives every pit a way to the border or the sea.
+    pub(super) fn drain_pits(&mut self, heights: &Raster, sea: f32) {
+        let (basins, count) = self.label_basins(heights, sea);
         if count > 1 {
             self.open_basins(find_passes(heights, &basins), count);
         }
     }
 
-    /// The basin of each vertex, and the number of basins. Basin 0 drains to the border.
-    fn label_basins(&self, heights: &Raster) -> (Vec<u32>, usize) {
+    /// The basin of each vertex, and the number of basins. Basin 0 drains to the border or the sea.
+    fn label_basins(&self, heights: &Raster, sea: f32) -> (Vec<u32>, usize) {
         let (columns, mut count) = (heights.columns, 0);
         let mut basins = vec![0; self.directions.len()];
         for r in 1..heights.rows - 1 {
             for vertex in r * columns + 1..(r + 1) * columns - 1 {
+                if heights.values[vertex] <= sea {
+                    continue;
+                }
                 let pit = self.directions[vertex] == NOWHERE;
                 count += u32::from(pit);
                 basins[vertex] = if pit { count } else { UNKNOWN };

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 /// The steps to the eight neighbours. Opposite directions sum to 7, and the first four come earlier in memory.
 pub const NEIGHBOURS: [(isize, isize); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
-/// The direction of a vertex that keeps its water: a border vertex or, until it is routed, a pit.
+/// The direction of a vertex that keeps its water: one on the border or in the sea or, until it is routed, a pit.
 const NOWHERE: u8 = 8;
 
 /// Ground is even where it bends by less than this share of its fall.
@@ -41,6 +41,11 @@ impl Drainage {
     /// Without one it takes the steepest, except that on ground as even as a plane near ties are settled by chance: there
     /// whole slopes would otherwise run along one axis and be cut into streaks.
     pub fn new(heights: &Raster, cell: DVec2, wander: Option<u32>) -> Self {
+        Self::to_sea(heights, cell, wander, None)
+    }
+
+    /// [`Self::new`], where water also ends at every vertex at or below `sea`.
+    pub fn to_sea(heights: &Raster, cell: DVec2, wander: Option<u32>, sea: Option<f32>) -> Self {
         let step = |k: usize| NEIGHBOURS.get(k).copied().unwrap_or((0, 0));
         let mut drainage = Self {
             directions: vec![NOWHERE; heights.values.len()],
@@ -50,12 +55,17 @@ impl Drainage {
             catchment: Vec::new(),
         };
         drainage.point_downhill(heights, wander);
-        drainage.drain_pits(heights);
+        if let Some(sea) = sea {
+            for (direction, &height) in drainage.directions.iter_mut().zip(&heights.values) {
+                *direction = if height <= sea { NOWHERE } else { *direction };
+            }
+        }
+        drainage.drain_pits(heights, sea.unwrap_or(f32::NEG_INFINITY));
         drainage.accumulate();
         drainage
     }
 
-    /// The vertex that `vertex` drains to: itself on the border.
+    /// The vertex that `vertex` drains to: itself on the border and in the sea.
     #[inline(always)]
     pub fn receiver(&self, vertex: usize) -> usize {
         vertex.wrapping_add_signed(self.offsets[usize::from(self.directions[vertex])])

@@ -1,0 +1,165 @@
+//! The `erode` command: its settings, and the choice of method.
+
+mod brush;
+mod coastal;
+mod detail;
+mod glacial;
+mod gullies;
+mod hydraulic;
+pub mod natural;
+mod pyramid;
+mod runoff;
+mod scree;
+mod snow;
+mod streams;
+mod sweep;
+mod thermal;
+
+pub use brush::weather;
+
+use super::Drainage;
+use super::maps::flow_of;
+use crate::base::Progress;
+use crate::terrain::{Field, Grid, Raster};
+use crate::{choice, settings};
+use anyhow::Result;
+use glam::Vec2;
+
+choice! {
+    pub enum Erosion {
+        /// Branching valleys, sharp ridges and scree, keeping the large shapes.
+        Natural,
+        /// Steep rock weathers, and slides down to lie at the talus angle.
+        Thermal,
+        /// Rain cuts gullies and leaves fans.
+        Hydraulic,
+        /// Rivers cut by dh/dt = -K √A S.
+        StreamPower,
+        /// Gullies and crags, only at sizes that the ground lacks.
+        Detail,
+        /// Ice cuts cirques and U-shaped valleys.
+        Glacial,
+        /// Waves cut cliffs on exposed shores, and leave beaches on sheltered ones.
+        Coastal,
+        /// Snow drifts, slides and melts, and what is left lies on the ground.
+        Snow,
+    }
+}
+
+settings! {
+    /// Wears the terrain down.
+    #[schemars(extend("required" = ["method"], "x-switch" = "method"))]
+    pub struct Erode {
+        method: Erosion = Erosion::Natural,
+        /// How long it runs. The default suits the method.
+        #[schemars(range(min = 0, max = 100_000), extend("x-soft" = [1, 200]))]
+        #[schemars(extend("x-for" = ["natural", "thermal", "hydraulic", "stream-power"]))]
+        steps: Option<usize> = None,
+        #[schemars(extend(
+            "x-for" = ["natural", "thermal", "hydraulic", "stream-power", "detail", "glacial", "coastal"]
+        ))]
+        seed: u64 = 1,
+        /// How strongly it acts.
+        #[schemars(range(min = 0, max = 4), extend("x-soft" = [0, 3]))]
+        #[schemars(extend("x-for" = ["natural", "hydraulic", "detail", "glacial", "coastal", "snow"]))]
+        amount: f64 = 1.0,
+        /// From many small gullies to a few great valleys.
+        #[schemars(range(min = 0, max = 1), extend("x-for" = ["natural"]))]
+        valley_size: f64 = 0.5,
+        /// How much the valley floors fill.
+        #[schemars(range(min = 0, max = 1), extend("x-for" = ["natural"]))]
+        sediment: f64 = 0.5,
+        /// How closely the large masses keep their height.
+        #[schemars(range(min = 0, max = 1), extend("x-for" = ["natural"]))]
+        keep_shape: f64 = 0.8,
+        /// The steepest slope that loose material holds.
+        #[schemars(range(min = 0, max = 80), extend("x-unit" = "°", "x-for" = ["natural", "thermal"]))]
+        talus: f64 = 35.0,
+        /// K, for each year.
+        #[schemars(range(min = 0, max = 1000), extend("x-soft" = [1e-6, 1e-3], "x-for" = ["stream-power"]))]
+        erodibility: f64 = 2e-5,
+        /// The length of a step.
+        #[schemars(range(min = 0, max = 1e10), extend("x-soft" = [100, 100_000], "x-for" = ["stream-power"]))]
+        years: f64 = 1000.0,
+        /// How fast all but the border rises, in metres a year.
+        #[schemars(range(min = 0, max = 1), extend("x-soft" = [0, 0.005], "x-for" = ["stream-power"]))]
+        uplift: f64 = 0.0,
+        /// With a width, rivers are the same on any grid. Without one, they run along the grid's own cells.
+        #[schemars(range(min = 1e-6, max = 1e6), extend("x-soft" = [1, 500], "x-unit" = "m"))]
+        #[schemars(extend("x-for" = ["stream-power"]))]
+        channel_width: Option<f64> = None,
+        /// Above this height snow outlasts the sun. By default it is the terrain's mean height.
+        #[schemars(range(min = -1e5, max = 1e5), extend("format" = "height", "x-unit" = "m"))]
+        #[schemars(extend("x-for" = ["glacial", "snow"]))]
+        snow_line: Option<f64> = None,
+        /// The width of the largest glaciers. By default it suits the terrain's extent.
+        #[schemars(range(min = 1e-3, max = 1e6), extend("x-soft" = [50, 10_000], "x-unit" = "m"))]
+        #[schemars(extend("x-for" = ["glacial"]))]
+        glacier_width: Option<f64> = None,
+        /// How far the most exposed shores are cut back. By default it suits the terrain's extent.
+        #[schemars(range(min = 1e-3, max = 1e5), extend("x-soft" = [5, 1000], "x-unit" = "m", "x-for" = ["coastal"]))]
+        retreat: Option<f64> = None,
+        /// How much falls on high ground. By default it suits the terrain's extent.
+        #[schemars(range(min = 1e-3, max = 1000), extend("x-soft" = [0.1, 20], "x-unit" = "m", "x-for" = ["snow"]))]
+        snow_depth: Option<f64> = None,
+        /// Where the wind comes from, clockwise from north.
+        #[schemars(range(min = 0, max = 360), extend("x-unit" = "°", "x-for" = ["coastal", "snow"]))]
+        wind: f64 = 270.0,
+    }
+}
+
+pub struct Eroded {
+    pub heights: Field,
+    /// The area that drains through each vertex, in square metres.
+    pub flow: Field,
+}
+
+impl Eroded {
+    /// Routes the water on finished heights.
+    pub(super) fn new(grid: &Grid, heights: Raster, progress: &Progress) -> Result<Self> {
+        progress.check()?;
+        let flow = flow_of(&Drainage::new(&heights, grid.cell(), Some(0)), grid)?;
+        Ok(Self { heights: heights.to_field()?, flow })
+    }
+}
+
+impl Erode {
+    pub fn step_count(&self) -> usize {
+        self.steps.unwrap_or(match self.method {
+            Erosion::Natural => 12,
+            Erosion::Thermal => 50,
+            Erosion::Hydraulic => 16,
+            Erosion::StreamPower => 10,
+            Erosion::Detail | Erosion::Glacial | Erosion::Coastal | Erosion::Snow => 1,
+        })
+    }
+
+    /// Water ends in the `sea`, whose bed is not cut.
+    pub fn run(&self, grid: &Grid, ground: &Field, sea: Option<f32>, progress: &Progress) -> Result<Eroded> {
+        Drainage::require(grid, 24, "erosion")?;
+        if self.is_idle() {
+            return Eroded::new(grid, ground.read(ground.all()), progress);
+        }
+        match self.method {
+            Erosion::Natural => natural::run(self, grid, ground, sea, progress),
+            Erosion::Thermal => thermal::run(self, grid, ground, sea, progress),
+            Erosion::Hydraulic => hydraulic::run(self, grid, ground, sea, progress),
+            Erosion::StreamPower => streams::run(self, grid, ground, sea, progress),
+            Erosion::Detail => detail::run(self, grid, ground, sea, progress),
+            Erosion::Glacial => glacial::run(self, grid, ground, sea, progress),
+            Erosion::Coastal => coastal::run(self, grid, ground, sea, progress),
+            Erosion::Snow => snow::run(self, grid, ground, sea, progress),
+        }
+    }
+
+    /// The way to where the wind comes from: east, and south.
+    pub(super) fn windward(&self) -> Vec2 {
+        let (sine, cosine) = (self.wind as f32).to_radians().sin_cos();
+        Vec2::new(sine, -cosine)
+    }
+
+    fn is_idle(&self) -> bool {
+        let takes_amount = !matches!(self.method, Erosion::Thermal | Erosion::StreamPower);
+        self.step_count() == 0 || (takes_amount && self.amount == 0.0)
+    }
+}

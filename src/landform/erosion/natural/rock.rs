@@ -1,0 +1,97 @@
+//! What the ground is made of: a map of hardness, and beds that stand as cliffs.
+
+use super::job::Job;
+use super::level::{Level, Salt};
+use super::stencil::fall_lines;
+use super::surface::Surface;
+use crate::base::{greater, hash, lerp, lesser, unit};
+use crate::landform::noise::gradient;
+use crate::terrain::{Field, Raster};
+use anyhow::Result;
+use glam::{DVec2, Vec2};
+
+/// The wavelengths of folds, and of the swelling and pinching of hard beds, as shares of the terrain's size.
+const FOLD_WAVELENGTH: f32 = 1.0 / 3.0;
+const LENS_WAVELENGTH: f32 = 1.0 / 12.0;
+/// The noise that spaces the beds unevenly, in pairs of beds. More of either would turn their order over.
+const SPACING: f32 = 0.6;
+const SPACING_FREQUENCY: f32 = 0.7;
+/// The hard bed's share of a pair, and the share of that by which one bed may be thinner than another.
+const HARD_SHARE: f32 = 0.5;
+const THINNING: f32 = 0.8;
+/// How much a hard bed swells and pinches out along its length, and the most that it swells to.
+const LENSES: f32 = 1.2;
+const THICKEST_LENS: f32 = 1.4;
+/// A cliff takes up this share of the width that its bed would on an even slope.
+const FACE: f32 = 0.22;
+/// Keeps a bed that has pinched out from dividing by zero.
+const LEAST_FACE: f32 = 1e-6;
+/// How hollow the soft slope is: a bench behind one lip, steepening into the talus below the next cliff.
+const HOLLOW: f32 = 0.6;
+/// In cells. The slope sets a cliff's least width, which must not flicker from vertex to vertex.
+const SLOPE_BLUR: f32 = 1.5;
+
+#[derive(Clone, Default)]
+pub struct Rock {
+    /// From 0 to 1, on a grid of any size. Harder ground is steeper, and 0.5 is the usual.
+    pub hardness: Option<Field>,
+    pub strata: Option<Strata>,
+}
+
+/// Hard and soft beds by turns.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Strata {
+    /// Of a soft bed and the hard one on it, in metres. It must be above 0.
+    pub thickness: f64,
+    /// How steeply the beds dip, and towards where, clockwise from north. Both are in degrees.
+    pub tilt: f64,
+    pub heading: f64,
+    /// The height of folds, in metres.
+    pub folding: f64,
+    /// How much the beds differ, from 0 to 1.
+    pub variation: f64,
+    /// How much harder the hard beds are, from 0 to 1.
+    pub contrast: f64,
+}
+
+impl Strata {
+    /// Steps the slopes. Heights keep their order within the beds, so valleys still drain, and cliffs follow every
+    /// gully. Being a function of place and height, the lips are as crisp as the grid allows.
+    pub(super) fn expose(&self, job: &Job, surface: &Surface, level: &Level, heights: &mut Raster) -> Result<()> {
+        let slopes = level.blurred(&fall_lines(level, heights), SLOPE_BLUR * level.side)?;
+        job.progress.check()?;
+        let (thickness, variation) = (self.thickness as f32, self.variation as f32);
+        let (east, north) = self.heading.to_radians().sin_cos();
+        let dip = (DVec2::new(east, -north) * self.tilt.to_radians().tan()).as_vec2();
+        let centre = job.grid.extent().as_vec2() / 2.0;
+        let folds = level.noise(FOLD_WAVELENGTH * job.size, Salt::Folds.of(job.seed));
+        let lenses = level.noise(LENS_WAVELENGTH * job.size, Salt::Lenses.of(job.seed));
+        let (spacing_seed, bed_seed) = (Salt::Spacing.of(job.seed), Salt::Beds.of(job.seed));
+        heights.each_row(|r, row| {
+            for (c, height) in row.iter_mut().enumerate() {
+                let place = Vec2::new(c as f32, r as f32) * level.cell - centre;
+                let even = (*height + dip.dot(place) + self.folding as f32 * folds.at(c, r)) / thickness;
+                let pairs = even + SPACING * variation * gradient(even * SPACING_FREQUENCY, 0.5, spacing_seed);
+                let thinned = 1.0 - THINNING * variation * unit(hash(bed_seed, pairs.floor() as i32 as u32));
+                let swollen = (1.0 + LENSES * variation * lenses.at(c, r)).clamp(0.0, THICKEST_LENS);
+                let cell = slopes.get(c, r) * level.side / thickness;
+                let step = step(pairs - pairs.floor(), HARD_SHARE * thinned * swollen, cell);
+                *height += self.contrast as f32 * thickness * step * level.sample(&surface.exposed, c as f32, r as f32);
+            }
+        });
+        Ok(())
+    }
+}
+
+/// How far ground moves that lies `within` a pair of beds whose top share is `hard`. A `cell` is what the ground falls
+/// from vertex to vertex: no cliff is narrower, or it would be jagged. All are shares of the pair's thickness.
+#[inline(always)]
+fn step(within: f32, hard: f32, cell: f32) -> f32 {
+    let face = lesser(greater(FACE * hard, cell), hard) + LEAST_FACE;
+    let up_slope = lesser(within / (1.0 - face), 1.0);
+    let up_cliff = greater(within - (1.0 - face), 0.0) / face;
+    let hollow = HOLLOW * greater(1.0 - face / (hard + LEAST_FACE), 0.0);
+    let stepped = (1.0 - hard) * up_slope * lerp(1.0, up_slope, hollow) + hard * up_cliff;
+    // The last term puts back what the step takes on average.
+    stepped - within + 0.5 * (hard - face)
+}
