@@ -129,6 +129,11 @@ impl<T: Described> Patch<T> {
         Self::between(&T::default(), settings)
     }
 
+    /// Every field of `settings`.
+    pub fn whole(settings: &T) -> Self {
+        Self { fields: fields_of(settings), of: PhantomData }
+    }
+
     /// `old` with this patch's values, checked.
     pub fn onto(&self, old: &T) -> Result<T> {
         let mut fields = fields_of(old);

@@ -114,6 +114,10 @@ impl Layer {
         }
     }
 
+    pub fn recipe_mut(&mut self) -> Option<&mut Recipe> {
+        if let Content::Live { recipe, .. } = &mut self.content { Some(recipe) } else { None }
+    }
+
     pub fn road(&self) -> Option<&Road> {
         if let Some(Recipe::Road(road)) = self.recipe() { Some(road) } else { None }
     }

@@ -20,6 +20,7 @@ pub use effect::Effect;
 pub use evaluate::{Effort, Evaluated, Kept, Results, Status, TooLong};
 pub use layer::{Content, Layer, LayerSettings, Recipe};
 pub use pad::Pad;
+pub use polygon::contains;
 pub use rules::{Combine, Rule, RuleSource};
 pub use stamp::Stamp;
 

@@ -10,6 +10,14 @@ pub fn footprint(grid: &Grid, outline: &[[f64; 2]], margin: f64) -> Rect {
     grid.within(corners.clone().fold(DVec2::MAX, DVec2::min) - margin, corners.fold(DVec2::MIN, DVec2::max) + margin)
 }
 
+/// Whether a place is inside `outline`.
+pub fn contains(outline: &[[f64; 2]], at: DVec2) -> bool {
+    let about: Vec<[f64; 2]> = outline.iter().map(|corner| (DVec2::from(*corner) - at).into()).collect();
+    let mut depth = [0.0];
+    depths(&Grid::metric(3, 3), &about, Rect { c0: 1, r0: 1, c1: 2, r1: 2 }, &mut depth);
+    depth[0] >= 0.0
+}
+
 /// Writes how far inside `outline` each vertex of `rect` is. Outside it the distance is negative.
 pub fn depths(grid: &Grid, outline: &[[f64; 2]], rect: Rect, out: &mut [f32]) {
     let xs: Vec<f64> = grid.positions(Rect { r1: rect.r0 + 1, ..rect }).map(|at| at.x).collect();

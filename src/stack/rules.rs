@@ -59,14 +59,15 @@ settings! {
     /// Applies where a value lies from `low` to `high`.
     #[schemars(extend("required" = ["by"], "x-switch" = "by"))]
     pub struct Rule {
+        #[schemars(extend("x-hidden" = true))]
         by: RuleSource = RuleSource::Height,
         /// With neither limit it applies in the upper part of the values, or as much as a value from 0 to 1 says.
-        #[schemars(range(min = -1e30, max = 1e30), extend("x-unset" = "No limit"))]
+        #[schemars(range(min = -1e30, max = 1e30), extend("x-unset" = "No limit", "format" = "measure"))]
         low: Option<f64> = None,
-        #[schemars(range(min = -1e30, max = 1e30), extend("x-unset" = "No limit"))]
+        #[schemars(range(min = -1e30, max = 1e30), extend("x-unset" = "No limit", "format" = "measure"))]
         high: Option<f64> = None,
         /// The width of the soft edge about each limit, in the rule's own unit.
-        #[schemars(range(min = 0, max = 1e30))]
+        #[schemars(range(min = 0, max = 1e30), extend("format" = "margin"))]
         feather: f64 = 0.0,
         /// Applies everywhere else instead.
         invert: bool = false,
@@ -127,7 +128,7 @@ impl Rule {
     }
 
     /// The same, with the limits that having neither stands for.
-    pub(super) fn limited(&self, grid: &Grid, ground: &Field) -> Self {
+    pub fn limited(&self, grid: &Grid, ground: &Field) -> Self {
         if self.low.is_some() || self.high.is_some() {
             return self.clone();
         }

@@ -1,16 +1,9 @@
 //! The one table that feeds the menus, the keys, the tool bar and the page of shortcuts.
 
-use super::Interface;
-use super::dialogs::Dialog;
-use super::leaving::Leaving;
 use super::theme::{Glyph, icon};
 use super::tools::Tool;
-use crate::base::schema::Patch;
-use crate::editor::{Editor, Output, Step, Viewing};
-use crate::project::recovery;
-use crate::sculpt::Brush;
-use crate::sculpt::RoadKind;
-use crate::view::{CameraMode, DrawMode, Fault, Shading, View};
+use crate::sculpt::{Brush, RoadKind};
+use crate::view::{CameraMode, DrawMode, Fault};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Action {
@@ -109,6 +102,7 @@ table! {
         "River", ["Shift+R"], Action::Use(Tool::Road(RoadKind::River), icon::RIVER);
         "Place a light", ["L"], Action::Use(Tool::Light, icon::LIGHT);
         "Ruler", ["U"], Action::Use(Tool::Ruler, icon::RULER);
+        [-] "Move", ["V"], Action::Use(Tool::Move, icon::MOVE);
     }
     "View" {
         "Frame the terrain", ["F"], Action::Frame;
@@ -138,120 +132,6 @@ table! {
     }
     "Help" {
         "Shortcuts", ["Shift+F1"], Action::Shortcuts;
-    }
-}
-
-impl Interface {
-    /// Acts on a key, named as the table names it, with the modifiers that are down.
-    pub fn key(&mut self, key: &str, repeated: bool, editor: &mut Editor) {
-        let held = self.pointer.modifiers;
-        let chord = format!("{}{}{key}", if held.ctrl { "Ctrl+" } else { "" }, if held.shift { "Shift+" } else { "" });
-        let entry = ENTRIES
-            .iter()
-            .find(|entry| entry.keys.contains(&chord.as_str()) || (key == "Esc" && entry.action == Action::Cancel));
-        let Some(action) = entry.map(|entry| entry.action).filter(|_| !held.alt) else { return };
-        let repeats = matches!(action, Action::Undo | Action::Redo | Action::Radius(_) | Action::Strength(_));
-        if (repeats || !repeated) && (self.dialog.is_none() || matches!(action, Action::Cancel | Action::Inject(_))) {
-            self.act(action, editor);
-        }
-    }
-
-    pub(super) fn is_on(&self, action: Action, editor: &Editor) -> bool {
-        let view_state = &editor.view_state;
-        match action {
-            Action::Camera(mode) => view_state.camera.mode == mode,
-            Action::Mode(mode) => view_state.view.mode == mode,
-            Action::Sun(on) => view_state.view.sun == on,
-            Action::Clay => view_state.view.shading == Shading::Clay,
-            Action::Contours => view_state.view.contours,
-            Action::Grid => view_state.view.grid,
-            Action::Display => self.preferences.show_display,
-            Action::Person => self.preferences.show_person,
-            Action::Profiler => self.preferences.show_profiler,
-            Action::Use(tool, _) => self.tools.tool == tool,
-            _ => false,
-        }
-    }
-
-    pub(super) fn act(&mut self, action: Action, editor: &mut Editor) {
-        let (view, on) = (editor.view_state.view.clone(), !self.is_on(action, editor));
-        let mut show = |new: View| editor.submit(Viewing::View(Patch::between(&view, &new)));
-        match action {
-            Action::Mode(mode) => show(View { mode, ..view.clone() }),
-            Action::Sun(sun) => show(View { sun, ..view.clone() }),
-            Action::Clay => show(View { shading: if on { Shading::Clay } else { Shading::Textured }, ..view.clone() }),
-            Action::Contours => show(View { contours: on, ..view.clone() }),
-            Action::Grid => show(View { grid: on, ..view.clone() }),
-            Action::Display => self.preferences.show_display = on,
-            Action::Person => self.preferences.show_person = on,
-            Action::Profiler => self.preferences.show_profiler = on,
-            Action::Radius(factor) => {
-                self.preferences.brush.size = (self.preferences.brush.size * factor).clamp(1e-6, 1e3)
-            }
-            Action::Strength(factor) => {
-                self.preferences.brush.feel = (self.preferences.brush.feel * factor).clamp(0.005, 1.0)
-            }
-            Action::Inject(kind) => editor.submit(Viewing::Fault { kind }),
-            Action::Frame => editor.frame(),
-            Action::Camera(mode) => super::navigation::switch(mode, editor, &self.pointer),
-            Action::Cancel => self.cancel(editor),
-            other => {
-                self.tools.release(editor, &self.preferences);
-                self.act_between_strokes(other, editor);
-            }
-        }
-    }
-
-    fn act_between_strokes(&mut self, action: Action, editor: &mut Editor) {
-        self.messages.clear();
-        let writes =
-            matches!(action, Action::Save | Action::SaveAs | Action::Export | Action::ExportAgain | Action::Screenshot);
-        match action {
-            _ if writes && self.land.previewed(editor).is_some() => self.dialog = Some(Dialog::Unapplied(action)),
-            Action::Undo if self.land.end_preview() => {}
-            Action::Recover => {
-                match recovery::folder().map(|folder| recovery::leftovers(&folder)).unwrap_or_default() {
-                    none if none.is_empty() => self.tell("there is no unsaved work to recover".into(), false),
-                    leftovers => self.dialog = Some(Dialog::Recover(leftovers)),
-                }
-            }
-            Action::New => self.leave(Leaving::New, editor),
-            Action::Open => self.leave(Leaving::Open(None), editor),
-            Action::Quit => self.leave(Leaving::Quit, editor),
-            Action::Save | Action::SaveAs => self.save(action == Action::SaveAs, editor),
-            Action::ExportAgain if !self.exports.is_empty() => {
-                self.exports.iter().for_each(|export| editor.submit(Output::Export(export.clone())))
-            }
-            Action::Export | Action::ExportAgain => {
-                let earlier = editor.project_path().and_then(|project| self.preferences.exports.get(project));
-                self.dialog = Some(Dialog::export(self.tried_export.as_ref().or(earlier).cloned(), editor))
-            }
-            Action::Screenshot => self.dialog = Some(Dialog::screenshot(editor)),
-            Action::Shortcuts => self.dialog = Some(Dialog::Shortcuts),
-            Action::Undo => editor.submit(Step::Undo {}),
-            Action::Redo => editor.submit(Step::Redo {}),
-            Action::Use(tool, _) => {
-                self.tools.take_up(tool);
-                self.land.end_preview();
-                self.preferences.tab = 0;
-            }
-            _ => {}
-        }
-    }
-
-    /// Backs out of the innermost thing that is going on.
-    fn cancel(&mut self, editor: &mut Editor) {
-        if super::widgets::took_escape() {
-            return;
-        }
-        self.messages.clear();
-        if self.dialog.is_some() {
-            self.close_dialog();
-        } else if let Some((_, progress)) = editor.job().filter(|_| !self.tools.is_dragging()) {
-            progress.cancel();
-        } else if !self.land.end_preview() {
-            self.tools.cancel(editor);
-        }
     }
 }
 

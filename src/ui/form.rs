@@ -12,11 +12,13 @@ pub struct Form<'a> {
     pub heights: [f64; 2],
     /// What optional fields start from when they are switched on.
     pub usual: Value,
+    /// The range and the unit of fields that are in a rule's own measure.
+    pub measure: ([f64; 2], &'static str),
 }
 
 impl<'a> Form<'a> {
     pub fn new(ui: &'a Ui, editor: &crate::editor::Editor) -> Self {
-        Self { ui, heights: editor.bounds().whole().pair(), usual: Value::Null }
+        Self { ui, heights: editor.bounds().whole().pair(), usual: Value::Null, measure: ([0.0, 1.0], "") }
     }
 
     /// Shows `settings`, and returns them as the user changed them, if they did.
@@ -39,7 +41,7 @@ impl<'a> Form<'a> {
                 changed |= self.field(name, field, shape);
             }
         }
-        serde_json::from_value(value).ok().filter(|_| changed)
+        serde_json::from_value(changed.then_some(value)?).ok()
     }
 
     /// Like [`Form::show`], in place. Returns whether they changed.
@@ -130,15 +132,28 @@ impl<'a> Form<'a> {
                 ui.set_next_item_width(-1.0);
                 self.number(value, shape, None, None) | rolled
             }
-            (_, value) => self.number(value, shape, self.slider_range(shape), shape["x-unit"].as_str()),
+            (_, value) => {
+                let is_measured = shape["format"] == "measure" || shape["format"] == "margin";
+                self.number(
+                    value,
+                    shape,
+                    self.slider_range(shape),
+                    shape["x-unit"].as_str().or(is_measured.then_some(self.measure.1)),
+                )
+            }
         }
     }
 
     fn slider_range(&self, shape: &Value) -> Option<[f64; 2]> {
         let pair = |low: &Value, high: &Value| Some([low.as_f64()?, high.as_f64()?]);
-        let heights =
-            (shape["format"] == "height").then_some([self.heights[0], self.heights[1].max(self.heights[0] + 100.0)]);
-        heights
+        let measure @ [low, high] = self.measure.0;
+        let known = match shape["format"].as_str() {
+            Some("height") => Some([self.heights[0], self.heights[1].max(self.heights[0] + 100.0)]),
+            Some("measure") => Some(measure),
+            Some("margin") => Some([0.0, (high - low) / 2.0]),
+            _ => None,
+        };
+        known
             .or_else(|| pair(&shape["x-soft"][0], &shape["x-soft"][1]))
             .or_else(|| pair(&shape["minimum"], &shape["maximum"]))
     }
@@ -155,7 +170,7 @@ impl<'a> Form<'a> {
         };
         let format = format!(
             "%.{digits}f{}",
-            unit.map_or(String::new(), |unit| if unit == "m" { " m".into() } else { unit.into() })
+            unit.map_or(String::new(), |unit| if unit.starts_with('m') { format!(" {unit}") } else { unit.into() })
         );
         let changed = match range {
             Some([low, high]) => {

@@ -1,11 +1,15 @@
 //! What is drawn over the viewport: the camera's display, handles, the ruler and a person for scale.
 
-use super::Interface;
-use super::theme::ACCENT;
+use super::handles::{Grip, handles, outlines};
+use super::panels::{Context, Panels};
+use super::pointer::Pointer;
+use super::preferences::Tab;
+use super::theme::{ACCENT, icon};
 use super::tools::Tool;
 use super::widgets::metres;
 use crate::editor::Editor;
 use crate::sculpt::{Brush, centreline};
+use crate::stack::{Layer, Recipe};
 use crate::terrain::Channel;
 use crate::view::{LightKind, Overlay};
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -13,9 +17,11 @@ use imgui::{DrawListMut, Ui};
 
 const WHITE: [f32; 4] = [1.0; 4];
 const SHADE: [f32; 4] = [0.0, 0.0, 0.0, 0.55];
+/// An outline follows the ground in about this many pieces.
+const OUTLINE_PIECES: usize = 160;
 const PERSON_HEIGHT: f64 = 1.8;
 
-struct Canvas<'a> {
+struct Pen<'a> {
     ui: &'a Ui,
     draw: DrawListMut<'a>,
     editor: &'a Editor,
@@ -23,7 +29,7 @@ struct Canvas<'a> {
     size: DVec2,
 }
 
-impl Canvas<'_> {
+impl Pen<'_> {
     fn pixel(&self, point: DVec3) -> Option<[f32; 2]> {
         let pixel =
             self.editor.view_state.camera.project(point, self.size).filter(|pixel| pixel.abs().max_element() < 1e5)?;
@@ -49,6 +55,49 @@ impl Canvas<'_> {
         if let Some(centre) = self.pixel(point) {
             self.draw.add_circle(centre, 6.5, SHADE).filled(true).build();
             self.draw.add_circle(centre, 4.5, colour).filled(true).build();
+        }
+    }
+
+    /// A closed line that lies on the ground.
+    fn outline(&self, corners: &[[f64; 2]], colour: [f32; 4]) {
+        let pieces = (OUTLINE_PIECES / corners.len()).max(1);
+        for (from, to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+            let point = |piece: usize| {
+                let at = DVec2::from(*from).lerp((*to).into(), piece as f64 / pieces as f64);
+                self.on_ground(at.x, at.y)
+            };
+            (0..pieces).for_each(|piece| self.line(point(piece), point(piece + 1), colour));
+        }
+    }
+
+    fn handles(&self, layer: &Layer, pointer: &Pointer) {
+        let faint = [ACCENT[0], ACCENT[1], ACCENT[2], 0.7];
+        if let Some(Recipe::Stamp(stamp)) = layer.recipe() {
+            self.outline(&stamp.corners(), faint);
+        }
+        outlines(layer).into_iter().for_each(|(_, corners)| self.outline(corners, faint));
+        for handle in handles(layer, self.editor) {
+            let pixel = handle.pixel(pointer, self.editor).filter(|pixel| pixel.abs().max_element() < 1e5);
+            let Some(centre) = pixel.map(|pixel| (pixel + self.corner).as_vec2()) else { continue };
+            let colour = if pointer.grips(pixel) { WHITE } else { ACCENT };
+            let (glyph, radius) = match handle.grip {
+                Grip::Move => (Some(icon::DRAG), 11.0),
+                Grip::Turn => (Some(icon::TURN), 11.0),
+                Grip::Raise => (Some(icon::RAISE), 11.0),
+                Grip::Scale(_) | Grip::Corner(..) => (None, 6.5),
+                Grip::Side(..) => (None, 4.5),
+            };
+            self.draw
+                .add_circle(centre.to_array(), radius, if glyph.is_some() { [0.1, 0.1, 0.1, 0.85] } else { SHADE })
+                .filled(true)
+                .build();
+            match glyph.map(|glyph| glyph.unicode().to_string()) {
+                Some(text) => {
+                    let corner = centre - glam::Vec2::from(self.ui.calc_text_size(&text)) / 2.0;
+                    self.draw.add_text(corner.round().to_array(), colour, text);
+                }
+                None => self.draw.add_circle(centre.to_array(), radius - 2.0, colour).filled(true).build(),
+            }
         }
     }
 
@@ -81,100 +130,105 @@ impl Canvas<'_> {
     }
 }
 
-impl Interface {
-    pub(super) fn gizmos(&self, ui: &Ui, editor: &Editor) {
-        let canvas = Canvas {
-            ui,
-            draw: ui.get_background_draw_list(),
-            editor,
-            corner: self.pointer.corner,
-            size: self.pointer.size,
-        };
-        let (document, tools) = (editor.document(), &self.tools);
-        if let Tool::Road(_) = tools.tool {
-            let chosen = tools.chosen_road(editor);
-            for stored in editor.shown().stack.roads() {
-                let colour = if chosen.is_some_and(|chosen| chosen.name == stored.name) { ACCENT } else { WHITE };
-                let positions = stored.positions(|at| editor.height(at));
-                let line = centreline(&positions, document.stack.grid().extent().max_element() / 150.0);
-                for pair in line.windows(2) {
-                    canvas.line(
-                        canvas.displayed(pair[0]),
-                        canvas.displayed(pair[1]),
-                        [colour[0], colour[1], colour[2], 0.5],
-                    );
-                }
-                for point in positions {
-                    canvas.dot(canvas.displayed(point), colour);
-                }
+pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f64) {
+    let (ui, editor) = (context.ui, &*context.editor);
+    let pen = Pen {
+        ui,
+        draw: ui.get_background_draw_list(),
+        editor,
+        corner: context.pointer.corner,
+        size: context.pointer.size,
+    };
+    let (document, tools) = (editor.document(), &*context.tools);
+    if let Tool::Road(_) = tools.tool {
+        let chosen = tools.chosen_road(editor);
+        for stored in editor.shown().stack.roads() {
+            let colour = if chosen.is_some_and(|chosen| chosen.name == stored.name) { ACCENT } else { WHITE };
+            let positions = stored.positions(|at| editor.height(at));
+            let line = centreline(&positions, document.stack.grid().extent().max_element() / 150.0);
+            for pair in line.windows(2) {
+                pen.line(pen.displayed(pair[0]), pen.displayed(pair[1]), [colour[0], colour[1], colour[2], 0.5]);
             }
-            if let Some(first) = tools.first_point {
-                canvas.dot(canvas.displayed(first), ACCENT);
+            for point in positions {
+                pen.dot(pen.displayed(point), colour);
             }
         }
-        if let Some([from, to]) = tools.line {
-            let (run, rise) = (from.xz().distance(to.xz()), to.y - from.y);
-            let [from, to] = [from, to].map(|end| canvas.displayed(end));
-            canvas.line(from, to, WHITE);
-            canvas.dot(from, ACCENT);
-            canvas.dot(to, ACCENT);
-            let text = format!(
-                "{} across, {} {}, {:.1}°",
-                metres(run),
-                metres(rise.abs()),
-                if rise < 0.0 { "down" } else { "up" },
-                rise.abs().atan2(run).to_degrees()
-            );
-            if let Some([x, y]) = canvas.pixel(to) {
-                canvas.caption([x + 14.0, y - 30.0], &text);
-            }
+        if let Some(first) = tools.first_point {
+            pen.dot(pen.displayed(first), ACCENT);
         }
-        if let Some([x, z]) = self.preferences.brush.stroke.source.filter(|_| tools.tool == Tool::Brush(Brush::Clone)) {
-            canvas.dot(canvas.on_ground(x, z), WHITE);
+    }
+    if tools.tool == Tool::Move {
+        pen.handles(editor.shown().stack.active_layer(), &context.pointer);
+    }
+    if context.preferences.tab == Tab::Land
+        && let Some(corners) = panels.land.crop_box()
+    {
+        pen.outline(&corners, ACCENT);
+    }
+    if let Some([from, to]) = tools.line {
+        let (run, rise) = (from.xz().distance(to.xz()), to.y - from.y);
+        let [from, to] = [from, to].map(|end| pen.displayed(end));
+        pen.line(from, to, WHITE);
+        pen.dot(from, ACCENT);
+        pen.dot(to, ACCENT);
+        let text = format!(
+            "{} across, {} {}, {:.1}°",
+            metres(run),
+            metres(rise.abs()),
+            if rise < 0.0 { "down" } else { "up" },
+            rise.abs().atan2(run).to_degrees()
+        );
+        if let Some([x, y]) = pen.pixel(to) {
+            pen.caption([x + 14.0, y - 30.0], &text);
         }
-        let lights = &editor.shown().look.lights;
-        for light in lights.iter().filter(|light| {
-            light.kind != LightKind::Directional && (tools.tool == Tool::Light || self.preferences.tab == 3)
-        }) {
-            let position = canvas.displayed(light.position.into());
-            canvas.line(position, canvas.on_ground(position.x, position.z), [1.0, 1.0, 1.0, 0.35]);
-            let chosen = lights.get(self.chosen[1]) == Some(light);
-            canvas.dot(
-                position,
-                if chosen {
-                    ACCENT
-                } else if light.on {
-                    [1.0, 0.9, 0.5, 1.0]
-                } else {
-                    SHADE
-                },
-            );
-        }
-        if let Some(feet) = self.pointer.hit(editor).filter(|_| self.preferences.show_person && self.over_viewport) {
-            canvas.person(feet);
-        }
-        if let Some(key) = overlay_key(editor) {
-            canvas.caption((canvas.corner + DVec2::new(canvas.size.x, canvas.size.y - 34.0)).as_vec2().into(), &key);
-        }
-        if self.preferences.show_display {
-            let (camera, switch) = (&editor.view_state.camera, |on: bool| if on { "on" } else { "off" });
-            let [x, y, z] = camera.eye.map(metres);
-            let lit = lights.iter().filter(|light| light.on).count();
-            let lighting = format!(
-                "Sun {}   Ambient {}   Lights {lit} of {}",
-                switch(editor.view_state.view.sun),
-                switch(document.look.ambient.on),
-                lights.len()
-            );
-            let text = format!(
-                "{:?}   Heading {:.0}°   Pitch {:.0}°   {:.0} fps\nx {x}   y {y}   z {z}\n{lighting}",
-                camera.mode,
-                camera.heading,
-                camera.pitch,
-                self.instruments.frame_rate()
-            );
-            canvas.caption((canvas.corner + 8.0).as_vec2().into(), &text);
-        }
+    }
+    if tools.tool == Tool::Brush(Brush::Clone)
+        && let Some([x, z]) = context.preferences.brush.stroke.source
+    {
+        pen.dot(pen.on_ground(x, z), WHITE);
+    }
+    let lights = &editor.shown().look.lights;
+    for light in lights.iter().filter(|light| {
+        light.kind != LightKind::Directional && (tools.tool == Tool::Light || context.preferences.tab == Tab::Light)
+    }) {
+        let position = pen.displayed(light.position.into());
+        pen.line(position, pen.on_ground(position.x, position.z), [1.0, 1.0, 1.0, 0.35]);
+        let chosen = lights.get(panels.light.chosen) == Some(light);
+        pen.dot(
+            position,
+            if chosen {
+                ACCENT
+            } else if light.on {
+                [1.0, 0.9, 0.5, 1.0]
+            } else {
+                SHADE
+            },
+        );
+    }
+    if context.preferences.show_person
+        && is_hovering
+        && let Some(feet) = context.pointer.hit(editor)
+    {
+        pen.person(feet);
+    }
+    if let Some(key) = overlay_key(editor) {
+        pen.caption((pen.corner + DVec2::new(pen.size.x, pen.size.y - 34.0)).as_vec2().into(), &key);
+    }
+    if context.preferences.show_display {
+        let (camera, switch) = (&editor.view_state.camera, |on: bool| if on { "on" } else { "off" });
+        let [x, y, z] = camera.eye.map(metres);
+        let lit = lights.iter().filter(|light| light.on).count();
+        let lighting = format!(
+            "Sun {}   Ambient {}   Lights {lit} of {}",
+            switch(editor.view_state.view.sun),
+            switch(document.look.ambient.on),
+            lights.len()
+        );
+        let text = format!(
+            "{:?}   Heading {:.0}°   Pitch {:.0}°   {:.0} fps\nx {x}   y {y}   z {z}\n{lighting}",
+            camera.mode, camera.heading, camera.pitch, frame_rate
+        );
+        pen.caption((pen.corner + 8.0).as_vec2().into(), &text);
     }
 }
 
@@ -188,7 +242,7 @@ fn overlay_key(editor: &Editor) -> Option<String> {
         Overlay::Slope => "Slope: blue 0°, green 25°, red 60°".into(),
         Overlay::Height => format!("Height: blue {low}, red {high}"),
         Overlay::Curvature => "Curvature: red on ridges, blue in valleys".into(),
-        Overlay::Flow if lacks(Channel::Flow) => "There is no flow map yet; the Land tab's Erode page makes one".into(),
+        Overlay::Flow if lacks(Channel::Flow) => "There is no flow map yet; erosion or the Land tab makes one".into(),
         Overlay::Flow => "Flow: bluer where more ground drains through".into(),
         Overlay::Wear | Overlay::Deposit if lacks(Channel::Wear) => "Nothing has been eroded yet".into(),
         Overlay::Wear => "Wear: redder where erosion cut deeper".into(),

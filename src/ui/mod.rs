@@ -1,95 +1,45 @@
 //! Panels, tools and the key map. They read the editor's state, and change it only through commands.
 
+mod acting;
 mod actions;
+mod bars;
 mod chrome;
 mod dialogs;
-mod folder_list;
 mod form;
 mod gizmos;
-mod import_dialog;
-mod land_panel;
-mod layer_panel;
-mod leaving;
-mod look_panel;
+mod handles;
+mod messages;
 mod navigation;
+mod panels;
 mod path_field;
+mod pointer;
 mod preferences;
-mod profiler;
 mod road_tool;
-mod shortcuts;
 mod theme;
-mod tool_panel;
 mod tools;
 mod widgets;
 
 pub use chrome::viewport_aspect;
+pub use panels::Instruments;
+pub use pointer::{Button, Modifiers, Pointer};
 pub use preferences::Preferences;
-pub use profiler::Instruments;
 pub use theme::{load_fonts, prepare};
 pub use widgets::is_typing_a_fraction;
 
 use crate::editor::{Command, Edit, Editor, Event, Export, LookEdit, Opening, Output, Report, Waker};
 use crate::formats::Import;
 use crate::project::recovery::Leftover;
-use crate::terrain::Ray;
-use dialogs::Dialog;
-use glam::{DVec2, DVec3};
-use leaving::Leaving;
+use bars::Picked;
+use dialogs::{Closed, Dialogs, Exported, Leaving, Recover};
+use glam::DVec2;
+use messages::Messages;
 use navigation::Navigation;
+use panels::{Context, Panels};
 use std::time::{Duration, Instant};
 use tools::Tools;
 
-/// imgui fades in the shade behind a dialog within this time.
-const DIMMING: Duration = Duration::from_millis(250);
 const DOUBLE_CLICK: Duration = Duration::from_millis(500);
 const DOUBLE_CLICK_PIXELS: f64 = 6.0;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Modifiers {
-    pub ctrl: bool,
-    pub shift: bool,
-    pub alt: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Button {
-    Left,
-    Middle,
-    Right,
-}
-
-/// The pointer over the viewport. Lengths are in the window's logical pixels.
-#[derive(Clone, Copy, Default)]
-pub struct Pointer {
-    /// The viewport's top left corner and size.
-    pub corner: DVec2,
-    pub size: DVec2,
-    /// From the viewport's corner. None while it is outside the window.
-    at: Option<DVec2>,
-    pub pressure: Option<f64>,
-    pub modifiers: Modifiers,
-}
-
-impl Pointer {
-    fn ray(&self, editor: &Editor) -> Option<Ray> {
-        self.at.filter(|_| self.size.min_element() >= 1.0).map(|at| editor.view_state.camera.ray(at, self.size))
-    }
-
-    /// The displayed point of the ground under it.
-    fn hit(&self, editor: &Editor) -> Option<DVec3> {
-        editor.pick_displayed(editor.bounds(), self.ray(editor)?)
-    }
-
-    /// The same point, with its true height.
-    fn ground(&self, editor: &Editor) -> Option<DVec3> {
-        self.hit(editor).map(|hit| hit.with_y(hit.y / editor.view_state.view.exaggeration))
-    }
-}
-
-struct Message {
-    text: String,
-    is_error: bool,
-}
 
 pub struct Interface {
     pub preferences: Preferences,
@@ -99,18 +49,13 @@ pub struct Interface {
     pub quit: bool,
     tools: Tools,
     navigation: Navigation,
-    land: land_panel::Land,
-    /// The material and the light that the panels show.
-    chosen: [usize; 2],
-    renaming: Option<(String, String)>,
-    dialog: Option<Dialog>,
-    /// The popup that showed the dialog in the last frame, and when it opened.
-    popup: Option<(String, Instant)>,
+    panels: Panels,
+    dialogs: Dialogs,
     /// What waits for a save or an export to finish.
     after_writing: Option<Leaving>,
     /// An edit that a widget is still being dragged for.
     held: Option<Command>,
-    messages: Vec<Message>,
+    messages: Messages,
     /// The latest export of this terrain to each file.
     exports: Vec<Export>,
     /// The last export that was asked for.
@@ -125,6 +70,10 @@ pub struct Interface {
 impl Interface {
     pub fn new(mut preferences: Preferences, leftovers: Vec<Leftover>, waker: Waker) -> Self {
         preferences.brush.stroke.source = None;
+        let mut dialogs = Dialogs::default();
+        if !leftovers.is_empty() {
+            dialogs.ask(Recover(leftovers));
+        }
         Self {
             preferences,
             pointer: Pointer::default(),
@@ -132,14 +81,11 @@ impl Interface {
             quit: false,
             tools: Tools::default(),
             navigation: Navigation::default(),
-            land: land_panel::Land::default(),
-            chosen: [0; 2],
-            renaming: None,
-            dialog: (!leftovers.is_empty()).then_some(Dialog::Recover(leftovers)),
-            popup: None,
+            panels: Panels::default(),
+            dialogs,
             after_writing: None,
             held: None,
-            messages: Vec::new(),
+            messages: Messages::default(),
             exports: Vec::new(),
             tried_export: None,
             over_viewport: false,
@@ -151,18 +97,51 @@ impl Interface {
     /// Lays out one frame, and acts on what the user did in it.
     pub fn build(&mut self, ui: &imgui::Ui, editor: &mut Editor) {
         widgets::begin_frame();
-        self.chrome(ui, editor);
-        self.profiler(ui, editor);
-        self.dialogs(ui, editor);
-        self.over_viewport = !ui.io().want_capture_mouse && self.dialog.is_none() && self.pointer.at.is_some();
-        self.gizmos(ui, editor);
-        if let Some(command) = self.held.take_if(|_| !ui.is_any_item_active()) {
+        let layout = chrome::Layout::new(ui.io().display_size, ui.frame_height(), &self.preferences);
+        (self.pointer.corner, self.pointer.size) = layout.viewport();
+        editor.aspect = layout.aspect();
+        self.bars(ui, &layout, editor);
+        let mut context = Context {
+            ui,
+            editor,
+            tools: &mut self.tools,
+            preferences: &mut self.preferences,
+            dialogs: &mut self.dialogs,
+            held: &mut self.held,
+            pointer: self.pointer,
+            waker: &self.waker,
+        };
+        layout.panels(&mut self.panels, &mut context);
+        self.instruments.show(&mut context);
+        gizmos::draw(&context, &self.panels, self.over_viewport, self.instruments.frame_rate());
+        self.messages.show(ui, &self.pointer, editor);
+        match self.dialogs.show(ui, editor, &self.waker) {
+            Some(Closed::Cancelled) => self.close_dialog(),
+            Some(Closed::Answered(answer)) => self.take(*answer, ui, editor),
+            None => {}
+        }
+        self.over_viewport = !ui.io().want_capture_mouse && !self.dialogs.is_open() && self.pointer.at.is_some();
+        if !ui.is_any_item_active()
+            && let Some(command) = self.held.take()
+        {
             editor.submit(command);
         }
-        let hovering = self.over_viewport && !self.navigation.is_active();
-        let held = self.held.clone();
-        let tool = || self.tools.preview(editor, &self.pointer, &self.preferences, hovering);
-        editor.try_out(held.or_else(tool));
+        let is_hovering = self.over_viewport && !self.navigation.is_active();
+        let tried =
+            self.held.clone().or_else(|| self.tools.preview(editor, &self.pointer, &self.preferences, is_hovering));
+        editor.try_out(tried);
+    }
+
+    fn bars(&mut self, ui: &imgui::Ui, layout: &chrome::Layout, editor: &mut Editor) {
+        let is_on = |action| self.is_on(action, editor);
+        let from_a_menu = bars::menus(ui, &self.preferences.recent, is_on);
+        let tool = layout.tool_bar(ui, || bars::tools(ui, is_on)).flatten();
+        layout.status_bar(ui, || bars::status(ui, self.over_viewport.then_some(&self.pointer), editor));
+        match from_a_menu.or(tool.map(Picked::Action)) {
+            Some(Picked::Action(action)) => self.act(action, editor),
+            Some(Picked::Recent(import)) => self.leave(Leaving::Reopen(import), editor),
+            None => {}
+        }
     }
 
     /// Takes in what the editor has finished. Returns whether there was anything.
@@ -180,7 +159,10 @@ impl Interface {
             }
         }
         // Edits made while a save ran are not in it, so this asks again if there are any.
-        if let Some(leaving) = self.after_writing.take_if(|_| self.dialog.is_none() && !editor.is_writing()) {
+        if !self.dialogs.is_open()
+            && !editor.is_writing()
+            && let Some(leaving) = self.after_writing.take()
+        {
             self.leave(leaving, editor);
             any = true;
         }
@@ -203,14 +185,17 @@ impl Interface {
             Command::Opening(_) => self.forget_terrain(),
             Command::Edit(Edit::Look(LookEdit::Light(patch))) => {
                 let lights = &editor.document().look.lights;
-                self.chosen[1] =
+                self.panels.light.chosen =
                     lights.iter().position(|light| patch.name().is_ok_and(|name| name == light.name)).unwrap_or(0);
             }
             Command::Output(Output::Export(export)) => {
                 self.tell(format!("exported {}", export.path.display()), false);
-                if let Some(engine) = export.engine.filter(|_| export.map.is_none() && self.dialog.is_none()) {
+                if let (Some(engine), None, Report::Export(report)) = (export.engine, export.map, report)
+                    && !self.dialogs.is_open()
+                {
                     // The numbers must be read first, so whatever waited for the export is called off.
-                    (self.dialog, self.after_writing) = (Some(Dialog::Exported(engine, report)), None);
+                    self.after_writing = None;
+                    self.dialogs.ask(Exported(engine, report));
                 }
                 self.preferences.remember_export(editor.project_path(), &export);
                 self.exports.retain(|earlier| !earlier.writes_the_files_of(&export));
@@ -229,18 +214,11 @@ impl Interface {
         self.exports.clear();
         self.tried_export = None;
         self.preferences.brush.stroke.source = None;
-        self.land.end_preview();
     }
 
     /// Shows a message until the user next clicks.
     pub fn tell(&mut self, text: String, is_error: bool) {
-        if is_error {
-            crate::say!("error: {text}");
-        }
-        let text = widgets::for_the_window(&text);
-        self.messages.retain(|message| message.text != text);
-        self.messages.push(Message { text, is_error });
-        self.messages.drain(..self.messages.len().saturating_sub(4));
+        self.messages.tell(text, is_error);
     }
 
     /// Whether frames must keep coming with no input.
@@ -248,7 +226,7 @@ impl Interface {
         editor.is_stroking()
             || self.navigation.is_travelling(editor)
             || self.draws_without_rest()
-            || self.popup.as_ref().is_some_and(|(_, opened)| opened.elapsed() < DIMMING)
+            || self.dialogs.is_fading_in()
     }
 
     pub fn draws_without_rest(&self) -> bool {
@@ -298,7 +276,7 @@ impl Interface {
         self.messages.clear();
         if button != Button::Left || self.pointer.modifiers.alt {
             self.navigation.press(button, editor, &self.pointer);
-        } else if !self.navigation.is_active() && !self.land.end_preview() {
+        } else if !self.navigation.is_active() {
             self.tools.press(editor, &self.pointer, &mut self.preferences);
         }
     }
@@ -317,7 +295,7 @@ impl Interface {
 
     /// A key that steers, by its place on the keyboard.
     pub fn steer(&mut self, key: winit::keyboard::KeyCode, pressed: bool) {
-        self.navigation.key(key, pressed && self.dialog.is_none() && !self.pointer.modifiers.ctrl);
+        self.navigation.key(key, pressed && !self.dialogs.is_open() && !self.pointer.modifiers.ctrl);
     }
 
     pub fn file_dropped(&mut self, path: std::path::PathBuf, editor: &mut Editor) {

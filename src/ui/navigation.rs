@@ -1,6 +1,6 @@
 //! Moving the camera with the mouse and the keys.
 
-use super::{Button, Modifiers, Pointer};
+use super::pointer::{Button, Modifiers, Pointer};
 use crate::editor::Editor;
 use crate::view::CameraMode;
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -33,7 +33,7 @@ fn pivot(editor: &Editor, pointer: &Pointer) -> DVec3 {
 
 /// Changes the kind of camera, and keeps to the place that the user was looking at.
 pub fn switch(mode: CameraMode, editor: &mut Editor, pointer: &Pointer) {
-    let focus = Pointer { at: Some(pointer.size / 2.0), ..*pointer }.hit(editor);
+    let focus = pointer.centred().hit(editor);
     let camera = &mut editor.view_state.camera;
     let was = std::mem::replace(&mut camera.mode, mode);
     match (mode, focus) {

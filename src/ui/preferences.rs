@@ -4,6 +4,7 @@ use crate::base::schema::unused_name;
 use crate::base::{files, schema};
 use crate::editor::Export;
 
+use crate::choice;
 use crate::formats::Import;
 use crate::sculpt::Stroke;
 use anyhow::{Context, Result, bail, ensure};
@@ -14,6 +15,18 @@ use std::{
 };
 
 const RECENT_FILES: usize = 10;
+
+choice! {
+    pub enum Tab {
+        Layer,
+        Tool,
+        Land,
+        Texture,
+        Light,
+        View,
+        History,
+    }
+}
 
 /// A brush's settings, in terms that suit any terrain.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -45,7 +58,8 @@ pub struct Preferences {
     pub window: [f64; 2],
     pub panel_width: f32,
     pub layers_height: f32,
-    pub tab: usize,
+    #[serde(rename = "panel")]
+    pub tab: Tab,
     pub show_display: bool,
     pub show_person: bool,
     pub show_profiler: bool,
@@ -74,9 +88,9 @@ impl Default for Preferences {
     fn default() -> Self {
         Self {
             window: [1280.0, 720.0],
-            panel_width: 320.0,
+            panel_width: 340.0,
             layers_height: 190.0,
-            tab: 0,
+            tab: Tab::Tool,
             show_display: true,
             show_person: false,
             show_profiler: false,

@@ -1,6 +1,6 @@
 //! What a click does with the road or the river tool in hand.
 
-use super::Pointer;
+use super::pointer::Pointer;
 use super::tools::{Drag, Tools, point};
 use crate::base::schema::{Patch, title, word};
 use crate::editor::{Editor, LayerEdit};
@@ -8,9 +8,6 @@ use crate::editor::{Editor, LayerEdit};
 use crate::project::Document;
 use crate::sculpt::{Road, RoadKind};
 use glam::{DVec2, DVec3, Vec3Swizzles};
-
-/// How near, in pixels, a click must be to take a road's point.
-const GRIP_PIXELS: f64 = 11.0;
 
 impl Tools {
     /// Takes hold of a point, removes one with Ctrl, or adds one.
@@ -31,27 +28,25 @@ impl Tools {
         if !pointer.modifiers.ctrl {
             return self.hold(road, index);
         }
-        (self.road, self.first_point) = (Some(road.name.clone()), None);
+        self.road = Some(road.name.clone());
+        self.first_point = None;
         road.points.remove(index);
         editor.submit(match road.points.len() {
             ..2 => LayerEdit::RemoveLayer { name: road.name },
-            _ => LayerEdit::Road(Patch::of(&road)),
+            _ => LayerEdit::Road(Patch::whole(&road)),
         });
     }
 
     fn hold(&mut self, road: Road, index: usize) {
-        (self.road, self.first_point) = (Some(road.name.clone()), None);
+        self.road = Some(road.name.clone());
+        self.first_point = None;
         self.drag = Some(Drag::Point { road, index });
     }
 }
 
 /// The uppermost road that has a point under the pointer, and that point.
 fn gripped(editor: &Editor, pointer: &Pointer) -> Option<(Road, usize)> {
-    let near = |point: DVec3| {
-        let displayed = point.with_y(point.y * editor.view_state.view.exaggeration);
-        let pixel = editor.view_state.camera.project(displayed, pointer.size);
-        pixel.zip(pointer.at).is_some_and(|(pixel, at)| pixel.distance(at) < GRIP_PIXELS)
-    };
+    let near = |point: DVec3| pointer.grips(pointer.pixel_of(point, editor));
     let grip = |road: &Road| Some((road.clone(), road.positions(|at| editor.height(at)).into_iter().position(near)?));
     editor.document().stack.roads().rev().find_map(grip)
 }

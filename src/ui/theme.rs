@@ -39,8 +39,10 @@ icons! {
     SHARPEN = Triangle, FLATTEN = Equal, SET_HEIGHT = Pipette, RAMP = TriangleRight, TERRACE = ChartNoAxesColumnIncreasing,
     NOISE = AudioWaveform, CLONE = Copy, STAMP = Stamp, ERODE = CloudRain, ERASE = Eraser, HOLE = CircleDashed,
     MASK = Shield, PAINT = Paintbrush, ROAD = Route, RIVER = Waypoints, RULER = Ruler, LIGHT = Lightbulb,
-    SHOWN = Eye, HIDDEN = EyeOff, LOCKED = Lock, UNLOCKED = LockOpen, ADD = Plus, REMOVE = Trash, UP = ChevronUp,
-    DOWN = ChevronDown, MERGE = Merge, RENAME = Pencil, DICE = Dices, FOLDER = Folder, TERRAIN = Mountain,
+    SHOWN = Eye, HIDDEN = EyeOff, LOCKED = Lock,  ADD = Plus, REMOVE = Trash, UP = ChevronUp,
+       DICE = Dices, FOLDER = Folder, TERRAIN = Mountain,
+    MOVE = MousePointer2, SCULPT = Brush, FILTER = SlidersHorizontal, PAD = Pentagon, FROZEN = Snowflake, RULES = Funnel,
+    DRAG = Move, TURN = RotateCw,
 }
 
 struct Clipboard(arboard::Clipboard);

@@ -1,9 +1,13 @@
 //! What the left button does in the viewport. A drag begins, ends or aborts one edit.
 
-use super::{Pointer, Preferences};
+use super::handles::{self, Grip, Handle, HandleDrag};
+use super::pointer::Pointer;
+use super::preferences::Preferences;
 use crate::base::schema::Patch;
 use crate::base::schema::unused_name;
+use crate::editor::Step;
 use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit};
+use crate::stack::Layer;
 
 use crate::sculpt::{Brush, Falloff, Stroke};
 use crate::sculpt::{Road, RoadKind};
@@ -15,6 +19,8 @@ use std::time::Instant;
 const HELD_DABS_A_SECOND: f64 = 30.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tool {
+    /// Picks stamps and pads, and drags handles.
+    Move,
     Brush(Brush),
     Road(RoadKind),
     Light,
@@ -35,6 +41,7 @@ pub(super) enum Drag {
         road: Road,
         index: usize,
     },
+    Handle(Box<HandleDrag>),
 }
 
 pub struct Tools {
@@ -46,11 +53,20 @@ pub struct Tools {
     pub road: Option<String>,
     /// The first point of a road that does not exist yet.
     pub first_point: Option<DVec3>,
+    /// The layer whose own mask the mask brush paints.
+    pub mask_layer: Option<String>,
 }
 
 impl Default for Tools {
     fn default() -> Self {
-        Self { tool: Tool::Brush(Brush::Raise), drag: None, line: None, road: None, first_point: None }
+        Self {
+            tool: Tool::Brush(Brush::Raise),
+            drag: None,
+            line: None,
+            road: None,
+            first_point: None,
+            mask_layer: None,
+        }
     }
 }
 
@@ -90,9 +106,9 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
         } else {
             settings.stroke.falloff
         },
-        height: settings.stroke.height.filter(|_| brush == Brush::SetHeight),
-        source: settings.stroke.source.filter(|_| brush == Brush::Clone),
-        material: material.filter(|_| brush == Brush::Paint),
+        height: if brush == Brush::SetHeight { settings.stroke.height } else { None },
+        source: if brush == Brush::Clone { settings.stroke.source } else { None },
+        material: if brush == Brush::Paint { material } else { None },
         ..settings.stroke.clone()
     }
 }
@@ -118,6 +134,54 @@ impl Tools {
 
     pub fn is_dragging(&self) -> bool {
         self.drag.is_some()
+    }
+
+    /// The layer whose settings are shown. A road that has just been drawn is that without being the active one.
+    pub fn chosen_layer<'a>(&self, editor: &'a Editor) -> &'a Layer {
+        let stack = &editor.document().stack;
+        self.road.as_ref().and_then(|name| stack.layer(name)).unwrap_or(stack.active_layer())
+    }
+
+    /// Makes a layer the active one, and takes up the tool that changes it.
+    pub fn choose(&mut self, layer: &Layer, editor: &mut Editor) {
+        let has_handles = !handles::handles(layer, editor).is_empty();
+        match (layer.road(), self.tool) {
+            (Some(road), _) => self.take_up(Tool::Road(road.kind)),
+            _ if has_handles && layer.recipe().is_some() => self.take_up(Tool::Move),
+            (_, Tool::Move | Tool::Road(_)) if layer.recipe().is_none() => self.take_up(Tool::Brush(Brush::Raise)),
+            (_, tool) => self.take_up(tool),
+        }
+        self.road = layer.road().map(|road| road.name.clone());
+        if editor.document().stack.active_layer().id != layer.id {
+            editor.submit(Step::SelectLayer { name: layer.name().into() });
+        }
+    }
+
+    /// Takes hold of a handle, or removes a corner with Ctrl, or picks what lies under the pointer.
+    fn press_to_move(&mut self, editor: &mut Editor, pointer: &Pointer) {
+        let layer = editor.document().stack.active_layer().clone();
+        let held =
+            handles::handles(&layer, editor).into_iter().find(|handle| pointer.grips(handle.pixel(pointer, editor)));
+        let (layer, handle) = match (held, pointer.ground(editor)) {
+            (Some(Handle { grip: Grip::Corner(outline, index), .. }), _) if pointer.modifiers.ctrl => {
+                return handles::without_corner(&layer, outline, index)
+                    .into_iter()
+                    .for_each(|change| editor.submit(LayerEdit::set(change)));
+            }
+            (Some(handle), _) => (layer, handle),
+            (None, foot) => {
+                let Some((foot, layer)) =
+                    foot.and_then(|foot| Some((foot, handles::picked(editor, foot.xz())?.clone())))
+                else {
+                    return;
+                };
+                self.choose(&layer, editor);
+                (layer, Handle { grip: Grip::Move, foot })
+            }
+        };
+        if !layer.settings.locked {
+            self.drag = HandleDrag::begin(&layer, handle, pointer, editor).map(|drag| Drag::Handle(Box::new(drag)));
+        }
     }
 
     /// The road that clicks go to, as it is being dragged or else as it is shown.
@@ -151,7 +215,8 @@ impl Tools {
         hovering: bool,
     ) -> Option<Command> {
         match (&self.drag, self.tool) {
-            (Some(Drag::Point { road, .. }), _) => Some(LayerEdit::Road(Patch::of(road)).into()),
+            (Some(Drag::Point { road, .. }), _) => Some(LayerEdit::Road(Patch::whole(road)).into()),
+            (Some(Drag::Handle(drag)), _) => Some(LayerEdit::set(drag.change.clone()?).into()),
             (Some(Drag::Line), Tool::Brush(brush)) => Some(
                 GroundEdit::Stroke(stroke(brush, editor, preferences, self.line?.map(|end| point(end, None)).into()))
                     .into(),
@@ -174,8 +239,10 @@ impl Tools {
 
     pub fn press(&mut self, editor: &mut Editor, pointer: &Pointer, preferences: &mut Preferences) {
         let held = pointer.modifiers;
-        if let Tool::Road(kind) = self.tool {
-            return self.press_road(kind, editor, pointer);
+        match self.tool {
+            Tool::Road(kind) => return self.press_road(kind, editor, pointer),
+            Tool::Move => return self.press_to_move(editor, pointer),
+            Tool::Brush(_) | Tool::Light | Tool::Ruler => {}
         }
         let Some(at) = pointer.hit(editor) else { return };
         let ground = at.with_y(at.y / editor.view_state.view.exaggeration);
@@ -188,7 +255,8 @@ impl Tools {
                 return preferences.brush.stroke.source = Some([at.x, at.z].map(rounded));
             }
             Tool::Brush(Brush::Ramp) | Tool::Ruler => {
-                return (self.drag, self.line) = (Some(Drag::Line), Some([ground; 2]));
+                self.line = Some([ground; 2]);
+                return self.drag = Some(Drag::Line);
             }
             Tool::Brush(Brush::Stamp) if !preferences.brush.stamp_paints => {
                 if let Some(placed) = self.preview(editor, pointer, preferences, true) {
@@ -201,6 +269,7 @@ impl Tools {
         };
         let mut stroke = stroke(brush, editor, preferences, vec![point(at, pointer.pressure)]);
         stroke.strength *= if held.ctrl { -1.0 } else { 1.0 };
+        stroke.layer = if brush == Brush::Mask { self.mask_layer.clone() } else { None };
         let drag = Drag::Stroke {
             ground: Box::new(editor.bounds().clone()),
             at,
@@ -220,10 +289,12 @@ impl Tools {
                 let beside = Some(ray.origin + ray.direction * level)
                     .filter(|beside| level > 0.0 && beside.xz().abs().max_element() < reach);
                 if let Some(hit) = editor.pick_displayed(ground, ray).or(beside) {
-                    (*at, *still_since) = (hit, Instant::now());
+                    *at = hit;
+                    *still_since = Instant::now();
                     editor.feed_stroke(|stroker| stroker.add(point(hit, pointer.pressure)));
                 }
             }
+            (Some(Drag::Handle(drag)), _) => drag.follow(pointer, editor),
             (Some(Drag::Line), _) => {
                 self.line = self.line.map(|[from, to]| [from, pointer.ground(editor).unwrap_or(to)])
             }
@@ -251,7 +322,7 @@ impl Tools {
         let drag = self.drag.take();
         let unmoved = matches!(&drag, Some(Drag::Point { road, .. }) if Some(road) == self.chosen_road(editor));
         editor.end_stroke();
-        if let Some(edit) = edit.filter(|_| !unmoved) {
+        if !unmoved && let Some(edit) = edit {
             editor.submit(edit);
         }
         if self.tool != Tool::Ruler {
@@ -261,7 +332,7 @@ impl Tools {
 
     pub fn cancel(&mut self, editor: &mut Editor) {
         editor.cancel_stroke();
-        let road = self.road.take().filter(|_| self.drag.is_some());
+        let road = if self.is_dragging() { self.road.take() } else { None };
         *self = Self { tool: self.tool, road, ..Self::default() };
     }
 }

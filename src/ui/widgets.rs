@@ -4,7 +4,7 @@ use super::theme::{CHOSEN, DIM, Glyph};
 use crate::base::schema::{self, sentence, title};
 use crate::editor::Export;
 use crate::formats::Import;
-use imgui::{ComboBoxFlags, Key, StyleColor as Colour, Ui};
+use imgui::{ComboBoxFlags, Key, StyleColor as Colour, TreeNodeFlags, Ui};
 use std::cell::Cell;
 
 const LABEL_SHARE: f32 = 0.36;
@@ -41,7 +41,7 @@ pub fn icon_button(ui: &Ui, icon: Glyph, about: &str) -> bool {
 }
 
 /// A row of buttons that fills the width, of which one is chosen. Returns whether that changed.
-pub fn segments(ui: &Ui, labels: &[&str], chosen: &mut usize) -> bool {
+fn segments(ui: &Ui, labels: &[String], chosen: &mut usize) -> bool {
     let _tight = (
         ui.push_style_var(imgui::StyleVar::ItemSpacing([2.0, 7.0])),
         ui.push_style_var(imgui::StyleVar::FramePadding([0.0, 4.0])),
@@ -58,6 +58,17 @@ pub fn segments(ui: &Ui, labels: &[&str], chosen: &mut usize) -> bool {
         }
     }
     *chosen != before
+}
+
+/// [`segments`] for a choice.
+pub fn choice_segments<T: Copy + PartialEq + serde::Serialize>(ui: &Ui, all: &[T], chosen: Option<T>) -> Option<T> {
+    let labels: Vec<String> = all.iter().map(|choice| title(&schema::word(choice))).collect();
+    let mut index = all.iter().position(|choice| Some(*choice) == chosen).unwrap_or(usize::MAX);
+    segments(ui, &labels, &mut index).then(|| all[index])
+}
+
+pub fn section(ui: &Ui, name: &str, open: bool) -> bool {
+    ui.collapsing_header(name, if open { TreeNodeFlags::DEFAULT_OPEN } else { TreeNodeFlags::empty() })
 }
 
 /// A selectable line of the user's own text, in which `##` and `%` mean nothing.
@@ -163,4 +174,48 @@ pub fn for_the_window(message: &str) -> String {
         Some(field) => text.replace(&format!("`{quoted}`"), &field),
         None => text,
     }))
+}
+
+/// Fields for a grid, with what it comes to.
+pub fn grid_fields(ui: &Ui, grid: &mut crate::terrain::Grid) {
+    for (name, count) in [("Columns", &mut grid.columns), ("Rows", &mut grid.rows)] {
+        label(ui, name, "Vertices, from 2 to 65,537.");
+        ui.input_scalar(format!("##{name}"), count).build();
+    }
+    for (name, extent) in [("Width", &mut grid.width), ("Length", &mut grid.length)] {
+        label(ui, name, "In metres.");
+        ui.input_scalar(format!("##{name}"), extent).display_format("%.10g").build();
+        takes_a_fraction(ui);
+    }
+    hint(
+        ui,
+        &match grid.fitted(None) {
+            Ok(fit) => {
+                let (triangles, bytes) =
+                    (indicatif::HumanCount(fit.triangles()), crate::base::memory::describe(4 * fit.vertices()));
+                format!(
+                    "{fit}: {triangles} triangles\nCells of {:.2} × {:.2} m, up to {bytes}",
+                    fit.cell().x,
+                    fit.cell().y
+                )
+            }
+            Err(error) => crate::base::schema::sentence(&error.to_string()),
+        },
+    );
+}
+
+/// A drop-down of `names` with buttons to add and to remove. Returns which button was clicked.
+pub fn editable_list(ui: &Ui, names: &[&str], chosen: &mut usize) -> (bool, bool) {
+    *chosen = (*chosen).min(names.len().saturating_sub(1));
+    let add = icon_button(ui, super::theme::icon::ADD, "Add");
+    ui.same_line();
+    let remove = icon_button(ui, super::theme::icon::REMOVE, "Remove") && !names.is_empty();
+    ui.same_line();
+    ui.set_next_item_width(-1.0);
+    *chosen = if add {
+        names.len()
+    } else {
+        name_combo(ui, "list", names.get(*chosen).unwrap_or(&"None"), names).unwrap_or(*chosen)
+    };
+    (add, remove)
 }

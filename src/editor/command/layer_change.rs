@@ -3,7 +3,7 @@
 use crate::base::schema::Patch;
 use crate::landform::{Erode, Filter, Generate};
 use crate::sculpt::Road;
-use crate::stack::{Pad, Recipe, Rule, Stamp};
+use crate::stack::{Layer, Pad, Recipe, Rule, Stamp};
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,7 @@ macro_rules! layer_change {
 
         impl LayerChange {
             /// What turns the recipe of the layer `name` from `old`, or from nothing, into `new`.
-            pub fn between(name: &str, old: Option<&Recipe>, new: &Recipe) -> Self {
+            pub fn of_recipe(name: &str, old: Option<&Recipe>, new: &Recipe) -> Self {
                 match (old, new) {
                     $((Some(Recipe::$kind(old)), Recipe::$kind(new)) => Self { $field: Some(Patch::between(old, new)), ..Self::of(name) },
                     (_, Recipe::$kind(new)) => Self { $field: Some(Patch::of(new)), ..Self::of(name) },)*
@@ -76,6 +76,16 @@ impl LayerChange {
     /// One that changes nothing.
     pub fn of(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    /// What gives `old` the recipe, the rules and the opacity of `new`.
+    pub fn between(old: &Layer, new: &Layer) -> Self {
+        let recipe = new.recipe().filter(|recipe| Some(*recipe) != old.recipe());
+        Self {
+            opacity: Some(new.settings.opacity).filter(|opacity| *opacity != old.settings.opacity),
+            rules: Some(new.rules.clone()).filter(|rules| *rules != old.rules),
+            ..recipe.map_or_else(|| Self::of(old.name()), |recipe| Self::of_recipe(old.name(), old.recipe(), recipe))
+        }
     }
 
     /// Whether it says anew what a stamp reads.

@@ -1,14 +1,14 @@
 //! The profiler: what recent frames cost, and the switches that change how they are drawn.
 
-use super::Interface;
-use super::theme::{ACCENT, DIM};
-use super::widgets::{label, name_combo};
+use super::Context;
 use crate::base::memory::describe;
 use crate::base::schema::{Patch, word};
 use crate::base::{median, percentile};
 use crate::editor::{Editor, Viewing};
 use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
 use crate::render::{FrameReport, Rebuild, Sent};
+use crate::ui::theme::{ACCENT, DIM};
+use crate::ui::widgets::{label, name_combo};
 use crate::view::{DebugView, Quality};
 use imgui::{Condition, TreeNodeFlags, Ui};
 use std::collections::{BTreeMap, VecDeque};
@@ -97,25 +97,26 @@ fn choose<T: Copy + PartialEq + serde::Serialize>(ui: &Ui, name: &str, all: &[T]
     }
 }
 
-impl Interface {
-    pub(super) fn profiler(&mut self, ui: &Ui, editor: &mut Editor) {
-        if !self.preferences.show_profiler {
+impl Instruments {
+    pub fn show(&mut self, context: &mut Context) {
+        let (ui, editor) = (context.ui, &mut *context.editor);
+        if !context.preferences.show_profiler {
             return;
         }
-        let corner = (self.pointer.corner + glam::DVec2::new(8.0, 74.0)).as_vec2().to_array();
+        let corner = (context.pointer.corner + glam::DVec2::new(8.0, 74.0)).as_vec2().to_array();
         let window = ui
             .window("Profiler")
             .position(corner, Condition::FirstUseEver)
-            .size([370.0, (self.pointer.size.y as f32 - 84.0).max(100.0)], Condition::FirstUseEver);
-        let instruments = &mut self.instruments;
-        window.opened(&mut self.preferences.show_profiler).focus_on_appearing(false).build(|| {
+            .size([370.0, (context.pointer.size.y as f32 - 84.0).max(100.0)], Condition::FirstUseEver);
+
+        window.opened(&mut context.preferences.show_profiler).focus_on_appearing(false).build(|| {
             let _tight = ui.push_style_var(imgui::StyleVar::ItemSpacing([6.0, 2.0]));
             if ui.collapsing_header("Switches", TreeNodeFlags::empty()) {
-                switches(ui, instruments, editor);
+                switches(ui, self, editor);
             }
-            figures(ui, instruments, editor);
+            figures(ui, self, editor);
             if ui.collapsing_header("Rebuilds", TreeNodeFlags::DEFAULT_OPEN) {
-                for rebuild in &instruments.rebuilds {
+                for rebuild in &self.rebuilds {
                     ui.text(format!("{:?}: {}, {:.1} ms", rebuild.what, rebuild.cause, rebuild.ms));
                 }
             }

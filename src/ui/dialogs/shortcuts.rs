@@ -1,7 +1,9 @@
 //! The page that lists the mouse's inputs and every key.
 
-use super::actions::{Action, ENTRIES};
-use super::theme::ACCENT;
+use super::{Answer, Dialog};
+use crate::editor::{Editor, Waker};
+use crate::ui::actions::{Action, ENTRIES};
+use crate::ui::theme::ACCENT;
 use imgui::{StyleVar, Ui};
 
 const MOUSE: &[(&str, &str)] = &[
@@ -16,7 +18,32 @@ const MOUSE: &[(&str, &str)] = &[
     ("Ctrl + click a slider", "Type a value"),
 ];
 
-pub fn show(ui: &Ui) {
+pub struct Shortcuts;
+
+impl Dialog for Shortcuts {
+    fn frame(&self) -> (&'static str, &'static [&'static str]) {
+        ("Shortcuts", &["Close"])
+    }
+
+    fn width(&self) -> f32 {
+        800.0
+    }
+
+    fn room(&self) -> Option<f32> {
+        Some(440.0)
+    }
+
+    fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
+        list(ui);
+        false
+    }
+
+    fn confirm(self: Box<Self>, _: usize, _: &Editor) -> Answer {
+        Answer::Nothing
+    }
+}
+
+fn list(ui: &Ui) {
     let of = |menus: &[&str]| {
         let entries = ENTRIES.iter().filter(|entry| {
             menus.contains(&entry.menu) && !entry.keys.is_empty() && !matches!(entry.action, Action::Inject(_))

@@ -1,9 +1,9 @@
 //! The folders and the terrains beside what has been typed of a path, to click through.
 
-use super::theme::icon;
-use super::widgets::{clicked, text_row};
 use crate::base::files;
 use crate::formats::HEIGHTMAP_EXTENSIONS;
+use crate::ui::theme::icon;
+use crate::ui::widgets::{clicked, text_row};
 use imgui::{ListClipper, Ui};
 use std::path::{Path, PathBuf};
 
@@ -30,7 +30,7 @@ impl FolderList {
 }
 
 fn list(typed: &Path) -> Vec<(String, PathBuf)> {
-    let (folder, start) = match typed.file_name().filter(|_| !typed.is_dir()) {
+    let (folder, start) = match if typed.is_dir() { None } else { typed.file_name() } {
         Some(start) => (files::folder_of(typed), start.to_string_lossy().to_lowercase()),
         None => (if typed.is_dir() { typed } else { Path::new(".") }, String::new()),
     };

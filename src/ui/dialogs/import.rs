@@ -1,15 +1,18 @@
 //! The Open dialog: a path, the options that correct an import, and a preview of what they give.
 
 use super::folder_list::FolderList;
-use super::form::Form;
-use super::path_field::PathField;
-use super::theme::ERROR;
-use super::widgets::{for_the_window, hint, metres};
+use super::{Answer, Dialog};
+use crate::base::schema::Patch;
 use crate::base::{explain, schema::sentence};
-use crate::editor::{Editor, Job, Waker};
+use crate::editor::{Editor, Job, LayerChange, LayerEdit, Opening, Waker};
 use crate::formats::Import;
 use crate::project;
+use crate::stack::Stamp;
 use crate::terrain::{Derivatives, Grid, Raster, resample};
+use crate::ui::form::Form;
+use crate::ui::path_field::PathField;
+use crate::ui::theme::ERROR;
+use crate::ui::widgets::{for_the_window, hint, metres};
 use anyhow::Result;
 use imgui::Ui;
 
@@ -23,7 +26,16 @@ struct Preview {
     summary: String,
 }
 
+pub enum ImportUse {
+    Open,
+    /// A new stamp layer at this x and z.
+    NewStamp([f64; 2]),
+    /// Another source for the stamp of this layer.
+    Stamp(String, Box<Stamp>),
+}
+
 pub struct ImportDialog {
+    purpose: ImportUse,
     path: PathField,
     folder: FolderList,
     options: Import,
@@ -34,8 +46,9 @@ pub struct ImportDialog {
 }
 
 impl ImportDialog {
-    pub fn new(options: Import) -> Self {
+    pub fn new(purpose: ImportUse, options: Import) -> Self {
         Self {
+            purpose,
             path: PathField::to_open(&options.path, &[]),
             folder: FolderList::default(),
             options,
@@ -45,18 +58,43 @@ impl ImportDialog {
         }
     }
 
-    pub fn import(&self) -> Import {
+    fn import(&self) -> Import {
         let path = self.path.path();
         if project::is_named(&path) { Import::of(path) } else { Import { path, ..self.options.clone() } }
     }
+}
 
-    /// Whether there is something to open. If not, the dialog says so.
-    pub fn check(&mut self) -> bool {
+impl Dialog for ImportDialog {
+    fn frame(&self) -> (&'static str, &'static [&'static str]) {
+        (if let ImportUse::Open = self.purpose { "Open" } else { "A stamp from a file" }, &["Open", "Cancel"])
+    }
+
+    fn room(&self) -> Option<f32> {
+        Some(420.0)
+    }
+
+    fn check(&mut self) -> bool {
         self.import().files()[0].is_file() || self.path.check()
     }
 
-    /// Returns whether Enter was pressed.
-    pub fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool {
+    fn confirm(self: Box<Self>, _: usize, editor: &Editor) -> Answer {
+        let import = self.import();
+        let edit = match &self.purpose {
+            ImportUse::Open => return Answer::Begin(Opening::Open(import)),
+            ImportUse::NewStamp(at) => {
+                let name = editor.document().stack.unused_name(&crate::base::files::stem(&import.path));
+                let stamp = Patch::of(&Stamp { at: *at, ..Stamp::default() }.reading(&import));
+                LayerEdit::add(LayerChange { stamp: Some(stamp), ..LayerChange::of(&name) })
+            }
+            ImportUse::Stamp(name, stamp) => LayerEdit::set(LayerChange {
+                stamp: Some(Patch::whole(&stamp.reading(&import))),
+                ..LayerChange::of(name)
+            }),
+        };
+        Answer::Submit(edit.into())
+    }
+
+    fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool {
         let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
         let import = self.import();
         if !import.path.is_file() || project::is_named(&import.path) {
@@ -68,7 +106,8 @@ impl ImportDialog {
         }
         Form::new(ui, editor).edit(&mut self.options);
         if let Some(result) = self.job.as_ref().and_then(Job::result) {
-            (self.job, self.preview) = (None, Some(result));
+            self.job = None;
+            self.preview = Some(result);
         }
         if self.job.is_none() && self.previewed.as_ref() != Some(&import) {
             self.previewed = Some(import.clone());

@@ -1,0 +1,192 @@
+//! What the interface does about a key, a menu item or a dialog's answer.
+
+use super::Interface;
+use super::actions::{Action, ENTRIES};
+use super::dialogs::{
+    Answer, ExportDialog, ImportDialog, ImportUse, Leaving, NewDialog, Recover, Replace, SaveDialog, ScreenshotDialog,
+    Shortcuts, Unsaved,
+};
+use super::preferences::Tab;
+use crate::base::schema::Patch;
+use crate::editor::{Editor, Opening, Output, Step, Viewing};
+use crate::formats::set_files;
+use crate::project::{self, recovery};
+use crate::view::{Shading, View};
+
+impl Interface {
+    /// Acts on a key, named as the table names it, with the modifiers that are down.
+    pub fn key(&mut self, key: &str, repeated: bool, editor: &mut Editor) {
+        let held = self.pointer.modifiers;
+        let chord = format!("{}{}{key}", if held.ctrl { "Ctrl+" } else { "" }, if held.shift { "Shift+" } else { "" });
+        let entry = ENTRIES
+            .iter()
+            .find(|entry| entry.keys.contains(&chord.as_str()) || (key == "Esc" && entry.action == Action::Cancel));
+        let (Some(action), false) = (entry.map(|entry| entry.action), held.alt) else { return };
+        let repeats = matches!(action, Action::Undo | Action::Redo | Action::Radius(_) | Action::Strength(_));
+        if (repeats || !repeated) && (!self.dialogs.is_open() || matches!(action, Action::Cancel | Action::Inject(_))) {
+            self.act(action, editor);
+        }
+    }
+
+    pub(super) fn is_on(&self, action: Action, editor: &Editor) -> bool {
+        let view_state = &editor.view_state;
+        match action {
+            Action::Camera(mode) => view_state.camera.mode == mode,
+            Action::Mode(mode) => view_state.view.mode == mode,
+            Action::Sun(on) => view_state.view.sun == on,
+            Action::Clay => view_state.view.shading == Shading::Clay,
+            Action::Contours => view_state.view.contours,
+            Action::Grid => view_state.view.grid,
+            Action::Display => self.preferences.show_display,
+            Action::Person => self.preferences.show_person,
+            Action::Profiler => self.preferences.show_profiler,
+            Action::Use(tool, _) => self.tools.tool == tool,
+            _ => false,
+        }
+    }
+
+    pub(super) fn act(&mut self, action: Action, editor: &mut Editor) {
+        let (view, on) = (editor.view_state.view.clone(), !self.is_on(action, editor));
+        let mut show = |new: View| editor.submit(Viewing::View(Patch::between(&view, &new)));
+        match action {
+            Action::Mode(mode) => show(View { mode, ..view.clone() }),
+            Action::Sun(sun) => show(View { sun, ..view.clone() }),
+            Action::Clay => show(View { shading: if on { Shading::Clay } else { Shading::Textured }, ..view.clone() }),
+            Action::Contours => show(View { contours: on, ..view.clone() }),
+            Action::Grid => show(View { grid: on, ..view.clone() }),
+            Action::Display => self.preferences.show_display = on,
+            Action::Person => self.preferences.show_person = on,
+            Action::Profiler => self.preferences.show_profiler = on,
+            Action::Radius(factor) => {
+                self.preferences.brush.size = (self.preferences.brush.size * factor).clamp(1e-6, 1e3)
+            }
+            Action::Strength(factor) => {
+                self.preferences.brush.feel = (self.preferences.brush.feel * factor).clamp(0.005, 1.0)
+            }
+            Action::Inject(kind) => editor.submit(Viewing::Fault { kind }),
+            Action::Frame => editor.frame(),
+            Action::Camera(mode) => super::navigation::switch(mode, editor, &self.pointer),
+            Action::Cancel => self.cancel(editor),
+            other => {
+                self.tools.release(editor, &self.preferences);
+                self.act_between_strokes(other, editor);
+            }
+        }
+    }
+
+    fn act_between_strokes(&mut self, action: Action, editor: &mut Editor) {
+        self.messages.clear();
+
+        match action {
+            Action::Recover => {
+                match recovery::folder().map(|folder| recovery::leftovers(&folder)).unwrap_or_default() {
+                    none if none.is_empty() => self.tell("there is no unsaved work to recover".into(), false),
+                    leftovers => self.dialogs.ask(Recover(leftovers)),
+                }
+            }
+            Action::New => self.leave(Leaving::New, editor),
+            Action::Open => self.leave(Leaving::Open(None), editor),
+            Action::Quit => self.leave(Leaving::Quit, editor),
+            Action::Save => self.save(editor),
+            Action::SaveAs => self.dialogs.ask(SaveDialog::new(editor)),
+            Action::ExportAgain if !self.exports.is_empty() => {
+                self.exports.iter().for_each(|export| editor.submit(Output::Export(export.clone())))
+            }
+            Action::Export | Action::ExportAgain => {
+                let earlier = editor.project_path().and_then(|project| self.preferences.exports.get(project));
+                self.dialogs.ask(ExportDialog::new(self.tried_export.as_ref().or(earlier).cloned(), editor))
+            }
+            Action::Screenshot => self.dialogs.ask(ScreenshotDialog::new(editor)),
+            Action::Shortcuts => self.dialogs.ask(Shortcuts),
+            Action::Undo => editor.submit(Step::Undo {}),
+            Action::Redo => editor.submit(Step::Redo {}),
+            Action::Use(tool, _) => {
+                self.tools.take_up(tool);
+                self.preferences.tab = Tab::Tool;
+            }
+            _ => {}
+        }
+    }
+
+    /// Backs out of the innermost thing that is going on.
+    fn cancel(&mut self, editor: &mut Editor) {
+        if super::widgets::took_escape() {
+            return;
+        }
+        self.messages.clear();
+        if self.dialogs.is_open() {
+            self.close_dialog();
+        } else if !self.tools.is_dragging()
+            && let Some((_, progress)) = editor.job()
+        {
+            progress.cancel();
+        } else {
+            self.tools.cancel(editor);
+        }
+    }
+
+    pub(super) fn close_dialog(&mut self) {
+        self.after_writing = None;
+        self.dialogs.cancel();
+    }
+
+    pub(super) fn take(&mut self, answer: Answer, ui: &imgui::Ui, editor: &mut Editor) {
+        match answer {
+            Answer::Nothing => {}
+            Answer::Submit(command) => editor.submit(command),
+            Answer::Write(output, Some(file)) if file.exists() => self.dialogs.ask(Replace { file, output }),
+            Answer::Write(output, _) => editor.submit(output),
+            Answer::Export(export) => {
+                let is_again = self.exports.iter().any(|last| last.path == export.path && last.map == export.map);
+                let first = if is_again { None } else { set_files(&export.path).into_iter().min() };
+                self.tried_export = Some(export.clone());
+                self.take(Answer::Write(Output::Export(export), first), ui, editor);
+            }
+            Answer::Begin(opening) => begin(opening, editor),
+            Answer::Leave(leaving) => self.leave(leaving, editor),
+            Answer::Abandon(leaving) => self.go(leaving, editor),
+            Answer::SaveAndLeave(leaving) => {
+                self.after_writing = Some(leaving);
+                self.save(editor);
+            }
+            Answer::Ask(dialog) => self.dialogs.ask_boxed(dialog),
+            Answer::UseAsBrush(stamp) => self.preferences.brush.stroke.stamp = stamp,
+            Answer::Copy(text) => ui.set_clipboard_text(text),
+        }
+    }
+
+    /// Goes on with `leaving`, once every file is written and after asking if there is unsaved work.
+    pub(super) fn leave(&mut self, leaving: Leaving, editor: &mut Editor) {
+        self.close_dialog();
+        if editor.is_writing() {
+            self.after_writing = Some(leaving);
+        } else if editor.is_modified() || editor.is_editing() {
+            self.dialogs.ask(Unsaved(leaving));
+        } else {
+            self.go(leaving, editor);
+        }
+    }
+
+    fn go(&mut self, leaving: Leaving, editor: &mut Editor) {
+        match leaving {
+            Leaving::Quit => self.quit = true,
+            Leaving::New => self.dialogs.ask(NewDialog::default()),
+            Leaving::Open(Some(import)) if project::is_named(&import.path) => begin(Opening::Open(import), editor),
+            Leaving::Open(import) => self.dialogs.ask(ImportDialog::new(ImportUse::Open, import.unwrap_or_default())),
+            Leaving::Reopen(import) => begin(Opening::Open(import), editor),
+        }
+    }
+
+    fn save(&mut self, editor: &mut Editor) {
+        match editor.project_path() {
+            Some(path) => editor.submit(Output::Save { path: path.into() }),
+            None => self.dialogs.ask(SaveDialog::new(editor)),
+        }
+    }
+}
+
+/// Gives up the present work, and any job on it.
+fn begin(opening: Opening, editor: &mut Editor) {
+    editor.stop_job();
+    editor.submit(opening);
+}

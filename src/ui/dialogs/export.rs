@@ -1,0 +1,112 @@
+//! What to export, and then what to type into the engine.
+
+use super::files::beside_project;
+use super::{Answer, Dialog};
+use crate::base::files;
+use crate::base::schema::{sentence, title, word};
+use crate::editor::{Editor, Export, ExportReport, Waker, describe};
+use crate::formats::write::Format;
+use crate::formats::{EXPORT_EXTENSIONS, Engine};
+use crate::terrain::Grid;
+use crate::ui::form::Form;
+use crate::ui::path_field::PathField;
+use crate::ui::theme;
+use crate::ui::widgets::{hint, label};
+use imgui::Ui;
+use serde_json::json;
+
+pub struct ExportDialog {
+    path: PathField,
+    export: Export,
+}
+
+impl ExportDialog {
+    pub fn new(last: Option<Export>, editor: &Editor) -> Self {
+        let export =
+            last.unwrap_or_else(|| Export { path: beside_project(editor, "_height.png"), ..Export::default() });
+        Self { path: PathField::to_save(&export.path, EXPORT_EXTENSIONS), export }
+    }
+}
+
+impl Dialog for ExportDialog {
+    fn frame(&self) -> (&'static str, &'static [&'static str]) {
+        ("Export", &["Export", "Cancel"])
+    }
+
+    fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool {
+        let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
+        export_options(Form::new(ui, editor), &mut self.path, &mut self.export, editor.terrain().grid());
+        entered
+    }
+
+    fn check(&mut self) -> bool {
+        self.path.check()
+    }
+
+    fn confirm(self: Box<Self>, _: usize, _: &Editor) -> Answer {
+        Answer::Export(Export { path: self.path.path(), ..self.export })
+    }
+}
+
+/// The file's name follows the choice of engine and of map, so that one export does not land on another.
+fn export_options(form: Form, path: &mut PathField, export: &mut Export, grid: &Grid) {
+    let (ui, before) = (form.ui, export.clone());
+    hint(
+        ui,
+        "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh.",
+    );
+    let usual =
+        json!({ "range": [form.heights[0].floor(), form.heights[1].ceil()], "size": [grid.columns, grid.rows] });
+    Form { usual, ..form }.edit(export);
+    if (export.engine, export.map) != (before.engine, before.map) {
+        let suffix = |export: &Export| format!("_{}", export.map.as_ref().map_or("height".into(), word));
+        let (old, mut stem) = (path.path(), files::stem(&path.path()));
+        if export.map != before.map {
+            stem = stem.strip_suffix(&suffix(&before)).unwrap_or(&stem).to_owned() + &suffix(export);
+        }
+        let extension = match (export.map, export.engine) {
+            (Some(_), _) if before.map.is_none() => "png".into(),
+            (None, Some(engine)) => engine.usual_extension().into(),
+            _ => files::extension(&old),
+        };
+        path.text = old.with_file_name(stem).with_added_extension(extension).to_string_lossy().into();
+    }
+    if let (Some(engine), None, Some(format)) = (export.engine, export.map, Format::of(&path.path()))
+        && let Err(error) = engine.check_format(format)
+    {
+        ui.text_colored(theme::ERROR, sentence(&error.to_string()));
+    }
+}
+
+pub struct Exported(pub Engine, pub Box<ExportReport>);
+
+impl Dialog for Exported {
+    fn frame(&self) -> (&'static str, &'static [&'static str]) {
+        ("Type these into the engine", &["Copy", "Close"])
+    }
+
+    fn room(&self) -> Option<f32> {
+        Some(380.0)
+    }
+
+    fn width(&self) -> f32 {
+        640.0
+    }
+
+    fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
+        hint(ui, self.0.advice());
+        for (name, value) in describe(&self.1.engine).into_iter().chain([("files".into(), self.1.files.join("\n"))]) {
+            label(ui, &title(&name), "");
+            ui.same_line_with_pos(170.0);
+            ui.text(value);
+        }
+        if let Some([low, high]) = self.1.range {
+            hint(ui, &format!("Black is {low} m, and white is {high} m."));
+        }
+        false
+    }
+
+    fn confirm(self: Box<Self>, _: usize, _: &Editor) -> Answer {
+        Answer::Copy(describe(&self.1).into_iter().map(|(name, value)| format!("{name}: {value}\n")).collect())
+    }
+}

@@ -1,0 +1,147 @@
+//! The dialogs that ask for little but a file's name.
+
+use super::{Answer, Dialog};
+use crate::base::schema::Patch;
+use crate::editor::{Editor, LayerChange, LayerEdit, LookEdit, Output, Waker};
+use crate::project;
+use crate::stack::{Layer, Rule, RuleSource};
+use crate::ui::path_field::PathField;
+use crate::ui::widgets::label;
+use crate::view::{Material, Sky, Texturing};
+use imgui::Ui;
+use std::path::{Path, PathBuf};
+
+const FACES: [&str; 6] = ["East", "West", "Up", "Down", "North", "South"];
+
+pub(super) fn beside_project(editor: &Editor, ending: &str) -> PathBuf {
+    let path = editor.project_path().unwrap_or(Path::new("")).with_file_name(format!("{}{ending}", editor.name()));
+    std::path::absolute(&path).unwrap_or(path)
+}
+
+pub struct SaveDialog(PathField);
+
+impl SaveDialog {
+    pub fn new(editor: &Editor) -> Self {
+        Self(PathField::to_save(&beside_project(editor, ".orogen"), &[project::EXTENSION]))
+    }
+}
+
+impl Dialog for SaveDialog {
+    fn frame(&self) -> (&'static str, &'static [&'static str]) {
+        ("Save the project", &["Save", "Cancel"])
+    }
+
+    fn show(&mut self, ui: &Ui, _: &Editor, waker: &Waker) -> bool {
+        self.0.show(ui, "Project", ui.is_window_appearing(), waker)
+    }
+
+    fn check(&mut self) -> bool {
+        self.0.check()
+    }
+
+    fn confirm(self: Box<Self>, _: usize, editor: &Editor) -> Answer {
+        let path = self.0.path();
+        Answer::Write(
+            Output::Save { path: path.clone() },
+            Some(path).filter(|path| editor.project_path() != Some(path)),
+        )
+    }
+}
+
+pub struct ScreenshotDialog {
+    path: PathField,
+    size: [usize; 2],
+}
+
+impl ScreenshotDialog {
+    pub fn new(editor: &Editor) -> Self {
+        Self { path: PathField::to_save(&beside_project(editor, "_view.png"), &["png"]), size: [1920, 1080] }
+    }
+}
+
+impl Dialog for ScreenshotDialog {
+    fn frame(&self) -> (&'static str, &'static [&'static str]) {
+        ("Screenshot", &["Save", "Cancel"])
+    }
+
+    fn show(&mut self, ui: &Ui, _: &Editor, waker: &Waker) -> bool {
+        let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
+        label(ui, "Pixels", "");
+        ui.input_scalar_n("##size", &mut self.size).build();
+        entered
+    }
+
+    fn check(&mut self) -> bool {
+        self.path.check()
+    }
+
+    fn confirm(self: Box<Self>, _: usize, _: &Editor) -> Answer {
+        let path = Some(self.path.path());
+        Answer::Write(Output::Render { path: path.clone(), size: Some(self.size), frames: Some(0) }, path)
+    }
+}
+
+pub enum ImageUse {
+    Brush,
+    Drape,
+    /// Of this material.
+    Texture(String),
+    Weights(String),
+    /// With this many images.
+    Sky(usize),
+    /// One more rule for this layer.
+    Rule(Box<Layer>),
+}
+
+pub struct ImageDialog {
+    purpose: ImageUse,
+    paths: Vec<PathField>,
+}
+
+impl ImageDialog {
+    pub fn new(purpose: ImageUse) -> Self {
+        let count = if let ImageUse::Sky(count) = purpose { count } else { 1 };
+        Self { purpose, paths: (0..count).map(|_| PathField::to_open(Path::new(""), &[])).collect() }
+    }
+}
+
+impl Dialog for ImageDialog {
+    fn frame(&self) -> (&'static str, &'static [&'static str]) {
+        ("Load an image", &["Load", "Cancel"])
+    }
+
+    fn show(&mut self, ui: &Ui, _: &Editor, waker: &Waker) -> bool {
+        let names = if self.paths.len() == 1 { &["File"][..] } else { &FACES };
+        let mut entered = false;
+        for (path, name) in self.paths.iter_mut().zip(names) {
+            entered |= path.show(ui, name, ui.is_window_appearing() && *name == names[0], waker);
+        }
+        entered
+    }
+
+    fn check(&mut self) -> bool {
+        self.paths.iter_mut().all(PathField::check)
+    }
+
+    fn confirm(self: Box<Self>, _: usize, _: &Editor) -> Answer {
+        let images: Vec<String> = self.paths.iter().map(|path| path.path().to_string_lossy().into()).collect();
+        let image = images[0].clone();
+        let edit = match self.purpose {
+            ImageUse::Brush => return Answer::UseAsBrush(image),
+            ImageUse::Rule(layer) => {
+                let rule = Rule { by: RuleSource::File, path: Some(image), ..Rule::default() };
+                let rules = Some([&layer.rules[..], &[rule]].concat());
+                return Answer::Submit(LayerEdit::set(LayerChange { rules, ..LayerChange::of(layer.name()) }).into());
+            }
+            ImageUse::Drape => {
+                LookEdit::Texturing(Patch::of(&Texturing { drape: Some(image), ..Texturing::default() }))
+            }
+            ImageUse::Texture(name) => {
+                LookEdit::Material(Patch::of(&Material { name, texture: image, ..Material::default() }))
+            }
+            ImageUse::Weights(material) => LookEdit::ImportWeights { material, path: image.into() },
+            ImageUse::Sky(_) => LookEdit::Sky(Patch::of(&Sky { images, ..Sky::default() })),
+        };
+        Answer::Submit(edit.into())
+    }
+}

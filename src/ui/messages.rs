@@ -1,0 +1,79 @@
+//! The messages over the viewport, which stay until the next click.
+
+use super::pointer::Pointer;
+use super::{theme, widgets};
+use crate::editor::{Editor, GroundEdit};
+use crate::landform::{Filter, FilterMethod};
+use glam::DVec2;
+use imgui::{Condition, StyleColor, StyleVar, Ui, WindowFlags};
+
+const MOST_SHOWN: usize = 4;
+
+struct Message {
+    text: String,
+    is_error: bool,
+}
+
+#[derive(Default)]
+pub struct Messages(Vec<Message>);
+
+impl Messages {
+    pub fn tell(&mut self, text: String, is_error: bool) {
+        if is_error {
+            crate::say!("error: {text}");
+        }
+        let text = widgets::for_the_window(&text);
+        self.0.retain(|message| message.text != text);
+        self.0.push(Message { text, is_error });
+        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn show(&mut self, ui: &Ui, pointer: &Pointer, editor: &mut Editor) {
+        if self.0.is_empty() && editor.terrace.is_none() {
+            return;
+        }
+        let corner = (pointer.corner + DVec2::new(10.0, pointer.size.y - 10.0)).as_vec2();
+        let _style = (
+            ui.push_style_var(StyleVar::WindowRounding(5.0)),
+            ui.push_style_color(StyleColor::WindowBg, [0.07, 0.075, 0.085, 0.92]),
+        );
+        let flags = WindowFlags::NO_DECORATION
+            | WindowFlags::ALWAYS_AUTO_RESIZE
+            | WindowFlags::NO_MOVE
+            | WindowFlags::NO_FOCUS_ON_APPEARING;
+        ui.window("messages")
+            .position(corner.to_array(), Condition::Always)
+            .position_pivot([0.0, 1.0])
+            .flags(flags)
+            .build(|| {
+                let _wrap = ui.push_text_wrap_pos_with_pos((pointer.size.x as f32 - 40.0).clamp(60.0, 700.0));
+                for message in &self.0 {
+                    ui.text_colored(
+                        if message.is_error { theme::ERROR } else { ui.style_color(StyleColor::Text) },
+                        &message.text,
+                    );
+                }
+                if let Some(step) = editor.terrace {
+                    let remove = ui.button("Remove the 8-bit terraces");
+                    ui.same_line();
+                    if ui.button("Keep them") || remove {
+                        editor.terrace = None;
+                    }
+                    if remove {
+                        editor.submit(GroundEdit::Filter(Filter {
+                            method: FilterMethod::Deterrace,
+                            step: Some(step.clamp(1e-4, 1e5)),
+                            ..Filter::default()
+                        }));
+                    }
+                }
+                if ui.is_window_hovered() && ui.is_mouse_released(imgui::MouseButton::Left) {
+                    self.0.clear();
+                }
+            });
+    }
+}

@@ -1,0 +1,135 @@
+//! The menu that adds a layer of each kind.
+
+use super::Context;
+use crate::base::schema::{self, Described, title};
+use crate::editor::{LayerChange, LayerEdit, Step};
+use crate::formats::Import;
+use crate::landform::{Blend, Erode, Erosion, Filter, FilterMethod, Generate, Generator};
+use crate::sculpt::{BUILT_IN_STAMPS, Brush, RoadKind};
+use crate::stack::{Pad, Recipe, Stamp};
+use crate::ui::dialogs::{ImportDialog, ImportUse};
+use crate::ui::preferences::Tab;
+use crate::ui::theme::{Glyph, icon};
+use crate::ui::tools::Tool;
+use crate::ui::widgets::{close_on_escape, tip};
+use glam::{DVec2, Vec3Swizzles};
+use imgui::Ui;
+
+/// Half of a new pad's side, as a share of the terrain's shorter side.
+const NEW_PAD: f64 = 0.04;
+
+pub fn icon_of(recipe: Option<&Recipe>) -> Glyph {
+    match recipe {
+        None => icon::SCULPT,
+        Some(Recipe::Generate(_)) => icon::TERRAIN,
+        Some(Recipe::Stamp(_)) => icon::STAMP,
+        Some(Recipe::Filter(_)) => icon::FILTER,
+        Some(Recipe::Erode(_)) => icon::ERODE,
+        Some(Recipe::Pad(_)) => icon::PAD,
+        Some(Recipe::Road(road)) if road.kind == RoadKind::River => icon::RIVER,
+        Some(Recipe::Road(_)) => icon::ROAD,
+    }
+}
+
+fn labelled(icon: Glyph, text: &str) -> String {
+    format!("{}  {text}", icon.unicode())
+}
+
+/// An item for each of `all`, with its description. Returns the one that was clicked.
+pub fn choice_items<T: Described + Copy>(ui: &Ui, all: &[T]) -> Option<T> {
+    let mut picked = None;
+    for &choice in all {
+        let word = schema::word(&choice);
+        if ui.menu_item(title(&word)) {
+            picked = Some(choice);
+        }
+        let about = schema::choices(schema::of::<T>()).into_iter().find(|known| known.0 == word);
+        tip(ui, about.map_or("", |known| known.1));
+    }
+    picked
+}
+
+fn submenu<T: Described + Copy>(ui: &Ui, icon: Glyph, text: &str, all: &[T]) -> Option<T> {
+    let _open = ui.begin_menu(labelled(icon, text))?;
+    choice_items(ui, all)
+}
+
+/// The x and z in the middle of the view, to the metre.
+pub fn focus(context: &Context) -> DVec2 {
+    context.pointer.centred().hit(context.editor).map_or(DVec2::ZERO, |hit| hit.xz().round())
+}
+
+/// The corners of a square about `middle`.
+pub fn square(middle: DVec2, half: f64) -> Vec<[f64; 2]> {
+    [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
+        .map(|corner| (middle + DVec2::from(corner) * half).into())
+        .into()
+}
+
+pub fn show(context: &mut Context) {
+    let ui = context.ui;
+    close_on_escape(ui);
+    if ui.menu_item(labelled(icon::SCULPT, "Sculpt")) {
+        add(context, "Sculpt", None);
+        context.tools.take_up(Tool::Brush(Brush::Raise));
+    }
+    ui.separator();
+    if let Some(method) = submenu(ui, icon::TERRAIN, "Generator", Generator::ALL) {
+        // Adding leaves the layers below in view, so that they can still be sculpted.
+        let generate = Generate { method, blend: Blend::Add, ..Generate::default() };
+        add(context, &schema::word(&method), Some(Recipe::Generate(generate)));
+    }
+    ui.menu(labelled(icon::STAMP, "Stamp"), || stamps(context));
+    if let Some(method) = submenu(ui, icon::ERODE, "Erosion", Erosion::ALL) {
+        let name = if method == Erosion::Natural { "erosion".into() } else { schema::word(&method) };
+        add(context, &name, Some(Recipe::Erode(Erode { method, ..Erode::default() })));
+    }
+    if let Some(method) = submenu(ui, icon::FILTER, "Filter", FilterMethod::ALL) {
+        add(context, &schema::word(&method), Some(Recipe::Filter(Filter { method, ..Filter::default() })));
+    }
+    ui.separator();
+    if ui.menu_item(labelled(icon::PAD, "Pad")) {
+        pad(context);
+    }
+    for (icon, name, kind) in [(icon::ROAD, "Road", RoadKind::Road), (icon::RIVER, "River", RoadKind::River)] {
+        if ui.menu_item(labelled(icon, name)) {
+            context.tools.take_up(Tool::Road(kind));
+            context.preferences.tab = Tab::Tool;
+        }
+    }
+}
+
+fn stamps(context: &mut Context) {
+    let at = focus(context).into();
+    for source in BUILT_IN_STAMPS {
+        if context.ui.menu_item(title(source)) {
+            add(context, source, Some(Recipe::Stamp(Stamp { source: source.into(), at, ..Stamp::default() })));
+            context.tools.take_up(Tool::Move);
+        }
+    }
+    context.ui.separator();
+    if context.ui.menu_item("From a file…") {
+        context.dialogs.ask(ImportDialog::new(ImportUse::NewStamp(at), Import::default()));
+        context.tools.take_up(Tool::Move);
+    }
+}
+
+/// A pad goes over everything but the roads, or erosion would not leave it level.
+fn pad(context: &mut Context) {
+    let stack = &context.editor.document().stack;
+    let outline = square(focus(context), NEW_PAD * stack.grid().extent().min_element());
+    if let Some(top) = stack.layers().iter().rfind(|layer| layer.road().is_none()) {
+        context.editor.submit(Step::SelectLayer { name: top.name().into() });
+    }
+    add(context, "Pad", Some(Recipe::Pad(Pad { outline, ..Pad::default() })));
+    context.tools.take_up(Tool::Move);
+}
+
+fn add(context: &mut Context, word: &str, recipe: Option<Recipe>) {
+    let (stack, plain) = (&context.editor.document().stack, title(word));
+    let name = if stack.layer(&plain).is_none() { plain } else { stack.unused_name(&plain) };
+    let change = recipe.map_or_else(|| LayerChange::of(&name), |recipe| LayerChange::of_recipe(&name, None, &recipe));
+    context.editor.submit(LayerEdit::add(change));
+    context.tools.road = None;
+    context.preferences.tab = Tab::Layer;
+}

@@ -1,0 +1,110 @@
+//! The mask that protects, and changes to the grid.
+
+use super::Context;
+use crate::choice;
+use crate::editor::{GridEdit, GroundEdit};
+use crate::landform::{Axis, Crop, Extend, Flip, MaskRule, MaskSource, Resize, Rotate};
+use crate::terrain::Grid;
+use crate::ui::form::Form;
+use crate::ui::path_field::PathField;
+use crate::ui::widgets::{choice_segments, grid_fields, hint, section};
+use serde_json::json;
+
+choice! {
+    pub enum Page {
+        Grid,
+        Mask,
+    }
+}
+
+#[derive(Default)]
+pub struct LandPanel {
+    page: Page,
+    mask: MaskRule,
+    mask_file: PathField,
+    crop: Crop,
+    extend: Extend,
+    /// The terrain's grid, and the one that the user is typing.
+    grids: Option<[Grid; 2]>,
+}
+
+impl LandPanel {
+    /// The corners of the box that a crop would keep.
+    pub fn crop_box(&self) -> Option<[[f64; 2]; 4]> {
+        let (Page::Grid, Some([grid, _])) = (self.page, self.grids) else { return None };
+        let half = grid.extent() / 2.0;
+        let [west, east] = [self.crop.west.unwrap_or(-half.x), self.crop.east.unwrap_or(half.x)];
+        let [north, south] = [self.crop.north.unwrap_or(-half.y), self.crop.south.unwrap_or(half.y)];
+        (self.crop != Crop::default()).then_some([[west, north], [east, north], [east, south], [west, south]])
+    }
+
+    pub fn show(&mut self, context: &mut Context) {
+        self.page = choice_segments(context.ui, Page::ALL, Some(self.page)).unwrap_or(self.page);
+        match self.page {
+            Page::Grid => self.grid_page(context),
+            Page::Mask => self.mask_page(context),
+        }
+    }
+
+    fn mask_page(&mut self, context: &mut Context) {
+        let ui = context.ui;
+        hint(ui, "The mask protects the ground from brushes. To limit a layer, give it rules on the Layer tab.");
+        context.form().edit(&mut self.mask);
+        let reads_a_file = self.mask.by == MaskSource::File;
+        if reads_a_file {
+            self.mask_file.show(ui, "File", false, context.waker);
+        }
+        if ui.button("Make the mask") && (!reads_a_file || self.mask_file.check()) {
+            let path = reads_a_file.then(|| self.mask_file.path());
+            context.editor.submit(GroundEdit::Mask(MaskRule { path, ..self.mask.clone() }));
+        }
+        ui.same_line();
+        if ui.button("Refresh the flow map") {
+            context.editor.submit(GroundEdit::RefreshFlow {});
+        }
+    }
+
+    fn grid_page(&mut self, context: &mut Context) {
+        let (ui, grid) = (context.ui, *context.editor.document().stack.grid());
+        let quarter = grid.extent() / 4.0;
+        let usual = json!({ "west": -quarter.x, "east": quarter.x, "north": -quarter.y, "south": quarter.y });
+        let form = Form { usual, ..context.form() };
+        let editor = &mut *context.editor;
+        if self.grids.take_if(|grids| grids[0] != grid).is_some() {
+            self.crop = Crop::default();
+        }
+        let typed = &mut self.grids.get_or_insert([grid; 2])[1];
+        grid_fields(ui, typed);
+        if ui.button("Resize") {
+            editor.submit(GridEdit::Resize(Resize {
+                columns: Some(typed.columns),
+                rows: Some(typed.rows),
+                width: Some(typed.width),
+                length: Some(typed.length),
+            }));
+        }
+        let turns = [
+            ("Flip x", GridEdit::Flip(Flip { axis: Axis::X })),
+            ("Flip z", GridEdit::Flip(Flip { axis: Axis::Z })),
+            ("Turn 90°", GridEdit::Rotate(Rotate::default())),
+        ];
+        for (name, command) in turns {
+            ui.same_line();
+            if ui.button(name) {
+                editor.submit(command);
+            }
+        }
+        if section(ui, "Crop", true) {
+            form.edit(&mut self.crop);
+            if ui.button("Keep the box") {
+                editor.submit(GridEdit::Crop(self.crop.clone()));
+            }
+        }
+        if section(ui, "Extend", false) {
+            form.edit(&mut self.extend);
+            if ui.button("Add the ground") {
+                editor.submit(GridEdit::Extend(self.extend.clone()));
+            }
+        }
+    }
+}

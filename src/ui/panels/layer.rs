@@ -1,0 +1,104 @@
+//! The settings of the chosen layer.
+
+use super::{Context, rules};
+use crate::base::schema::{Patch, title};
+use crate::editor::{LayerChange, LayerEdit};
+use crate::formats::Import;
+use crate::landform::Frame;
+use crate::sculpt::{BUILT_IN_STAMPS, Road};
+use crate::stack::{Layer, Recipe, Stamp};
+use crate::ui::dialogs::{ImportDialog, ImportUse};
+use crate::ui::form::Form;
+use crate::ui::widgets::{hint, label, name_combo};
+use serde_json::json;
+
+pub fn show(context: &mut Context) {
+    let ui = context.ui;
+    let stored = context.tools.chosen_layer(context.editor).clone();
+    let shown = context.editor.shown().stack.layer(stored.name()).unwrap_or(&stored).clone();
+    let mut layer = shown.clone();
+    let _id = ui.push_id_usize(layer.id as usize);
+    if let Some(advice) = advice(&layer) {
+        hint(ui, advice);
+    }
+    let _locked = ui.begin_disabled(layer.settings.locked);
+    context.form().edit(&mut layer.settings);
+    let (name, frame) = (stored.name(), layer.frame);
+    if let Some(recipe) = layer.recipe_mut() {
+        ui.separator();
+        edit_recipe(context, name, &frame, recipe);
+    }
+    ui.separator();
+    rules::edit(context, &mut layer);
+    if layer != shown {
+        *context.held = Some(LayerEdit::set(LayerChange::between(&stored, &layer)).into());
+    }
+}
+
+fn advice(layer: &Layer) -> Option<&'static str> {
+    Some(match layer.recipe() {
+        _ if layer.settings.locked => "It is locked. Right-click its row to unlock it.",
+        _ if layer.frozen().is_some() => "It is frozen, so its settings wait. Right-click its row to unfreeze it.",
+        None => "Brushes write to this layer, and the layers above work on what you sculpt.",
+        Some(Recipe::Erode(_)) => "It works on the layers below. Choose one of those to sculpt under it.",
+        Some(Recipe::Pad(_)) => "Drag its corners, or a side to add one. Ctrl+click removes a corner.",
+        Some(_) => return None,
+    })
+}
+
+fn edit_recipe(context: &mut Context, name: &str, frame: &Frame, recipe: &mut Recipe) {
+    let grid = *context.editor.terrain().grid();
+    let [low, high] = context.form().heights;
+    let usual = match &*recipe {
+        Recipe::Generate(generate) => {
+            let whole = frame.grid_like(&grid);
+            json!({ "height": generate.height_on(&whole), "wavelength": generate.wavelength_on(&whole) })
+        }
+        Recipe::Erode(erode) => json!({ "steps": erode.step_count(), "snow_line": ((low + high) / 2.0).round() }),
+        Recipe::Filter(filter) => json!({ "radius": filter.radius_on(&grid), "low": low, "high": high, "level": low }),
+        Recipe::Pad(pad) => json!({ "height": context.editor.height(pad.outline[0].into()) }),
+        Recipe::Stamp(_) | Recipe::Road(_) => json!({}),
+    };
+    let form = Form { usual, ..context.form() };
+    match recipe {
+        Recipe::Generate(generate) => form.edit(generate),
+        Recipe::Filter(filter) => form.edit(filter),
+        Recipe::Erode(erode) => form.edit(erode),
+        Recipe::Pad(pad) => form.edit(pad),
+        Recipe::Stamp(stamp) => {
+            choose_source(context, name, stamp);
+            form.edit(stamp)
+        }
+        Recipe::Road(road) => {
+            choose_material(context, road);
+            form.edit(road)
+        }
+    };
+}
+
+fn choose_source(context: &mut Context, name: &str, stamp: &Stamp) {
+    let names: Vec<String> = BUILT_IN_STAMPS.into_iter().map(title).chain(["From a file…".into()]).collect();
+    let is_built_in = BUILT_IN_STAMPS.contains(&stamp.source.as_str());
+    let shown = if is_built_in { title(&stamp.source) } else { crate::base::files::stem(stamp.source.as_ref()) };
+    label(context.ui, "Source", "");
+    match name_combo(context.ui, "source", &shown, &names).map(|index| BUILT_IN_STAMPS.get(index)) {
+        Some(Some(source)) => {
+            let patch = Patch::between(stamp, &stamp.reading(&Import::of(source)));
+            context.editor.submit(LayerEdit::set(LayerChange { stamp: Some(patch), ..LayerChange::of(name) }));
+        }
+        Some(None) => {
+            let import = if is_built_in { Import::default() } else { stamp.import() };
+            context.dialogs.ask(ImportDialog::new(ImportUse::Stamp(name.into(), Box::new(stamp.clone())), import));
+        }
+        None => {}
+    }
+}
+
+fn choose_material(context: &Context, road: &mut Road) {
+    let materials = context.editor.document().look.materials.iter().map(|material| material.name.as_str());
+    let names: Vec<&str> = ["None"].into_iter().chain(materials).collect();
+    label(context.ui, "Material", "What covers the bed.");
+    if let Some(index) = name_combo(context.ui, "material", road.material.as_deref().unwrap_or("None"), &names) {
+        road.material = (index > 0).then(|| names[index].into());
+    }
+}

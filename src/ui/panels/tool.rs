@@ -1,0 +1,162 @@
+//! The settings of the tool in hand.
+
+use super::Context;
+use crate::base::schema::unused_name;
+use crate::base::schema::{self, title};
+use crate::editor::GroundEdit;
+use crate::ui::dialogs::{ImageDialog, ImageUse};
+use crate::ui::form::Form;
+use crate::ui::theme::{ACCENT, icon};
+use crate::ui::tools::{self, Tool};
+use crate::ui::widgets::{hint, icon_button, label, metres, name_combo, takes_a_fraction, text_row};
+
+use crate::landform::{MaskRule, MaskSource};
+use crate::sculpt::{BUILT_IN_STAMPS, Brush, Stroke};
+use imgui::SliderFlags;
+
+fn advice(brush: Brush) -> &'static str {
+    match brush {
+        Brush::Raise | Brush::Lower => "Drag on the terrain. Ctrl goes the other way, and Shift blurs.",
+        Brush::Smooth => "Draws the ground to its mean height under the brush.",
+        Brush::Extrude => "Pushes the ground away from its mean height under the brush.",
+        Brush::Blur => "Removes forms that are small beside the brush.",
+        Brush::Sharpen => "Brings out forms that are small beside the brush.",
+        Brush::Flatten => "Levels the ground to where the drag begins.",
+        Brush::SetHeight => "Levels the ground to one height. Ctrl+click picks it.",
+        Brush::Ramp => "Drag from one end to the other.",
+        Brush::Terrace => "Cuts slopes into steps.",
+        Brush::Noise => "Roughens the ground.",
+        Brush::Clone => "Ctrl+click what to copy, then drag where it should go.",
+        Brush::Stamp => "Click to place what you see. Ctrl presses it in.",
+        Brush::Erode => "Cuts gullies into slopes.",
+        Brush::Erase => "Takes away what the active layer holds.",
+        Brush::Hole => "Cuts the ground away. Ctrl puts it back.",
+        Brush::Mask => "Protects the ground from brushes, generators, filters and erosion. Ctrl frees it.",
+        Brush::Paint => "Paints over the rules. Ctrl erases paint.",
+    }
+}
+
+pub fn show(context: &mut Context) {
+    let ui = context.ui;
+    let heading = |name: &str, advice: &str| {
+        ui.text_colored(ACCENT, name);
+        hint(ui, advice);
+        ui.spacing();
+    };
+    match context.tools.tool {
+        Tool::Move => {
+            heading(
+                "Move",
+                "Click a stamp or a pad, and drag it or its handles. Shift keeps proportions, and turns in steps.",
+            );
+            super::layer::show(context);
+        }
+        Tool::Brush(Brush::Mask) if context.tools.mask_layer.is_some() => {
+            heading(
+                "Paint a layer's mask",
+                "The layer applies where you paint. Ctrl erases. M paints the mask that protects.",
+            );
+            brush_settings(context, Brush::Mask);
+        }
+        Tool::Brush(brush) => {
+            heading(&title(&schema::word(&brush)), advice(brush));
+            brush_settings(context, brush);
+        }
+        Tool::Road(kind) => {
+            heading(
+                &title(&schema::word(&kind)),
+                "Click to add points, and drag them to reshape. Ctrl+click removes one. Esc starts another.",
+            );
+            if context.tools.road.is_some() {
+                super::layer::show(context);
+            }
+        }
+        Tool::Light => {
+            heading("Place a light", "Click the terrain to put a light above it. The Light tab has its settings.")
+        }
+        Tool::Ruler => heading("Ruler", "Drag between two places. J shows a person at the cursor."),
+    }
+}
+
+fn brush_settings(context: &mut Context, brush: Brush) {
+    let ui = context.ui;
+    let (grid, look) = (*context.editor.terrain().grid(), &context.editor.document().look);
+    let shown = tools::stroke(brush, context.editor, context.preferences, Vec::new());
+    let (settings, longer, mut radius) = (&mut context.preferences.brush, grid.extent().max_element(), shown.radius);
+    label(ui, "Radius", "[ and ]");
+    let slider =
+        ui.slider_config("##radius", grid.cell().min_element().min(longer / 2.0), longer).display_format("%.1f m");
+    if slider.flags(SliderFlags::LOGARITHMIC | SliderFlags::NO_ROUND_TO_FORMAT).build(&mut radius) && radius.is_finite()
+    {
+        settings.size = (radius / longer).clamp(1e-6, 1e3);
+    }
+    takes_a_fraction(ui);
+    label(ui, "Strength", "- and =");
+    let format = if brush.is_metric() { format!("%.2f  ({})", metres(shown.strength)) } else { "%.2f".into() };
+    ui.slider_config("##strength", 0.005, 1.0)
+        .display_format(format)
+        .flags(SliderFlags::ALWAYS_CLAMP | SliderFlags::NO_ROUND_TO_FORMAT)
+        .build(&mut settings.feel);
+    takes_a_fraction(ui);
+    if brush == Brush::Paint {
+        let names: Vec<&str> = look.materials.iter().map(|material| material.name.as_str()).collect();
+        label(ui, "Material", "");
+        if let Some(index) = name_combo(ui, "material", shown.material.as_deref().unwrap_or_default(), &names) {
+            settings.stroke.material = Some(names[index].into());
+        }
+    }
+    if brush == Brush::Stamp {
+        label(ui, "Stamp", "");
+        let names = [&BUILT_IN_STAMPS[..], &["From a file…"]].concat();
+        match name_combo(ui, "stamp", &settings.stroke.stamp, &names).map(|index| BUILT_IN_STAMPS.get(index)) {
+            Some(Some(name)) => settings.stroke.stamp = (*name).into(),
+            Some(None) => context.dialogs.ask(ImageDialog::new(ImageUse::Brush)),
+            None => {}
+        }
+        label(ui, "Drag to paint", "Uses the stamp as a brush tip.");
+        ui.checkbox("##paints", &mut settings.stamp_paints);
+    }
+    if let Some(changed) =
+        Form::new(ui, context.editor).show(&Stroke { brush, falloff: shown.falloff, ..settings.stroke.clone() })
+    {
+        settings.stroke = Stroke {
+            falloff: if changed.falloff == shown.falloff { settings.stroke.falloff } else { changed.falloff },
+            ..changed
+        };
+    }
+    presets(context, brush);
+    if brush == Brush::Mask && context.tools.mask_layer.is_none() {
+        for (name, by, invert) in
+            [("Invert the mask", MaskSource::Current, true), ("Clear it", MaskSource::None, false)]
+        {
+            if ui.button(name) {
+                context.editor.submit(GroundEdit::Mask(MaskRule { by, invert, ..MaskRule::default() }));
+            }
+            ui.same_line();
+        }
+    }
+}
+
+fn presets(context: &mut Context, brush: Brush) {
+    let ui = context.ui;
+    ui.separator();
+    let presets = &mut context.preferences.presets;
+    if ui.button("Save as a preset") {
+        let mut preset = context.preferences.brush.clone();
+        preset.stroke.brush = brush;
+        presets.insert(unused_name(&title(&schema::word(&brush)), |name| presets.contains_key(name)), preset);
+        context.preferences.added_to = true;
+    }
+    for (index, (name, preset)) in presets.clone().into_iter().enumerate() {
+        let _id = ui.push_id_usize(index);
+        if icon_button(ui, icon::REMOVE, "Forget this preset") {
+            presets.remove(&name);
+            context.preferences.added_to = true;
+        }
+        ui.same_line();
+        if text_row(ui, index, &name, false) {
+            context.tools.take_up(Tool::Brush(preset.stroke.brush));
+            context.preferences.brush = preset;
+        }
+    }
+}
