@@ -6,7 +6,7 @@ mod detail;
 mod glacial;
 mod gullies;
 mod hydraulic;
-pub mod natural;
+mod natural;
 mod pyramid;
 mod runoff;
 mod scree;
@@ -75,6 +75,27 @@ settings! {
         /// The steepest slope that loose material holds.
         #[schemars(range(min = 0, max = 80), extend("x-unit" = "°", "x-for" = ["natural", "thermal"]))]
         talus: f64 = 35.0,
+        /// How much harder the hard beds of the rock are. They stand as cliffs and benches.
+        #[schemars(range(min = 0, max = 1), extend("x-for" = ["natural"]))]
+        hardness: f64 = 0.0,
+        /// Of a soft bed and the hard one on it. By default it is a sixth of the relief.
+        #[schemars(range(min = 0.01, max = 1e5), extend("x-soft" = [5, 500], "x-unit" = "m", "x-for" = ["natural"]))]
+        bed_thickness: Option<f64> = None,
+        /// How steeply the beds dip.
+        #[schemars(range(min = 0, max = 80), extend("x-soft" = [0, 30], "x-unit" = "°", "x-for" = ["natural"]))]
+        bed_tilt: f64 = 1.0,
+        /// Where the beds dip towards, clockwise from north.
+        #[schemars(range(min = 0, max = 360), extend("x-unit" = "°", "x-for" = ["natural"]))]
+        bed_heading: f64 = 45.0,
+        /// The height of folds in the beds.
+        #[schemars(range(min = 0, max = 1e5), extend("x-soft" = [0, 500], "x-unit" = "m", "x-for" = ["natural"]))]
+        bed_folding: f64 = 0.0,
+        /// How much the beds differ from each other, and along their length.
+        #[schemars(range(min = 0, max = 1), extend("x-for" = ["natural"]))]
+        bed_variation: f64 = 0.6,
+        /// How much the rock differs from place to place. Harder ground is steeper.
+        #[schemars(range(min = 0, max = 1), extend("x-for" = ["natural"]))]
+        patchiness: f64 = 0.0,
         /// K, for each year.
         #[schemars(range(min = 0, max = 1000), extend("x-soft" = [1e-6, 1e-3], "x-for" = ["stream-power"]))]
         erodibility: f64 = 2e-5,

@@ -2,10 +2,10 @@
 
 use super::job::Job;
 use super::level::{Level, Salt, update};
-use super::rock::Rock;
+
 use super::stencil::{gradients, highest_within};
-use crate::base::{Progress, greater, lerp, lesser};
-use crate::terrain::{Field, Raster, resample};
+use crate::base::{greater, lerp, lesser};
+use crate::terrain::Raster;
 use anyhow::Result;
 
 /// The smallest form that counts as a mass, as a share of the terrain's size. Valleys have their way below it.
@@ -42,11 +42,10 @@ pub struct Guide {
     pub supply: Raster,
     /// The slope that hillsides approach.
     pub limit: Raster,
-    hardness: Option<Field>,
 }
 
 impl Guide {
-    pub fn new(job: &Job, rock: &Rock) -> Result<Self> {
+    pub fn new(job: &Job) -> Result<Self> {
         let level = Level::of_guide(job);
         let sketch = job.sketch(&level)?;
         let seeds = [Salt::LobesEast, Salt::LobesSouth].map(|salt| salt.of(job.seed));
@@ -69,15 +68,6 @@ impl Guide {
         let talus = greater(LIMIT_BY_TALUS * job.talus * excess.sqrt().sqrt(), LEAST_LIMIT);
         let limit = level.each(|vertex| greater(LIMIT_BY_SLOPE * slopes.values[vertex], talus));
         let supply = level.blurred(&steepness, MASS * job.size)?;
-        Ok(Self { shape, floor, steepness, supply, limit, hardness: rock.hardness.clone() })
-    }
-
-    /// From -1, the softest, to 1.
-    pub fn hardness(&self, level: &Level) -> Result<Raster> {
-        let Some(hardness) = &self.hardness else { return Ok(level.filled(0.0)) };
-        let field = resample(hardness, (level.columns, level.rows), &Progress::default())?;
-        let mut hardness = field.read(field.all());
-        update(&mut hardness, |_, share| 2.0 * lesser(greater(share, 0.0), 1.0) - 1.0);
-        Ok(hardness)
+        Ok(Self { shape, floor, steepness, supply, limit })
     }
 }

@@ -38,6 +38,7 @@ pub struct Job<'a> {
     pub valley_size: f32,
     pub sediment: f32,
     pub keep_shape: f32,
+    pub patchiness: f32,
     /// The tangent of the talus angle.
     pub talus: f32,
     /// Multiplies each level's rounds.
@@ -63,6 +64,7 @@ impl<'a> Job<'a> {
             valley_size,
             sediment: settings.sediment as f32,
             keep_shape: settings.keep_shape as f32,
+            patchiness: settings.patchiness as f32,
             talus: settings.talus.to_radians().tan() as f32,
             effort: steps.min(steps.sqrt()).min(MOST_EFFORT),
         }

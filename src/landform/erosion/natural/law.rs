@@ -66,7 +66,7 @@ impl Law {
         update(&mut fabric.strength, |vertex, sum| sum + STRENGTH[level.depth] * outcrops.values[vertex]);
         update(&mut fabric.crags, |vertex, sum| sum + CRAGS[level.depth] * outcrops.values[vertex]);
 
-        let hardness = guide.hardness(level)?;
+        let hardness = super::rock::patches(job, level);
         let mut steepness = level.resampled(&guide.steepness)?;
         update(&mut steepness, |vertex, steepness| {
             steepness * (fabric.strength.values[vertex] + STEEPNESS_BY_HARDNESS * hardness.values[vertex]).exp()

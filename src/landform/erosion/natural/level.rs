@@ -45,6 +45,7 @@ pub enum Salt {
     Spacing = 105,
     Beds = 106,
     Lenses = 107,
+    Patches = 108,
 }
 
 impl Salt {

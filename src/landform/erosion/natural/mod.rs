@@ -22,8 +22,6 @@ mod stencil;
 mod surface;
 mod valleys;
 
-pub use rock::{Rock, Strata};
-
 use super::{Erode, Eroded};
 use crate::base::Progress;
 use crate::terrain::{Field, Grid};
@@ -31,6 +29,7 @@ use anyhow::Result;
 use guide::Guide;
 use job::Job;
 use level::Level;
+use rock::Strata;
 use valleys::Valleys;
 
 /// About how many times more a vertex costs on a routed level than on a local one.
@@ -38,18 +37,6 @@ const ROUTING_COST: usize = 8;
 
 /// Erodes `ground`. What lies at or below `sea` is an outlet, and is left as it is.
 pub fn run(settings: &Erode, grid: &Grid, ground: &Field, sea: Option<f32>, progress: &Progress) -> Result<Eroded> {
-    run_on(&Rock::default(), settings, grid, ground, sea, progress)
-}
-
-/// [`run`], on rock of a given make.
-pub fn run_on(
-    rock: &Rock,
-    settings: &Erode,
-    grid: &Grid,
-    ground: &Field,
-    sea: Option<f32>,
-    progress: &Progress,
-) -> Result<Eroded> {
     let job = Job::new(settings, grid, ground, sea, progress);
     if job.amount <= 0.0 || settings.step_count() == 0 || job.relief() <= 0.0 {
         return finish::unchanged(&job);
@@ -62,7 +49,7 @@ pub fn run_on(
     let total = levels.iter().map(cost).sum::<usize>() + last.vertices();
     let mut done = 0;
 
-    let guide = Guide::new(&job, rock)?;
+    let guide = Guide::new(&job)?;
     let mut valleys = Valleys::cut(&job, &guide, &routed[0], None)?;
     for level in &routed[1..] {
         valleys = Valleys::cut(&job, &guide, level, Some(valleys))?;
@@ -75,7 +62,7 @@ pub fn run_on(
         done += cost(level);
         progress.reach(done, total)?;
     }
-    if let Some(strata) = &rock.strata {
+    if let Some(strata) = Strata::of(settings, &job) {
         strata.expose(&job, &surface, last, &mut heights)?;
     }
     finish::drained(&job, last, heights)

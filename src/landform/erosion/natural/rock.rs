@@ -1,12 +1,13 @@
-//! What the ground is made of: a map of hardness, and beds that stand as cliffs.
+//! What the ground is made of: harder and softer patches, and beds that stand as cliffs.
 
 use super::job::Job;
 use super::level::{Level, Salt};
 use super::stencil::fall_lines;
 use super::surface::Surface;
 use crate::base::{greater, hash, lerp, lesser, unit};
+use crate::landform::Erode;
 use crate::landform::noise::gradient;
-use crate::terrain::{Field, Raster};
+use crate::terrain::Raster;
 use anyhow::Result;
 use glam::{DVec2, Vec2};
 
@@ -31,38 +32,44 @@ const HOLLOW: f32 = 0.6;
 /// In cells. The slope sets a cliff's least width, which must not flicker from vertex to vertex.
 const SLOPE_BLUR: f32 = 1.5;
 
-#[derive(Clone, Default)]
-pub struct Rock {
-    /// From 0 to 1, on a grid of any size. Harder ground is steeper, and 0.5 is the usual.
-    pub hardness: Option<Field>,
-    pub strata: Option<Strata>,
+/// How many pairs of beds the relief holds, unless their thickness is given.
+const USUAL_PAIRS: f64 = 6.0;
+/// The wavelength of hard and soft patches, as a share of the terrain's size, and what stretches noise to their range.
+const PATCH_WAVELENGTH: f32 = 1.0 / 6.0;
+const PATCH_GAIN: f32 = 4.0;
+
+/// The ground's hardness from place to place, from -1, the softest, to 1.
+pub fn patches(job: &Job, level: &Level) -> Raster {
+    if job.patchiness == 0.0 {
+        return level.filled(0.0);
+    }
+    let noise = level.noise(PATCH_WAVELENGTH * job.size, Salt::Patches.of(job.seed));
+    level.tabulated(|c, r| job.patchiness * (PATCH_GAIN * noise.at(c, r)).clamp(-1.0, 1.0))
 }
 
 /// Hard and soft beds by turns.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Strata {
-    /// Of a soft bed and the hard one on it, in metres. It must be above 0.
-    pub thickness: f64,
-    /// How steeply the beds dip, and towards where, clockwise from north. Both are in degrees.
-    pub tilt: f64,
-    pub heading: f64,
-    /// The height of folds, in metres.
-    pub folding: f64,
-    /// How much the beds differ, from 0 to 1.
-    pub variation: f64,
-    /// How much harder the hard beds are, from 0 to 1.
-    pub contrast: f64,
+pub struct Strata<'a> {
+    settings: &'a Erode,
+    /// Of a soft bed and the hard one on it, in metres.
+    thickness: f32,
 }
 
-impl Strata {
+impl<'a> Strata<'a> {
+    /// None where all the beds are alike.
+    pub fn of(settings: &'a Erode, job: &Job) -> Option<Self> {
+        let thickness = settings.bed_thickness.unwrap_or(f64::from(job.relief()) / USUAL_PAIRS) as f32;
+        (settings.hardness > 0.0 && thickness > 0.0).then_some(Self { settings, thickness })
+    }
+
     /// Steps the slopes. Heights keep their order within the beds, so valleys still drain, and cliffs follow every
     /// gully. Being a function of place and height, the lips are as crisp as the grid allows.
     pub(super) fn expose(&self, job: &Job, surface: &Surface, level: &Level, heights: &mut Raster) -> Result<()> {
         let slopes = level.blurred(&fall_lines(level, heights), SLOPE_BLUR * level.side)?;
         job.progress.check()?;
-        let (thickness, variation) = (self.thickness as f32, self.variation as f32);
-        let (east, north) = self.heading.to_radians().sin_cos();
-        let dip = (DVec2::new(east, -north) * self.tilt.to_radians().tan()).as_vec2();
+        let Self { settings, thickness } = *self;
+        let variation = settings.bed_variation as f32;
+        let (east, north) = settings.bed_heading.to_radians().sin_cos();
+        let dip = (DVec2::new(east, -north) * settings.bed_tilt.to_radians().tan()).as_vec2();
         let centre = job.grid.extent().as_vec2() / 2.0;
         let folds = level.noise(FOLD_WAVELENGTH * job.size, Salt::Folds.of(job.seed));
         let lenses = level.noise(LENS_WAVELENGTH * job.size, Salt::Lenses.of(job.seed));
@@ -70,13 +77,14 @@ impl Strata {
         heights.each_row(|r, row| {
             for (c, height) in row.iter_mut().enumerate() {
                 let place = Vec2::new(c as f32, r as f32) * level.cell - centre;
-                let even = (*height + dip.dot(place) + self.folding as f32 * folds.at(c, r)) / thickness;
+                let even = (*height + dip.dot(place) + settings.bed_folding as f32 * folds.at(c, r)) / thickness;
                 let pairs = even + SPACING * variation * gradient(even * SPACING_FREQUENCY, 0.5, spacing_seed);
                 let thinned = 1.0 - THINNING * variation * unit(hash(bed_seed, pairs.floor() as i32 as u32));
                 let swollen = (1.0 + LENSES * variation * lenses.at(c, r)).clamp(0.0, THICKEST_LENS);
                 let cell = slopes.get(c, r) * level.side / thickness;
                 let step = step(pairs - pairs.floor(), HARD_SHARE * thinned * swollen, cell);
-                *height += self.contrast as f32 * thickness * step * level.sample(&surface.exposed, c as f32, r as f32);
+                *height +=
+                    settings.hardness as f32 * thickness * step * level.sample(&surface.exposed, c as f32, r as f32);
             }
         });
         Ok(())
