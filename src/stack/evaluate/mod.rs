@@ -1,18 +1,19 @@
 //! From a stack to a terrain, doing again only what has changed.
 
+mod making;
+mod selecting;
+
 use super::cache::Cache;
-use super::effect::{Effect, Fidelity, Made, Work, tile_count};
+use super::effect::{Effect, Fidelity, Made};
 use super::lay::{Ground, Laid, Laying, MAPS};
-use super::selection::{Selected, Selection};
-use super::{Content, Layer, Pad, Recipe, Rule, RuleSource, Stack, Stamp};
-use crate::base::{Progress, ms_since};
-use crate::landform::Blend;
-use crate::terrain::{Addend, Bed, Canvas, Channel, Channels, Field, Grid, Sum, TILE_BYTES, Terrain, height_near};
+use super::selection::Selected;
+use super::{Content, Layer, Stack};
+use crate::base::Progress;
+use crate::terrain::{Addend, Bed, Canvas, Channels, Field, Grid, Sum, TILE_BYTES, Terrain};
 use anyhow::Result;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
-use std::time::Instant;
 
 /// The work that fits in a frame, in passes over a tile. It takes about 10 ms.
 const FRAME_PASSES: usize = 5000;
@@ -340,164 +341,5 @@ impl Results {
         pass.spend(stale.len() * addends.len().div_ceil(2))?;
         let sum = old.updated(addends, &stale, pass.progress)?;
         Ok(self.memo(id).sum.insert(sum).clone())
-    }
-
-    /// A layer's effect, how true it is, and what it cost.
-    fn make(
-        &mut self,
-        layer: &Layer,
-        sea: Option<f32>,
-        ground: &Field,
-        pass: &Pass,
-    ) -> Result<(Effect, Fidelity, f64)> {
-        let work = match &layer.content {
-            Content::Sculpt(heights) => return Ok((Effect::new(heights.clone(), Blend::Add), Fidelity::Exact, 0.0)),
-            Content::Live { frozen: Some(effect), .. } => Work::Frozen(effect.clone()),
-            Content::Live { recipe, .. } => self.work(layer, recipe, sea, ground, pass)?,
-        };
-        let made = match self.restored.get_mut(&layer.id).and_then(|kept| kept.effect.take()) {
-            Some(effect) => {
-                let effect = Effect { ground: work.reads_the_ground().then(|| ground.clone()), ..effect };
-                let made = Arc::new(Made { work, grid: *pass.grid, effect, fidelity: Fidelity::Exact, ms: 0.0 });
-                self.cache.keep(&made);
-                made
-            }
-            None => {
-                let old = self.memo(layer.id).made.clone();
-                self.run(work, ground, old, pass)?
-            }
-        };
-        let made = self.memo(layer.id).made.insert(made);
-        Ok((made.effect.clone(), made.fidelity, made.ms))
-    }
-
-    /// Works out what a recipe leaves to the ground.
-    fn work(&mut self, layer: &Layer, recipe: &Recipe, sea: Option<f32>, ground: &Field, pass: &Pass) -> Result<Work> {
-        let grid = pass.grid;
-        Ok(match recipe {
-            Recipe::Generate(generate) => Work::Generate(generate.clone(), layer.frame),
-            Recipe::Stamp(stamp) => {
-                let stands = || (stamp.blend != Blend::Add).then(|| height_near(grid, ground, stamp.at.into()));
-                Work::Stamp(
-                    Stamp { base: stamp.base.or_else(stands), ..stamp.clone() },
-                    layer.images[Stamp::IMAGE].clone(),
-                )
-            }
-            Recipe::Filter(filter) => Work::Filter(filter.operation(grid, ground)),
-            Recipe::Erode(erode) => Work::Erode(erode.clone(), sea),
-            Recipe::Pad(pad @ Pad { height: Some(_), .. }) => Work::Pad(pad.clone()),
-            Recipe::Pad(pad) => {
-                Work::Pad(Pad { height: Some(self.level(layer.id, pad, ground, pass)?), ..pad.clone() })
-            }
-            Recipe::Road(road) => Work::Road(road.course(grid, ground)),
-        })
-    }
-
-    fn level(&mut self, id: u32, pad: &Pad, ground: &Field, pass: &Pass) -> Result<f64> {
-        let footprint = pad.footprint(pass.grid).grown(1).clip(pass.grid.all());
-        let is_same =
-            |known: &Field| !footprint.is_empty() && footprint.tiles().all(|at| ground.tile(at).is(known.tile(at)));
-        let level = match &self.memo(id).level {
-            Some((outline, known, level)) if *outline == pad.outline && is_same(known) => *level,
-            _ => {
-                pass.spend(tile_count(footprint) * pad.outline.len())?;
-                pad.mean_height(pass.grid, ground)
-            }
-        };
-        self.memo(id).level = Some((pad.outline.clone(), ground.clone(), level));
-        Ok(level)
-    }
-
-    /// Finds or makes the effect of `work`. `old` is what was last made in its place.
-    fn run(&mut self, work: Work, ground: &Field, old: Option<Arc<Made>>, pass: &Pass) -> Result<Arc<Made>> {
-        let (grid, fidelity) = (pass.grid, work.fidelity(pass.grid, pass.effort));
-        let same = old.clone().filter(|old| old.answers(&work, grid, ground));
-        let exact = same
-            .clone()
-            .filter(|same| same.fidelity == Fidelity::Exact)
-            .or_else(|| self.cache.find(&work, grid, ground));
-        if let Some(found) = exact.or(same.filter(|same| same.fidelity >= fidelity)) {
-            // Equal ground may be in other tiles, which the next comparison would have to read again.
-            return Ok(match &found.effect.ground {
-                Some(own) if !own.is(ground) => {
-                    let effect = Effect { ground: Some(ground.clone()), ..found.effect.clone() };
-                    Arc::new(Made { effect, ..Made::clone(&found) })
-                }
-                _ => found,
-            });
-        }
-        let start = Instant::now();
-        let effect = work.run(ground, old.as_deref(), pass)?;
-        let ms = if fidelity == Fidelity::Stale { old.map_or(0.0, |old| old.ms) } else { ms_since(start) };
-        let made = Arc::new(Made { work, grid: *grid, effect, fidelity, ms });
-        if fidelity == Fidelity::Exact && made.work.is_whole(grid) {
-            self.cache.keep(&made);
-            self.cache.trim(Cache::budget(grid));
-        }
-        Ok(made)
-    }
-
-    fn select(&mut self, layer: &Layer, effect: &Effect, climb: &mut Climb, pass: &Pass) -> Result<Field> {
-        let old = self.memo(layer.id).selected.clone();
-        let selection = self.selection(layer, effect.coverage.clone(), climb, pass)?;
-        let selected = match self.restored.get_mut(&layer.id).and_then(|kept| kept.share.take()) {
-            Some(share) => Selected { selection, share },
-            None => selection.run(old.as_deref(), pass)?,
-        };
-        Ok(self.memo(layer.id).selected.insert(Arc::new(selected)).share.clone())
-    }
-
-    fn rules_everywhere(&mut self, layer: &Layer, climb: &mut Climb, pass: &Pass) -> Result<Field> {
-        let old = self.shown_rules.clone();
-        let selected = self.selection(layer, None, climb, pass)?.run(old.as_deref(), pass)?;
-        Ok(self.shown_rules.insert(Arc::new(selected)).share.clone())
-    }
-
-    fn selection(
-        &mut self,
-        layer: &Layer,
-        coverage: Option<Field>,
-        climb: &mut Climb,
-        pass: &Pass,
-    ) -> Result<Selection> {
-        let (grid, ground) = (pass.grid, climb.heights());
-        let everywhere = || Field::flat(grid.columns, grid.rows, 1.0);
-        let mut rules = Vec::new();
-        for rule in &layer.rules {
-            rules.push((rule.limited(grid, &ground), self.source(rule, layer, climb, pass)?));
-        }
-        Ok(Selection { rules, frame: layer.frame, coverage: coverage.unwrap_or_else(everywhere) })
-    }
-
-    /// The field that a rule reads.
-    fn source(&mut self, rule: &Rule, layer: &Layer, climb: &mut Climb, pass: &Pass) -> Result<Field> {
-        let map = |map: Channel| climb.maps.get(&map).cloned();
-        let field = match rule.by {
-            RuleSource::Height | RuleSource::Slope | RuleSource::Curvature | RuleSource::Aspect => {
-                Some(climb.heights())
-            }
-            RuleSource::Flow if !climb.maps.contains_key(&Channel::Flow) => {
-                let old = self.memo(layer.id).routed.clone();
-                let routed = self.run(Work::Route, &climb.heights(), old, pass)?;
-                climb.is_final &= routed.fidelity == Fidelity::Exact;
-                self.memo(layer.id).routed.insert(routed).effect.flow.clone()
-            }
-            RuleSource::Flow => map(Channel::Flow),
-            RuleSource::Wear => map(Channel::Wear),
-            RuleSource::Deposit => map(Channel::Deposit),
-            RuleSource::File => rule.file().and_then(|path| layer.images.get(path)).cloned(),
-            RuleSource::Painted => layer.painted.clone(),
-            RuleSource::Layer => match rule.layer().and_then(|name| climb.stack.layer(name)) {
-                Some(other @ Layer { content: Content::Sculpt(heights), .. })
-                    if other.is_plain() && other.weight() > 0.0 =>
-                {
-                    pass.spend(heights.nonzero_tiles().len())?;
-                    Some(heights.map(pass.progress, |height| f32::from(height != 0.0))?)
-                }
-                other => other.and_then(|other| climb.shares.get(&other.id)).cloned(),
-            },
-            RuleSource::Noise | RuleSource::Shape | RuleSource::Gradient => None,
-        };
-        Ok(field.unwrap_or_else(|| pass.grid.zeros()))
     }
 }

@@ -1,0 +1,109 @@
+//! Finding or making each layer's effect.
+
+use super::{Pass, Results};
+use crate::base::ms_since;
+use crate::landform::Blend;
+use crate::stack::cache::Cache;
+use crate::stack::effect::{Effect, Fidelity, Made, Work, tile_count};
+use crate::stack::{Content, Layer, Pad, Recipe, Stamp};
+use crate::terrain::{Field, height_near};
+use anyhow::Result;
+use std::sync::Arc;
+use std::time::Instant;
+
+impl Results {
+    /// A layer's effect, how true it is, and what it cost.
+    pub(super) fn make(
+        &mut self,
+        layer: &Layer,
+        sea: Option<f32>,
+        ground: &Field,
+        pass: &Pass,
+    ) -> Result<(Effect, Fidelity, f64)> {
+        let work = match &layer.content {
+            Content::Sculpt(heights) => return Ok((Effect::new(heights.clone(), Blend::Add), Fidelity::Exact, 0.0)),
+            Content::Live { frozen: Some(effect), .. } => Work::Frozen(effect.clone()),
+            Content::Live { recipe, .. } => self.work(layer, recipe, sea, ground, pass)?,
+        };
+        let made = match self.restored.get_mut(&layer.id).and_then(|kept| kept.effect.take()) {
+            Some(effect) => {
+                let effect = Effect { ground: work.reads_the_ground().then(|| ground.clone()), ..effect };
+                let made = Arc::new(Made { work, grid: *pass.grid, effect, fidelity: Fidelity::Exact, ms: 0.0 });
+                self.cache.keep(&made);
+                made
+            }
+            None => {
+                let old = self.memo(layer.id).made.clone();
+                self.run(work, ground, old, pass)?
+            }
+        };
+        let made = self.memo(layer.id).made.insert(made);
+        Ok((made.effect.clone(), made.fidelity, made.ms))
+    }
+
+    /// Works out what a recipe leaves to the ground.
+    fn work(&mut self, layer: &Layer, recipe: &Recipe, sea: Option<f32>, ground: &Field, pass: &Pass) -> Result<Work> {
+        let grid = pass.grid;
+        Ok(match recipe {
+            Recipe::Generate(generate) => Work::Generate(generate.clone(), layer.frame),
+            Recipe::Stamp(stamp) => {
+                let stands = || (stamp.blend != Blend::Add).then(|| height_near(grid, ground, stamp.at.into()));
+                Work::Stamp(
+                    Stamp { base: stamp.base.or_else(stands), ..stamp.clone() },
+                    layer.images[Stamp::IMAGE].clone(),
+                )
+            }
+            Recipe::Filter(filter) => Work::Filter(filter.operation(grid, ground)),
+            Recipe::Erode(erode) => Work::Erode(erode.clone(), sea),
+            Recipe::Pad(pad @ Pad { height: Some(_), .. }) => Work::Pad(pad.clone()),
+            Recipe::Pad(pad) => {
+                Work::Pad(Pad { height: Some(self.level(layer.id, pad, ground, pass)?), ..pad.clone() })
+            }
+            Recipe::Road(road) => Work::Road(road.course(grid, ground)),
+        })
+    }
+
+    fn level(&mut self, id: u32, pad: &Pad, ground: &Field, pass: &Pass) -> Result<f64> {
+        let footprint = pad.footprint(pass.grid).grown(1).clip(pass.grid.all());
+        let is_same =
+            |known: &Field| !footprint.is_empty() && footprint.tiles().all(|at| ground.tile(at).is(known.tile(at)));
+        let level = match &self.memo(id).level {
+            Some((outline, known, level)) if *outline == pad.outline && is_same(known) => *level,
+            _ => {
+                pass.spend(tile_count(footprint) * pad.outline.len())?;
+                pad.mean_height(pass.grid, ground)
+            }
+        };
+        self.memo(id).level = Some((pad.outline.clone(), ground.clone(), level));
+        Ok(level)
+    }
+
+    /// Finds or makes the effect of `work`. `old` is what was last made in its place.
+    pub(super) fn run(&mut self, work: Work, ground: &Field, old: Option<Arc<Made>>, pass: &Pass) -> Result<Arc<Made>> {
+        let (grid, fidelity) = (pass.grid, work.fidelity(pass.grid, pass.effort));
+        let same = old.clone().filter(|old| old.answers(&work, grid, ground));
+        let exact = same
+            .clone()
+            .filter(|same| same.fidelity == Fidelity::Exact)
+            .or_else(|| self.cache.find(&work, grid, ground));
+        if let Some(found) = exact.or(same.filter(|same| same.fidelity >= fidelity)) {
+            // Equal ground may be in other tiles, which the next comparison would have to read again.
+            return Ok(match &found.effect.ground {
+                Some(own) if !own.is(ground) => {
+                    let effect = Effect { ground: Some(ground.clone()), ..found.effect.clone() };
+                    Arc::new(Made { effect, ..Made::clone(&found) })
+                }
+                _ => found,
+            });
+        }
+        let start = Instant::now();
+        let effect = work.run(ground, old.as_deref(), pass)?;
+        let ms = if fidelity == Fidelity::Stale { old.map_or(0.0, |old| old.ms) } else { ms_since(start) };
+        let made = Arc::new(Made { work, grid: *grid, effect, fidelity, ms });
+        if fidelity == Fidelity::Exact && made.work.is_whole(grid) {
+            self.cache.keep(&made);
+            self.cache.trim(Cache::budget(grid));
+        }
+        Ok(made)
+    }
+}
