@@ -8,7 +8,7 @@ use orogen::base::Progress;
 use orogen::editor::script;
 use orogen::landform::Erosion;
 use orogen::stack::{Effort, Results};
-use orogen::terrain::{Channel, Grid, Raster, Terrain};
+use orogen::terrain::{Channel, Grid, Raster, Terrain, resample};
 use serde_json::{Value, json};
 use std::sync::{Arc, mpsc};
 
@@ -197,7 +197,7 @@ fn rules_combine_in_their_own_units() {
     let mut rig = Rig::shaped(Grid::metric(101, 101), |x, _| x);
     image::ImageBuffer::from_fn(2, 2, |_, r| image::Luma([255 * r as u8])).save(rig.path("south.png")).unwrap();
     let square = [[-10, -10], [10, -10], [10, 10], [-10, 10]];
-    run!(rig, "add-layer", "name": "Pad", "pad": { "outline": [[30, 30], [40, 30], [40, 40], [30, 40]], "feather": 0 });
+    run!(rig, "add-layer", "name": "Pad", "pad": { "outline": [[30, 30], [40, 30], [40, 40], [30, 40]], "feather": 0, "height": 35 });
     run!(rig, "add-layer", "name": "Lift", "filter": { "method": "offset", "offset": 1 }, "where": [{ "by": "painted" }]);
     run!(rig, "stroke", "brush": "mask", "layer": "Lift", "falloff": "constant", "radius": 5, "strength": 0.5, "points": [[20, 0]]);
     for (rules, shares) in [
@@ -306,14 +306,16 @@ fn an_undo_or_showing_a_layer_finds_the_earlier_erosion() {
 #[test]
 fn a_draft_changes_what_the_build_changes() {
     for method in Erosion::ALL {
-        let [draft, build] = [257, 1025].map(|side| {
+        let [draft, build] = [513, 2049].map(|side| {
             let mut rig = flat(side, 4000.0);
             run!(rig, "add-layer", "name": "Land", "generate": { "method": "mountains", "octaves": 4 });
             run!(rig, "water", "on": true, "level": 90);
             let before = rig.heights();
             run!(rig, "add-layer", "name": "Weather", "erode": { "method": method });
-            let (after, step) = (rig.heights(), side / 256);
-            Raster::from_fn(257, 257, |c, r| after.get(c * step, r * step) - before.get(c * step, r * step))
+            let after = rig.heights();
+            let change = Raster::from_fn(side, side, |c, r| after.get(c, r) - before.get(c, r));
+            let change = resample(&change.to_field().unwrap(), (513, 513), &Progress::default()).unwrap();
+            change.read(change.all())
         });
         let correlation = correlation(&draft, &build);
         assert!(correlation > 0.9, "{method:?}: {correlation}");

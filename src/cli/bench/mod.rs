@@ -1,5 +1,7 @@
 //! `orogen bench`: fixed, seeded scenes, run as commands, so that each time is what a script would see.
 
+mod live;
+
 use super::args::BenchArgs;
 use super::terminal::{Terminal, Timed, print};
 use crate::base::schema::word;
@@ -69,6 +71,7 @@ pub fn run(terminal: &mut Terminal, args: &BenchArgs) -> Result<()> {
         bench.landforms()?;
         bench.files(tempfile::tempdir()?.path(), gpu.is_ok())?;
         bench.layered()?;
+        bench.live()?;
     }
     if args.json { print(serde_json::to_string(&Results { hardware, rows: bench.rows })?) } else { Ok(()) }
 }
@@ -192,12 +195,8 @@ impl Bench<'_> {
             })?;
         }
         for method in Erosion::ALL {
-            let steps = (*method != Erosion::Natural).then_some(4);
-            let name = format!("erode {}{}", word(method), if steps.is_some() { ", a step" } else { "" });
-            self.row(&name, |bench| {
-                Ok(bench.time_edit(&json!({ "op": "erode", "method": method, "steps": steps }))?
-                    / steps.unwrap_or(1) as f64)
-            })?;
+            let erode = json!({ "op": "erode", "method": method });
+            self.row(&format!("erode {}", word(method)), |bench| bench.time_edit(&erode))?;
         }
         for method in FilterMethod::ALL {
             self.row(&format!("filter {}", word(method)), |bench| {
