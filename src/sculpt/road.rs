@@ -13,6 +13,9 @@ const MAX_PIECES: f64 = 50_000.0;
 /// A piece knows the heights of this many on each side. Farther ones weigh too little on the bed to matter.
 const NEIGHBOURS: usize = 3;
 
+/// A bed that hugs the ground takes its mean over this many widths each way.
+const EVENING: f64 = 3.0;
+
 choice! {
     pub enum RoadKind {
         /// Cuts and fills to follow its points.
@@ -39,7 +42,10 @@ settings! {
         /// The distance over which each side blends into the ground.
         #[schemars(range(min = 0, max = 1e6), extend("x-soft" = [0.5, 400], "x-unit" = "m"))]
         shoulder: f64 = 12.0,
-        /// How far the bed lies below the points.
+        /// How closely the bed keeps to the ground between points that lie on it. At 0 it runs evenly between them.
+#[schemars(range(min = 0, max = 1), extend("x-for" = ["road"]))]
+hug: f64 = 0.0,
+/// How far the bed lies below the points.
         #[schemars(range(min = 0, max = 1e4), extend("x-soft" = [0, 20], "x-unit" = "m", "x-for" = ["river"]))]
         depth: f64 = 2.0,
         /// The material that covers the bed.
@@ -81,11 +87,35 @@ impl Road {
                 level = level.min(point.y).min(ground_at(point.xz()));
                 point.y = level - self.depth;
             }
+        } else if self.hug > 0.0 {
+            self.hug_the_ground(&mut line, step, ground_at);
         }
         // A bed narrower than the cells would fall between vertices.
         let bed = (self.width / 2.0).max(0.75 * grid.cell().max_element());
         Course { line, bed, reach: bed + self.shoulder }
     }
+
+    /// Moves `line` towards the ground, less so near a point with a height of its own, and evens out its bumps.
+    fn hug_the_ground(&self, line: &mut [DVec3], step: f64, ground: impl Fn(DVec2) -> f64) {
+        let is_free = self.points.iter().map(|point| f64::from(point.len() == 2));
+        let marked: Vec<DVec3> =
+            self.positions(|_| 0.0).iter().zip(is_free).map(|(point, free)| point.with_y(free)).collect();
+        let gaps: Vec<f64> = line.iter().map(|point| ground(point.xz()) - point.y).collect();
+        let reach = (EVENING * self.width / step).ceil() as usize;
+        let gaps = evened(&evened(&gaps, reach), reach);
+        for ((point, gap), freedom) in line.iter_mut().zip(gaps).zip(centreline(&marked, step)) {
+            point.y += self.hug * freedom.y * gap;
+        }
+    }
+}
+
+/// The mean of the values within `reach` of each. It narrows towards the ends, which stay as they are.
+fn evened(values: &[f64], reach: usize) -> Vec<f64> {
+    let mean = |index: usize| {
+        let reach = reach.min(index).min(values.len() - 1 - index);
+        values[index - reach..=index + reach].iter().sum::<f64>() / (2 * reach + 1) as f64
+    };
+    (0..values.len()).map(mean).collect()
 }
 
 /// All that a road's heights and coverage follow from.

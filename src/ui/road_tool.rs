@@ -72,6 +72,7 @@ fn new_road(kind: RoadKind, first: DVec3, Document { stack, look, .. }: &Documen
         name: stack.unused_name(&title(&word(&kind))),
         width,
         shoulder: 2.0 * width,
+        hug: if kind == RoadKind::Road { 1.0 } else { 0.0 },
         depth: (width / 3.0).min(1e4),
         material: ["dirt", "sand"].into_iter().find(|name| look.material_index(name).is_ok()).map(Into::into),
         points: vec![point(first, None)],

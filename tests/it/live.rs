@@ -54,7 +54,9 @@ fn recipe(rng: &mut Rng, kind: &str) -> Value {
         }
         "erode" => json!({ "method": rng.choice(Erosion::ALL), "steps": 2, "seed": rng.u8(..3) }),
         "pad" => json!({ "outline": outline(rng, 4), "feather": rng.u8(..40), "height": rng.bool().then_some(20) }),
-        _ => json!({ "kind": pick(rng, "road river"), "points": outline(rng, 3), "material": "sand" }),
+        _ => {
+            json!({ "kind": pick(rng, "road river"), "points": outline(rng, 3), "material": "sand", "hug": rng.u8(..2) })
+        }
     }
 }
 
@@ -301,6 +303,20 @@ fn an_undo_or_showing_a_layer_finds_the_earlier_erosion() {
         run!(rig, "set-layer", "name": "Weather", "visible": true);
     });
     assert!(again < first / 3, "{again} bytes against {first}");
+}
+
+#[test]
+fn a_road_hugs_the_ground_between_its_free_points() {
+    let mut rig = flat(257, 2048.0);
+
+    run!(rig, "road", "points": [[-900, 0], [-200, 0], [300, 7, 0], [900, 7, 0]], "hug": 1);
+    for x in [-550.0, 600.0] {
+        run!(rig, "stroke", "layer": "Base", "brush": "raise", "radius": 250, "strength": 60, "points": [[x, 0]]);
+    }
+    near(rig.height(-550.0, 0.0), 60.0, 2.0);
+    near(rig.height(600.0, 0.0), 7.0, 0.01);
+    run!(rig, "road", "hug": 0);
+    near(rig.height(-550.0, 0.0), 0.0, 0.01);
 }
 
 #[test]
