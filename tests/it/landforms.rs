@@ -277,3 +277,48 @@ fn erosion_maps_follow_the_mask() {
     run!(rig, "generate", "method": "hills");
     assert!(protected(&rig) == before && channel(&rig, Channel::Flow).values == before[0]);
 }
+
+/// A smooth dome, 4 km wide and 600 m high.
+fn dome() -> Rig {
+    let grid = Grid { width: 4000.0, length: 4000.0, ..Grid::metric(257, 257) };
+    Rig::shaped(grid, |x, z| 600.0 * (-(x * x + z * z) / 1.2e6).exp())
+}
+
+#[test]
+fn hard_beds_stand_as_cliffs() {
+    let [plain, bedded] = [0, 1].map(|hardness| {
+        let mut rig = dome();
+        run!(rig, "erode", "method": "natural", "hardness": hardness, "bed_thickness": 120);
+        let (heights, grid) = (rig.heights(), rig.grid());
+        inner(&heights).filter(|at| falls(&heights, &grid, *at).any(|fall| fall > 1.4)).count()
+    });
+    assert!(bedded > 3 * plain + 100, "{bedded} steep vertices against {plain}");
+}
+
+#[test]
+fn valleys_stay_put_after_a_distant_dab() {
+    let [before, after] = [0, 30].map(|strength| {
+        let mut rig = dome();
+        run!(rig, "stroke", "brush": "raise", "radius": 100, "strength": strength, "points": [[-700, 0]]);
+        run!(rig, "erode", "method": "natural");
+        rig.heights()
+    });
+    let far: Vec<(usize, usize)> = inner(&before).filter(|(c, _)| *c > 148).collect();
+    let moved = far.iter().filter(|&&(c, r)| (after.get(c, r) - before.get(c, r)).abs() > 6.0).count();
+    assert!(before.values != after.values && moved < far.len() / 10, "{moved} of {}", far.len());
+}
+
+#[test]
+fn no_erosion_cuts_the_sea_bed_and_an_amount_of_zero_changes_nothing() {
+    for method in Erosion::ALL {
+        let mut rig = dome();
+        run!(rig, "water", "on": true, "level": 100);
+        let before = rig.heights();
+        run!(rig, "erode", "method": method, "amount": 0, "steps": matches!(method, Erosion::Thermal | Erosion::StreamPower).then_some(0));
+        assert!(rig.heights().values == before.values, "{method:?}");
+        run!(rig, "erode", "method": method, "talus": 15);
+        let after = rig.heights();
+        let is_cut = |(before, after): (&f32, &f32)| *before <= 100.0 && *after < *before - 1e-3;
+        assert!(after.values != before.values && !before.values.iter().zip(&after.values).any(is_cut), "{method:?}");
+    }
+}

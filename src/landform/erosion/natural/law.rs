@@ -11,7 +11,7 @@ use anyhow::Result;
 /// How much each level's outcrops vary the steepness, which makes some ridges and valleys outgrow others.
 const STRENGTH: [f32; LEVELS] = [0.5, 0.5, 0.6, 0.5, 0.4, 0.25];
 /// How much they vary slopes that are at their limit. This puts knobs and steps across what would be flutes.
-const CRAGS: [f32; LEVELS] = [0.0, 0.0, 0.55, 0.85, 0.75, 0.3];
+const CRAGS: [f32; LEVELS] = [0.0, 0.0, 0.55, 1.0, 0.95, 0.45];
 /// The share by which the strongest and weakest rock move the limit.
 const LIMIT_BY_STRENGTH: f32 = 0.5;
 /// The hardest rock is about twice as steep as the usual, and its limit half as high again.

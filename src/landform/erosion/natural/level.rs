@@ -46,6 +46,7 @@ pub enum Salt {
     Beds = 106,
     Lenses = 107,
     Patches = 108,
+    Hummocks = 109,
 }
 
 impl Salt {

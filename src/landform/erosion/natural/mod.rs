@@ -10,6 +10,7 @@
 
 mod finish;
 mod flow;
+mod grain;
 mod guide;
 mod gullies;
 mod job;

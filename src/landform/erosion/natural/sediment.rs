@@ -16,9 +16,9 @@ use anyhow::Result;
 /// The catchment and the width of a stream's plain and of a river's.
 const PLAINS: [(f32, f32); 2] = [(6.0, 0.25), (40.0, 0.7)];
 /// A plain's depth over its width, at a `sediment` and a supply of 1.
-const PLAIN_DEPTH: f32 = 0.75;
+const PLAIN_DEPTH: f32 = 1.0;
 /// Steeper country than this supplies no more.
-const MOST_SUPPLY: f32 = 0.8;
+pub const MOST_SUPPLY: f32 = 0.8;
 /// A river counts as at most this many of the streams that the plain is for, or its plain would drown theirs.
 const MOST_STREAMS: f32 = 4.0;
 /// A stream this steep carries everything away.
@@ -105,6 +105,7 @@ pub fn lay(job: &Job, guide: &Guide, valleys: Valleys) -> Result<(Raster, Surfac
         deposits.lay_scree()?;
     }
     let Deposits { mut heights, cover, .. } = deposits;
+    super::grain::add(job, guide, &valleys, &cover, &mut heights)?;
     job.keep_coast(&mut heights, &valleys.base);
 
     let bare =

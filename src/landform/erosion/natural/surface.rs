@@ -10,25 +10,18 @@ use crate::terrain::Raster;
 const DETAILED: f32 = 0.04;
 /// Keeps level ground from dividing by zero, in metres.
 const LEAST_DETAIL: f32 = 1e-12;
-/// The wavelengths of the patches of soil, as shares of the terrain's size, and the finer one's weight.
-const PATCHES: [f32; 2] = [1.0 / 5.0, 1.0 / 13.0];
-const FINE_PATCHES: f32 = 0.7;
+/// The wavelengths of the patches of soil, as shares of the terrain's size, and their weights.
+const PATCHES: [f32; 2] = [1.0 / 3.0, 1.0 / 13.0];
+const PATCH_WEIGHTS: [f32; 2] = [1.2, 0.7];
 /// Hillsides of this slope are half rock, and each unit of slope counts as this much noise.
-const HALF_ROCK: f32 = 0.43;
+const HALF_ROCK: f32 = 0.85;
 const ROCK_BY_SLOPE: f32 = 0.7;
 /// The noise over which soil gives way to rock, each way.
 const FRINGE: f32 = 0.4;
 /// Even deep soil is not quite smooth.
-const LEAST_ROCK: f32 = 0.03;
-/// How soil tells on each level: it hides gullies, but not valleys.
-const HIDING: [Hiding; LEVELS] = [Hiding::Not, Hiding::Not, Hiding::Not, Hiding::Half, Hiding::Fully, Hiding::Fully];
-
-#[derive(Clone, Copy)]
-enum Hiding {
-    Not,
-    Half,
-    Fully,
-}
+const LEAST_ROCK: f32 = 0.08;
+/// How strongly soil tells on each level, as a power. It hides spurs most, valleys not at all, and rills a little.
+const HIDING: [f32; LEVELS] = [0.0, 0.0, 0.0, 1.5, 1.2, 0.6];
 
 /// Real ground is not cut equally everywhere: smooth, rounded slopes lie between the gullied ones.
 pub struct Soil {
@@ -36,7 +29,8 @@ pub struct Soil {
     pub mottle: Raster,
     /// From nearly 0 under deep soil to 1.
     pub outcrop: Raster,
-    hiding: Hiding,
+    /// The share of the level's cutting that the soil lets through.
+    pub rock: Raster,
 }
 
 impl Soil {
@@ -45,23 +39,14 @@ impl Soil {
         let fine = level.noise(PATCHES[1] * job.size, Salt::FineSoil.of(job.seed));
         let mottle = level.tabulated(
             #[inline(always)]
-            |c, r| broad.at(c, r) + FINE_PATCHES * fine.at(c, r),
+            |c, r| PATCH_WEIGHTS[0] * broad.at(c, r) + PATCH_WEIGHTS[1] * fine.at(c, r),
         );
         let outcrop = level.each(|vertex| {
             let by_slope = ROCK_BY_SLOPE * (lesser(hillsides.values[vertex], 1.0) - HALF_ROCK);
             lerp(LEAST_ROCK, 1.0, smoothstep(-FRINGE, FRINGE, mottle.values[vertex] + by_slope).powi(2))
         });
-        Self { mottle, outcrop, hiding: HIDING[level.depth] }
-    }
-
-    /// The share of the level's cutting that the soil lets through.
-    #[inline(always)]
-    pub fn rock(&self, vertex: usize) -> f32 {
-        match self.hiding {
-            Hiding::Not => 1.0,
-            Hiding::Half => self.outcrop.values[vertex].sqrt(),
-            Hiding::Fully => self.outcrop.values[vertex],
-        }
+        let rock = level.each(|vertex| outcrop.values[vertex].powf(HIDING[level.depth]));
+        Self { mottle, outcrop, rock }
     }
 }
 

@@ -50,7 +50,7 @@ const BREACHING: (f32, f32) = (2.0, 20.0);
 /// Below 1, so that a hollow keeps a plain.
 const HOLD: f32 = 0.9;
 /// Streams cut through soil in full from this catchment, in valley heads.
-const THROUGH_SOIL: f32 = 3.0;
+const THROUGH_SOIL: f32 = 20.0;
 /// Where two basins meet at different heights, the cliff is cut back to this multiple of a hillside's slope.
 const CLIFF: f32 = 1.8;
 const TOPPLES: usize = 2;
@@ -78,7 +78,7 @@ pub struct Valleys {
     pub base: Raster,
     sketch: Raster,
     /// How far the level may reshape each place, from 0 to 1.
-    freedom: Raster,
+    pub freedom: Raster,
     hillsides: Raster,
 }
 
@@ -166,7 +166,7 @@ impl Valleys {
         let bumps = self.level.bumps();
         let size = BUMPS[self.level.depth] * self.level.side;
         update(&mut self.heights, |vertex, height| {
-            let freedom = self.freedom.values[vertex] * self.soil.rock(vertex);
+            let freedom = self.freedom.values[vertex] * self.soil.rock.values[vertex];
             height + size * self.hillsides.values[vertex] * freedom * bumps.values[vertex]
         });
         job.keep_coast(&mut self.heights, &self.base);
@@ -186,7 +186,7 @@ impl Valleys {
         let aim = |vertex: usize| {
             let cells = flow.catchment.values[vertex];
             let heads = cells * self.law.cell_in_heads;
-            let rock = lerp(self.soil.rock(vertex), 1.0, smoothstep(0.0, THROUGH_SOIL, heads));
+            let rock = lerp(self.soil.rock.values[vertex], 1.0, smoothstep(0.0, THROUGH_SOIL, heads));
             let reach =
                 REACH[level.depth] * level.side * self.freedom.values[vertex] * rock * eighth_root(cells).powi(3);
             Aim {
