@@ -8,6 +8,11 @@ struct Ground {
     vec4 marks; // mask, holes, flow, and deposit less wear
 };
 
+// Water has no course across level ground, whatever line it was routed along.
+float wetness(Ground ground) {
+    return ground.marks.z * smoothstep(0.01, 0.08, length(ground.normal.xz));
+}
+
 struct Cover {
     vec4 low, high; // the weights of materials 0 to 3 and 4 to 7; they sum to 1
     vec2 patches;   // two slow noises, from about -1 to 1
@@ -73,7 +78,7 @@ Cover cover_of(Ground ground) {
         }
         slope = clamp(slope + 5.0 * cover.patches.y * min(slope / 20.0, 1.0), 0.0, 84.0);
         // The noon sun is in the south, so slopes that face north are the shaded ones.
-        float wet = scene.moisture + 0.4 * ground.marks.z - 0.15 * ground.curvature;
+        float wet = scene.moisture + 0.4 * wetness(ground) - 0.15 * ground.curvature;
         site = Site(-ground.normal.z, wet, 2.0 * ground.marks.w, ground.curvature);
     } else {
         t = clamp(t, 0.0, 1.0);
@@ -162,7 +167,7 @@ vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
         // Beds of rock show as bands on steep faces.
         float beds = texture(noise, vec3(vec2(0.04 * (at.x + at.z), at.y) * scene.band_scale * 0.9, 0)).g * 2.0 - 1.0;
         tone += cover.variation * (1.0 - smoothstep(0.7, 0.88, ground.normal.y)) * beds * vec3(1.5, 1.35, 1.1);
-        colour *= max(tone, 0.3) * (1.0 + cover.variation * (0.3 * ground.curvature - 0.45 * ground.marks.z));
+        colour *= max(tone, 0.3) * (1.0 + cover.variation * (0.3 * ground.curvature - 0.45 * wetness(ground)));
     }
     return colour;
 }

@@ -154,7 +154,10 @@ impl Work {
         }
         let change = enlarged(&draft.heights.zip(&small, progress, |after, before| after - before)?)?;
         let heights = ground.zip(&change, progress, |height, change| height + change)?;
-        Ok(Effect { flow: draft.flow.as_ref().map(enlarged).transpose()?, ..Effect::changing(ground, heights) })
+        // A hillside's water is shared among the vertices across it, so each of the fine grid's has less.
+        let share = (pass.grid.cell().max_element() / coarse.cell().max_element()) as f32;
+        let flow = draft.flow.map(|flow| enlarged(&flow.map(progress, |area| area * share)?)).transpose()?;
+        Ok(Effect { flow, ..Effect::changing(ground, heights) })
     }
 
     /// `earlier` is what this same work made of other ground.

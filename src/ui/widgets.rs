@@ -154,6 +154,7 @@ pub fn metres(length: f64) -> String {
     match length.abs() {
         10_000.0.. => format!("{:.1} km", length / 1000.0),
         100.0.. => format!("{length:.0} m"),
+        ..0.05 => "0.0 m".into(),
         _ => format!("{length:.1} m"),
     }
 }
