@@ -54,6 +54,14 @@ impl Evaluation {
     pub fn is_current(&self) -> bool {
         self.is_current
     }
+
+    /// Lets go of all results but the surface, since they are about to be made again.
+    pub fn outdate(&mut self) {
+        self.is_current = false;
+        let terrain = &self.evaluated.terrain;
+        self.displayed = Terrain::new(*terrain.grid(), terrain.surface().clone());
+        self.evaluated = Evaluated::of(self.displayed.clone());
+    }
 }
 
 /// The overlay of a layer's rules is drawn from the mask's channel.
@@ -117,6 +125,7 @@ impl Editor {
     /// Works out the final result here and now.
     pub fn finish(&mut self, progress: &Progress) -> Result<()> {
         if !self.is_final() {
+            self.evaluation.outdate();
             self.evaluate(Effort::Final, progress)?;
             self.direct_the_refiner();
         }

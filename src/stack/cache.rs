@@ -6,8 +6,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 /// The budget for each vertex. An erosion takes 12 bytes with its input, or less where it shares that.
-const BYTES_A_VERTEX: usize = 24;
+const BYTES_A_VERTEX: usize = 20;
 const BUDGET: std::ops::RangeInclusive<usize> = 256 << 20..=4 << 30;
+/// The cache gives way once it and the results in use come to this many budgets.
+const BUDGETS_IN_ALL: f64 = 2.75;
 /// Every look-up reads the whole list.
 const MOST_ENTRIES: usize = 2 * super::MAX_LAYERS;
 
@@ -20,6 +22,12 @@ pub(super) struct Cache {
 impl Cache {
     pub fn budget(grid: &Grid) -> usize {
         (grid.vertices() * BYTES_A_VERTEX).clamp(*BUDGET.start(), *BUDGET.end())
+    }
+
+    /// What it may keep while a new effect is made, beside results that are `in_use`. A heavy stack leaves it nothing.
+    pub fn spare(grid: &Grid, in_use: usize) -> usize {
+        let budget = Self::budget(grid);
+        ((BUDGETS_IN_ALL * budget as f64) as usize).saturating_sub(in_use).min(budget)
     }
 
     pub fn find(&mut self, work: &Work, grid: &Grid, ground: &Field) -> Option<Arc<Made>> {

@@ -99,6 +99,7 @@ impl Laying {
         match self.effect.blend {
             Blend::Add if own.is_zero() => below.clone(),
             Blend::Replace if self.is_full(at) => own.clone(),
+            Blend::Add if self.is_full(at) && below.is_zero() => own.clone(),
             Blend::Add => self.combine(
                 at,
                 below,

@@ -1,13 +1,14 @@
 //! Finding or making each layer's effect.
 
-use super::{Pass, Results};
+use super::{Effort, Memo, Pass, Results};
 use crate::base::ms_since;
 use crate::landform::Blend;
 use crate::stack::cache::Cache;
 use crate::stack::effect::{Effect, Fidelity, Made, Work, tile_count};
 use crate::stack::{Content, Layer, Pad, Recipe, Stamp};
-use crate::terrain::{Field, height_near};
+use crate::terrain::{Field, Grid, TILE_BYTES, height_near};
 use anyhow::Result;
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -78,6 +79,15 @@ impl Results {
         Ok(level)
     }
 
+    /// Lets go of all that a new whole-map effect outdates, so that the old and the new are not in memory together.
+    fn make_room(&mut self, grid: &Grid) {
+        let in_use: HashSet<usize> = self.fields_in_use().flat_map(Field::addresses).collect();
+        self.cache.trim(Cache::spare(grid, in_use.len() * TILE_BYTES));
+        for memo in self.memos.values_mut().filter(|memo| !memo.is_passed) {
+            *memo = Memo { made: memo.made.take().filter(|made| !made.work.reads_the_ground()), ..Memo::default() };
+        }
+    }
+
     /// Finds or makes the effect of `work`. `old` is what was last made in its place.
     pub(super) fn run(&mut self, work: Work, ground: &Field, old: Option<Arc<Made>>, pass: &Pass) -> Result<Arc<Made>> {
         let (grid, fidelity) = (pass.grid, work.fidelity(pass.grid, pass.effort));
@@ -95,6 +105,11 @@ impl Results {
                 }
                 _ => found,
             });
+        }
+        let is_rebuilt = pass.effort == Effort::Final && work.is_whole(grid);
+        let old = if is_rebuilt { None } else { old };
+        if is_rebuilt {
+            self.make_room(grid);
         }
         let start = Instant::now();
         let effect = work.run(ground, old.as_deref(), pass)?;

@@ -122,6 +122,8 @@ struct Memo {
     laid: Option<Arc<Laid>>,
     /// For the first of a run of plain layers, or for a sculpt layer with rules that is being edited.
     sum: Option<Sum>,
+    /// Whether the evaluation under way has come past the layer.
+    is_passed: bool,
 }
 
 /// All that evaluation remembers. Any is right for any stack, but for the time that it saves and what a project kept.
@@ -272,20 +274,20 @@ impl Results {
 
     /// The bytes of samples that it holds beside the stack's own.
     pub fn bytes_apart_from(&self, stack: &Stack) -> usize {
+        let held: HashSet<usize> = self.fields_in_use().chain(self.cache.fields()).flat_map(Field::addresses).collect();
+        let own: HashSet<usize> = stack.fields().into_values().flat_map(Field::addresses).collect();
+        held.difference(&own).count() * TILE_BYTES
+    }
+
+    /// The fields that the present stack's steps hold.
+    fn fields_in_use(&self) -> impl Iterator<Item = &Field> {
         let memos = || self.memos.values();
-        let made = memos()
-            .flat_map(|memo| [&memo.made, &memo.routed])
-            .flatten()
-            .flat_map(|made| made.effect.parts())
-            .map(|(_, field)| field);
+        let made = memos().flat_map(|memo| [&memo.made, &memo.routed]).flatten();
+        let effects = made.flat_map(|made| made.effect.parts()).map(|(_, field)| field);
         let laid = memos()
             .flat_map(|memo| &memo.laid)
             .flat_map(|laid| laid.ground.maps.values().chain([&laid.ground.heights, &laid.laying.share]));
-        let sums = memos().flat_map(|memo| &memo.sum).map(Sum::total);
-        let held: HashSet<usize> =
-            made.chain(laid).chain(sums).chain(self.cache.fields()).flat_map(Field::addresses).collect();
-        let own: HashSet<usize> = stack.fields().into_values().flat_map(Field::addresses).collect();
-        held.difference(&own).count() * TILE_BYTES
+        effects.chain(laid).chain(memos().flat_map(|memo| &memo.sum).map(Sum::total))
     }
 
     fn begin<'a>(&mut self, stack: &'a Stack) -> Climb<'a> {
@@ -294,6 +296,7 @@ impl Results {
             self.shown_rules = None;
         }
         self.memos.retain(|id, _| stack.layers.iter().any(|layer| layer.id == *id && layer.takes_part()));
+        self.memos.values_mut().for_each(|memo| memo.is_passed = false);
         let maps = MAPS.into_iter().filter_map(|map| Some((map, stack.channels.get(&map)?.clone()))).collect();
         Climb { stack, ground: None, maps, beds: Vec::new(), shares: BTreeMap::new(), is_final: true }
     }
@@ -309,7 +312,8 @@ impl Results {
             climb.ground = Some(self.sum(layer.id, climb.addends(run), pass)?.total().clone());
             for layer in run {
                 let sum = self.memo(layer.id).sum.take();
-                *self.memo(layer.id) = Memo { sum: if layer.id == run[0].id { sum } else { None }, ..Memo::default() };
+                *self.memo(layer.id) =
+                    Memo { sum: if layer.id == run[0].id { sum } else { None }, is_passed: true, ..Memo::default() };
             }
             return Ok(None);
         }
@@ -332,6 +336,7 @@ impl Results {
         }
         climb.shares.insert(layer.id, share);
         self.memo(layer.id).laid = Some(Arc::new(laid));
+        self.memo(layer.id).is_passed = true;
         Ok(Some(Status { kept: climb.is_final.then_some(kept), ms }))
     }
 
