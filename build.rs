@@ -93,6 +93,8 @@ impl IncludeHandler for ShaderFolder {
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=shaders");
+    // The library takes in whole folders, so a new file must rebuild it too.
+    println!("cargo::rerun-if-changed=assets");
     // A copy to read when an error names one of its lines.
     fs::write(Path::new(&env::var("OUT_DIR")?).join(INTERFACE), interface())?;
     let compiler = Compiler::acquire().ok_or("glslang did not start")?;

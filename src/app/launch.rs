@@ -118,7 +118,7 @@ impl App {
             }
             (None, Some((_, Command::Opening(_)))) => {}
             (None, _) => {
-                self.editor.apply(&Opening::Sample {}.into(), &progress)?;
+                self.editor.apply(&Opening::Sample { name: None, side: None }.into(), &progress)?;
             }
         }
         for (number, command) in script {

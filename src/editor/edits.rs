@@ -10,6 +10,19 @@ use crate::terrain::Terrain;
 use anyhow::Result;
 use glam::{DMat2, DVec2};
 
+/// What an edit needs of its [`JobContext`].
+#[derive(Clone, Copy)]
+pub struct EditContext<'a> {
+    pub progress: &'a Progress,
+    pub is_interactive: bool,
+}
+
+impl<'a> From<&'a JobContext> for EditContext<'a> {
+    fn from(context: &'a JobContext) -> Self {
+        Self { progress: &context.progress, is_interactive: context.is_interactive }
+    }
+}
+
 /// A copy of the document, and of what is known of its results.
 #[derive(Clone)]
 pub struct Workbench {
@@ -28,9 +41,9 @@ impl Workbench {
     }
 
     /// Evaluates as far as the editor needs to show a terrain that has no earlier picture to go on from.
-    pub fn begin(&mut self, context: &JobContext) -> Result<Terrain> {
+    pub fn begin(&mut self, context: EditContext) -> Result<Terrain> {
         let effort = if context.is_interactive { Effort::Draft(FIRST_DRAFT) } else { Effort::Final };
-        let terrain = self.results.evaluate(&self.document.stack, effort, None, &context.progress)?.terrain;
+        let terrain = self.results.evaluate(&self.document.stack, effort, None, context.progress)?.terrain;
         // Each tile remembers its span, so the window's thread need not read them for the bounds.
         terrain.surface().span();
         Ok(terrain)
@@ -38,8 +51,8 @@ impl Workbench {
 }
 
 impl Edit {
-    pub(super) fn apply(&self, bench: &mut Workbench, context: &JobContext) -> Result<Report> {
-        let progress = &context.progress;
+    pub(super) fn apply(&self, bench: &mut Workbench, context: EditContext) -> Result<Report> {
+        let progress = context.progress;
         match self {
             Self::Ground(edit) => return ground::apply(edit, bench, context),
             Self::Grid(edit) => {

@@ -1,7 +1,7 @@
 //! One-off edits of a sculpt layer, and of the channels over the ground.
 
-use super::edits::Workbench;
-use super::{GroundEdit, JobContext, Report, stamps};
+use super::edits::{EditContext, Workbench};
+use super::{GroundEdit, Report, stamps};
 use crate::base::{Progress, greater};
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Generate, maps};
@@ -11,8 +11,8 @@ use crate::stack::Effort;
 use crate::terrain::{Canvas, Channel, Channels, Field, Grid, Sum, resample};
 use anyhow::Result;
 
-pub fn apply(edit: &GroundEdit, bench: &mut Workbench, context: &JobContext) -> Result<Report> {
-    let progress = &*context.progress;
+pub fn apply(edit: &GroundEdit, bench: &mut Workbench, context: EditContext) -> Result<Report> {
+    let progress = context.progress;
     let grid = *bench.document.stack.grid();
     match edit {
         GroundEdit::Stroke(stroke) => {
@@ -44,7 +44,7 @@ pub fn begin_stroke(stroke: Stroke, document: &mut Document) -> Result<Stroker> 
     let mut supplies = Supplies::default();
     match (stroke.brush, &stroke.material) {
         (Brush::Paint, Some(name)) => supplies.material = Some(document.look.material_index(name)?),
-        (Brush::Stamp, _) => supplies.stamp = Some(stamps::load(&Import::of(&stroke.stamp))?.0),
+        (Brush::Stamp, _) => supplies.stamp = Some(stamps::load(&Import::of(&stroke.stamp))?.shape),
         _ => {}
     }
     if stroke.brush.sculpts() {

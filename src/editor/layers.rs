@@ -142,7 +142,7 @@ fn complete(recipe: &mut Recipe, change: &LayerChange, layer: &mut Layer, docume
             }
         }
         Recipe::Stamp(stamp) if is_new || change.names_a_source() => {
-            let (image, own) = stamps::load(&stamp.import())?;
+            let stamps::Source { shape, grid: own, relief } = stamps::load(&stamp.import())?;
             let is_left = |field: &str| is_new && change.stamp.as_ref().is_none_or(|patch| !patch.sets(field));
             if is_left("size") {
                 let size = own.extent() * NEW_STAMP * grid.extent().min_element() / own.extent().max_element();
@@ -150,9 +150,9 @@ fn complete(recipe: &mut Recipe, change: &LayerChange, layer: &mut Layer, docume
             }
             if is_left("height") {
                 let scale = (stamp.size[0] * stamp.size[1] / own.extent().element_product()).sqrt();
-                stamp.height = (f64::from(image.span().size()) * scale).min(MAX_HEIGHT.into());
+                stamp.height = (relief * scale).min(MAX_HEIGHT.into());
             }
-            layer.images.insert(Stamp::IMAGE.into(), image);
+            layer.images.insert(Stamp::IMAGE.into(), shape);
         }
         Recipe::Filter(filter) => {
             if matches!(filter.method, FilterMethod::Blur | FilterMethod::Sharpen) {

@@ -13,6 +13,7 @@ mod ground;
 mod history;
 mod job;
 mod layers;
+pub mod library;
 
 mod backend;
 mod opening;
@@ -37,10 +38,10 @@ pub use job::{Job, Task, Waker};
 pub use report::{Info, RenderReport, Report, describe};
 
 use crate::base::{Progress, files};
+use crate::stack::Results;
 
 use crate::formats::Import;
 use crate::project::{self, Document, Overview, Snapshot, Store, ViewState, recovery::Work};
-use crate::stack::Results;
 use crate::terrain::{Bounds, Grid, Terrain};
 use crate::view::{Look, Scene};
 use anyhow::Result;
@@ -231,14 +232,22 @@ impl Editor {
             Command::Query(query) => Plan::Done(self.answer(&query)?),
             Command::Step(step) => self.step(&step, progress).map(|()| Plan::Done(Report::Nothing {}))?,
             Command::Viewing(viewing) => self.view(&viewing).map(|()| Plan::Done(Report::Nothing {}))?,
-            Command::Output(output) => Plan::Task(self.plan_output(output)?),
+            Command::Output(output) => {
+                let task = self.plan_output(output)?;
+                // A script waits for the task, which brings newer results back.
+                if self.waker().is_none() && !self.is_final() {
+                    self.evaluation.outdate();
+                    self.evaluation.results = Results::default();
+                }
+                Plan::Task(task)
+            }
             Command::Opening(opening) => Plan::Task(Box::new(move |context| {
                 opening.run(context).map(|(opened, terrain)| Outcome::Opened(Box::new(opened), terrain))
             })),
             Command::Edit(edit) => {
                 let mut bench = self.workbench();
                 Plan::Task(Box::new(move |context| {
-                    let report = edit.apply(&mut bench, context)?;
+                    let report = edit.apply(&mut bench, context.into())?;
                     Ok(Outcome::Edited(Box::new(bench), report))
                 }))
             }
@@ -287,7 +296,7 @@ impl Editor {
         self.history.clear();
         self.sources = opened.sources;
         // How the viewport draws is the user's habit, so only a project brings its own.
-        let view = if opened.frame { self.view_state.view.clone() } else { snapshot.view_state.view.clone() };
+        let view = if opened.has_view { snapshot.view_state.view.clone() } else { self.view_state.view.clone() };
         self.view_state = ViewState { view, ..snapshot.view_state };
         self.name = snapshot.name;
         self.project = store;

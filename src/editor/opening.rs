@@ -1,28 +1,29 @@
 //! The ways that work begins: a new grid, a heightmap, a project or the sample.
 
+use super::JobContext;
 use super::Opening;
-use super::Step;
 use super::edits::Workbench;
-use super::{Command, JobContext};
+use super::library::{LANDSCAPES, SAMPLE};
+use crate::base::schema::title;
 use crate::base::{Progress, files};
 use crate::formats::Import;
 use crate::project::{self, Document, Loaded, Snapshot, ViewState};
 use crate::stack::{Results, Stack};
 use crate::terrain::{Grid, Terrain};
 use crate::view::Look;
-use anyhow::{Result, bail, ensure};
+use anyhow::Context;
+use anyhow::{Result, ensure};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// The commands that make the sample landscape.
-const SAMPLE: &str = include_str!("../../assets/sample.jsonl");
 
 pub struct Opened {
     pub loaded: Loaded,
     pub results: Results,
     /// Whether the camera is yet to be placed.
     pub frame: bool,
+    /// Whether it has its own way of drawing the viewport, as a project has.
+    pub has_view: bool,
     /// The height of a level of an 8-bit map, whose steps the editor offers to remove.
     pub terrace: Option<f64>,
     pub sources: Sources,
@@ -61,7 +62,7 @@ impl Opening {
         if !kept.is_empty() {
             bench.results = Results::restored(&document.stack, std::mem::take(kept), &context.progress)?;
         }
-        let terrain = bench.begin(context)?;
+        let terrain = bench.begin(context.into())?;
         opened.results = bench.results;
         Ok((opened, terrain))
     }
@@ -72,7 +73,7 @@ impl Opening {
                 new(grid_of(columns, rows, width, length), max_triangles, &context.progress)
             }
             Self::Open(ref import) => open(import, context),
-            Self::Sample {} => sample(context),
+            Self::Sample { ref name, side } => sample(name.as_deref(), side, context),
         }
     }
 }
@@ -83,6 +84,7 @@ fn fresh(document: Document, view_state: ViewState, name: &str) -> Opened {
         loaded: Loaded { snapshot, store: None, unsaved: false },
         results: Results::default(),
         frame: true,
+        has_view: false,
         terrace: None,
         sources: Sources::default(),
     }
@@ -120,6 +122,7 @@ fn open(import: &Import, context: &JobContext) -> Result<Opened> {
             loaded,
             results: Results::default(),
             frame: false,
+            has_view: true,
             terrace: None,
             sources: Sources::of(import),
         });
@@ -131,22 +134,20 @@ fn open(import: &Import, context: &JobContext) -> Result<Opened> {
     Ok(Opened { terrace: imported.terrace, sources: Sources::of(import), ..fresh(document, view_state, &name) })
 }
 
-fn sample(context: &JobContext) -> Result<Opened> {
-    let mut bench = Workbench::new(flat(Grid::metric(2, 2)));
-    for (_, command) in super::script::parse(SAMPLE)? {
-        match command {
-            Command::Opening(Opening::New { columns, rows, width, length, .. }) => {
-                bench = Workbench::new(flat(grid_of(columns, rows, width, length)))
-            }
-            Command::Edit(edit) => drop(edit.apply(&mut bench, context)?),
-            Command::Step(Step::SelectLayer { name }) => bench.document.stack.activate(&name)?,
-            other => bail!("the sample cannot hold `{}`", other.op()),
-        }
-    }
-    Ok(Opened { results: bench.results, ..fresh(bench.document, ViewState::default(), "Sample") })
+fn sample(name: Option<&str>, side: Option<usize>, context: &JobContext) -> Result<Opened> {
+    let find = |name| {
+        LANDSCAPES
+            .find(name)
+            .with_context(|| format!("no landscape is called `{name}`; there are {}", LANDSCAPES.names().join(", ")))
+    };
+    let entry = name.map_or(Ok(SAMPLE), find)?;
+    let (bench, camera) = entry.run(side, context.into())?;
+    let frame = camera.is_none();
+    let view_state = ViewState { camera: camera.unwrap_or_default(), ..ViewState::default() };
+    Ok(Opened { results: bench.results, frame, ..fresh(bench.document, view_state, &title(entry.name)) })
 }
 
-fn grid_of(columns: usize, rows: usize, width: Option<f64>, length: Option<f64>) -> Grid {
+pub(super) fn grid_of(columns: usize, rows: usize, width: Option<f64>, length: Option<f64>) -> Grid {
     let metric = Grid::metric(columns, rows);
     Grid { width: width.unwrap_or(metric.width), length: length.unwrap_or(metric.length), ..metric }
 }

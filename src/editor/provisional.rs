@@ -1,10 +1,11 @@
 //! An edit that is shown before it is made: while a slider or a handle is held, or a stamp hovers.
 
+use super::edits::EditContext;
 use super::{Command, Edit, Editor, GroundEdit, stamps};
+use crate::base::Progress;
 use crate::formats::Import;
 use crate::project::Document;
 use crate::sculpt::Brush;
-use std::sync::Arc;
 
 pub(super) struct Provisional {
     command: Command,
@@ -40,7 +41,7 @@ impl Editor {
         }
         command.checked().ok()?;
         let mut bench = self.workbench();
-        edit.apply(&mut bench, &self.job_context(Arc::default(), true)).ok()?;
+        edit.apply(&mut bench, EditContext { progress: &Progress::default(), is_interactive: true }).ok()?;
         self.evaluation.results = bench.results;
         Some(Provisional { command, document: bench.document })
     }

@@ -91,6 +91,8 @@ pub struct ImageDesc {
     pub usage: vk::ImageUsageFlags,
     pub size: [usize; 2],
     pub layers: usize,
+    /// Whether shaders see it as an array, even of one layer.
+    pub is_array: bool,
     pub levels: u32,
     pub samples: vk::SampleCountFlags,
 }
@@ -99,7 +101,16 @@ impl ImageDesc {
     /// One layer and one level, written by copies and read by shaders.
     pub fn sampled(purpose: &'static str, format: vk::Format, size: [usize; 2]) -> Self {
         let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
-        Self { purpose, format, usage, size, layers: 1, levels: 1, samples: vk::SampleCountFlags::TYPE_1 }
+        Self {
+            purpose,
+            format,
+            usage,
+            size,
+            layers: 1,
+            is_array: true,
+            levels: 1,
+            samples: vk::SampleCountFlags::TYPE_1,
+        }
     }
 
     pub fn range(&self) -> vk::ImageSubresourceRange {
@@ -114,7 +125,6 @@ impl ImageDesc {
     }
 }
 
-/// Shaders see every image as an array.
 pub struct Image {
     pub view: Owned<vk::ImageView>,
     pub handle: Owned<vk::Image>,
@@ -147,7 +157,7 @@ impl Image {
             device.raw.bind_image_memory(handle.raw, memory.allocation.memory(), memory.allocation.offset())?;
             memory
         };
-        let kind = if desc.usage.contains(vk::ImageUsageFlags::SAMPLED) {
+        let kind = if desc.is_array && desc.usage.contains(vk::ImageUsageFlags::SAMPLED) {
             vk::ImageViewType::TYPE_2D_ARRAY
         } else {
             vk::ImageViewType::TYPE_2D

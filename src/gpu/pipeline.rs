@@ -33,13 +33,17 @@ pub struct GraphicsDesc<'a> {
 
 impl Bindings {
     /// Binding `n` is of `kinds[n]`.
-    pub fn new(device: &Arc<Device>, kinds: &'static [vk::DescriptorType]) -> Result<Self> {
+    pub fn new(
+        device: &Arc<Device>,
+        kinds: &'static [vk::DescriptorType],
+        stages: vk::ShaderStageFlags,
+    ) -> Result<Self> {
         let binding = |(index, &kind)| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(index)
                 .descriptor_type(kind)
                 .descriptor_count(1)
-                .stage_flags(vk::ShaderStageFlags::ALL)
+                .stage_flags(stages)
         };
         let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
         let set_layout =

@@ -5,6 +5,7 @@
 
 mod bake;
 mod cache;
+mod gallery;
 mod ground_textures;
 mod memory_budget;
 mod offscreen;
@@ -23,6 +24,7 @@ mod uniforms;
 mod window_gpu;
 
 pub use cache::Sent;
+pub use gallery::GALLERY;
 pub use ground_textures::make_ground_textures;
 pub use offscreen::{Offscreen, Rendered, Timed};
 pub use presenter::Presenter;

@@ -46,7 +46,7 @@ pub struct Resources {
 
 impl Resources {
     pub fn new(device: &Arc<Device>, budget: MemoryBudget) -> Result<Self> {
-        let bindings = Bindings::new(device, &DESCRIPTORS)?;
+        let bindings = Bindings::new(device, &DESCRIPTORS, ash::vk::ShaderStageFlags::ALL)?;
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
         let uniforms = Buffer::new(device, "uniforms", size_of::<Uniforms>(), usage, MemoryLocation::GpuOnly)?;
         bindings.set_buffer(Binding::Uniforms as usize, &uniforms);

@@ -121,7 +121,7 @@ impl Samplers {
     }
 }
 
-fn sampler(device: &Arc<Device>, filter: TextureFilter, edge: Edge) -> Result<Owned<vk::Sampler>> {
+pub fn sampler(device: &Arc<Device>, filter: TextureFilter, edge: Edge) -> Result<Owned<vk::Sampler>> {
     let texels = if filter == TextureFilter::Nearest { Filter::NEAREST } else { Filter::LINEAR };
     // A software rasteriser's anisotropic filter can take minutes over one frame. A sharper mipmap stands in for it.
     let wanted = filter == TextureFilter::Anisotropic;

@@ -1,5 +1,6 @@
 //! All of a window's drawing that has the device's lifetime. Dropping it is how a lost device is left behind.
 
+use super::gallery::{GALLERY, Gallery};
 use super::memory_budget::MemoryBudget;
 use super::scene_renderer::{Drawn, SceneRenderer};
 use crate::gpu::{
@@ -19,6 +20,8 @@ pub struct WindowGpu {
     pub renderer: SceneRenderer,
     /// The panels' renderer, and the format that it was made for.
     panels: Option<(Panels, vk::Format)>,
+    /// Made when the panels first draw from it.
+    gallery: Option<Gallery>,
     pub frames: Frames,
     /// None while the window has no area.
     pub swapchain: Option<Swapchain>,
@@ -36,6 +39,7 @@ impl WindowGpu {
         Ok(Self {
             renderer: SceneRenderer::new(&device, budget)?,
             panels: None,
+            gallery: None,
             frames: Frames::new(&device)?,
             swapchain: None,
             surface: Some(surface),
@@ -95,6 +99,9 @@ impl WindowGpu {
             true => Drawn::default(),
             false => self.renderer.paint(frame, scene, size, Rect::sized(size[0], size[1]), quality)?,
         };
+        if self.gallery.is_none() && Gallery::is_drawn_by(panels) {
+            self.gallery = Some(Gallery::new(frame)?);
+        }
         frame.pass("panels", |frame| {
             let commands = &frame.commands;
             commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::CopyTo, false);
@@ -117,6 +124,9 @@ impl WindowGpu {
                 size: swapchain.size,
             });
             if let Some((panel_renderer, _)) = &mut self.panels {
+                if let Some(gallery) = &self.gallery {
+                    panel_renderer.textures().replace(GALLERY, gallery.bindings.set);
+                }
                 panel_renderer.cmd_draw(commands.raw, panels)?;
             }
             commands.end_rendering();

@@ -10,5 +10,5 @@ mod stroke;
 
 pub use brush::{Brush, Falloff, FlattenMode, Stroke, Symmetry};
 pub use road::{Course, Road, RoadKind, centreline};
-pub use stamp::{BUILT_IN_STAMPS, built_in_stamp, fit_tip};
+pub use stamp::fit_tip;
 pub use stroke::{StrokeTarget, Stroker, Supplies};

@@ -36,7 +36,8 @@ settings! {
         /// Swaps its east and west.
         mirror: bool = false,
         blend: Blend = Blend::Add,
-        /// The height of its lowest point. By default it is 0 with `add`, and otherwise the ground's at its middle.
+        /// The height of a file's lowest point, or a built-in stamp's border. By default it is 0 with `add`, and
+        /// otherwise the ground's at its middle.
         #[schemars(range(min = -1e5, max = 1e5), extend("x-unit" = "m", "format" = "height"))]
         base: Option<f64> = None,
         /// The distance inside its edge over which it fades. The default is an eighth of its shorter side.

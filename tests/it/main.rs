@@ -8,6 +8,7 @@ mod hostile;
 mod imports;
 mod landforms;
 mod layers;
+mod library;
 mod live;
 mod manual;
 mod pictures;

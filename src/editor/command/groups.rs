@@ -29,8 +29,11 @@ groups! {
             max_triangles: Option<u64>,
         },
         Open(Import),
-        /// Opens the sample landscape.
-        Sample {},
+        /// Opens the landscape of that `name`, or the sample. `side` gives it that many columns and rows.
+        Sample {
+            name: Option<String>,
+            side: Option<usize>,
+        },
     }
 
     /// Writes out a snapshot, and changes nothing.

@@ -2,10 +2,11 @@
 
 use super::Context;
 use crate::base::schema::{self, Described, title};
+use crate::editor::library::STAMPS;
 use crate::editor::{LayerChange, LayerEdit, Step};
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Erosion, Filter, FilterMethod, Generate, Generator};
-use crate::sculpt::{BUILT_IN_STAMPS, Brush, RoadKind};
+use crate::sculpt::{Brush, RoadKind};
 use crate::stack::{Pad, Recipe, Stamp};
 use crate::ui::dialogs::{ImportDialog, ImportUse};
 use crate::ui::preferences::Tab;
@@ -101,11 +102,13 @@ pub fn show(context: &mut Context) {
 
 fn stamps(context: &mut Context) {
     let at = focus(context).into();
-    for source in BUILT_IN_STAMPS {
+    for entry in STAMPS.entries() {
+        let source = entry.name;
         if context.ui.menu_item(title(source)) {
             add(context, source, Some(Recipe::Stamp(Stamp { source: source.into(), at, ..Stamp::default() })));
             context.tools.take_up(Tool::Move);
         }
+        tip(context.ui, entry.about());
     }
     context.ui.separator();
     if context.ui.menu_item("From a file…") {

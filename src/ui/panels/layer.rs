@@ -2,10 +2,11 @@
 
 use super::{Context, rules};
 use crate::base::schema::{Patch, title};
+use crate::editor::library::STAMPS;
 use crate::editor::{LayerChange, LayerEdit};
 use crate::formats::Import;
 use crate::landform::Frame;
-use crate::sculpt::{BUILT_IN_STAMPS, Road};
+use crate::sculpt::Road;
 use crate::stack::{Layer, Recipe, Stamp};
 use crate::ui::dialogs::{ImportDialog, ImportUse};
 use crate::ui::form::Form;
@@ -77,11 +78,13 @@ fn edit_recipe(context: &mut Context, name: &str, frame: &Frame, recipe: &mut Re
 }
 
 fn choose_source(context: &mut Context, name: &str, stamp: &Stamp) {
-    let names: Vec<String> = BUILT_IN_STAMPS.into_iter().map(title).chain(["From a file…".into()]).collect();
-    let is_built_in = BUILT_IN_STAMPS.contains(&stamp.source.as_str());
+    let names: Vec<String> = STAMPS.names().into_iter().map(title).chain(["From a file…".into()]).collect();
+    let is_built_in = STAMPS.find(&stamp.source).is_some();
     let shown = if is_built_in { title(&stamp.source) } else { crate::base::files::stem(stamp.source.as_ref()) };
     label(context.ui, "Source", "");
-    match name_combo(context.ui, "source", &shown, &names).map(|index| BUILT_IN_STAMPS.get(index)) {
+    match name_combo(context.ui, "source", &shown, &names)
+        .map(|index| STAMPS.entries().get(index).map(|entry| &entry.name))
+    {
         Some(Some(source)) => {
             let patch = Patch::between(stamp, &stamp.reading(&Import::of(source)));
             context.editor.submit(LayerEdit::set(LayerChange { stamp: Some(patch), ..LayerChange::of(name) }));

@@ -10,8 +10,9 @@ use crate::ui::theme::{ACCENT, icon};
 use crate::ui::tools::{self, Tool};
 use crate::ui::widgets::{hint, icon_button, label, metres, name_combo, takes_a_fraction, text_row};
 
+use crate::editor::library::STAMPS;
 use crate::landform::{MaskRule, MaskSource};
-use crate::sculpt::{BUILT_IN_STAMPS, Brush, Stroke};
+use crate::sculpt::{Brush, Stroke};
 use imgui::SliderFlags;
 
 fn advice(brush: Brush) -> &'static str {
@@ -107,8 +108,10 @@ fn brush_settings(context: &mut Context, brush: Brush) {
     }
     if brush == Brush::Stamp {
         label(ui, "Stamp", "");
-        let names = [&BUILT_IN_STAMPS[..], &["From a file…"]].concat();
-        match name_combo(ui, "stamp", &settings.stroke.stamp, &names).map(|index| BUILT_IN_STAMPS.get(index)) {
+        let names = [&STAMPS.names()[..], &["From a file…"]].concat();
+        match name_combo(ui, "stamp", &settings.stroke.stamp, &names)
+            .map(|index| STAMPS.entries().get(index).map(|entry| &entry.name))
+        {
             Some(Some(name)) => settings.stroke.stamp = (*name).into(),
             Some(None) => context.dialogs.ask(ImageDialog::new(ImageUse::Brush)),
             None => {}
