@@ -173,6 +173,31 @@ fn only_abandoned_work_is_cleared_from_the_recovery_folder() {
     assert!(theirs.exists() && mine.exists());
 }
 
+/// Of every sample that is saved, and of the surface.
+fn digest(rig: &Rig) -> u32 {
+    let mut fields = rig.editor.document().stack.fields();
+    let kept = rig.editor.snapshot().kept;
+    fields.extend(
+        kept.iter().flat_map(|(id, kept)| kept.parts().map(move |(part, field)| (format!("{part}-{id}"), field))),
+    );
+    let samples =
+        fields.into_values().chain([rig.editor.terrain().surface()]).flat_map(|field| field.read(field.all()).values);
+    samples.map(|value| (value + 0.0).to_bits()).fold(0, orogen::base::hash)
+}
+
+/// The file was written by format version 2 and must never be written again.
+#[test]
+fn a_version_2_project_opens_whole_and_stays_live() {
+    let mut rig = Rig::new();
+    let saved = std::fs::read(root().join("tests/fixtures/version-2.orogen")).unwrap();
+    let info = run!(rig, "open", "path": rig.write("v2.orogen", &saved));
+    assert_eq!(info["layers"], json!(["Base", "Land", "Peak", "Érosion", "Steps", "Hidden", "Village", "Track"]));
+    assert_eq!(digest(&rig), 2_178_105_859, "every sample of every field, as it was saved");
+    let before = rig.height(150.0, -50.0);
+    run!(rig, "set-layer", "name": "Peak", "stamp": { "at": [-300, -200] });
+    assert!(rig.height(150.0, -50.0) < before - 10.0);
+}
+
 /// The file was written by format version 1 and must never be written again.
 #[test]
 fn a_version_1_project_opens_whole() {
@@ -195,18 +220,6 @@ fn a_version_1_project_opens_whole() {
             && view_state.view.contours
             && view_state.range == Some([-50.0, 200.0])
     );
-    let digest = |rig: &Rig| {
-        let mut fields = rig.editor.document().stack.fields();
-        let kept = rig.editor.snapshot().kept;
-        fields.extend(
-            kept.iter().flat_map(|(id, kept)| kept.parts().map(move |(part, field)| (format!("{part}-{id}"), field))),
-        );
-        let samples = fields
-            .into_values()
-            .chain([rig.editor.terrain().surface()])
-            .flat_map(|field| field.read(field.all()).values);
-        samples.map(|value| (value + 0.0).to_bits()).fold(0, orogen::base::hash)
-    };
     assert_eq!(digest(&rig), 2_737_618_527, "every sample of every field, as it was saved");
     run!(rig, "road", "name": "Track", "width": 900);
     run!(rig, "undo");
