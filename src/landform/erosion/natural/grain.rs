@@ -1,4 +1,4 @@
-//! The grain of soil and sediment: hummocks, and the channels of streams. Without it gentle ground looks airbrushed.
+//! The grain of soil and sediment: hummocks, channels and river banks. Without it gentle ground looks airbrushed.
 
 use super::guide::Guide;
 use super::job::Job;
@@ -22,11 +22,21 @@ const BY_SUPPLY: f32 = 0.5;
 /// Sediment has this share less.
 const BURIED: f32 = 0.6;
 /// The catchment, in valley heads, at which a channel is fully formed, and the multiple of that which deepens it.
-const CHANNELLED: f32 = 1.0 / 3.0;
+const CHANNELLED: f32 = 0.5;
 const LARGEST_STREAM: f32 = 30.0;
 /// A channel's depth, in valley heads' sides, where the supply is 1 and cells are this share of the size.
 const CHANNEL_DEPTH: f32 = 0.025;
 const CHANNEL_WIDTH: f32 = 1.0 / 512.0;
+
+/// Rivers between these catchments come to run in a trench with banks, of this width and depth. All are in valley heads.
+const ENTRENCHED: (f32, f32) = (5.0, 40.0);
+const TRENCH_WIDTH: f32 = 0.3;
+const TRENCH_DEPTH: f32 = 0.1;
+/// The nearnesses to a river at the top and the foot of its bank.
+const BANK: (f32, f32) = (0.08, 0.3);
+/// Banks wander by noise of this wavelength, in valley heads, and this strength.
+const BEND_WAVELENGTH: f32 = 1.1;
+const BENDS: f32 = 1.5;
 
 /// `cover` is the share of each vertex that sediment hides.
 pub fn add(job: &Job, guide: &Guide, valleys: &Valleys, cover: &Raster, heights: &mut Raster) -> Result<()> {
@@ -44,6 +54,7 @@ pub fn add(job: &Job, guide: &Guide, valleys: &Valleys, cover: &Raster, heights:
             );
         }
     }
+    let trenches = trenches(job, valleys)?;
     // A channel is one cell wide, so on a coarser grid it is shallower.
     let depth = CHANNEL_DEPTH * job.head * (CHANNEL_WIDTH * job.size / level.side).sqrt();
     update(heights, |vertex, height| {
@@ -52,7 +63,19 @@ pub fn add(job: &Job, guide: &Guide, valleys: &Valleys, cover: &Raster, heights:
             (lesser(slopes.values[vertex], STEEPEST) + BY_SUPPLY * supply) * (1.0 - BURIED * cover.values[vertex]);
         let stream = valleys.catchment.values[vertex] * valleys.law.cell_in_heads / CHANNELLED;
         let channel = depth * supply * smoothstep(0.0, 1.0, stream) * lesser(stream, LARGEST_STREAM).sqrt().sqrt();
-        height + valleys.freedom.values[vertex] * (roughness * hummocks.values[vertex] - channel)
+        let trench = TRENCH_DEPTH * job.head * supply * trenches.values[vertex];
+        height + valleys.freedom.values[vertex] * (roughness * hummocks.values[vertex] - channel - trench)
     });
     Ok(())
+}
+
+/// From 0 to 1 on the floor of a river's trench.
+fn trenches(job: &Job, valleys: &Valleys) -> Result<Raster> {
+    let (level, width) = (&valleys.level, TRENCH_WIDTH * job.head);
+    let nearness = valleys.nearness_to_rivers(ENTRENCHED, width)?;
+    let bends = level.noise(BEND_WAVELENGTH * job.head, Salt::Banks.of(job.seed));
+    Ok(level.tabulated(
+        #[inline(always)]
+        |c, r| smoothstep(BANK.0, BANK.1, nearness.get(c, r) * (1.0 + BENDS * bends.at(c, r))),
+    ))
 }

@@ -47,6 +47,7 @@ pub enum Salt {
     Lenses = 107,
     Patches = 108,
     Hummocks = 109,
+    Banks = 110,
 }
 
 impl Salt {

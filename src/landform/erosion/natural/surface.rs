@@ -20,8 +20,8 @@ const ROCK_BY_SLOPE: f32 = 0.7;
 const FRINGE: f32 = 0.4;
 /// Even deep soil is not quite smooth.
 const LEAST_ROCK: f32 = 0.08;
-/// How strongly soil tells on each level, as a power. It hides spurs most, valleys not at all, and rills a little.
-const HIDING: [f32; LEVELS] = [0.0, 0.0, 0.0, 1.5, 1.2, 0.6];
+/// How strongly soil tells on each level, as a power. It hides spurs most, great valleys not at all, and rills a little.
+const HIDING: [f32; LEVELS] = [0.0, 0.0, 0.9, 2.0, 1.2, 0.6];
 
 /// Real ground is not cut equally everywhere: smooth, rounded slopes lie between the gullied ones.
 pub struct Soil {

@@ -50,7 +50,7 @@ const BREACHING: (f32, f32) = (2.0, 20.0);
 /// Below 1, so that a hollow keeps a plain.
 const HOLD: f32 = 0.9;
 /// Streams cut through soil in full from this catchment, in valley heads.
-const THROUGH_SOIL: f32 = 20.0;
+const THROUGH_SOIL: f32 = 40.0;
 /// Where two basins meet at different heights, the cliff is cut back to this multiple of a hillside's slope.
 const CLIFF: f32 = 1.8;
 const TOPPLES: usize = 2;
@@ -59,6 +59,11 @@ const CREEP: f32 = 0.3;
 /// On the finer levels it also rounds gentle country: by half of this where hillsides have [`GENTLE`] for a slope.
 const ROUNDING: [f32; LEVELS] = [0.0, 0.0, 0.0, 0.6, 0.6, 0.6];
 const GENTLE: f32 = 0.3;
+/// On these levels soil smooths over what was cut, by a blur of this many cells, so that no one texture is everywhere.
+const MANTLED: std::ops::RangeInclusive<usize> = 2..=3;
+const MANTLE: f32 = 1.5;
+/// The steepnesses between which ground sheds that mantle.
+const SHEDDING: (f32, f32) = (0.4, 2.5);
 /// After this level the great rivers are settled, and the land beside them is made gentler, which opens their valleys.
 const OPENED_AFTER: usize = 2;
 /// The catchments at which that sets in, and its width, in valley heads; and its strength at a `sediment` of 1.
@@ -103,6 +108,9 @@ impl Valleys {
                 masses.keep(job, level, &valleys.floor, &mut valleys.heights, &mut valleys.law.fabric.gain)?;
             }
             job.keep_coast(&mut valleys.heights, &valleys.base);
+        }
+        if MANTLED.contains(&level.depth) {
+            valleys.mantle(guide)?;
         }
         if level.depth == OPENED_AFTER {
             valleys.open(job)?;
@@ -213,14 +221,31 @@ impl Valleys {
         }
     }
 
-    fn open(&mut self, job: &Job) -> Result<()> {
-        let width = OPENING_WIDTH * job.head;
+    fn mantle(&mut self, guide: &Guide) -> Result<()> {
+        let level = &self.level;
+        let steepness = level.resampled(&guide.steepness)?;
+        let change = level.each(|vertex| self.heights.values[vertex] - self.base.values[vertex]);
+        let smooth = level.blurred(&change, MANTLE * level.side)?;
+        update(&mut self.heights, |vertex, height| {
+            let held = smoothstep(SHEDDING.1, SHEDDING.0, steepness.values[vertex]);
+            let soil = (1.0 - self.soil.outcrop.values[vertex]) * held * self.freedom.values[vertex];
+            height + soil * (smooth.values[vertex] - change.values[vertex])
+        });
+        Ok(())
+    }
+
+    /// Falls off over `width` from the rivers that set in between these `catchments`, in valley heads.
+    pub fn nearness_to_rivers(&self, catchments: (f32, f32), width: f32) -> Result<Raster> {
         // A line thins as it is blurred, by the width over a cell.
         let rivers = self.level.each(|vertex| {
             let heads = self.catchment.values[vertex] * self.law.cell_in_heads;
-            smoothstep(OPENING_RIVERS.0, OPENING_RIVERS.1, heads) * width / self.level.side
+            smoothstep(catchments.0, catchments.1, heads) * width / self.level.side
         });
-        let nearness = self.level.blurred(&rivers, width)?;
+        self.level.blurred(&rivers, width)
+    }
+
+    fn open(&mut self, job: &Job) -> Result<()> {
+        let nearness = self.nearness_to_rivers(OPENING_RIVERS, OPENING_WIDTH * job.head)?;
         update(&mut self.law.fabric.gain, |vertex, gain| {
             gain / (1.0 + OPENING * job.sediment * nearness.values[vertex])
         });
