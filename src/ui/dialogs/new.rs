@@ -32,6 +32,7 @@ impl NewDialog {
         let entries = LANDSCAPES.entries();
         let gap = ui.clone_style().item_spacing[0];
         let width = (ui.content_region_avail()[0] + gap) / PICTURES_A_ROW as f32 - gap - 2.0 * FRAME;
+        let width = width.floor();
         let _frame = ui.push_style_var(StyleVar::FramePadding([FRAME; 2]));
         for (index, entry) in entries.iter().enumerate() {
             if index % PICTURES_A_ROW > 0 {
@@ -59,6 +60,10 @@ impl Dialog for NewDialog {
 
     fn width(&self) -> f32 {
         800.0
+    }
+
+    fn room(&self) -> Option<f32> {
+        Some(490.0)
     }
 
     fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
