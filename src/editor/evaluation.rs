@@ -8,7 +8,7 @@ use super::{Editor, Event};
 use crate::base::{Progress, explain};
 use crate::project::Overview;
 use crate::stack::{Effort, Evaluated, Results, Status};
-use crate::terrain::{Bounds, Channel, Field, Terrain};
+use crate::terrain::{Bounds, Channel, Terrain};
 use crate::view::{Camera, Look, Overlay, Scene};
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -68,10 +68,8 @@ impl Evaluation {
 pub(super) fn displayed(evaluated: &Evaluated, shows_rules: bool) -> Terrain {
     let mut terrain = evaluated.terrain.clone();
     if shows_rules {
-        let (columns, rows) = terrain.grid().size();
-        terrain
-            .channels
-            .insert(Channel::Mask, evaluated.shown_rules.clone().unwrap_or_else(|| Field::flat(columns, rows, 1.0)));
+        let share = evaluated.shown_rules.clone().unwrap_or_else(|| terrain.grid().ones());
+        terrain.channels.insert(Channel::Mask, share);
     }
     terrain
 }

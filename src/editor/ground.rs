@@ -4,7 +4,7 @@ use super::edits::{EditContext, Workbench};
 use super::{GroundEdit, Report, stamps};
 use crate::base::{Progress, greater};
 use crate::formats::Import;
-use crate::landform::{Blend, Erode, Generate, maps};
+use crate::landform::{Blend, Erode, Generate, Site, maps};
 use crate::project::Document;
 use crate::sculpt::{Brush, Stroke, StrokeTarget, Stroker, Supplies};
 use crate::stack::Effort;
@@ -113,10 +113,11 @@ impl Workbench {
     }
 
     fn erode(&mut self, erode: &Erode, progress: &Progress) -> Result<()> {
-        let (grid, sea) = (*self.document.stack.grid(), self.document.stack.sea);
+        let grid = *self.document.stack.grid();
+        let site = Site { sea: self.document.stack.sea, hard_rock: None };
         let mut flow = None;
         let [before, after] = self.change_ground(progress, |ground| {
-            let eroded = erode.run(&grid, ground, sea, progress)?;
+            let eroded = erode.run(&grid, ground, &site, progress)?;
             flow = Some(eroded.flow);
             Ok(eroded.heights)
         })?;

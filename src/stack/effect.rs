@@ -2,7 +2,7 @@
 
 use super::evaluate::{Effort, Pass};
 use super::{Pad, Stamp};
-use crate::landform::{Blend, Erode, Frame, Generate, Operation, maps};
+use crate::landform::{Blend, Erode, Frame, Generate, Operation, Site, maps};
 use crate::sculpt::Course;
 use crate::terrain::{Field, Grid, Rect, TILE, TileAt, in_order, resample};
 use anyhow::Result;
@@ -69,8 +69,7 @@ pub(super) enum Work {
     Pad(Pad),
     Road(Course),
     Filter(Operation),
-    /// With the level of the sea.
-    Erode(Erode, Option<f32>),
+    Erode(Erode, Site),
     /// Routes water, for a rule that reads the flow where no erosion has left one.
     Route,
     Frozen(Effect),
@@ -184,8 +183,8 @@ impl Work {
                 covering(course.draw(grid)?, Blend::Replace)
             }
             Self::Filter(operation) => Effect::changing(ground, filter(operation, ground, earlier, pass)?),
-            Self::Erode(erode, sea) => {
-                let eroded = erode.run(grid, ground, *sea, progress)?;
+            Self::Erode(erode, site) => {
+                let eroded = erode.run(grid, ground, site, progress)?;
                 Effect { flow: Some(eroded.flow), ..Effect::changing(ground, eroded.heights) }
             }
             Self::Route => Effect { flow: Some(maps::flow(grid, ground)?), ..Effect::changing(ground, ground.clone()) },

@@ -126,6 +126,11 @@ impl Layer {
         if let Content::Live { frozen, .. } = &self.content { frozen.as_ref() } else { None }
     }
 
+    /// Whether its rules mark hard rock, and leave it to apply everywhere.
+    pub fn rules_harden(&self) -> bool {
+        !self.rules.is_empty() && matches!(self.recipe(), Some(Recipe::Erode(erode)) if erode.takes_hard_rock())
+    }
+
     /// Whether it only adds its heights, everywhere.
     pub fn is_plain(&self) -> bool {
         matches!(self.content, Content::Sculpt(_)) && self.rules.is_empty()

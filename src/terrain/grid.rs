@@ -95,6 +95,10 @@ impl Grid {
         Field::flat(self.columns, self.rows, 0.0)
     }
 
+    pub fn ones(&self) -> Field {
+        Field::flat(self.columns, self.rows, 1.0)
+    }
+
     /// The x and z of each vertex in `rect`, row by row.
     pub fn positions(&self, rect: Rect) -> impl Iterator<Item = DVec2> {
         let (cell, half) = (self.cell(), self.extent() / 2.0);

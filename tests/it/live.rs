@@ -52,7 +52,9 @@ fn recipe(rng: &mut Rng, kind: &str) -> Value {
             let method = pick(rng, "blur blur sharpen terrace remap clamp fill offset scale falloff");
             json!({ "method": method, "radius": rng.u8(1..60), "high": 30, "offset": 3, "factor": 1.2 })
         }
-        "erode" => json!({ "method": rng.choice(Erosion::ALL), "steps": 2, "seed": rng.u8(..3) }),
+        "erode" => {
+            json!({ "method": rng.choice(Erosion::ALL), "steps": 2, "seed": rng.u8(..3), "rules_harden": rng.bool() })
+        }
         "pad" => json!({ "outline": outline(rng, 4), "feather": rng.u8(..40), "height": rng.bool().then_some(20) }),
         _ => {
             json!({ "kind": pick(rng, "road river"), "points": outline(rng, 3), "material": "sand", "hug": rng.u8(..2) })
@@ -239,6 +241,20 @@ fn erosion_hands_its_maps_to_the_rules_above() {
     assert!(lifted.contains(&true) && lifted == wear.values.iter().map(|wear| *wear >= 0.2).collect::<Vec<_>>());
     run!(rig, "bake-layer", "name": "Weather");
     assert_eq!(rig.editor.terrain().channel(Channel::Wear).unwrap().read(rig.grid().all()), wear);
+}
+
+#[test]
+fn rules_can_mark_hard_rock_which_stands_steeper() {
+    let [hard, soft] = [false, true].map(|invert| {
+        let mut rig = flat(129, 4000.0);
+        run!(rig, "generate", "method": "hills", "height": 500);
+        let west = json!([{ "by": "shape", "outline": [[-3000, -3000], [0, -3000], [0, 3000], [-3000, 3000]], "invert": invert }]);
+        run!(rig, "add-layer", "name": "Weather", "erode": { "method": "natural", "rules_harden": true }, "where": west);
+        let heights = rig.heights();
+        let fall = |(c, r)| (heights.get(c + 1, r) - heights.get(c, r)).abs();
+        (0..50).flat_map(|c| (0..129).map(move |r| (c, r))).map(fall).sum::<f32>()
+    });
+    assert!(hard > 1.1 * soft, "{hard} against {soft}");
 }
 
 #[test]

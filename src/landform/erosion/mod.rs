@@ -96,6 +96,9 @@ settings! {
         /// How much the rock differs from place to place. Harder ground is steeper.
         #[schemars(range(min = 0, max = 1), extend("x-for" = ["natural"]))]
         patchiness: f64 = 0.0,
+        /// The layer's rules say where the rock is hard, and not where the erosion applies.
+        #[schemars(extend("x-for" = ["natural"]))]
+        rules_harden: bool = false,
         /// K, for each year.
         #[schemars(range(min = 0, max = 1000), extend("x-soft" = [1e-6, 1e-3], "x-for" = ["stream-power"]))]
         erodibility: f64 = 2e-5,
@@ -129,6 +132,15 @@ settings! {
     }
 }
 
+/// What an erosion knows of a terrain, beside its heights.
+#[derive(Clone, PartialEq)]
+pub struct Site {
+    /// Water ends at this level, and the bed below it is not cut.
+    pub sea: Option<f32>,
+    /// From 0 where the rock is soft to 1 where it is hard, on a grid of any size.
+    pub hard_rock: Option<Field>,
+}
+
 pub struct Eroded {
     pub heights: Field,
     /// The area that drains through each vertex, in square metres.
@@ -155,14 +167,19 @@ impl Erode {
         })
     }
 
-    /// Water ends in the `sea`, whose bed is not cut.
-    pub fn run(&self, grid: &Grid, ground: &Field, sea: Option<f32>, progress: &Progress) -> Result<Eroded> {
+    /// Whether it reads [`Site::hard_rock`].
+    pub fn takes_hard_rock(&self) -> bool {
+        self.rules_harden && self.method == Erosion::Natural
+    }
+
+    pub fn run(&self, grid: &Grid, ground: &Field, site: &Site, progress: &Progress) -> Result<Eroded> {
+        let sea = site.sea;
         Drainage::require(grid, 24, "erosion")?;
         if self.is_idle() {
             return Eroded::new(grid, ground.read(ground.all()), progress);
         }
         match self.method {
-            Erosion::Natural => natural::run(self, grid, ground, sea, progress),
+            Erosion::Natural => natural::run(self, grid, ground, site, progress),
             Erosion::Thermal => thermal::run(self, grid, ground, sea, progress),
             Erosion::Hydraulic => hydraulic::run(self, grid, ground, sea, progress),
             Erosion::StreamPower => streams::run(self, grid, ground, sea, progress),

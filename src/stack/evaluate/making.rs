@@ -2,7 +2,7 @@
 
 use super::{Effort, Memo, Pass, Results};
 use crate::base::ms_since;
-use crate::landform::Blend;
+use crate::landform::{Blend, Site};
 use crate::stack::cache::Cache;
 use crate::stack::effect::{Effect, Fidelity, Made, Work, tile_count};
 use crate::stack::{Content, Layer, Pad, Recipe, Stamp};
@@ -17,14 +17,14 @@ impl Results {
     pub(super) fn make(
         &mut self,
         layer: &Layer,
-        sea: Option<f32>,
+        site: Site,
         ground: &Field,
         pass: &Pass,
     ) -> Result<(Effect, Fidelity, f64)> {
         let work = match &layer.content {
             Content::Sculpt(heights) => return Ok((Effect::new(heights.clone(), Blend::Add), Fidelity::Exact, 0.0)),
             Content::Live { frozen: Some(effect), .. } => Work::Frozen(effect.clone()),
-            Content::Live { recipe, .. } => self.work(layer, recipe, sea, ground, pass)?,
+            Content::Live { recipe, .. } => self.work(layer, recipe, site, ground, pass)?,
         };
         let made = match self.restored.get_mut(&layer.id).and_then(|kept| kept.effect.take()) {
             Some(effect) => {
@@ -43,7 +43,7 @@ impl Results {
     }
 
     /// Works out what a recipe leaves to the ground.
-    fn work(&mut self, layer: &Layer, recipe: &Recipe, sea: Option<f32>, ground: &Field, pass: &Pass) -> Result<Work> {
+    fn work(&mut self, layer: &Layer, recipe: &Recipe, site: Site, ground: &Field, pass: &Pass) -> Result<Work> {
         let grid = pass.grid;
         Ok(match recipe {
             Recipe::Generate(generate) => Work::Generate(generate.clone(), layer.frame),
@@ -55,7 +55,7 @@ impl Results {
                 )
             }
             Recipe::Filter(filter) => Work::Filter(filter.operation(grid, ground)),
-            Recipe::Erode(erode) => Work::Erode(erode.clone(), sea),
+            Recipe::Erode(erode) => Work::Erode(erode.clone(), site),
             Recipe::Pad(pad @ Pad { height: Some(_), .. }) => Work::Pad(pad.clone()),
             Recipe::Pad(pad) => {
                 Work::Pad(Pad { height: Some(self.level(layer.id, pad, ground, pass)?), ..pad.clone() })

@@ -217,18 +217,23 @@ impl Results {
     /// What the lowest `count` layers make.
     pub fn below(&mut self, stack: &Stack, count: usize, progress: &Progress) -> Result<Terrain> {
         let pass = Pass::new(&stack.grid, Effort::Final, progress);
+        Ok(self.climb_to(stack, count, &pass)?.terrain())
+    }
+
+    fn climb_to<'a>(&mut self, stack: &'a Stack, count: usize, pass: &Pass) -> Result<Climb<'a>> {
         let mut climb = self.begin(stack);
         for run in runs(&stack.layers[..count]) {
-            self.climb(&run, &mut climb, &pass)?;
+            self.climb(&run, &mut climb, pass)?;
         }
-        Ok(climb.terrain())
+        Ok(climb)
     }
 
     /// What the live layer at `index` does at full strength, whether it shows or not.
     pub fn effect(&mut self, stack: &Stack, index: usize, progress: &Progress) -> Result<Effect> {
-        let ground = self.below(stack, index, progress)?;
         let pass = Pass::new(&stack.grid, Effort::Final, progress);
-        Ok(self.make(&stack.layers[index], stack.sea, ground.surface(), &pass)?.0)
+        let mut climb = self.climb_to(stack, index, &pass)?;
+        let site = self.site(&stack.layers[index], &mut climb, &pass)?;
+        Ok(self.make(&stack.layers[index], site, &climb.heights(), &pass)?.0)
     }
 
     /// What an edit of the active layer works on: the ground below it and the sculpt layers that adjoin it. The layer
@@ -319,13 +324,18 @@ impl Results {
         }
         let _span = tracing::info_span!("layer", op = layer.name()).entered();
         let below = Ground { heights: climb.heights(), maps: climb.maps.clone() };
-        let (effect, fidelity, ms) = self.make(layer, climb.stack.sea, &below.heights, pass)?;
+        let site = self.site(layer, climb, pass)?;
+        let (effect, fidelity, ms) = self.make(layer, site, &below.heights, pass)?;
         climb.is_final &= fidelity == Fidelity::Exact;
-        let share = self.select(layer, &effect, climb, pass)?;
+        let share = if layer.rules_harden() {
+            pass.grid.ones()
+        } else {
+            self.select(layer, effect.coverage.clone(), climb, pass)?
+        };
         let kept = Kept {
             effect: (layer.recipe().is_some() && layer.frozen().is_none())
                 .then(|| Effect { ground: None, ..effect.clone() }),
-            share: (!layer.rules.is_empty()).then(|| share.clone()),
+            share: (!layer.rules.is_empty() && !layer.rules_harden()).then(|| share.clone()),
         };
         let laying = Laying { below, effect, share: share.clone(), opacity: layer.weight() };
         let laid = laying.run(self.memo(layer.id).laid.as_deref(), pass)?;

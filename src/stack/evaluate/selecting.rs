@@ -1,7 +1,8 @@
 //! Gathering what each layer's rules read.
 
 use super::{Climb, Pass, Results};
-use crate::stack::effect::{Effect, Fidelity, Work};
+use crate::landform::Site;
+use crate::stack::effect::{Fidelity, Work};
 use crate::stack::selection::{Selected, Selection};
 use crate::stack::{Content, Layer, Rule, RuleSource};
 use crate::terrain::{Channel, Field};
@@ -9,14 +10,25 @@ use anyhow::Result;
 use std::sync::Arc;
 
 impl Results {
-    pub(super) fn select(&mut self, layer: &Layer, effect: &Effect, climb: &mut Climb, pass: &Pass) -> Result<Field> {
+    pub(super) fn select(
+        &mut self,
+        layer: &Layer,
+        coverage: Option<Field>,
+        climb: &mut Climb,
+        pass: &Pass,
+    ) -> Result<Field> {
         let old = self.memo(layer.id).selected.clone();
-        let selection = self.selection(layer, effect.coverage.clone(), climb, pass)?;
+        let selection = self.selection(layer, coverage, climb, pass)?;
         let selected = match self.restored.get_mut(&layer.id).and_then(|kept| kept.share.take()) {
             Some(share) => Selected { selection, share },
             None => selection.run(old.as_deref(), pass)?,
         };
         Ok(self.memo(layer.id).selected.insert(Arc::new(selected)).share.clone())
+    }
+
+    pub(super) fn site(&mut self, layer: &Layer, climb: &mut Climb, pass: &Pass) -> Result<Site> {
+        let hard_rock = layer.rules_harden().then(|| self.select(layer, None, climb, pass)).transpose()?;
+        Ok(Site { sea: climb.stack.sea, hard_rock })
     }
 
     pub(super) fn rules_everywhere(&mut self, layer: &Layer, climb: &mut Climb, pass: &Pass) -> Result<Field> {
@@ -33,12 +45,12 @@ impl Results {
         pass: &Pass,
     ) -> Result<Selection> {
         let (grid, ground) = (pass.grid, climb.heights());
-        let everywhere = || Field::flat(grid.columns, grid.rows, 1.0);
+
         let mut rules = Vec::new();
         for rule in &layer.rules {
             rules.push((rule.limited(grid, &ground), self.source(rule, layer, climb, pass)?));
         }
-        Ok(Selection { rules, frame: layer.frame, coverage: coverage.unwrap_or_else(everywhere) })
+        Ok(Selection { rules, frame: layer.frame, coverage: coverage.unwrap_or_else(|| grid.ones()) })
     }
 
     /// The field that a rule reads.

@@ -2,7 +2,7 @@
 
 use super::level::{Level, update};
 use crate::base::{Progress, fold, greater, lesser};
-use crate::landform::Erode;
+use crate::landform::{Erode, Site};
 use crate::terrain::{Field, Grid, Raster, Span, resample};
 use anyhow::Result;
 
@@ -22,6 +22,9 @@ const MOST_EFFORT: f32 = 3.0;
 /// Land keeps between these multiples of its height above the sea, so the coast stays and has no step.
 const SHORE: (f32, f32) = (0.05, 4.0);
 
+/// No level that reads the hardness has more vertices a side.
+const HARD_ROCK_SIDE: usize = 513;
+
 pub struct Job<'a> {
     pub grid: &'a Grid,
     pub ground: &'a Field,
@@ -39,6 +42,7 @@ pub struct Job<'a> {
     pub sediment: f32,
     pub keep_shape: f32,
     pub patchiness: f32,
+    pub hard_rock: Option<Field>,
     /// The tangent of the talus angle.
     pub talus: f32,
     /// Multiplies each level's rounds.
@@ -46,12 +50,20 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(settings: &Erode, grid: &'a Grid, ground: &'a Field, sea: Option<f32>, progress: &'a Progress) -> Self {
+    pub fn new(
+        settings: &Erode,
+        grid: &'a Grid,
+        ground: &'a Field,
+        site: &Site,
+        progress: &'a Progress,
+    ) -> Result<Self> {
+        let sea = site.sea;
+        let shrunk = |field| resample(field, grid.coarsened(HARD_ROCK_SIDE).size(), progress);
         let span = ground.span();
         let size = (grid.width * grid.length).sqrt().max(LEAST_SIZE * grid.extent().max_element()) as f32;
         let valley_size = settings.valley_size as f32;
         let steps = settings.step_count() as f32 / USUAL_STEPS;
-        Self {
+        Ok(Self {
             grid,
             ground,
             progress,
@@ -67,7 +79,8 @@ impl<'a> Job<'a> {
             patchiness: settings.patchiness as f32,
             talus: settings.talus.to_radians().tan() as f32,
             effort: steps.min(steps.sqrt()).min(MOST_EFFORT),
-        }
+            hard_rock: site.hard_rock.as_ref().map(shrunk).transpose()?,
+        })
     }
 
     pub fn relief(&self) -> f32 {

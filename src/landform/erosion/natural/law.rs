@@ -3,6 +3,7 @@
 use super::guide::Guide;
 use super::job::Job;
 use super::level::{Level, update};
+use super::rock;
 use super::valleys::LEVELS;
 use crate::base::lerp;
 use crate::terrain::Raster;
@@ -66,7 +67,7 @@ impl Law {
         update(&mut fabric.strength, |vertex, sum| sum + STRENGTH[level.depth] * outcrops.values[vertex]);
         update(&mut fabric.crags, |vertex, sum| sum + CRAGS[level.depth] * outcrops.values[vertex]);
 
-        let hardness = super::rock::patches(job, level);
+        let hardness = rock::hardness(job, level)?;
         let mut steepness = level.resampled(&guide.steepness)?;
         update(&mut steepness, |vertex, steepness| {
             steepness * (fabric.strength.values[vertex] + STEEPNESS_BY_HARDNESS * hardness.values[vertex]).exp()

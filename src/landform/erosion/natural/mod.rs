@@ -23,7 +23,7 @@ mod stencil;
 mod surface;
 mod valleys;
 
-use super::{Erode, Eroded};
+use super::{Erode, Eroded, Site};
 use crate::base::Progress;
 use crate::terrain::{Field, Grid};
 use anyhow::Result;
@@ -36,9 +36,8 @@ use valleys::Valleys;
 /// About how many times more a vertex costs on a routed level than on a local one.
 const ROUTING_COST: usize = 8;
 
-/// Erodes `ground`. What lies at or below `sea` is an outlet, and is left as it is.
-pub fn run(settings: &Erode, grid: &Grid, ground: &Field, sea: Option<f32>, progress: &Progress) -> Result<Eroded> {
-    let job = Job::new(settings, grid, ground, sea, progress);
+pub fn run(settings: &Erode, grid: &Grid, ground: &Field, site: &Site, progress: &Progress) -> Result<Eroded> {
+    let job = Job::new(settings, grid, ground, site, progress)?;
     if job.amount <= 0.0 || settings.step_count() == 0 || job.relief() <= 0.0 {
         return finish::unchanged(&job);
     }

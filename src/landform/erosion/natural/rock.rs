@@ -1,7 +1,7 @@
 //! What the ground is made of: harder and softer patches, and beds that stand as cliffs.
 
 use super::job::Job;
-use super::level::{Level, Salt};
+use super::level::{Level, Salt, update};
 use super::stencil::fall_lines;
 use super::surface::Surface;
 use crate::base::{greater, hash, lerp, lesser, unit};
@@ -39,12 +39,18 @@ const PATCH_WAVELENGTH: f32 = 1.0 / 6.0;
 const PATCH_GAIN: f32 = 4.0;
 
 /// The ground's hardness from place to place, from -1, the softest, to 1.
-pub fn patches(job: &Job, level: &Level) -> Raster {
-    if job.patchiness == 0.0 {
-        return level.filled(0.0);
+pub fn hardness(job: &Job, level: &Level) -> Result<Raster> {
+    let mut hardness = level.filled(0.0);
+    if let Some(hard) = &job.hard_rock {
+        hardness = level.resampled(&hard.read(hard.all()))?;
+        update(&mut hardness, |_, share| 2.0 * share - 1.0);
     }
-    let noise = level.noise(PATCH_WAVELENGTH * job.size, Salt::Patches.of(job.seed));
-    level.tabulated(|c, r| job.patchiness * (PATCH_GAIN * noise.at(c, r)).clamp(-1.0, 1.0))
+    if job.patchiness > 0.0 {
+        let noise = level.noise(PATCH_WAVELENGTH * job.size, Salt::Patches.of(job.seed));
+        let patch = |c, r| job.patchiness * (PATCH_GAIN * noise.at(c, r)).clamp(-1.0, 1.0);
+        hardness = level.tabulated(|c, r| (hardness.get(c, r) + patch(c, r)).clamp(-1.0, 1.0));
+    }
+    Ok(hardness)
 }
 
 /// Hard and soft beds by turns.
