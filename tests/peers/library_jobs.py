@@ -55,6 +55,19 @@ def stream_power(bench: Bench) -> Result:
     return result
 
 
+def whole_erosion(bench: Bench, method: str) -> Result:
+    """All of an erosion with its default settings, against one step of fastscapelib."""
+    terrain = bench.terrain(2049)
+    original = bench.read(terrain)
+    peer_ms, _ = fastscape(original, [fs.PFloodSinkResolver(), fs.SingleFlowRouter()])
+    erode = {"op": "erode", "method": method}
+    _, report, _ = bench.script([{"op": "open", "path": terrain}, erode, export("eroded.tif")])
+    result = Result(f"fastscapelib {version('fastscapelib')}, one step", peer_ms, report["ms"])
+    change = np.abs(original - bench.read("eroded.tif")).mean()
+    result.check("mean_change_over_relief", change / np.ptp(original), 1e-5, 0.2)
+    return result
+
+
 def fbm(bench: Bench) -> Result:
     """Eight octaves on every core. FastNoiseSIMD has only 3D noise, so it fills one slice."""
     side, runs, octaves, gain = bench.side(4097), 7, 8, 0.5
