@@ -43,7 +43,9 @@ impl App {
         self.frames_owed = self.frames_owed.saturating_sub(1);
         let (presenter, instruments) = (&screen.presenter, &mut self.interface.instruments);
         instruments.usual_quality = presenter.quality(None);
-        if let Some(device) = presenter.device().filter(|_| self.interface.preferences.show_profiler) {
+        if let Some(device) = presenter.device()
+            && self.interface.preferences.show_profiler
+        {
             (instruments.device, instruments.gpu_memory) = (device.name.clone(), device.memory());
             instruments.rebuilds = presenter.rebuilds.clone();
         }

@@ -138,7 +138,7 @@ impl ApplicationHandler<Signal> for App {
         }
         self.protect_work();
         let title = self.title();
-        let Some(screen) = self.screen.as_mut().filter(|_| !self.interface.quit) else { return events.exit() };
+        let (Some(screen), false) = (&mut self.screen, self.interface.quit) else { return events.exit() };
         if screen.title != title {
             screen.window.set_title(&title);
             screen.title = title;
@@ -146,7 +146,7 @@ impl ApplicationHandler<Signal> for App {
         screen.presenter.inject(self.headless.take_faults());
         let (now, resting) = (Instant::now(), screen.presenter.resting_until());
         let visible = !screen.hidden && screen.presenter.has_area() && resting.is_none();
-        let next_job_frame = self.editor.job().filter(|_| visible).map(|_| self.ticked + JOB_FRAME);
+        let next_job_frame = (visible && self.editor.job().is_some()).then(|| self.ticked + JOB_FRAME);
         let moving = self.interface.is_moving(&self.editor) || screen.presenter.is_unsettled();
         if visible && (moving || self.frames_owed > 0 || next_job_frame.is_some_and(|due| due <= now)) {
             screen.window.request_redraw();
@@ -166,7 +166,9 @@ impl ApplicationHandler<Signal> for App {
     fn exiting(&mut self, _: &ActiveEventLoop) {
         self.report_frames(true);
         // The surface must go while the display's connection is still there.
-        if let Some(screen) = self.screen.take().filter(|_| self.launch.size.is_none()) {
+        if let Some(screen) = self.screen.take()
+            && self.launch.size.is_none()
+        {
             let size: [f64; 2] = screen.window.inner_size().to_logical::<f64>(screen.window.scale_factor()).into();
             self.interface.preferences.window = size.map(|side| side.max(480.0));
         }

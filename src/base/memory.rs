@@ -34,6 +34,27 @@ pub fn require(bytes: usize, job: &str) -> Result<()> {
     Ok(())
 }
 
+/// While it lives, freed memory goes back to the system at once. That lowers the peak of work that makes and drops
+/// many large buffers, but slows small allocations.
+pub struct Frugal(());
+
+impl Frugal {
+    /// How long the allocator otherwise keeps freed memory, in milliseconds.
+    const USUAL_DELAY: std::ffi::c_long = 1000;
+
+    pub fn begin() -> Self {
+        mimalloc::collect(true);
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+        Self(())
+    }
+}
+
+impl Drop for Frugal {
+    fn drop(&mut self) {
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, Self::USUAL_DELAY);
+    }
+}
+
 pub fn describe(bytes: usize) -> String {
     indicatif::HumanBytes(bytes as u64).to_string()
 }

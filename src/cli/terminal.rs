@@ -81,7 +81,11 @@ impl Terminal {
     }
 
     pub fn tell(&mut self) {
-        for note in self.progress.take_notes().into_iter().filter(|_| !self.quiet) {
+        let notes = self.progress.take_notes();
+        if self.quiet {
+            return;
+        }
+        for note in notes {
             crate::say!("note: {note}");
             self.notes.push(note);
         }

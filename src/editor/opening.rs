@@ -39,7 +39,7 @@ impl Sources {
     }
 
     pub fn only(&self) -> Option<&Path> {
-        self.0.first().filter(|_| self.0.len() == 1).map(PathBuf::as_path)
+        if self.0.len() == 1 { self.0.first().map(PathBuf::as_path) } else { None }
     }
 
     /// Fails if writing `path` would replace one of them.

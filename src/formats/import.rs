@@ -130,7 +130,9 @@ impl Import {
                 "with a cell size of its own the terrain no longer fits its place, so its georeferencing was dropped",
             );
         }
-        if let Some(georef) = georef.as_ref().filter(|_| extent.is_none()) {
+        if let Some(georef) = &georef
+            && extent.is_none()
+        {
             note_guesses(
                 georef,
                 height_unit_known || self.height_scale.is_some() || matches!(units, Units::Levels(_)),
@@ -200,8 +202,8 @@ impl Import {
         if terrace.is_some() {
             progress.note("the file has at most 256 levels; the `deterrace` filter removes their steps");
         }
-        let range =
-            range.filter(|_| white != Some(1.0)).map(|[a, b]| [a.min(b), a.max(b)]).filter(|[low, high]| low < high);
+        let range = if white == Some(1.0) { None } else { range };
+        let range = range.map(|[a, b]| [a.min(b), a.max(b)]).filter(|[low, high]| low < high);
         Ok(Imported { grid, heights: values, range, georef, voids, terrace })
     }
 }

@@ -35,7 +35,8 @@ pub struct Pointer {
 
 impl Pointer {
     pub(super) fn ray(&self, editor: &Editor) -> Option<Ray> {
-        self.at.filter(|_| self.size.min_element() >= 1.0).map(|at| editor.view_state.camera.ray(at, self.size))
+        let at = self.at?;
+        (self.size.min_element() >= 1.0).then(|| editor.view_state.camera.ray(at, self.size))
     }
 
     /// The displayed point of the ground under it.

@@ -384,3 +384,33 @@ fn export_again_writes_everything_that_was_exported() {
     desktop.xdo("key ctrl+shift+e");
     wait_for("both files to change", || names.iter().all(|name| read(name) != before));
 }
+
+#[test]
+fn a_stamp_is_picked_and_dragged_and_a_landscape_is_chosen_by_its_picture() {
+    let mut desktop = Desktop::new();
+    let side = desktop.rig.grid().width;
+    run!(desktop.rig, "add-layer", "name": "Peak", "stamp": { "source": "hills", "size": [side, side], "height": 5 });
+    run!(desktop.rig, "select-layer", "name": "Base");
+    run!(desktop.rig, "camera", "mode": "top");
+    run!(desktop.rig, "save", "path": desktop.rig.path("hills.orogen"));
+    desktop.open("hills.orogen");
+    desktop.xdo("key v mousemove --window W 300 330 sleep 0.2 click 1");
+    desktop.rest();
+    desktop.xdo("mousedown 1 sleep 0.2 mousemove_relative 40 0 sleep 0.2 mousemove_relative 40 0 sleep 0.2 mouseup 1");
+    let moved = || desktop.lines("record.jsonl").into_iter().find(|line| line["op"] == "set-layer");
+    wait_for("the move to be recorded", || moved().is_some());
+    let at = moved().unwrap()["stamp"]["at"].clone();
+    assert!(at[0].as_f64().unwrap() > side / 20.0 && at[1].as_f64().unwrap().abs() < side / 20.0, "{at}");
+
+    desktop.xdo("key ctrl+z");
+    desktop.xdo("key ctrl+s");
+    desktop.title_becomes("hills - Orogen");
+    desktop.xdo("key ctrl+n");
+    desktop.rest();
+    desktop.xdo("mousemove --window W 150 140 sleep 0.2 click 1");
+    desktop.rest();
+    desktop.xdo("key Return");
+    desktop.title_becomes("Alpine range - Orogen");
+    desktop.xdo("key ctrl+q");
+    desktop.ends_cleanly();
+}

@@ -186,6 +186,7 @@ impl Drainage {
             }
         }
         order.pop();
-        (self.order, self.catchment) = (order, catchment);
+        self.order = order;
+        self.catchment = catchment;
     }
 }

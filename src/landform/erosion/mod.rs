@@ -20,10 +20,14 @@ pub use brush::weather;
 use super::Drainage;
 use super::maps::flow_of;
 use crate::base::Progress;
+use crate::base::memory::Frugal;
 use crate::terrain::{Field, Grid, Raster};
 use crate::{choice, settings};
 use anyhow::Result;
 use glam::Vec2;
+
+/// Above this many vertices, the peak of memory matters more than the time that it takes to give memory back.
+const LARGE_GRID: usize = 1 << 23;
 
 choice! {
     pub enum Erosion {
@@ -175,6 +179,7 @@ impl Erode {
     pub fn run(&self, grid: &Grid, ground: &Field, site: &Site, progress: &Progress) -> Result<Eroded> {
         let sea = site.sea;
         Drainage::require(grid, 24, "erosion")?;
+        let _frugal = (grid.vertices() > LARGE_GRID).then(Frugal::begin);
         if self.is_idle() {
             return Eroded::new(grid, ground.read(ground.all()), progress);
         }

@@ -13,7 +13,7 @@ use anyhow::Result;
 /// Cells along the coarsest level, where scree can cross the whole terrain in a few sweeps.
 const COARSEST: f64 = 32.0;
 /// Sweeps for each step, on each level. Finer levels only tidy what the coarser ones have moved.
-const SWEEPS: [f64; 7] = [4.0, 4.0, 3.0, 1.5, 0.5, 0.2, 0.08];
+const SWEEPS: [f64; 7] = [4.0, 4.0, 3.0, 1.2, 0.4, 0.16, 0.06];
 /// The steps in which rock weathers to a depth that shows on the terrain and still leaves its cliffs.
 const AGE: f32 = 50.0;
 /// That depth, as a share of the extent and at the least in metres.

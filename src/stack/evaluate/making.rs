@@ -89,7 +89,13 @@ impl Results {
     }
 
     /// Finds or makes the effect of `work`. `old` is what was last made in its place.
-    pub(super) fn run(&mut self, work: Work, ground: &Field, old: Option<Arc<Made>>, pass: &Pass) -> Result<Arc<Made>> {
+    pub(super) fn run(
+        &mut self,
+        work: Work,
+        ground: &Field,
+        mut old: Option<Arc<Made>>,
+        pass: &Pass,
+    ) -> Result<Arc<Made>> {
         let (grid, fidelity) = (pass.grid, work.fidelity(pass.grid, pass.effort));
         let same = old.clone().filter(|old| old.answers(&work, grid, ground));
         let exact = same
@@ -106,9 +112,8 @@ impl Results {
                 _ => found,
             });
         }
-        let is_rebuilt = pass.effort == Effort::Final && work.is_whole(grid);
-        let old = if is_rebuilt { None } else { old };
-        if is_rebuilt {
+        if pass.effort == Effort::Final && work.is_whole(grid) {
+            old = None;
             self.make_room(grid);
         }
         let start = Instant::now();

@@ -14,8 +14,8 @@ const LEAST_DETAIL: f32 = 1e-12;
 const PATCHES: [f32; 2] = [1.0 / 3.0, 1.0 / 13.0];
 const PATCH_WEIGHTS: [f32; 2] = [1.2, 0.7];
 /// Hillsides of this slope are half rock, and each unit of slope counts as this much noise.
-const HALF_ROCK: f32 = 0.85;
-const ROCK_BY_SLOPE: f32 = 0.7;
+const HALF_ROCK: f32 = 0.56;
+const ROCK_BY_SLOPE: f32 = 1.2;
 /// The noise over which soil gives way to rock, each way.
 const FRINGE: f32 = 0.4;
 /// Even deep soil is not quite smooth.

@@ -63,7 +63,7 @@ const GENTLE: f32 = 0.3;
 const MANTLED: std::ops::RangeInclusive<usize> = 2..=3;
 const MANTLE: f32 = 1.5;
 /// The steepnesses between which ground sheds that mantle.
-const SHEDDING: (f32, f32) = (0.4, 2.5);
+const SHEDDING: (f32, f32) = (0.4, 1.6);
 /// After this level the great rivers are settled, and the land beside them is made gentler, which opens their valleys.
 const OPENED_AFTER: usize = 2;
 /// The catchments at which that sets in, and its width, in valley heads; and its strength at a `sediment` of 1.
