@@ -7,7 +7,7 @@ use crate::formats::Import;
 use crate::landform::{Blend, Erode, Generate, Site, maps};
 use crate::project::Document;
 use crate::sculpt::{Brush, Stroke, StrokeTarget, Stroker, Supplies};
-use crate::stack::Effort;
+use crate::stack::{Effort, Recipe};
 use crate::terrain::{Canvas, Channel, Channels, Field, Grid, Sum, resample};
 use anyhow::Result;
 
@@ -33,7 +33,12 @@ pub fn apply(edit: &GroundEdit, bench: &mut Workbench, context: EditContext) -> 
         }
         GroundEdit::RefreshFlow {} => {
             let flow = maps::flow(&grid, bench.terrain(progress)?.surface())?;
-            bench.document.stack.set_channel(Channel::Flow, Some(flow));
+            let stack = &mut bench.document.stack;
+            stack.set_channel(Channel::Flow, Some(flow));
+            // A generator would wipe it, but a live erosion goes on making its own.
+            if stack.is_live() && !stack.layers().iter().any(|layer| matches!(layer.recipe(), Some(Recipe::Erode(_)))) {
+                stack.maps_layer = stack.layers().iter().rfind(|layer| layer.weight() > 0.0).map(|layer| layer.id);
+            }
         }
     }
     Ok(Report::Nothing {})
@@ -41,6 +46,10 @@ pub fn apply(edit: &GroundEdit, bench: &mut Workbench, context: EditContext) -> 
 
 /// Looks up what a stroke names, and begins it.
 pub fn begin_stroke(stroke: Stroke, document: &mut Document) -> Result<Stroker> {
+    anyhow::ensure!(
+        stroke.layer.is_none() || stroke.brush == Brush::Mask,
+        "`layer` is only for the `mask` brush; `select-layer` chooses the layer to sculpt"
+    );
     let mut supplies = Supplies::default();
     match (stroke.brush, &stroke.material) {
         (Brush::Paint, Some(name)) => supplies.material = Some(document.look.material_index(name)?),
@@ -122,6 +131,10 @@ impl Workbench {
             Ok(eroded.heights)
         })?;
         let stack = &mut self.document.stack;
+        if stack.is_live() && !stack.has_maps_above(stack.active()) {
+            let below = self.results.below(stack, stack.active() + 1, progress)?;
+            stack.store_maps(&below, stack.active());
+        }
         for (map, from, to) in [(Channel::Wear, &before, &after), (Channel::Deposit, &after, &before)] {
             stack.add_to_channel(map, &from.zip(to, progress, |from, to| greater(from - to, 0.0))?, progress)?;
         }

@@ -7,8 +7,8 @@ use crate::formats::Import;
 use crate::landform::{Blend, Drainage, Erosion, FilterMethod, Generate};
 use crate::project::Document;
 use crate::sculpt::Road;
-use crate::stack::{Content, Layer, Recipe, Rule, RuleSource, Stack, Stamp};
-use crate::terrain::{Bed, Channel, Field, Grid, MAX_HEIGHT, Terrain};
+use crate::stack::{Content, Layer, MAPS, Recipe, Rule, RuleSource, Stack, Stamp};
+use crate::terrain::{Bed, Channel, Field, Grid, MAX_HEIGHT};
 use anyhow::{Result, bail, ensure};
 use std::ops::RangeInclusive;
 
@@ -100,6 +100,7 @@ fn set(change: &LayerChange, index: usize, is_new: bool, bench: &mut Workbench, 
     settings.locked = change.locked.unwrap_or(settings.locked);
     if let Some(mut recipe) = recipe {
         ensure!(is_new || layer.recipe().is_some(), "`{name}` is a sculpt layer, so it takes no `{}`", recipe.word());
+        change.idle_fields(&recipe)?.into_iter().for_each(|note| progress.note(note));
         complete(&mut recipe, change, &mut layer, &mut bench.document)?;
         layer.content = Content::Live { recipe, frozen: layer.frozen().cloned() };
     }
@@ -199,8 +200,23 @@ fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progr
     let after = results.below(&document.stack, last + 1, progress)?;
     let heights = after.surface().zip(before.surface(), progress, |with, without| with - without)?;
     let mut layers = document.stack.layers().to_vec();
-    if layers[range.clone()].iter().any(|layer| matches!(layer.recipe(), Some(Recipe::Erode(_)))) {
-        keep_maps(&before, &after, &mut document.stack, progress)?;
+    let changes_maps = MAPS.into_iter().any(|map| before.channel(map) != after.channel(map));
+    let is_overruled = document.stack.has_maps_above(last);
+    for reader in &layers[last + 1..] {
+        let is_flattened = |name: &str| layers[range.clone()].iter().any(|layer| layer.name() == name);
+        let would_change = |rule: &Rule| match rule.by {
+            RuleSource::Flow | RuleSource::Wear | RuleSource::Deposit => changes_maps && is_overruled,
+            _ => rule.layer().is_some_and(is_flattened),
+        };
+        ensure!(
+            !reader.rules.iter().any(would_change),
+            "that would change what a rule of `{}` reads; bake that layer first, or remove the rule",
+            reader.name()
+        );
+    }
+    let holds_maps = layers[range.clone()].iter().any(|layer| Some(layer.id) == document.stack.maps_layer);
+    if holds_maps || (changes_maps && !is_overruled) {
+        document.stack.store_maps(&after, first);
     }
     for bed in &after.beds[before.beds.len()..] {
         paint_bed(bed, document, progress)?;
@@ -209,21 +225,6 @@ fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progr
     let active = if first == last { document.stack.active() } else { first };
     layers.splice(range, [flat]);
     document.stack.set_layers(layers, active)
-}
-
-/// Keeps what erosion added to the maps between `before` and `after`.
-fn keep_maps(before: &Terrain, after: &Terrain, stack: &mut Stack, progress: &Progress) -> Result<()> {
-    let zeros = stack.grid().zeros();
-    for map in [Channel::Wear, Channel::Deposit] {
-        let [with, without] = [after, before].map(|terrain| terrain.channel(map).unwrap_or(&zeros));
-        stack.add_to_channel(
-            map,
-            &with.zip(without, progress, |with, without| (with - without).max(0.0))?,
-            progress,
-        )?;
-    }
-    stack.set_channel(Channel::Flow, after.channel(Channel::Flow).cloned());
-    Ok(())
 }
 
 fn paint_bed(bed: &Bed, Document { stack, look, .. }: &mut Document, progress: &Progress) -> Result<()> {

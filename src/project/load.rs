@@ -140,5 +140,7 @@ fn assemble(manifest: &Manifest, fields: &BTreeMap<String, Field>) -> Result<(St
         layers.push(layer);
     }
     let channels = manifest.channels.iter().map(|channel| (*channel, field(&channel.key()))).collect();
-    Ok((Stack::from_parts(manifest.grid, layers, manifest.active, channels)?, results))
+    let mut stack = Stack::from_parts(manifest.grid, layers, manifest.active, channels)?;
+    stack.maps_layer = manifest.maps_layer;
+    Ok((stack, results))
 }

@@ -33,6 +33,7 @@ pub struct Manifest {
     pub grid: Grid,
     pub layers: Vec<LayerEntry>,
     pub active: usize,
+    pub maps_layer: Option<u32>,
     #[serde(rename = "planes")]
     pub channels: Vec<Channel>,
     pub look: Look,
@@ -67,6 +68,7 @@ impl Manifest {
             grid: *stack.grid(),
             layers: stack.layers().iter().map(|layer| LayerEntry::of(layer, kept.get(&layer.id))).collect(),
             active: stack.active(),
+            maps_layer: stack.maps_layer,
             channels: stack.channels.keys().copied().collect(),
             look: document.look.clone(),
             georef: document.georef.clone(),

@@ -8,7 +8,7 @@ use crate::terrain::{Channel, Channels, Field, Rect, TILE, Tile, TileAt, in_orde
 use anyhow::Result;
 
 /// The maps that erosion hands upwards.
-pub(super) const MAPS: [Channel; 3] = [Channel::Flow, Channel::Wear, Channel::Deposit];
+pub const MAPS: [Channel; 3] = [Channel::Flow, Channel::Wear, Channel::Deposit];
 
 /// What passes from each layer to the next.
 #[derive(Clone)]

@@ -18,6 +18,7 @@ mod stamp;
 
 pub use effect::Effect;
 pub use evaluate::{Effort, Evaluated, Kept, Results, Status, TooLong};
+pub use lay::MAPS;
 pub use layer::{Content, Layer, LayerSettings, Recipe};
 pub use pad::Pad;
 pub use polygon::contains;
@@ -27,7 +28,7 @@ pub use stamp::Stamp;
 use crate::base::{Progress, schema};
 use crate::landform::Frame;
 use crate::sculpt::Road;
-use crate::terrain::{Channel, Channels, Field, Grid};
+use crate::terrain::{Channel, Channels, Field, Grid, Terrain};
 use anyhow::{Context, Result, ensure};
 use std::collections::BTreeMap;
 
@@ -43,6 +44,8 @@ pub struct Stack {
     active: usize,
     /// What was painted, and the maps that one-off erosions left.
     pub channels: Channels,
+    /// The id of the layer above which those maps take the place of any from below. With none they lie under all.
+    pub maps_layer: Option<u32>,
     /// The level at which erosion's water ends.
     pub sea: Option<f32>,
 }
@@ -50,12 +53,12 @@ pub struct Stack {
 impl Stack {
     pub fn new(grid: Grid, heights: Field) -> Self {
         let base = Layer::new(0, "Base", Frame::of(&grid), Content::Sculpt(heights));
-        Self { grid, layers: vec![base], active: 0, channels: Channels::new(), sea: None }
+        Self { grid, layers: vec![base], active: 0, channels: Channels::new(), maps_layer: None, sea: None }
     }
 
     /// Every field but a layer's images must have the size of `grid`.
     pub fn from_parts(grid: Grid, layers: Vec<Layer>, active: usize, channels: Channels) -> Result<Self> {
-        let mut stack = Self { grid, layers: Vec::new(), active: 0, channels, sea: None };
+        let mut stack = Self { grid, layers: Vec::new(), active: 0, channels, maps_layer: None, sea: None };
         stack.set_layers(layers, active)?;
         Ok(stack)
     }
@@ -106,8 +109,9 @@ impl Stack {
         let same_map = |map: &Channel| self.channels.get(map) == other.channels.get(map);
         self.grid == other.grid
             && self.sea == other.sea
+            && self.maps_layer == other.maps_layer
             && self.layers == other.layers
-            && lay::MAPS.iter().all(same_map)
+            && MAPS.iter().all(same_map)
     }
 
     /// A layer that is not yet in the stack.
@@ -134,10 +138,13 @@ impl Stack {
             layer.check()?;
             // Reading only downwards also rules out circles.
             for other in layer.rules.iter().filter_map(Rule::layer) {
+                schema::position("layer", other, layers.iter().map(Layer::name))
+                    .with_context(|| format!("a rule of `{name}` reads the layer `{other}`"))?;
                 let is_below = below.iter().any(|layer| layer.name() == other);
                 ensure!(is_below, "a rule of `{name}` reads the layer `{other}`, which must be below it");
             }
         }
+        self.maps_layer.take_if(|id| layers.iter().all(|layer| layer.id != *id));
         self.layers = layers;
         self.active = active;
         Ok(())
@@ -172,6 +179,19 @@ impl Stack {
         let layer = &mut self.layers[index];
         ensure!(!layer.settings.locked, "the layer `{name}` is locked; unlock it first");
         layer.painted.as_mut().with_context(|| format!("the layer `{name}` has no `painted` rule; give it one first"))
+    }
+
+    /// Whether the stored maps come in above the layer at `index`.
+    pub fn has_maps_above(&self, index: usize) -> bool {
+        self.layers[index + 1..].iter().any(|layer| Some(layer.id) == self.maps_layer)
+    }
+
+    /// Stores the maps of `terrain`, as those that there are just above the layer at `index`.
+    pub fn store_maps(&mut self, terrain: &Terrain, index: usize) {
+        for map in MAPS {
+            self.set_channel(map, terrain.channel(map).cloned());
+        }
+        self.maps_layer = Some(self.layers[index].id);
     }
 
     pub fn set_channel(&mut self, channel: Channel, field: Option<Field>) {

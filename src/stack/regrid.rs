@@ -13,7 +13,7 @@ impl Stack {
         let channels =
             self.channels.iter().map(|(channel, field)| Ok((*channel, regrid.field(field, Beyond::Zero, progress)?)));
         let stack = Self::from_parts(regrid.grid, layers, self.active, channels.collect::<Result<_>>()?)?;
-        Ok(Self { sea: self.sea, ..stack })
+        Ok(Self { maps_layer: self.maps_layer, sea: self.sea, ..stack })
     }
 }
 

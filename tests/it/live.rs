@@ -244,6 +244,35 @@ fn erosion_hands_its_maps_to_the_rules_above() {
 }
 
 #[test]
+fn baking_leaves_the_rules_around_a_layer_as_they_were() {
+    let mut rig = flat(65, 2000.0);
+    let offset = json!({ "method": "offset", "offset": 20 });
+    run!(rig, "add-layer", "name": "Land", "generate": { "method": "hills", "height": 200 });
+    run!(rig, "add-layer", "name": "Below", "filter": offset, "where": [{ "by": "flow", "low": 20000 }]);
+    run!(rig, "add-layer", "name": "Weather", "erode": { "method": "natural" });
+    run!(rig, "add-layer", "name": "Above", "filter": offset, "where": [{ "by": "wear", "low": 3 }]);
+    let before = rig.heights();
+    run!(rig, "bake-layer", "name": "Weather");
+    all_near(&rig.heights().values, &before.values, 1e-3);
+    run!(rig, "save", "path": rig.path("baked.orogen"));
+    run!(rig, "open", "path": rig.path("baked.orogen"));
+    run!(rig, "flip", "axis": "x");
+    run!(rig, "flip", "axis": "x");
+    all_near(&rig.heights().values, &before.values, 1e-2);
+    run!(rig, "add-layer", "name": "Reader", "filter": offset, "where": [{ "by": "layer", "name": "Above" }]);
+    refuse!(rig, "a rule of `Reader`", "bake-layer", "name": "Above");
+}
+
+#[test]
+fn a_one_off_erosion_over_a_generator_keeps_its_maps() {
+    let mut rig = flat(65, 2000.0);
+    run!(rig, "add-layer", "name": "Land", "generate": { "method": "hills", "height": 200 });
+    run!(rig, "erode", "method": "natural");
+    rig.heights();
+    assert!(rig.editor.terrain().channel(Channel::Wear).unwrap().span().high > 1.0);
+}
+
+#[test]
 fn rules_can_mark_hard_rock_which_stands_steeper() {
     let [hard, soft] = [false, true].map(|invert| {
         let mut rig = flat(129, 4000.0);

@@ -1,6 +1,6 @@
 //! The fields of `add-layer` and `set-layer`.
 
-use crate::base::schema::Patch;
+use crate::base::schema::{Patch, idle_fields};
 use crate::landform::{Erode, Filter, Generate};
 use crate::sculpt::Road;
 use crate::stack::{Layer, Pad, Recipe, Rule, Stamp};
@@ -86,6 +86,19 @@ impl LayerChange {
             rules: Some(new.rules.clone()).filter(|rules| *rules != old.rules),
             ..recipe.map_or_else(|| Self::of(old.name()), |recipe| Self::of_recipe(old.name(), old.recipe(), recipe))
         }
+    }
+
+    /// A note for each field that it sets, but that the method of the resulting `recipe` does not use.
+    pub fn idle_fields(&self, recipe: &Recipe) -> Result<Vec<String>> {
+        Ok(match (recipe, &self.erode, &self.filter) {
+            (Recipe::Erode(erode), Some(patch), _) => {
+                idle_fields(&patch.onto(&Erode { method: erode.method, ..Erode::default() })?)
+            }
+            (Recipe::Filter(filter), _, Some(patch)) => {
+                idle_fields(&patch.onto(&Filter { method: filter.method, ..Filter::default() })?)
+            }
+            _ => Vec::new(),
+        })
     }
 
     /// Whether it says anew what a stamp reads.

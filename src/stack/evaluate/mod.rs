@@ -154,6 +154,10 @@ impl Climb<'_> {
         self.ground.clone().unwrap_or_else(|| self.stack.grid.zeros())
     }
 
+    fn take_stored_maps(&mut self) {
+        self.maps.extend(MAPS.into_iter().filter_map(|map| Some((map, self.stack.channels.get(&map)?.clone()))));
+    }
+
     fn terrain(&self) -> Terrain {
         let mut terrain = Terrain::new(self.stack.grid, self.heights());
         terrain.channels = self.stack.channels.clone();
@@ -302,8 +306,18 @@ impl Results {
         }
         self.memos.retain(|id, _| stack.layers.iter().any(|layer| layer.id == *id && layer.takes_part()));
         self.memos.values_mut().for_each(|memo| memo.is_passed = false);
-        let maps = MAPS.into_iter().filter_map(|map| Some((map, stack.channels.get(&map)?.clone()))).collect();
-        Climb { stack, ground: None, maps, beds: Vec::new(), shares: BTreeMap::new(), is_final: true }
+        let mut climb = Climb {
+            stack,
+            ground: None,
+            maps: Channels::new(),
+            beds: Vec::new(),
+            shares: BTreeMap::new(),
+            is_final: true,
+        };
+        if !stack.layers.iter().any(|layer| layer.takes_part() && Some(layer.id) == stack.maps_layer) {
+            climb.take_stored_maps();
+        }
+        climb
     }
 
     fn memo(&mut self, id: u32) -> &mut Memo {
@@ -312,6 +326,14 @@ impl Results {
 
     /// Takes `climb` up through one run.
     fn climb(&mut self, run: &[&Layer], climb: &mut Climb, pass: &Pass) -> Result<Option<Status>> {
+        let status = self.lay(run, climb, pass)?;
+        if run.iter().any(|layer| Some(layer.id) == climb.stack.maps_layer) {
+            climb.take_stored_maps();
+        }
+        Ok(status)
+    }
+
+    fn lay(&mut self, run: &[&Layer], climb: &mut Climb, pass: &Pass) -> Result<Option<Status>> {
         let layer = run[0];
         if layer.is_plain() {
             climb.ground = Some(self.sum(layer.id, climb.addends(run), pass)?.total().clone());
