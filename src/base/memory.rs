@@ -1,6 +1,9 @@
 //! Refusing a job that cannot fit, before it starts.
 
 use anyhow::{Result, ensure};
+use mimalloc::sys::mi_option_purge_delay;
+use std::ffi::c_long;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use sysinfo::System;
 
@@ -34,24 +37,25 @@ pub fn require(bytes: usize, job: &str) -> Result<()> {
     Ok(())
 }
 
+/// How long the allocator keeps freed memory when nothing is [`Frugal`].
+static USUAL_DELAY: LazyLock<c_long> = LazyLock::new(|| mimalloc::option_get(mi_option_purge_delay));
+
 /// While it lives, freed memory goes back to the system at once. That lowers the peak of work that makes and drops
 /// many large buffers, but slows small allocations.
 pub struct Frugal(());
 
 impl Frugal {
-    /// How long the allocator otherwise keeps freed memory, in milliseconds.
-    const USUAL_DELAY: std::ffi::c_long = 1000;
-
     pub fn begin() -> Self {
+        LazyLock::force(&USUAL_DELAY);
         mimalloc::collect(true);
-        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+        mimalloc::option_set(mi_option_purge_delay, 0);
         Self(())
     }
 }
 
 impl Drop for Frugal {
     fn drop(&mut self) {
-        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, Self::USUAL_DELAY);
+        mimalloc::option_set(mi_option_purge_delay, *USUAL_DELAY);
     }
 }
 

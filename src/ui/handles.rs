@@ -54,11 +54,11 @@ pub fn outlines(layer: &Layer) -> Vec<(Outline, &[[f64; 2]])> {
     pad.into_iter().chain(drawn.map(|(index, rule)| (Outline::Rule(index), &rule.outline[..]))).collect()
 }
 
-/// A locked layer has none.
+/// A locked or frozen layer has none.
 pub fn handles(layer: &Layer, editor: &Editor) -> Vec<Handle> {
     let mut places: Vec<(Grip, DVec2)> = Vec::new();
     match layer.recipe() {
-        _ if layer.settings.locked => return Vec::new(),
+        _ if layer.settings.locked || layer.frozen().is_some() => return Vec::new(),
         Some(Recipe::Stamp(stamp)) => {
             places.extend([Grip::Raise, Grip::Move].map(|grip| (grip, stamp.at.into())));
             places.push((Grip::Turn, stamp.place(DVec2::NEG_Y * TURN_REACH)));

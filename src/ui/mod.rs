@@ -55,6 +55,7 @@ pub struct Interface {
     after_writing: Option<Leaving>,
     /// An edit that a widget is still being dragged for.
     held: Option<Command>,
+    is_drag_cancelled: bool,
     messages: Messages,
     /// The latest export of this terrain to each file.
     exports: Vec<Export>,
@@ -85,6 +86,7 @@ impl Interface {
             dialogs,
             after_writing: None,
             held: None,
+            is_drag_cancelled: false,
             messages: Messages::default(),
             exports: Vec::new(),
             tried_export: None,
@@ -101,6 +103,8 @@ impl Interface {
         (self.pointer.corner, self.pointer.size) = layout.viewport();
         editor.aspect = layout.aspect();
         self.bars(ui, &layout, editor);
+        let is_pressed = ui.is_mouse_down(imgui::MouseButton::Left);
+        self.is_drag_cancelled |= is_pressed && ui.is_key_pressed(imgui::Key::Escape);
         let mut context = Context {
             ui,
             editor,
@@ -108,6 +112,7 @@ impl Interface {
             preferences: &mut self.preferences,
             dialogs: &mut self.dialogs,
             held: &mut self.held,
+            is_drag_cancelled: self.is_drag_cancelled,
             pointer: self.pointer,
             waker: &self.waker,
         };
@@ -121,6 +126,10 @@ impl Interface {
             None => {}
         }
         self.over_viewport = !ui.io().want_capture_mouse && !self.dialogs.is_open() && self.pointer.at.is_some();
+        if self.is_drag_cancelled {
+            self.held = None;
+            self.is_drag_cancelled = is_pressed;
+        }
         if !ui.is_any_item_active()
             && let Some(command) = self.held.take()
         {

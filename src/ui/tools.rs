@@ -147,8 +147,16 @@ impl Tools {
         let has_handles = !handles::handles(layer, editor).is_empty();
         match (layer.road(), self.tool) {
             (Some(road), _) => self.take_up(Tool::Road(road.kind)),
-            _ if has_handles && layer.recipe().is_some() => self.take_up(Tool::Move),
+            _ if has_handles && layer.recipe().is_some() && self.mask_layer.as_deref() != Some(layer.name()) => {
+                self.take_up(Tool::Move)
+            }
             (_, Tool::Move | Tool::Road(_)) if layer.recipe().is_none() => self.take_up(Tool::Brush(Brush::Raise)),
+            (_, Tool::Road(_)) => self.take_up(Tool::Move),
+            // The brush must not go on unseen, painting the mask that protects.
+            _ if self.mask_layer.as_ref().is_some_and(|name| name != layer.name()) => {
+                self.take_up(Tool::Brush(Brush::Raise))
+            }
+            _ if self.mask_layer.is_some() => {}
             (_, tool) => self.take_up(tool),
         }
         self.road = layer.road().map(|road| road.name.clone());

@@ -81,7 +81,9 @@ impl LayerList {
         if ui.is_item_hovered() && ui.is_mouse_double_clicked(MouseButton::Left) {
             self.renaming = Some((layer.name().into(), layer.name().into()));
         }
-        reorder(ui, layers, index, context.editor);
+        if !context.is_drag_cancelled {
+            reorder(ui, layers, index, context.editor);
+        }
         let _padding = ui.push_style_var(StyleVar::WindowPadding([10.0, 8.0]));
         if let Some(_menu) = ui.begin_popup_context_item() {
             self.menu(context, layer, index);
@@ -100,8 +102,10 @@ impl LayerList {
         if ui.is_item_deactivated()
             && let Some((name, to)) = self.renaming.take().filter(|(name, to)| name != to)
         {
-            if context.tools.road.as_ref() == Some(&name) {
-                context.tools.road = Some(to.clone());
+            for held in [&mut context.tools.road, &mut context.tools.mask_layer] {
+                if held.as_ref() == Some(&name) {
+                    *held = Some(to.clone());
+                }
             }
             context.editor.submit(LayerEdit::RenameLayer { name, to });
         }
@@ -124,12 +128,22 @@ impl LayerList {
             (
                 if is_frozen { "Unfreeze" } else { "Freeze" },
                 "A frozen layer keeps the change that it makes now.",
-                layer.recipe().is_some(),
+                layer.recipe().is_some() && !is_locked,
                 freeze,
             ),
-            ("Bake", "Turns it into a sculpt layer.", !layer.is_plain(), LayerEdit::BakeLayer { name: name() }),
-            ("Merge down", "Bakes it and the layer below into one.", index > 0, LayerEdit::MergeLayer { name: name() }),
-            ("Remove", "", true, LayerEdit::RemoveLayer { name: name() }),
+            (
+                "Bake",
+                "Turns it into a sculpt layer.",
+                !layer.is_plain() && !is_locked,
+                LayerEdit::BakeLayer { name: name() },
+            ),
+            (
+                "Merge down",
+                "Bakes it and the layer below into one.",
+                index > 0 && !is_locked,
+                LayerEdit::MergeLayer { name: name() },
+            ),
+            ("Remove", "", !is_locked, LayerEdit::RemoveLayer { name: name() }),
         ];
         for (label, about, is_possible, edit) in items {
             if ui.menu_item_config(label).enabled(is_possible).build() {

@@ -32,6 +32,8 @@ pub struct Context<'a> {
     pub dialogs: &'a mut Dialogs,
     /// An edit that a widget is still being dragged for. It is shown meanwhile, and is then one undo step.
     pub held: &'a mut Option<Command>,
+    /// Whether Esc was pressed since the button went down.
+    pub is_drag_cancelled: bool,
     pub pointer: Pointer,
     pub waker: &'a Waker,
 }
