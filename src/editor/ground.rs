@@ -50,7 +50,7 @@ pub fn begin_stroke(stroke: Stroke, document: &mut Document) -> Result<Stroker> 
         stroke.layer.is_none() || stroke.brush == Brush::Mask,
         "`layer` is only for the `mask` brush; `select-layer` chooses the layer to sculpt"
     );
-    let mut supplies = Supplies::default();
+    let mut supplies = Supplies { sea: document.stack.sea, ..Supplies::default() };
     match (stroke.brush, &stroke.material) {
         (Brush::Paint, Some(name)) => supplies.material = Some(document.look.material_index(name)?),
         (Brush::Stamp, _) => supplies.stamp = Some(stamps::load(&Import::of(&stroke.stamp))?.shape),

@@ -15,7 +15,7 @@ pub mod noise;
 mod reshape;
 
 pub use drainage::Drainage;
-pub use erosion::{Erode, Eroded, Erosion, Site, weather};
+pub use erosion::{Erode, Eroded, Erosion, Site};
 pub use filter::{Filter, FilterMethod, Operation, terrace};
 pub use frame::Frame;
 pub use generate::{Blend, Generate, Generator};

@@ -2,10 +2,11 @@
 
 use super::dab::{Dab, Under, press};
 use super::soften::Softened;
+use super::weathering::Weathering;
 use super::{Brush, Falloff, FlattenMode, Stroke, Supplies, stamp};
-use crate::base::{fold, greater, hash, lesser};
+use crate::base::{fold, greater, lesser};
 use crate::landform::noise::{Octaves, Points};
-use crate::landform::{Blend, terrace, weather};
+use crate::landform::{Blend, terrace};
 use crate::terrain::{Canvas, Channel, EditTarget, Field, Grid, Raster, Row, TILE, height_near};
 use anyhow::{Context, Result};
 use glam::{DVec2, Mat2, Vec2};
@@ -21,7 +22,7 @@ pub struct Kernel {
     before: Field,
     tip: Raster,
     material: Option<usize>,
-    pressed: u32,
+    weathering: Weathering,
 }
 
 /// Moves each value towards its `goal` by the dab's strength and falloff.
@@ -56,7 +57,7 @@ impl Kernel {
         };
         // Levelling up to a road is useful, but a copy of one would stay behind when the road is moved.
         let before = if stroke.brush == Brush::Clone { canvas.ground() } else { canvas.surface() }.clone();
-        Ok(Self { start, before, tip, material: supplies.material, pressed: 0 })
+        Ok(Self { start, before, tip, material: supplies.material, weathering: Weathering::new(supplies.sea) })
     }
 
     /// The height when the stroke began, at the nearest place on the terrain.
@@ -90,11 +91,7 @@ impl Kernel {
     fn erode(&mut self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
         let grid = *canvas.grid();
         for dab in singly(dabs, &grid) {
-            let rect = dab.rect(&grid).grown(1).clip(grid.all());
-            crate::base::memory::require(rect.area() * 32, "this dab")?;
-            let mut patch = canvas.ground().read(rect);
-            self.pressed += 1;
-            weather(&mut patch, grid.cell(), 0.05, 0.5, 0.15, hash(fold(stroke.seed), self.pressed));
+            let patch = self.weathering.around(dab.rect(&grid), &grid, canvas.ground(), stroke.seed)?;
             press_rows(
                 canvas,
                 EditTarget::Surface,
@@ -102,9 +99,7 @@ impl Kernel {
                 slice::from_ref(dab),
                 #[inline(always)]
                 |under: &Under, row: &mut Row| {
-                    let goal = patch.row(under.row.clamp(rect.r0, rect.r1 - 1) - rect.r0);
-                    let goal =
-                        |c: usize, own: f32| goal.get((under.column + c).wrapping_sub(rect.c0)).copied().unwrap_or(own);
+                    let goal = |c: usize, own: f32| patch.goal(under.column + c, under.row, own, under.weights[c]);
                     towards(under, row, under.dab.strength.abs(), goal);
                 },
             )?;

@@ -7,6 +7,7 @@ mod road;
 mod soften;
 mod stamp;
 mod stroke;
+mod weathering;
 
 pub use brush::{Brush, Falloff, FlattenMode, Stroke, Symmetry};
 pub use road::{Course, Road, RoadKind, centreline};

@@ -19,6 +19,7 @@ const TILES_A_BATCH: usize = 1 << 16;
 pub struct Supplies {
     pub stamp: Option<Field>,
     pub material: Option<usize>,
+    pub sea: Option<f32>,
 }
 
 /// What a stroke writes.

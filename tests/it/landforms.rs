@@ -322,3 +322,16 @@ fn no_erosion_cuts_the_sea_bed_and_an_amount_of_zero_changes_nothing() {
         assert!(after.values != before.values && !before.values.iter().zip(&after.values).any(is_cut), "{method:?}");
     }
 }
+
+#[test]
+fn the_erode_brush_cuts_valleys_only_where_it_goes() {
+    let mut rig = dome();
+    let before = rig.heights();
+    run!(rig, "stroke", "brush": "erode", "radius": 500, "strength": 1, "points": [[-700, -600], [-700, 600]]);
+    let after = rig.heights();
+    let deepest = |columns: std::ops::Range<usize>| {
+        let cuts = inner(&before).filter(|(c, _)| columns.contains(c)).map(|(c, r)| before.get(c, r) - after.get(c, r));
+        cuts.fold(0.0, f32::max)
+    };
+    assert!(deepest(60..110) > 20.0 && deepest(120..257) == 0.0, "{}", deepest(60..110));
+}

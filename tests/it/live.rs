@@ -356,7 +356,7 @@ fn a_road_hugs_the_ground_between_its_free_points() {
 
     run!(rig, "road", "points": [[-900, 0], [-200, 0], [300, 7, 0], [900, 7, 0]], "hug": 1);
     for x in [-550.0, 600.0] {
-        run!(rig, "stroke", "layer": "Base", "brush": "raise", "radius": 250, "strength": 60, "points": [[x, 0]]);
+        run!(rig, "stroke", "brush": "raise", "radius": 250, "strength": 60, "points": [[x, 0]]);
     }
     near(rig.height(-550.0, 0.0), 60.0, 2.0);
     near(rig.height(600.0, 0.0), 7.0, 0.01);

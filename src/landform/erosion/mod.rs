@@ -1,6 +1,5 @@
 //! The `erode` command: its settings, and the choice of method.
 
-mod brush;
 mod coastal;
 mod detail;
 mod glacial;
@@ -14,8 +13,6 @@ mod snow;
 mod streams;
 mod sweep;
 mod thermal;
-
-pub use brush::weather;
 
 use super::Drainage;
 use super::maps::flow_of;
