@@ -114,11 +114,11 @@ impl App {
             (Some(import), None) if is_large(&import) => self.editor.submit(Opening::Open(import)),
             (Some(import), _) => {
                 self.interface.preferences.remember(&import);
-                self.editor.apply(&Opening::Open(import).into(), &progress)?;
+                self.editor.open_drafted(Opening::Open(import), &progress)?;
             }
             (None, Some((_, Command::Opening(_)))) => {}
             (None, _) => {
-                self.editor.apply(&Opening::Sample { name: None, side: None }.into(), &progress)?;
+                self.editor.open_drafted(Opening::Sample { name: None, side: None }, &progress)?;
             }
         }
         for (number, command) in script {

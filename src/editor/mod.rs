@@ -210,6 +210,11 @@ impl Editor {
         self.run(command, &self.job_context(progress.clone(), false))
     }
 
+    /// Opens here and now, but only as far as a first draft.
+    pub fn open_drafted(&mut self, opening: Opening, progress: &Arc<Progress>) -> Result<Report> {
+        self.run(&opening.into(), &self.job_context(progress.clone(), true))
+    }
+
     fn run(&mut self, command: &Command, context: &JobContext) -> Result<Report> {
         let line = command.checked()?;
         let _span = tracing::info_span!("command", op = line["op"].as_str()).entered();
