@@ -17,6 +17,7 @@ fn every_landscape_is_a_live_stack_that_is_ready_to_sculpt() {
         assert!(eye.y > rig.editor.height(glam::DVec2::new(eye.x, eye.z)), "{name}");
     }
     refuse!(rig, "fjords", "sample", "name": "moon");
+    refuse!(rig, "side", "sample", "name": "fjords", "side": 20_000);
 }
 
 #[test]

@@ -32,6 +32,7 @@ groups! {
         /// Opens the landscape of that `name`, or the sample. `side` gives it that many columns and rows.
         Sample {
             name: Option<String>,
+            #[schemars(range(min = 2, max = 16_385))]
             side: Option<usize>,
         },
     }
