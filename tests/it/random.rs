@@ -123,12 +123,14 @@ fn a_fully_masked_vertex_never_moves() {
     run!(rig, "set-layer", "name": "a", "opacity": 0.7);
     run!(rig, "mask", "by": "noise", "wavelength": 90, "feather": 6);
     let (before, mask) = (rig.heights(), rig.editor.terrain().channel(Channel::Mask).unwrap().read(rig.grid().all()));
+    let mut accepted = 0;
     for _ in 0..200 * soak() {
         let line = command(&mut rng, false, |op| ["stroke", "generate", "erode", "filter"].contains(&op));
         if line["brush"] != "mask" {
-            rig.attempt(&line).ok();
+            accepted += usize::from(rig.attempt(&line).is_ok());
         }
     }
+    assert!(accepted > 50 * soak(), "only {accepted} edits were accepted");
     let after = rig.heights();
     let moved = |full: bool| {
         (0..mask.values.len())

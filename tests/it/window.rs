@@ -23,8 +23,10 @@ struct Process(Child);
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
+        // A panic here would hide the test's own.
+        if let Err(error) = self.0.kill().and_then(|()| self.0.wait()) {
+            eprintln!("process {} did not end: {error}", self.0.id());
+        }
     }
 }
 
@@ -84,7 +86,7 @@ impl Desktop {
     }
 
     fn open(&mut self, arguments: &str) {
-        fs::remove_file(self.rig.path("stats.jsonl")).ok();
+        self.rig.write("stats.jsonl", b"");
         let mut command = self.rig.binary();
         command
             .args("--validate --record record.jsonl --stats stats.jsonl --size 900x600".split(' '))
