@@ -228,7 +228,8 @@ macro_rules! choice {
 
 /// The words that a field may be, each with its description. It is empty for a field that is not a choice.
 pub fn choices(schema: &Value) -> Vec<(&str, &str)> {
-    let about = schema["description"].as_str().filter(|_| schema["const"].is_string()).unwrap_or_default();
+    let is_one_word = schema["const"].is_string();
+    let about = if is_one_word { schema["description"].as_str().unwrap_or_default() } else { "" };
     let own = schema["enum"].as_array().into_iter().flatten().chain([&schema["const"]]).filter_map(Value::as_str);
     let nested = ["oneOf", "anyOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten().flat_map(choices);
     own.map(|word| (word, about)).chain(nested).collect()

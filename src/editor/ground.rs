@@ -7,7 +7,7 @@ use crate::formats::Import;
 use crate::landform::{Blend, Erode, Generate, Site, maps};
 use crate::project::Document;
 use crate::sculpt::{Brush, Stroke, StrokeTarget, Stroker, Supplies};
-use crate::stack::{Effort, Recipe};
+use crate::stack::{Effort, MAPS, Recipe};
 use crate::terrain::{Canvas, Channel, Channels, Field, Grid, Sum, resample};
 use anyhow::Result;
 
@@ -112,7 +112,7 @@ impl Workbench {
         let [_, after] = self.change_ground(progress, |ground| generate.run(&grid, ground, progress))?;
         let Document { stack, look, .. } = &mut self.document;
         if generate.blend == Blend::Replace {
-            for map in [Channel::Flow, Channel::Wear, Channel::Deposit] {
+            for map in MAPS {
                 stack.set_unprotected(map, None, progress)?;
             }
             let is_masked = stack.channels.contains_key(&Channel::Mask);

@@ -100,7 +100,9 @@ impl Interface {
     pub fn build(&mut self, ui: &imgui::Ui, editor: &mut Editor) {
         widgets::begin_frame();
         let layout = chrome::Layout::new(ui.io().display_size, ui.frame_height(), &self.preferences);
-        (self.pointer.corner, self.pointer.size) = layout.viewport();
+        let (corner, size) = layout.viewport();
+        self.pointer.corner = corner;
+        self.pointer.size = size;
         editor.aspect = layout.aspect();
         self.bars(ui, &layout, editor);
         let is_pressed = ui.is_mouse_down(imgui::MouseButton::Left);
