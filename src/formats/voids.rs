@@ -41,7 +41,7 @@ pub fn fill(field: &mut Field) -> Result<usize> {
             field.all().area() * 10 + count * 8 + count.min(field.all().area() - count + field.rows()) * 64,
             "filling the voids",
         )?;
-        let mut raster = field.read(field.all());
+        let mut raster = field.to_raster();
         fill_raster(&mut raster);
         let span = field.span();
         raster.values.iter_mut().for_each(|value| *value = value.clamp(span.low, span.high));

@@ -85,7 +85,7 @@ pub fn curvature(grid: &Grid, heights: &Field, progress: &Progress) -> Result<Fi
 /// Routes the water on `heights`.
 pub fn drain(grid: &Grid, heights: &Field, wander: Option<u32>) -> Result<(crate::terrain::Raster, Drainage)> {
     Drainage::require(grid, 8, "routing water")?;
-    let raster = heights.read(heights.all());
+    let raster = heights.to_raster();
     let drainage = Drainage::new(&raster, grid.cell(), wander);
     Ok((raster, drainage))
 }

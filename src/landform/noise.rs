@@ -42,6 +42,12 @@ pub fn gradient(x: f32, z: f32, seed: u32) -> f32 {
     between_rows(along_row(x, z0 ^ seed), along_row(x, z0.wrapping_add(PRIMES[1]) ^ seed), v)
 }
 
+/// [`gradient`] on a lattice that is turned by 37°, so that it does not line up with the grid, and then shifted.
+#[inline(always)]
+pub fn turned(x: f32, z: f32, shift: glam::Vec2, seed: u32) -> f32 {
+    gradient(0.8 * x - 0.6 * z + shift.x, 0.6 * x + 0.8 * z + shift.y, seed)
+}
+
 /// [`Points::upright_fbm`] at every pair of an `x` and a `z`. Rows between the same two lattice rows share all the
 /// hashing, which leaves a few operations a vertex.
 #[inline(always)]

@@ -1,7 +1,6 @@
 //! Heightmaps as brush tips.
 
-use crate::base::Progress;
-use crate::terrain::{Field, Raster, resample};
+use crate::terrain::{Field, Raster};
 use anyhow::Result;
 use glam::DVec2;
 
@@ -11,6 +10,5 @@ pub const LARGEST_TIP: f64 = 4096.0;
 /// `shape`, with about one sample for each cell of something that is `cells` wide and long.
 pub fn fit_tip(shape: &Field, cells: DVec2) -> Result<Raster> {
     let size = cells.clamp(DVec2::ONE, DVec2::splat(LARGEST_TIP)).ceil().as_usizevec2() + 1;
-    let sized = resample(shape, size.into(), &Progress::default())?;
-    Ok(sized.read(sized.all()))
+    Raster::sampled(shape, size.into())
 }

@@ -63,7 +63,7 @@ impl Weathering {
         let change = eroded.heights.zip(&small, progress, |after, before| after - before)?;
         let broad = resample(&change, coarse.coarsened(BROAD_SIDE).size(), progress)?;
         let change = change.zip(&resample(&broad, coarse.size(), progress)?, progress, |all, broad| all - broad)?;
-        Ok(Weathered { rect, before, change: resample(&change, own.size(), progress)?.read(own.all()) })
+        Ok(Weathered { rect, before, change: Raster::sampled(&change, own.size())? })
     }
 }
 

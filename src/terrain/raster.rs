@@ -1,8 +1,9 @@
 //! Values in one dense array, for work that crosses tiles freely.
 
-use super::{Field, Span};
+use super::{Field, Span, blur, resample};
 use crate::base::{Progress, lerp};
 use anyhow::Result;
+use glam::DVec2;
 use rayon::prelude::*;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,10 +57,31 @@ impl Raster {
         self.values.iter().fold(Span::EMPTY, |span, &value| span.join(Span::of(value)))
     }
 
+    /// [`resample`], for a raster.
+    pub fn resampled(&self, size: (usize, usize)) -> Result<Self> {
+        Self::sampled(&self.to_field()?, size)
+    }
+
+    /// All of `field`, at this size.
+    pub fn sampled(field: &Field, size: (usize, usize)) -> Result<Self> {
+        Ok(resample(field, size, &Progress::default())?.to_raster())
+    }
+
+    /// A Gaussian blur whose deviation is `sigma` cells along each axis.
+    pub fn blurred(&self, sigma: DVec2) -> Result<Self> {
+        Ok(blur(&self.to_field()?, sigma, &Progress::default())?.to_raster())
+    }
+
     pub fn to_field(&self) -> Result<Field> {
         Field::from_bands((self.columns, self.rows), &Progress::default(), |band, out| {
             out.copy_from_slice(&self.values[band.r0 * self.columns..][..out.len()]);
             Ok(())
         })
+    }
+}
+
+impl Field {
+    pub fn to_raster(&self) -> Raster {
+        self.read(self.all())
     }
 }

@@ -172,7 +172,7 @@ fn better_oblong(path: &Path, sample: Sample, side: usize) -> Result<Option<Layo
     let stretch = |index: usize| {
         let start = (count - length) * index / 7 * sample.bytes();
         let values = sample.read(path, start as u64, (length, 1), &Progress::default())?;
-        Ok(values.read(values.all()).values)
+        Ok(values.to_raster().values)
     };
     let stretches = (0..8).map(stretch).collect::<Result<Vec<_>>>()?;
     let apart = |lag: usize| {

@@ -71,11 +71,6 @@ impl Drainage {
         vertex.wrapping_add_signed(self.offsets[usize::from(self.directions[vertex])])
     }
 
-    #[inline(always)]
-    pub fn distance(&self, vertex: usize) -> f32 {
-        self.distances[usize::from(self.directions[vertex])]
-    }
-
     /// From the ridges to the border.
     pub fn downstream(&self) -> impl DoubleEndedIterator<Item = usize> {
         self.order.iter().map(|&vertex| vertex as usize)

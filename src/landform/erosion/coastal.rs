@@ -64,7 +64,7 @@ struct Waves {
 pub fn run(settings: &Erode, grid: &Grid, ground: &Field, sea: Option<f32>, progress: &Progress) -> Result<Eroded> {
     let Some(sea) = sea else {
         progress.note("coastal erosion changes nothing without a sea");
-        return Eroded::new(grid, ground.read(ground.all()), progress);
+        return Eroded::new(grid, ground.to_raster(), progress);
     };
     Eroded::new(grid, shape_coast(settings, grid, ground, sea, progress)?, progress)
 }

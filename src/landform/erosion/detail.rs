@@ -89,7 +89,7 @@ fn refine(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &Pr
         combine(&mut change, [&level.heights()], |height, [ground]| height - ground);
     }
     let (amount, span) = (settings.amount as f32, ground.span());
-    combine(&mut change, [&ground.read(ground.all())], |change, [ground]| match ground > sea {
+    combine(&mut change, [&ground.to_raster()], |change, [ground]| match ground > sea {
         true => lesser(greater(ground + amount * change, floor(ground, span.low, sea)), span.high),
         false => ground,
     });

@@ -89,7 +89,7 @@ fn rain(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &Prog
         soil = surface;
         combine(&mut soil, [&rock], |surface, [rock]| greater(surface - rock, 0.0));
     }
-    let mut heights = ground.read(ground.all());
+    let mut heights = ground.to_raster();
     combine(&mut heights, [&cut, &soil], |ground, [cut, soil]| ground - cut + soil);
     Ok(heights)
 }

@@ -178,7 +178,7 @@ impl Erode {
         Drainage::require(grid, 24, "erosion")?;
         let _frugal = (grid.vertices() > LARGE_GRID).then(Frugal::begin);
         if self.is_idle() {
-            return Eroded::new(grid, ground.read(ground.all()), progress);
+            return Eroded::new(grid, ground.to_raster(), progress);
         }
         match self.method {
             Erosion::Natural => natural::run(self, grid, ground, site, progress),

@@ -6,7 +6,7 @@
 use super::sweep::combine;
 use crate::base::{Progress, fold, greater, hash, lesser, unit, vectorised};
 use crate::landform::maps::derive;
-use crate::landform::noise::gradient;
+use crate::landform::noise::turned;
 use crate::terrain::{Derivatives, Field, Grid, Raster, blur, resample};
 use anyhow::Result;
 use glam::{DVec2, Vec2};
@@ -75,8 +75,7 @@ pub fn floor(height: f32, base: f32, sea: f32) -> f32 {
 
 /// A Gaussian blur whose deviation is `sigma` cells.
 pub fn blurred(raster: &Raster, sigma: f64) -> Result<Raster> {
-    let field = blur(&raster.to_field()?, DVec2::splat(sigma), &Progress::default())?;
-    Ok(field.read(field.all()))
+    raster.blurred(DVec2::splat(sigma))
 }
 
 impl Level {
@@ -94,7 +93,7 @@ impl Level {
 
     /// The input without what is new on this level.
     pub fn coarser_heights(&self) -> Result<Raster> {
-        self.resampled(&self.coarser)
+        Raster::sampled(&self.coarser, self.ground.size())
     }
 
     /// This level's entry in a table that starts at the coarsest. The last entry serves all finer levels.
@@ -109,7 +108,7 @@ impl Level {
 
     /// Another level's values on this one.
     pub fn enlarged(&self, other: &Raster) -> Result<Raster> {
-        self.resampled(&other.to_field()?)
+        other.resampled(self.ground.size())
     }
 
     /// Another level's values on this one, pushed a little aside.
@@ -181,16 +180,11 @@ impl Level {
                     let z = (r as f32 - centre.y) * step.y;
                     for (c, own) in row.iter_mut().enumerate() {
                         let x = (c as i32 as f32 - centre.x) * step.x;
-                        // The lattice is turned by 37°, so that it does not line up with the grid.
-                        *own = mix(*own, gradient(0.8 * x - 0.6 * z + shift.x, 0.6 * x + 0.8 * z + shift.y, seed));
+                        *own = mix(*own, turned(x, z, shift, seed));
                     }
                 },
             )
         });
-    }
-
-    fn resampled(&self, field: &Field) -> Result<Raster> {
-        Ok(resample(field, self.ground.size(), &Progress::default())?.read(self.grid.all()))
     }
 }
 

@@ -46,7 +46,7 @@ pub fn run(settings: &Erode, grid: &Grid, ground: &Field, sea: Option<f32>, prog
 fn on_own_cells(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &Progress) -> Result<Eroded> {
     let steps = settings.step_count();
     let rate = (settings.erodibility * settings.years * grid.cell().element_product().sqrt()) as f32;
-    let mut heights = ground.read(ground.all());
+    let mut heights = ground.to_raster();
     let shore = (sea > NO_SEA).then(|| heights.clone());
     for step in 0..steps {
         progress.reach(step, steps)?;

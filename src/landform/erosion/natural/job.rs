@@ -3,7 +3,7 @@
 use super::level::{Level, update};
 use crate::base::{Progress, fold, greater, lesser};
 use crate::landform::{Erode, Site};
-use crate::terrain::{Field, Grid, Raster, Span, resample};
+use crate::terrain::{Field, Grid, Raster, Span};
 use anyhow::Result;
 
 /// A strip counts as no narrower than would make its size this share of its length, which bounds the routed levels.
@@ -42,7 +42,7 @@ pub struct Job<'a> {
     pub sediment: f32,
     pub keep_shape: f32,
     pub patchiness: f32,
-    pub hard_rock: Option<Field>,
+    pub hard_rock: Option<Raster>,
     /// The tangent of the talus angle.
     pub talus: f32,
     /// Multiplies each level's rounds.
@@ -58,7 +58,7 @@ impl<'a> Job<'a> {
         progress: &'a Progress,
     ) -> Result<Self> {
         let sea = site.sea;
-        let shrunk = |field| resample(field, grid.coarsened(HARD_ROCK_SIDE).size(), progress);
+        let shrunk = |field| Raster::sampled(field, grid.coarsened(HARD_ROCK_SIDE).size());
         let span = ground.span();
         let size = (grid.width * grid.length).sqrt().max(LEAST_SIZE * grid.extent().max_element()) as f32;
         let valley_size = settings.valley_size as f32;
@@ -93,8 +93,7 @@ impl<'a> Job<'a> {
 
     /// The input on a level, with the sea as level ground.
     pub fn sketch(&self, level: &Level) -> Result<Raster> {
-        let field = resample(self.ground, (level.columns, level.rows), &Progress::default())?;
-        let mut sketch = field.read(field.all());
+        let mut sketch = Raster::sampled(self.ground, (level.columns, level.rows))?;
         if let Some(sea) = self.sea {
             update(&mut sketch, |_, height| greater(height, sea));
         }

@@ -3,8 +3,8 @@
 use super::job::Job;
 use crate::base::{Progress, hash, smoothstep, unit, vectorised};
 use crate::landform::drainage::NEIGHBOURS;
-use crate::landform::noise::gradient;
-use crate::terrain::{Field, Grid, Raster, blur, resample};
+use crate::landform::noise::turned;
+use crate::terrain::{Grid, Raster, blur};
 use anyhow::Result;
 use glam::{DVec2, Vec2};
 
@@ -126,13 +126,12 @@ impl Level {
 
     /// A raster of another level, on this one.
     pub fn resampled(&self, raster: &Raster) -> Result<Raster> {
-        Ok(dense(resample(&raster.to_field()?, (self.columns, self.rows), &Progress::default())?))
+        raster.resampled((self.columns, self.rows))
     }
 
     /// `sigma` is in metres.
     pub fn blurred(&self, raster: &Raster, sigma: f32) -> Result<Raster> {
-        let blurred = blur(&raster.to_field()?, (sigma / self.cell).as_dvec2(), &Progress::default())?;
-        Ok(dense(blurred))
+        raster.blurred((sigma / self.cell).as_dvec2())
     }
 
     /// The bilinear value of another level's raster at a column and row of this one.
@@ -149,7 +148,7 @@ impl Level {
         update(&mut detail, |vertex, smooth| (sketch.values[vertex] - smooth).abs());
         let field = detail.to_field()?;
         drop(detail);
-        Ok(dense(blur(&field, DVec2::splat(DETAIL_BLUR), &Progress::default())?))
+        Ok(blur(&field, DVec2::splat(DETAIL_BLUR), &Progress::default())?.to_raster())
     }
 
     /// `wavelength` is in metres.
@@ -229,12 +228,12 @@ pub struct Noise {
 }
 
 impl Noise {
-    /// From about -0.7 to 0.7. The lattice is turned by 37°, so that it does not line up with the grid.
+    /// From about -0.7 to 0.7.
     #[inline(always)]
     pub fn at(&self, column: usize, row: usize) -> f32 {
         let x = column as i32 as f32 * self.step.x;
         let z = row as i32 as f32 * self.step.y;
-        gradient(0.8 * x - 0.6 * z + self.shift.x, 0.6 * x + 0.8 * z + self.shift.y, self.seed)
+        turned(x, z, self.shift, self.seed)
     }
 }
 
@@ -271,10 +270,6 @@ pub fn each_row(raster: &mut Raster, work: impl Fn(usize, &mut [f32]) + Sync) {
             || work(r, row),
         )
     });
-}
-
-fn dense(field: Field) -> Raster {
-    field.read(field.all())
 }
 
 #[inline(always)]

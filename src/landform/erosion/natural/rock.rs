@@ -42,7 +42,7 @@ const PATCH_GAIN: f32 = 4.0;
 pub fn hardness(job: &Job, level: &Level) -> Result<Raster> {
     let mut hardness = level.filled(0.0);
     if let Some(hard) = &job.hard_rock {
-        hardness = level.resampled(&hard.read(hard.all()))?;
+        hardness = level.resampled(hard)?;
         update(&mut hardness, |_, share| 2.0 * share - 1.0);
     }
     if job.patchiness > 0.0 {
