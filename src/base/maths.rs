@@ -21,6 +21,12 @@ pub fn greater(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
 
+/// Kept from 0 to 1. A NaN gives 0.
+#[inline(always)]
+pub fn saturated(value: f32) -> f32 {
+    lesser(greater(value, 0.0), 1.0)
+}
+
 #[inline(always)]
 pub fn lerp(from: f32, to: f32, share: f32) -> f32 {
     from + (to - from) * share
@@ -29,7 +35,7 @@ pub fn lerp(from: f32, to: f32, share: f32) -> f32 {
 /// Eases from 0 at `from` to 1 at `to`. Equal edges give a step.
 #[inline(always)]
 pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
-    let t = lesser(greater((value - from) / (to - from), 0.0), 1.0);
+    let t = saturated((value - from) / (to - from));
     t * t * (3.0 - 2.0 * t)
 }
 

@@ -147,6 +147,10 @@ impl<T: Described> Patch<T> {
         self.fields.get("name").and_then(Value::as_str).ok_or_else(|| anyhow::anyhow!("missing field `name`"))
     }
 
+    pub fn switches_on(&self, field: &str) -> bool {
+        self.fields.get(field) == Some(&Value::Bool(true))
+    }
+
     pub fn sets(&self, field: &str) -> bool {
         self.fields.contains_key(field)
     }

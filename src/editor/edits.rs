@@ -15,11 +15,13 @@ use glam::{DMat2, DVec2};
 pub struct EditContext<'a> {
     pub progress: &'a Progress,
     pub is_interactive: bool,
+    /// Whether it is only shown, while a handle is held.
+    pub is_provisional: bool,
 }
 
 impl<'a> From<&'a JobContext> for EditContext<'a> {
     fn from(context: &'a JobContext) -> Self {
-        Self { progress: &context.progress, is_interactive: context.is_interactive }
+        Self { progress: &context.progress, is_interactive: context.is_interactive, is_provisional: false }
     }
 }
 
@@ -59,7 +61,10 @@ impl Edit {
                 regrid(edit, &mut bench.document, progress)?;
                 bench.begin(context)?;
             }
-            Self::Layer(edit) => layers::apply(edit, bench, progress)?,
+            Self::Layer(edit) => {
+                layers::apply(edit, bench, progress)?;
+                return layers::try_on_the_ground(edit, bench, context);
+            }
             Self::Look(edit) => appearance::apply(edit, bench, progress)?,
         }
         Ok(Report::Nothing {})

@@ -1,13 +1,15 @@
 //! Commands on the stack of layers.
 
-use super::edits::Workbench;
-use super::{LayerChange, LayerEdit, stamps};
+use super::edits::{EditContext, Workbench};
+use super::{LayerChange, LayerEdit, Report, stamps};
 use crate::base::Progress;
+use crate::base::schema::Patch;
 use crate::formats::Import;
+use crate::landform::rules::{Rule, RuleSource};
 use crate::landform::{Blend, Drainage, Erosion, FilterMethod, Generate};
 use crate::project::Document;
 use crate::sculpt::Road;
-use crate::stack::{Content, Layer, MAPS, Recipe, Rule, RuleSource, Stack, Stamp};
+use crate::stack::{Content, Layer, MAPS, Recipe, Stack, Stamp};
 use crate::terrain::{Bed, Channel, Field, Grid, MAX_HEIGHT};
 use anyhow::{Result, bail, ensure};
 use std::ops::RangeInclusive;
@@ -30,10 +32,7 @@ pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Re
         LayerEdit::AddLayer(change) => return add(change, stack.active() + 1, true, bench, progress),
         LayerEdit::SetLayer(change) => return set(change, stack.index(&change.name)?, false, bench, progress),
         LayerEdit::Road(patch) => {
-            let change = LayerChange {
-                road: Some(patch.clone()),
-                ..LayerChange::of(patch.name().unwrap_or(&Road::default().name))
-            };
+            let change = road_change(patch);
             let Ok(index) = stack.index(&change.name) else {
                 return add(&change, layers.len(), false, bench, progress);
             };
@@ -76,6 +75,35 @@ pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Re
     }
     let active = layers.iter().position(|layer| layer.id == active).unwrap_or(stack.active().saturating_sub(1));
     bench.document.stack.set_layers(layers, active)
+}
+
+fn road_change(patch: &Patch<Road>) -> LayerChange {
+    LayerChange { road: Some(patch.clone()), ..LayerChange::of(patch.name().unwrap_or(&Road::default().name)) }
+}
+
+/// Lays out the road or the lake that `edit` has just changed. It fails if the ground does not allow it.
+pub fn try_on_the_ground(edit: &LayerEdit, bench: &mut Workbench, context: EditContext) -> Result<Report> {
+    let change = match edit {
+        LayerEdit::Road(patch) => &road_change(patch),
+        LayerEdit::AddLayer(change) | LayerEdit::SetLayer(change) => &**change,
+        _ => return Ok(Report::Nothing {}),
+    };
+    let is_reported = change.road.is_some() && !context.is_interactive;
+    if context.is_provisional || !(is_reported || change.needs_a_trial()) {
+        return Ok(Report::Nothing {});
+    }
+    let stack = &bench.document.stack;
+    let Some(survey) = bench.results.effect(stack, stack.index(&change.name)?, context.progress)?.survey else {
+        return Ok(Report::Nothing {});
+    };
+    if let Some(fault) = &survey.fault {
+        ensure!(!change.needs_a_trial(), "{fault}");
+        context.progress.note(fault);
+    }
+    Ok(match survey.lake_level() {
+        Some(level) => Report::Lake { level },
+        None => Report::Road { grade: survey.grade(), cut: survey.cut, fill: survey.fill, length: survey.length() },
+    })
 }
 
 /// Adds a layer at `index`, which is above the active one.
@@ -173,6 +201,17 @@ fn complete(recipe: &mut Recipe, change: &LayerChange, layer: &mut Layer, docume
                 road.check_points(&grid)?;
             }
         }
+        Recipe::Rivers(rivers) => rivers.catchment = Some(rivers.catchment_on(&grid)),
+        Recipe::Lake(lake) => {
+            let sets = |field: &str| change.lake.as_ref().is_some_and(|patch| patch.sets(field));
+            // The one that is given takes the other's place.
+            if sets("depth") && !sets("level") && lake.depth.is_some() {
+                lake.level = None;
+            } else if sets("level") && !sets("depth") && lake.level.is_some() {
+                lake.depth = None;
+            }
+            ensure!(lake.level.is_none() || lake.depth.is_none(), "a lake takes a `level` or a `depth`, not both");
+        }
         Recipe::Stamp(_) | Recipe::Pad(_) => {}
     }
     Ok(())
@@ -205,7 +244,9 @@ fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progr
     for reader in &layers[last + 1..] {
         let is_flattened = |name: &str| layers[range.clone()].iter().any(|layer| layer.name() == name);
         let would_change = |rule: &Rule| match rule.by {
-            RuleSource::Flow | RuleSource::Wear | RuleSource::Deposit => changes_maps && is_overruled,
+            RuleSource::Flow | RuleSource::Wear | RuleSource::Deposit | RuleSource::Strata => {
+                changes_maps && is_overruled
+            }
             _ => rule.layer().is_some_and(is_flattened),
         };
         ensure!(
@@ -213,6 +254,9 @@ fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progr
             "that would change what a rule of `{}` reads; bake that layer first, or remove the rule",
             reader.name()
         );
+    }
+    if before.water() != after.water() {
+        progress.note("a sculpt layer holds no water, so only the bed is left; freeze a layer to keep its water");
     }
     let holds_maps = layers[range.clone()].iter().any(|layer| Some(layer.id) == document.stack.maps_layer);
     if holds_maps || (changes_maps && !is_overruled) {
@@ -228,7 +272,7 @@ fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progr
 }
 
 fn paint_bed(bed: &Bed, Document { stack, look, .. }: &mut Document, progress: &Progress) -> Result<()> {
-    let share = bed.coverage.map(progress, |coverage| Bed::share(coverage) * bed.opacity)?;
+    let share = bed.coverage.map(progress, |coverage| coverage * bed.opacity)?;
     for (_, paint) in stack.channels.iter_mut().filter(|(channel, _)| matches!(channel, Channel::Paint(_))) {
         *paint = paint.zip(&share, progress, |paint, share| paint * (1.0 - share))?;
     }

@@ -41,7 +41,11 @@ impl Editor {
         }
         command.checked().ok()?;
         let mut bench = self.workbench();
-        edit.apply(&mut bench, EditContext { progress: &Progress::default(), is_interactive: true }).ok()?;
+        edit.apply(
+            &mut bench,
+            EditContext { progress: &Progress::default(), is_interactive: true, is_provisional: true },
+        )
+        .ok()?;
         self.evaluation.results = bench.results;
         Some(Provisional { command, document: bench.document })
     }

@@ -10,9 +10,25 @@ use serde_json::Value;
 pub enum Report {
     Nothing {},
     Info(Info),
-    Height { height: Option<f64> },
-    Pick { point: Option<[f64; 3]> },
-    Stroke { dabs: usize },
+    Height {
+        height: Option<f64>,
+    },
+    Pick {
+        point: Option<[f64; 3]>,
+    },
+    Stroke {
+        dabs: usize,
+    },
+    /// The steepest grade in per cent, the volumes in cubic metres, and the length in metres.
+    Road {
+        grade: f64,
+        cut: f64,
+        fill: f64,
+        length: f64,
+    },
+    Lake {
+        level: f64,
+    },
     Export(Box<ExportReport>),
     Render(RenderReport),
 }

@@ -30,7 +30,7 @@ impl Source {
     /// Its zero is the level of its border, so that a crater or a valley cuts down.
     fn built_in(entry: Entry) -> Result<Self> {
         let progress = &Progress::default();
-        let (mut bench, _) = entry.run(None, EditContext { progress, is_interactive: false })?;
+        let (mut bench, _) = entry.run(None, EditContext { progress, is_interactive: false, is_provisional: false })?;
         let terrain = bench.terrain(progress)?;
         Self::new(terrain.surface(), *terrain.grid(), terrain.surface().get(0, 0))
     }

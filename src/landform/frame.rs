@@ -5,7 +5,7 @@ use glam::{DAffine2, DVec2};
 use serde::{Deserialize, Serialize};
 
 /// The terrain as it lay when something was made on it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Frame {
     /// Its width and length then.
     extent: [f64; 2],

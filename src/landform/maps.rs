@@ -13,28 +13,36 @@ pub fn derive(
     value: impl Fn(Derivatives) -> f32 + Sync,
 ) -> Result<Field> {
     let level = |rect: Rect| heights.constant_in(rect.grown(1).clip(grid.all())).map(|_| value(Derivatives::default()));
-    Field::sparse(heights.size(), progress, level, |rect, out| derive_in(grid, heights, rect, out, &value))
+    Field::sparse(heights.size(), progress, level, |rect, out| derive_in(grid, heights, 1, rect, out, &value))
 }
 
-/// Writes `value` at each vertex of `band`.
-pub fn derive_in(grid: &Grid, heights: &Field, band: Rect, out: &mut [f32], value: impl Fn(Derivatives) -> f32) {
-    let (columns, cell) = (band.columns(), grid.cell().as_vec2().recip());
+/// Writes `value` at each vertex of `band`, which is a part of the [`Grid::lattice`] of this `step`.
+pub fn derive_in(
+    grid: &Grid,
+    heights: &Field,
+    step: usize,
+    band: Rect,
+    out: &mut [f32],
+    value: impl Fn(Derivatives) -> f32,
+) {
+    let (columns, cell) = (band.columns(), (grid.cell() * step as f64).as_vec2().recip());
+    let all = grid.lattice(step);
     let read_row = |r: isize| {
         let mut row = vec![0.0; columns + 2];
-        heights.read_spaced(band.c0 as isize - 1, r, 1, &mut row);
+        heights.read_spaced((band.c0 as isize - 1) * step as isize, r * step as isize, step, &mut row);
         row
     };
     // Past the grid the ground continues its slope, which makes the differences one-sided.
     let read = |r: isize| {
         let mut row = read_row(r);
-        let edge = r.clamp(0, grid.rows as isize - 1);
+        let edge = r.clamp(0, all.r1 as isize - 1);
         if r != edge {
             row.iter_mut().zip(read_row(2 * edge - r)).for_each(|(own, inner)| *own += *own - inner);
         }
         if band.c0 == 0 {
             row[0] = row[1] + (row[1] - row[2]);
         }
-        if band.c1 == grid.columns {
+        if band.c1 == all.c1 {
             row[columns + 1] = row[columns] + (row[columns] - row[columns - 1]);
         }
         row

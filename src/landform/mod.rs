@@ -12,7 +12,9 @@ mod mask;
 mod midpoint;
 
 pub mod noise;
+pub mod polygon;
 mod reshape;
+pub mod rules;
 
 pub use drainage::Drainage;
 pub use erosion::{Erode, Eroded, Erosion, Site};

@@ -1,12 +1,14 @@
 //! One layer in a project's manifest.
 
 use crate::base::schema;
+use crate::landform::rules::{Rule, RuleSource};
 use crate::landform::{Blend, Frame};
-use crate::stack::{Content, Effect, Kept, Layer, LayerSettings, Recipe, Rule, RuleSource};
-use crate::terrain::{Field, Grid};
+use crate::stack::{Content, Effect, Kept, Layer, LayerSettings, Recipe};
+use crate::terrain::{Field, Grid, Survey};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::sync::Arc;
 
 #[derive(Serialize, Deserialize)]
 pub struct LayerEntry {
@@ -28,8 +30,9 @@ pub struct LayerEntry {
 #[derive(Serialize, Deserialize)]
 struct EffectEntry {
     blend: Blend,
-    /// Those of [`Effect::PARTS`] that it has.
+    /// The names of its [`Effect::parts`].
     parts: Vec<String>,
+    survey: Option<Arc<Survey>>,
 }
 
 impl LayerEntry {
@@ -45,6 +48,7 @@ impl LayerEntry {
             effect: effect.map(|effect| EffectEntry {
                 blend: effect.blend,
                 parts: effect.parts().map(|(part, _)| part.into()).collect(),
+                survey: effect.survey.clone(),
             }),
             has_share: kept.is_some_and(|kept| kept.share.is_some()),
             images: layer.images.iter().map(|(key, image)| (key.clone(), image.columns(), image.rows())).collect(),
@@ -86,10 +90,16 @@ impl LayerEntry {
     /// `field` gives the field of a name.
     pub fn assemble(&self, field: impl Fn(&str) -> Field) -> Result<(Layer, Kept)> {
         let part = |part: &str| field(&Layer::key(part, self.id));
-        let mut effect = self.effect.as_ref().map(|EffectEntry { blend, parts }| {
-            let [_, coverage, flow, ground] =
-                Effect::PARTS.map(|name| parts.iter().any(|known| known == name).then(|| part(name)));
-            Effect { heights: part("heights"), blend: *blend, coverage, flow, ground }
+        let mut effect = self.effect.as_ref().map(|EffectEntry { blend, parts, survey }| {
+            let optional = |name: &str| parts.iter().any(|known| known == name).then(|| part(name));
+            Effect {
+                heights: part("heights"),
+                blend: *blend,
+                coverage: optional("coverage"),
+                maps: Effect::MAPS.into_iter().filter_map(|(map, name)| Some((map, optional(name)?))).collect(),
+                survey: survey.clone(),
+                ground: optional("ground"),
+            }
         });
         let content = match self.recipe.clone() {
             None => Content::Sculpt(part("heights")),

@@ -1,6 +1,6 @@
 //! What the cache holds of a terrain: for each kind of image, the fields that it is made from and how they are packed.
 
-use crate::terrain::{Bed, Channel, Field, Rect, Terrain, TileAt};
+use crate::terrain::{Channel, Field, Rect, Terrain, TileAt};
 use crate::view::Look;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -110,7 +110,7 @@ impl Sources {
                 }),
                 Role::Sediment(factor) => pairs.for_each(|(shares, value)| shares[3] += value * factor),
                 Role::Bed(byte, weight) => pairs.for_each(|(shares, coverage)| {
-                    let bed = Bed::share(*coverage) * weight;
+                    let bed = coverage * weight;
                     shares
                         .iter_mut()
                         .enumerate()

@@ -1,15 +1,21 @@
-//! Local edits: brushes, the strokes that carry them, and roads.
+//! Local edits: brushes, the strokes that carry them, roads, and water.
 
 mod brush;
+mod corridor;
 mod dab;
 mod kernels;
+mod land;
+pub mod polyline;
 mod road;
 mod soften;
 mod stamp;
 mod stroke;
+mod water;
 mod weathering;
 
 pub use brush::{Brush, Falloff, FlattenMode, Stroke, Symmetry};
-pub use road::{Course, Road, RoadKind, centreline};
+pub use land::{Land, Surroundings, Works};
+pub use road::{Road, RoadKind};
 pub use stamp::fit_tip;
 pub use stroke::{StrokeTarget, Stroker, Supplies};
+pub use water::{Lake, Rivers};

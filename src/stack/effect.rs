@@ -3,9 +3,11 @@
 use super::evaluate::{Effort, Pass};
 use super::{Pad, Stamp};
 use crate::landform::{Blend, Erode, Frame, Generate, Operation, Site, maps};
-use crate::sculpt::Course;
-use crate::terrain::{Field, Grid, Rect, TILE, TileAt, in_order, resample};
+use crate::sculpt::{Lake, Rivers, Road, Surroundings, Works};
+use crate::terrain::{Channel, Channels, Field, Grid, Rect, Survey, TILE, TileAt, in_order, resample};
 use anyhow::Result;
+use glam::Vec3Swizzles;
+use std::sync::Arc;
 
 /// What drawing costs for each tile, in passes over one.
 const STAMP_COST: usize = 12;
@@ -18,18 +20,29 @@ pub struct Effect {
     pub blend: Blend,
     /// How much it applies at each vertex. With none it applies everywhere.
     pub coverage: Option<Field>,
-    /// Only erosion has it.
-    pub flow: Option<Field>,
+    /// Those of [`Effect::MAPS`] that it hands upwards.
+    pub maps: Channels,
+    /// Only for roads and water.
+    pub survey: Option<Arc<Survey>>,
     /// The ground that `heights` are a changed copy of, if they are one.
     pub ground: Option<Field>,
 }
 
 impl Effect {
-    /// The names of its fields in a project.
-    pub const PARTS: [&str; 4] = ["heights", "coverage", "flow", "ground"];
+    /// The maps that it can have, with their names in a project.
+    pub const MAPS: [(Channel, &str); 8] = [
+        (Channel::Flow, "flow"),
+        (Channel::Strata, "strata"),
+        (Channel::Paved, "paved"),
+        (Channel::Levelled, "levelled"),
+        (Channel::WaterLevel, "water-level"),
+        (Channel::Shore, "shore"),
+        (Channel::CurrentEast, "current-east"),
+        (Channel::CurrentSouth, "current-south"),
+    ];
 
     pub fn new(heights: Field, blend: Blend) -> Self {
-        Self { heights, blend, coverage: None, flow: None, ground: None }
+        Self { heights, blend, coverage: None, maps: Channels::new(), survey: None, ground: None }
     }
 
     /// One that makes `ground` into `heights`.
@@ -37,17 +50,38 @@ impl Effect {
         Self { ground: Some(ground.clone()), ..Self::new(heights, Blend::Replace) }
     }
 
-    /// Those of [`Effect::PARTS`] that it has.
+    fn built(ground: &Field, Works { heights, coverage, maps, survey }: Works) -> Self {
+        Self { coverage: Some(coverage), maps, survey: Some(survey.into()), ..Self::changing(ground, heights) }
+    }
+
+    /// Its fields, under their names in a project.
     pub fn parts(&self) -> impl Iterator<Item = (&'static str, &Field)> {
-        let fields = [Some(&self.heights), self.coverage.as_ref(), self.flow.as_ref(), self.ground.as_ref()];
-        Self::PARTS.into_iter().zip(fields).filter_map(|(part, field)| Some((part, field?)))
+        let own =
+            [("heights", Some(&self.heights)), ("coverage", self.coverage.as_ref()), ("ground", self.ground.as_ref())];
+        let maps = Self::MAPS.map(|(map, name)| (name, self.maps.get(&map)));
+        own.into_iter().chain(maps).filter_map(|(part, field)| Some((part, field?)))
+    }
+
+    fn covers(&self, at: TileAt) -> bool {
+        self.coverage.as_ref().is_none_or(|coverage| !coverage.tile(at).is_zero())
+    }
+
+    /// Whether a road that was laid on other ground has read nothing that differs in `ground`.
+    fn is_undisturbed(&self, ground: &Field, grid: &Grid) -> bool {
+        let (Some(known), Some(survey)) = (&self.ground, &self.survey) else { return false };
+        // A point off the terrain reads the nearest edge, which the road need not cover.
+        let is_on_the_terrain = || {
+            survey.lines.iter().flat_map(|line| &line.points).all(|point| grid.nearest(point.at.xz()) == point.at.xz())
+        };
+        !grid.around(&ground.changed_tiles(known), 1).into_iter().any(|at| self.covers(at)) && is_on_the_terrain()
     }
 
     /// The same change, laid over other ground. `earlier` is an earlier result of this, to start from.
     pub(super) fn carried(&self, ground: &Field, earlier: Option<&Self>, pass: &Pass) -> Result<Self> {
         let earlier = earlier.unwrap_or(self);
         let (Some(own), Some(known)) = (&self.ground, &earlier.ground) else { return Ok(self.clone()) };
-        let stale = ground.changed_tiles(known);
+        let mut stale = ground.changed_tiles(known);
+        stale.retain(|at| self.covers(*at));
         pass.spend(2 * stale.len())?;
         let mut heights = earlier.heights.clone();
         heights.remake(&stale, pass.progress, |at| {
@@ -67,11 +101,13 @@ pub(super) enum Work {
     Stamp(Stamp, Field),
     /// Its height is known.
     Pad(Pad),
-    Road(Course),
+    Road(Road, Surroundings),
+    Lake(Lake, Surroundings),
+    Rivers(Rivers, Surroundings),
     Filter(Operation),
     Erode(Erode, Site),
     /// Routes water, for a rule that reads the flow where no erosion has left one.
-    Route,
+    Drain,
     Frozen(Effect),
 }
 
@@ -105,17 +141,25 @@ impl Work {
     /// Whether it takes the whole map at once, and so has drafts.
     pub fn is_whole(&self, grid: &Grid) -> bool {
         match self {
-            Self::Generate(..) | Self::Erode(..) | Self::Route => true,
+            Self::Generate(..) | Self::Erode(..) | Self::Drain | Self::Lake(..) | Self::Rivers(..) => true,
+            Self::Road(road, _) => road.finds_its_way(),
             Self::Filter(operation) => operation.halo(grid).is_none(),
-            Self::Stamp(..) | Self::Pad(_) | Self::Road(_) | Self::Frozen(_) => false,
+            Self::Stamp(..) | Self::Pad(_) | Self::Frozen(_) => false,
         }
+    }
+
+    /// Whether it lays out lines. That costs little on any grid, so it needs no coarser one and no place in the cache.
+    pub fn is_surveyed(&self) -> bool {
+        matches!(self, Self::Road(..) | Self::Lake(..) | Self::Rivers(..))
     }
 
     pub fn reads_the_ground(&self) -> bool {
         match self {
-            Self::Filter(_) | Self::Erode(..) | Self::Route => true,
+            Self::Filter(_) | Self::Erode(..) | Self::Drain | Self::Road(..) | Self::Lake(..) | Self::Rivers(..) => {
+                true
+            }
             Self::Frozen(effect) => effect.ground.is_some(),
-            Self::Generate(..) | Self::Stamp(..) | Self::Pad(_) | Self::Road(_) => false,
+            Self::Generate(..) | Self::Stamp(..) | Self::Pad(_) => false,
         }
     }
 
@@ -124,7 +168,7 @@ impl Work {
         match effort {
             _ if !self.is_whole(grid) => Fidelity::Exact,
             Effort::Frame | Effort::Local => Fidelity::Stale,
-            Effort::Draft(side) if grid.coarsened(side) != *grid => Fidelity::Draft(side),
+            Effort::Draft(side) if grid.coarsened(side) != *grid && !self.is_surveyed() => Fidelity::Draft(side),
             Effort::Draft(_) | Effort::Final => Fidelity::Exact,
         }
     }
@@ -133,7 +177,10 @@ impl Work {
     pub fn run(&self, ground: &Field, old: Option<&Made>, pass: &Pass) -> Result<Effect> {
         match (self.fidelity(pass.grid, pass.effort), old) {
             (Fidelity::Stale, Some(old)) => old.effect.carried(ground, None, pass),
-            (Fidelity::Stale, None) => Ok(Effect::changing(ground, ground.clone())),
+            (Fidelity::Stale, None) => {
+                let coverage = self.is_surveyed().then(|| pass.grid.zeros());
+                Ok(Effect { coverage, ..Effect::changing(ground, ground.clone()) })
+            }
             (Fidelity::Draft(side), _) => self.draft(&pass.grid.coarsened(side), ground, pass),
             (Fidelity::Exact, _) => {
                 let earlier = old.filter(|old| old.work == *self).map(|old| &old.effect);
@@ -155,8 +202,12 @@ impl Work {
         let heights = ground.zip(&change, progress, |height, change| height + change)?;
         // A hillside's water is shared among the vertices across it, so each of the fine grid's has less.
         let share = (pass.grid.cell().max_element() / coarse.cell().max_element()) as f32;
-        let flow = draft.flow.map(|flow| enlarged(&flow.map(progress, |area| area * share)?)).transpose()?;
-        Ok(Effect { flow, ..Effect::changing(ground, heights) })
+        let mut maps = Channels::new();
+        for (map, field) in draft.maps {
+            let field = if map == Channel::Flow { field.map(progress, |area| area * share)? } else { field };
+            maps.insert(map, enlarged(&field)?);
+        }
+        Ok(Effect { maps, ..Effect::changing(ground, heights) })
     }
 
     /// `earlier` is what this same work made of other ground.
@@ -176,18 +227,43 @@ impl Work {
             Self::Pad(pad) => {
                 pass.spend(tile_count(pad.footprint(grid)) * pad.outline.len())?;
                 let level = Field::flat(grid.columns, grid.rows, pad.height.unwrap_or_default() as f32);
-                covering((level, pad.coverage(grid, progress)?), Blend::Replace)
+                let coverage = pad.coverage(grid, progress)?;
+                let mut inside = grid.zeros();
+                inside.remake(&coverage.nonzero_tiles(), progress, |at| {
+                    coverage
+                        .tile(at)
+                        .zip(coverage.tile(at), at.rect().clip(grid.all()), |share, _| f32::from(share == 1.0))
+                })?;
+                Effect { maps: [(Channel::Levelled, inside)].into(), ..covering((level, coverage), Blend::Replace) }
             }
-            Self::Road(course) => {
-                pass.spend(course.tiles(grid).saturating_mul(ROAD_COST))?;
-                covering(course.draw(grid)?, Blend::Replace)
+            Self::Road(road, surroundings) => match earlier {
+                Some(earlier) if !road.finds_its_way() && earlier.is_undisturbed(ground, grid) => {
+                    Effect { ground: Some(ground.clone()), ..earlier.clone() }
+                }
+                _ => {
+                    let course = road.course(&surroundings.on(grid, ground), progress)?;
+                    pass.spend(course.tile_count(grid).saturating_mul(ROAD_COST))?;
+                    Effect::built(ground, road.build(course, &surroundings.on(grid, ground), progress)?)
+                }
+            },
+            Self::Lake(lake, surroundings) => {
+                Effect::built(ground, lake.build(&surroundings.on(grid, ground), progress)?)
+            }
+            Self::Rivers(rivers, surroundings) => {
+                Effect::built(ground, rivers.build(&surroundings.on(grid, ground), progress)?)
             }
             Self::Filter(operation) => Effect::changing(ground, filter(operation, ground, earlier, pass)?),
             Self::Erode(erode, site) => {
                 let eroded = erode.run(grid, ground, site, progress)?;
-                Effect { flow: Some(eroded.flow), ..Effect::changing(ground, eroded.heights) }
+                let maps = [(Channel::Flow, eroded.flow)]
+                    .into_iter()
+                    .chain(eroded.strata.map(|strata| (Channel::Strata, strata)));
+                Effect { maps: maps.collect(), ..Effect::changing(ground, eroded.heights) }
             }
-            Self::Route => Effect { flow: Some(maps::flow(grid, ground)?), ..Effect::changing(ground, ground.clone()) },
+            Self::Drain => Effect {
+                maps: [(Channel::Flow, maps::flow(grid, ground)?)].into(),
+                ..Effect::changing(ground, ground.clone())
+            },
             Self::Frozen(effect) => effect.carried(ground, earlier, pass)?,
         })
     }

@@ -4,17 +4,21 @@ use super::Effect;
 use super::evaluate::Pass;
 use crate::base::{greater, lesser, vectorised};
 use crate::landform::Blend;
-use crate::terrain::{Channel, Channels, Field, Rect, TILE, Tile, TileAt, in_order};
+use crate::terrain::{Channel, Channels, Field, Rect, Share, TILE, Tile, TileAt, Trace, WET, in_order};
 use anyhow::Result;
 
 /// The maps that erosion hands upwards.
-pub const MAPS: [Channel; 3] = [Channel::Flow, Channel::Wear, Channel::Deposit];
+pub const MAPS: [Channel; 4] = [Channel::Flow, Channel::Wear, Channel::Deposit, Channel::Strata];
+/// Those of water, which are all taken from one layer at each vertex.
+const WATER: [Channel; 4] = [Channel::WaterLevel, Channel::Shore, Channel::CurrentEast, Channel::CurrentSouth];
+/// Those that mark what has been built.
+const BUILT: [Channel; 2] = [Channel::Paved, Channel::Levelled];
 
 /// What passes from each layer to the next.
 #[derive(Clone)]
 pub(super) struct Ground {
     pub heights: Field,
-    /// Those of [`MAPS`] that there are.
+    /// Those that the layers so far have made.
     pub maps: Channels,
 }
 
@@ -30,6 +34,16 @@ pub(super) struct Laying {
 pub(super) struct Laid {
     pub laying: Laying,
     pub ground: Ground,
+    /// A road's bed or a river's, where its rules let it apply. For other layers it is their share.
+    pub bed: Field,
+}
+
+impl Laid {
+    pub fn trace(&self, layer: &str) -> Trace {
+        let Effect { maps, survey, .. } = &self.laying.effect;
+        let share = maps.get(&Channel::Shore).cloned().map_or_else(|| Share::Values(self.bed.clone()), Share::Wet);
+        Trace { layer: layer.into(), share, survey: survey.clone() }
+    }
 }
 
 impl Laying {
@@ -44,11 +58,15 @@ impl Laying {
         ground.heights.require_tiles(mixed)?;
         ground.heights.remake(&stale, pass.progress, |at| self.heights(at))?;
         let zeros = pass.grid.zeros();
-        for map in MAPS.into_iter().filter(|map| self.changes_map(*map)) {
+        for map in MAPS.into_iter().chain(WATER).chain(BUILT).filter(|map| self.changes_map(*map)) {
             let below = self.below.maps.get(&map).unwrap_or(&zeros);
             let mut tiles = stale.clone();
             if let Some(old) = old {
-                tiles.extend(below.changed_tiles(old.laying.below.maps.get(&map).unwrap_or(&zeros)));
+                for read in if WATER.contains(&map) { &WATER[..] } else { std::slice::from_ref(&map) } {
+                    let [now, was] =
+                        [&self.below, &old.laying.below].map(|below| below.maps.get(read).unwrap_or(&zeros));
+                    tiles.extend(now.changed_tiles(was));
+                }
             }
             let tiles = in_order(tiles);
             let mut field = start.maps.get(&map).unwrap_or(&zeros).clone();
@@ -57,19 +75,24 @@ impl Laying {
             field.remake(&tiles, pass.progress, |at| self.map(map, below.tile(at), ground.heights.tile(at), at))?;
             ground.maps.insert(map, field);
         }
-        Ok(Laid { laying: self, ground })
+        let mut bed = self.share.clone();
+        if self.effect.survey.is_some() {
+            bed = old.map_or(zeros, |old| old.bed.clone());
+            bed.remake(&stale, pass.progress, |at| self.bed(at))?;
+        }
+        Ok(Laid { laying: self, ground, bed })
     }
 
     fn mixes_like(&self, old: &Self) -> bool {
         let manner = |Self { effect, opacity, .. }: &Self| {
-            (*opacity, effect.blend, effect.coverage.is_some(), effect.flow.is_some(), effect.ground.is_some())
+            (*opacity, effect.blend, effect.coverage.is_some(), effect.survey.is_some(), effect.ground.is_some())
         };
-        manner(self) == manner(old)
+        manner(self) == manner(old) && self.effect.maps.keys().eq(old.effect.maps.keys())
     }
 
     fn changes(&self, old: &Self) -> Vec<TileAt> {
         let mut effect = self.effect.heights.changed_tiles(&old.effect.heights);
-        if let Some((new, old)) = self.effect.flow.as_ref().zip(old.effect.flow.as_ref()) {
+        for (new, old) in self.effect.maps.values().zip(old.effect.maps.values()) {
             effect.extend(new.changed_tiles(old));
         }
         effect.retain(|at| !self.share.tile(*at).is_zero());
@@ -87,9 +110,10 @@ impl Laying {
 
     /// Erosion adds to the maps, and a landscape that replaces the ground wipes them.
     fn changes_map(&self, map: Channel) -> bool {
-        let Effect { blend, coverage, flow, ground, .. } = &self.effect;
+        let Effect { blend, coverage, maps, ground, .. } = &self.effect;
         let wipes = *blend == Blend::Replace && coverage.is_none() && ground.is_none();
-        flow.is_some() || (wipes && self.below.maps.contains_key(&map))
+        let erodes = matches!(map, Channel::Wear | Channel::Deposit) && maps.contains_key(&Channel::Flow);
+        maps.contains_key(&map) || erodes || (wipes && MAPS.contains(&map) && self.below.maps.contains_key(&map))
     }
 
     fn heights(&self, at: TileAt) -> Tile {
@@ -133,13 +157,45 @@ impl Laying {
             let fall = from.zip(to, rect, |from, to| greater(from - to, 0.0));
             if below.is_zero() { fall } else { below.zip(&fall, rect, |earlier, fall| earlier + fall) }
         };
-        match (&self.effect.flow, map) {
+        let erodes = self.effect.maps.contains_key(&Channel::Flow);
+        match self.effect.maps.get(&map).map(|own| own.tile(at)) {
             _ if self.share.tile(at).is_zero() => below.clone(),
-            (None, _) => self.combine(at, below, &Tile::Flat(0.0), mix),
-            (Some(flow), Channel::Flow) if self.is_full(at) => flow.tile(at).clone(),
-            (Some(flow), Channel::Flow) => self.combine(at, below, flow.tile(at), mix),
-            (_, Channel::Wear) => add_fall(before, after),
-            _ => add_fall(after, before),
+            Some(own) if WATER.contains(&map) => self.water(at, below, own),
+            Some(own) if BUILT.contains(&map) => {
+                self.combine(at, below, own, |below, own, share| greater(below, own * share))
+            }
+            Some(own) if self.is_full(at) => own.clone(),
+            Some(own) => self.combine(at, below, own, mix),
+            None if erodes && map == Channel::Wear => add_fall(before, after),
+            None if erodes => add_fall(after, before),
+            None => self.combine(at, below, &Tile::Flat(0.0), mix),
+        }
+    }
+
+    /// One tile of a map of [`WATER`]. The nearer water wins, and where both are wet the higher.
+    fn water(&self, at: TileAt, below: &Tile, own: &Tile) -> Tile {
+        let tile =
+            |maps: &Channels, map: Channel| maps.get(&map).map_or(Tile::Flat(0.0), |field| field.tile(at).clone());
+        let [shore, level] = [Channel::Shore, Channel::WaterLevel].map(|map| tile(&self.effect.maps, map));
+        let [shore_below, level_below] = [Channel::Shore, Channel::WaterLevel].map(|map| tile(&self.below.maps, map));
+        let rect = self.rect(at);
+        Tile::build(rect.columns(), rect.rows(), |r, row| {
+            let [share, own, below] = [self.share.tile(at), own, below].map(|tile| tile.row(r));
+            let [shore, level, shore_below, level_below] =
+                [&shore, &level, &shore_below, &level_below].map(|tile| tile.row(r));
+            for c in 0..TILE {
+                let wins = (shore[c] > shore_below[c]) | ((shore[c] >= WET) & (level[c] > level_below[c]));
+                row[c] = if wins & (share[c] >= 0.5) { own[c] } else { below[c] };
+            }
+        })
+    }
+
+    fn bed(&self, at: TileAt) -> Tile {
+        let (share, rect) = (self.share.tile(at), self.rect(at));
+        match (self.effect.maps.get(&Channel::Paved), self.effect.maps.get(&Channel::Shore)) {
+            (Some(paved), _) => paved.tile(at).zip(share, rect, |paved, share| paved * share),
+            (_, Some(shore)) => shore.tile(at).zip(share, rect, |shore, share| if shore >= WET { share } else { 0.0 }),
+            _ => Tile::Flat(0.0),
         }
     }
 

@@ -1,9 +1,10 @@
 //! One layer, as the user made it.
 
-use super::{Effect, Pad, Rule, Stamp};
+use super::{Effect, Pad, Stamp};
 use crate::base::schema;
+use crate::landform::rules::{Rule, RuleSource};
 use crate::landform::{Erode, Filter, Frame, Generate};
-use crate::sculpt::Road;
+use crate::sculpt::{Lake, Rivers, Road};
 use crate::settings;
 use crate::terrain::Field;
 use anyhow::{Result, ensure};
@@ -38,6 +39,8 @@ pub enum Recipe {
     Erode(Erode),
     Pad(Pad),
     Road(Road),
+    Lake(Lake),
+    Rivers(Rivers),
 }
 
 #[derive(Clone, PartialEq)]
@@ -74,6 +77,8 @@ impl Recipe {
             Self::Erode(_) => "erode",
             Self::Pad(_) => "pad",
             Self::Road(_) => "road",
+            Self::Lake(_) => "lake",
+            Self::Rivers(_) => "rivers",
         }
     }
 
@@ -86,6 +91,8 @@ impl Recipe {
             Self::Erode(erode) => schema::check(erode),
             Self::Pad(pad) => schema::check(pad),
             Self::Road(road) => schema::check(road),
+            Self::Lake(lake) => schema::check(lake),
+            Self::Rivers(rivers) => schema::check(rivers),
         }
     }
 }
@@ -152,15 +159,21 @@ impl Layer {
             Some(Recipe::Stamp(_)) => ensure!(self.images.contains_key(Stamp::IMAGE), "a stamp's heightmap is missing"),
             Some(Recipe::Filter(filter)) => filter.check()?,
             Some(Recipe::Pad(pad)) => ensure!(pad.outline.len() >= 3, "a pad needs an `outline` of at least 3 points"),
-            Some(Recipe::Road(road)) => ensure!(road.points.len() >= 2, "a road needs at least 2 `points`"),
-            Some(Recipe::Generate(_) | Recipe::Erode(_)) | None => {}
+            Some(Recipe::Road(road)) => road.check()?,
+            Some(Recipe::Generate(_) | Recipe::Erode(_) | Recipe::Lake(_) | Recipe::Rivers(_)) | None => {}
         }
         ensure!(
             self.frame.is_sound(),
             "the layer `{}` would be stretched or moved too far; bake it first",
             self.name()
         );
-        self.rules.iter().try_for_each(|rule| rule.check(self))
+        let has = |by: RuleSource| self.rules.iter().any(|rule| rule.by == by);
+        ensure!(!has(RuleSource::Painted) || self.painted.is_some(), "a `painted` rule has no mask");
+        ensure!(
+            !has(RuleSource::Material),
+            "materials lie on the finished ground, so a layer's rule cannot read one; give the layer the material's own rules"
+        );
+        self.rules.iter().try_for_each(|rule| rule.check(|path| self.images.contains_key(path)))
     }
 
     /// The name in a project of one of the fields of the layer with this id.

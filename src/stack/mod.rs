@@ -10,9 +10,9 @@ mod evaluate;
 mod lay;
 mod layer;
 mod pad;
-mod polygon;
+
 mod regrid;
-mod rules;
+
 mod selection;
 mod stamp;
 
@@ -21,12 +21,12 @@ pub use evaluate::{Effort, Evaluated, Kept, Results, Status, TooLong};
 pub use lay::MAPS;
 pub use layer::{Content, Layer, LayerSettings, Recipe};
 pub use pad::Pad;
-pub use polygon::contains;
-pub use rules::{Combine, Rule, RuleSource};
+
 pub use stamp::Stamp;
 
 use crate::base::{Progress, schema};
 use crate::landform::Frame;
+use crate::landform::rules::Rule;
 use crate::sculpt::Road;
 use crate::terrain::{Channel, Channels, Field, Grid, Terrain};
 use anyhow::{Context, Result, ensure};
@@ -48,17 +48,28 @@ pub struct Stack {
     pub maps_layer: Option<u32>,
     /// The level at which erosion's water ends.
     pub sea: Option<f32>,
+    /// Whether the finished ground needs a flow map, for a rule of a material or a scatter.
+    pub needs_flow: bool,
 }
 
 impl Stack {
     pub fn new(grid: Grid, heights: Field) -> Self {
         let base = Layer::new(0, "Base", Frame::of(&grid), Content::Sculpt(heights));
-        Self { grid, layers: vec![base], active: 0, channels: Channels::new(), maps_layer: None, sea: None }
+        Self {
+            grid,
+            layers: vec![base],
+            active: 0,
+            channels: Channels::new(),
+            maps_layer: None,
+            sea: None,
+            needs_flow: false,
+        }
     }
 
     /// Every field but a layer's images must have the size of `grid`.
     pub fn from_parts(grid: Grid, layers: Vec<Layer>, active: usize, channels: Channels) -> Result<Self> {
-        let mut stack = Self { grid, layers: Vec::new(), active: 0, channels, maps_layer: None, sea: None };
+        let mut stack =
+            Self { grid, layers: Vec::new(), active: 0, channels, maps_layer: None, sea: None, needs_flow: false };
         stack.set_layers(layers, active)?;
         Ok(stack)
     }
@@ -109,6 +120,7 @@ impl Stack {
         let same_map = |map: &Channel| self.channels.get(map) == other.channels.get(map);
         self.grid == other.grid
             && self.sea == other.sea
+            && self.needs_flow == other.needs_flow
             && self.maps_layer == other.maps_layer
             && self.layers == other.layers
             && MAPS.iter().all(same_map)

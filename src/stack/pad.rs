@@ -1,7 +1,7 @@
 //! Level ground, for a village or an airfield.
 
-use super::polygon;
 use crate::base::{Progress, smoothstep};
+use crate::landform::polygon;
 use crate::settings;
 use crate::terrain::{Field, Grid, Rect, TileAt, height_near};
 use anyhow::Result;

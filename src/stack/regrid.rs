@@ -3,6 +3,7 @@
 use super::{Content, Effect, Layer, Recipe, Stack};
 use crate::base::Progress;
 use crate::landform::Regrid;
+use crate::landform::polygon::move_all;
 use crate::terrain::{Beyond, Field};
 use anyhow::{Context, Result};
 use glam::{DAffine2, DVec2};
@@ -13,7 +14,7 @@ impl Stack {
         let channels =
             self.channels.iter().map(|(channel, field)| Ok((*channel, regrid.field(field, Beyond::Zero, progress)?)));
         let stack = Self::from_parts(regrid.grid, layers, self.active, channels.collect::<Result<_>>()?)?;
-        Ok(Self { maps_layer: self.maps_layer, sea: self.sea, ..stack })
+        Ok(Self { maps_layer: self.maps_layer, sea: self.sea, needs_flow: self.needs_flow, ..stack })
     }
 }
 
@@ -27,7 +28,12 @@ impl Layer {
                 heights: continued(&effect.heights)?,
                 blend: effect.blend,
                 coverage: bounded(&effect.coverage)?,
-                flow: bounded(&effect.flow)?,
+                maps: effect
+                    .maps
+                    .iter()
+                    .map(|(map, field)| Ok((*map, regrid.field(field, Beyond::Zero, progress)?)))
+                    .collect::<Result<_>>()?,
+                survey: effect.survey.as_deref().map(|survey| survey.moved(regrid.moved).into()),
                 ground: effect.ground.as_ref().map(continued).transpose()?,
             })
         };
@@ -39,7 +45,7 @@ impl Layer {
         };
         let mut layer =
             Self { content, frame: self.frame.moved(regrid.moved), painted: bounded(&self.painted)?, ..self.clone() };
-        layer.rules.iter_mut().for_each(|rule| move_all(&mut rule.outline, regrid.moved));
+        layer.rules.iter_mut().for_each(|rule| rule.follow_ground(regrid.moved));
         let in_range = layer.rules.iter().try_for_each(crate::base::schema::check);
         let in_range = in_range.and(layer.recipe().map_or(Ok(()), Recipe::check_ranges));
         in_range.with_context(|| format!("the layer `{}` would be stretched too far", self.name()))?;
@@ -59,13 +65,13 @@ impl Recipe {
                     let z = point.len() - 1;
                     [point[0], point[z]] = moved.transform_point2(DVec2::new(point[0], point[z])).to_array();
                 }
+                if moved.matrix2.determinant() < 0.0 {
+                    road.banks.iter_mut().for_each(|bank| *bank = -*bank);
+                }
             }
-            Self::Generate(_) | Self::Filter(_) | Self::Erode(_) => {}
+            Self::Lake(lake) => move_all(std::slice::from_mut(&mut lake.at), moved),
+            Self::Generate(_) | Self::Filter(_) | Self::Erode(_) | Self::Rivers(_) => {}
         }
         recipe
     }
-}
-
-fn move_all(points: &mut [[f64; 2]], moved: DAffine2) {
-    points.iter_mut().for_each(|point| *point = moved.transform_point2((*point).into()).into());
 }

@@ -1,9 +1,9 @@
 //! A heightmap that is placed on the terrain.
 
-use super::polygon;
 use crate::base::{Progress, smoothstep};
 use crate::formats::{Encoding, Import, Sample};
 use crate::landform::Blend;
+use crate::landform::polygon;
 use crate::sculpt::fit_tip;
 use crate::settings;
 use crate::terrain::{Field, Grid, Rect};

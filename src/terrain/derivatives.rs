@@ -33,15 +33,18 @@ impl Derivatives {
         lesser(greater((4.0 * x * series).to_degrees(), 0.0), 90.0)
     }
 
-    /// The gradient at one vertex, with no curvature.
+    /// Those of one vertex.
     pub fn at(grid: &Grid, heights: &Field, column: usize, row: usize) -> Self {
         let cell = grid.cell().as_vec2();
         let (west, east) = (column.saturating_sub(1), (column + 1).min(grid.columns - 1));
         let (north, south) = (row.saturating_sub(1), (row + 1).min(grid.rows - 1));
-        Self {
-            east: (heights.get(east, row) - heights.get(west, row)) / ((east - west) as f32 * cell.x),
-            south: (heights.get(column, south) - heights.get(column, north)) / ((south - north) as f32 * cell.y),
-            curvature: 0.0,
-        }
+        let own = heights.get(column, row);
+        let along = |before: f32, after: f32, cells: usize, cell: f32| {
+            let bend = if cells == 2 { (own - before) + (own - after) } else { 0.0 };
+            ((after - before) / (cells as f32 * cell), bend / (cell * cell))
+        };
+        let (east, across) = along(heights.get(west, row), heights.get(east, row), east - west, cell.x);
+        let (south, down) = along(heights.get(column, north), heights.get(column, south), south - north, cell.y);
+        Self { east, south, curvature: across + down }
     }
 }

@@ -124,6 +124,11 @@ impl Grid {
         Rect { c0: low.x as usize, r0: low.y as usize, c1: high.x as usize, r1: high.y as usize }.clip(self.all())
     }
 
+    /// The columns and rows that there are of every `step`th vertex. The last of each is on the edge, if nearer.
+    pub fn lattice(&self, step: usize) -> Rect {
+        Rect::sized((self.columns - 1).div_ceil(step) + 1, (self.rows - 1).div_ceil(step) + 1)
+    }
+
     /// The same extent with at most `side` vertices a side.
     pub fn coarsened(&self, side: usize) -> Self {
         let shrink = ((self.columns.max(self.rows) - 1) as f64 / (side - 1) as f64).max(1.0);

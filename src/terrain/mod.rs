@@ -16,12 +16,14 @@ mod raster;
 mod resample;
 mod sum;
 mod surface;
+mod survey;
 mod tile;
+mod water;
 mod window;
 
 pub use bounds::{Bounds, Span};
 pub use canvas::{Canvas, EditTarget, TileEdit};
-pub use channel::{Channel, Channels, MAX_MATERIALS};
+pub use channel::{Channel, Channels, MAX_MATERIALS, MAX_SCATTERS};
 pub use derivatives::Derivatives;
 pub use field::{Field, cut_band};
 pub use grid::{Grid, MAX_SIDE, Rect};
@@ -31,8 +33,10 @@ pub use pick::{Ray, height_at, height_near};
 pub use raster::Raster;
 pub use resample::{blur, blur_reach, blur_tiles, resample, resample_spaced};
 pub use sum::{Addend, Sum};
-pub use surface::{Bed, Terrain};
+pub use surface::{Bed, Share, Terrain, Trace};
+pub use survey::{Line, LineKind, LinePoint, Survey};
 pub use tile::{Row, TILE, TILE_BYTES, Tile, TileAt, in_order};
+pub use water::{DRY, WET, Water, shore, shore_reach};
 pub use window::Beyond;
 
 /// Brushes, generators and filters keep heights within this many metres of zero.

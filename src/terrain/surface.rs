@@ -1,35 +1,49 @@
 //! A terrain as it is drawn and exported. How it was made is not known here.
 
-use super::{Channel, Channels, Field, Grid};
+use super::{Channel, Channels, Field, Grid, Survey, Water};
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Terrain {
     grid: Grid,
     surface: Field,
     pub channels: Channels,
-    /// From the bottom up.
+    pub sea: Option<f32>,
+    /// From the bottom up, and so are the traces.
     pub beds: Vec<Bed>,
+    pub traces: Vec<Trace>,
 }
 
 /// Ground that one material covers, such as a road's.
 #[derive(Clone)]
 pub struct Bed {
     pub material: String,
-    /// It is 1 on the bed, and less on the shoulders.
     pub coverage: Field,
     pub opacity: f32,
 }
 
-impl Bed {
-    /// How much of the material shows at this coverage: none on the shoulders.
-    pub fn share(coverage: f32) -> f32 {
-        crate::base::smoothstep(0.96, 1.0, coverage)
-    }
+/// What a layer has left for rules and exports to read.
+#[derive(Clone)]
+pub struct Trace {
+    pub layer: Arc<str>,
+    pub share: Share,
+    pub survey: Option<Arc<Survey>>,
+}
+
+/// Where something applies.
+#[derive(Clone)]
+pub enum Share {
+    /// As much as the values say.
+    Values(Field),
+    /// Wherever these heights are not zero.
+    Nonzero(Field),
+    /// Wherever this [`Channel::Shore`] is in the water.
+    Wet(Field),
 }
 
 impl Terrain {
     pub fn new(grid: Grid, surface: Field) -> Self {
-        Self { grid, surface, channels: Channels::new(), beds: Vec::new() }
+        Self { grid, surface, channels: Channels::new(), sea: None, beds: Vec::new(), traces: Vec::new() }
     }
 
     pub fn grid(&self) -> &Grid {
@@ -43,5 +57,21 @@ impl Terrain {
 
     pub fn channel(&self, channel: Channel) -> Option<&Field> {
         self.channels.get(&channel)
+    }
+
+    pub fn channel_or_zeros(&self, channel: Channel) -> Field {
+        self.channel(channel).cloned().unwrap_or_else(|| self.grid.zeros())
+    }
+
+    pub fn water(&self) -> Water {
+        Water::new(&self.grid, self.sea, &self.channels)
+    }
+
+    pub fn trace(&self, layer: &str) -> Option<&Trace> {
+        self.traces.iter().find(|trace| &*trace.layer == layer)
+    }
+
+    pub fn survey(&self, layer: &str) -> Option<&Survey> {
+        self.trace(layer)?.survey.as_deref()
     }
 }

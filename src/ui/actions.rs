@@ -1,8 +1,9 @@
 //! The one table that feeds the menus, the keys, the tool bar and the page of shortcuts.
 
+use super::road_tool::LineTool;
 use super::theme::{Glyph, icon};
 use super::tools::Tool;
-use crate::sculpt::{Brush, RoadKind};
+use crate::sculpt::Brush;
 use crate::view::{CameraMode, DrawMode, Fault};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,8 +99,10 @@ table! {
         "Mask", ["M"], brush(Brush::Mask, icon::MASK);
         "Erase layer", ["X"], brush(Brush::Erase, icon::ERASE);
         "Hole", ["H"], brush(Brush::Hole, icon::HOLE);
-        [-] "Road", ["R"], Action::Use(Tool::Road(RoadKind::Road), icon::ROAD);
-        "River", ["Shift+R"], Action::Use(Tool::Road(RoadKind::River), icon::RIVER);
+        [-] "Road", ["R"], Action::Use(Tool::Line(LineTool::Road), icon::ROAD);
+        "Find a route", ["T"], Action::Use(Tool::Line(LineTool::Route), icon::ROUTE);
+        "River", ["Shift+R"], Action::Use(Tool::Line(LineTool::River), icon::RIVER);
+        "Lake", ["Shift+L"], Action::Use(Tool::Lake, icon::LAKE);
         "Place a light", ["L"], Action::Use(Tool::Light, icon::LIGHT);
         "Ruler", ["U"], Action::Use(Tool::Ruler, icon::RULER);
         [-] "Move", ["V"], Action::Use(Tool::Move, icon::MOVE);

@@ -4,11 +4,12 @@ use super::handles::{Grip, handles, outlines};
 use super::panels::{Context, Panels};
 use super::pointer::Pointer;
 use super::preferences::Tab;
-use super::theme::{ACCENT, icon};
+use super::road_tool::{PointGrip, knobs};
+use super::theme::{ACCENT, Glyph, icon};
 use super::tools::Tool;
 use super::widgets::metres;
 use crate::editor::Editor;
-use crate::sculpt::{Brush, centreline};
+use crate::sculpt::{Brush, Road, RoadKind};
 use crate::stack::{Layer, Recipe};
 use crate::terrain::Channel;
 use crate::view::{LightKind, Overlay};
@@ -19,6 +20,10 @@ const WHITE: [f32; 4] = [1.0; 4];
 const SHADE: [f32; 4] = [0.0, 0.0, 0.0, 0.55];
 /// An outline follows the ground in about this many pieces.
 const OUTLINE_PIECES: usize = 160;
+const STEEP: [f32; 4] = [1.0, 0.15, 0.1, 1.0];
+/// A road's line is drawn in pieces of at least this many pixels, and its grade is written about this far apart.
+const PIECE_PIXELS: f32 = 4.0;
+const GRADE_PIXELS: f32 = 220.0;
 const PERSON_HEIGHT: f64 = 1.8;
 
 struct Pen<'a> {
@@ -77,9 +82,6 @@ impl Pen<'_> {
         }
         outlines(layer).into_iter().for_each(|(_, corners)| self.outline(corners, faint));
         for handle in handles(layer, self.editor) {
-            let pixel = handle.pixel(pointer, self.editor).filter(|pixel| pixel.abs().max_element() < 1e5);
-            let Some(centre) = pixel.map(|pixel| (pixel + self.corner).as_vec2()) else { continue };
-            let colour = if pointer.grips(pixel) { WHITE } else { ACCENT };
             let (glyph, radius) = match handle.grip {
                 Grip::Move => (Some(icon::DRAG), 11.0),
                 Grip::Turn => (Some(icon::TURN), 11.0),
@@ -87,17 +89,61 @@ impl Pen<'_> {
                 Grip::Scale(_) | Grip::Corner(..) => (None, 6.5),
                 Grip::Side(..) => (None, 4.5),
             };
-            self.draw
-                .add_circle(centre.to_array(), radius, if glyph.is_some() { [0.1, 0.1, 0.1, 0.85] } else { SHADE })
-                .filled(true)
-                .build();
-            match glyph.map(|glyph| glyph.unicode().to_string()) {
-                Some(text) => {
-                    let corner = centre - glam::Vec2::from(self.ui.calc_text_size(&text)) / 2.0;
-                    self.draw.add_text(corner.round().to_array(), colour, text);
-                }
-                None => self.draw.add_circle(centre.to_array(), radius - 2.0, colour).filled(true).build(),
+            self.knob(handle.pixel(pointer, self.editor), glyph, radius, pointer);
+        }
+    }
+
+    /// A road's line as it was laid, red where it is too steep, and its points.
+    fn road(&self, road: &Road, is_chosen: bool) {
+        let colour = if is_chosen { ACCENT } else { WHITE };
+        let has_grade = road.kind == RoadKind::Road;
+        let lines = self.editor.terrain().survey(&road.name).into_iter().flat_map(|survey| &survey.lines);
+        let (mut from, mut grade, mut unlabelled) = (None, 0.0, GRADE_PIXELS / 2.0);
+        let mut labels = Vec::new();
+        for ends in lines.flat_map(|line| line.points.windows(2)) {
+            let [start, end] =
+                [&ends[0], &ends[1]].map(|point| self.pixel(self.displayed(point.at)).map(glam::Vec2::from));
+            from = from.or(start).and_then(|from| end.map(|_| from));
+            grade = ends[0].grade_to(&ends[1]).max(grade);
+            let Some((start, end)) = from.zip(end).filter(|(start, end)| start.distance(*end) >= PIECE_PIXELS) else {
+                continue;
+            };
+            let is_steep = has_grade && grade > road.grade_limit();
+            let (shade, thickness) =
+                if is_steep { (STEEP, 3.0) } else { ([colour[0], colour[1], colour[2], 0.6], 1.5) };
+            self.draw.add_line(start.to_array(), end.to_array(), shade).thickness(thickness).build();
+            unlabelled += start.distance(end);
+            if is_chosen && has_grade && unlabelled >= GRADE_PIXELS {
+                labels.push((end + 6.0, grade));
+                unlabelled = 0.0;
             }
+            from = Some(end);
+            grade = 0.0;
+        }
+        for (corner, grade) in
+            labels.into_iter().filter(|(corner, _)| f64::from(corner.x) < self.corner.x + self.size.x)
+        {
+            self.caption(corner.into(), &format!("{grade:.0}%"));
+        }
+        road.positions(|at| self.editor.height(at))
+            .into_iter()
+            .for_each(|point| self.dot(self.displayed(point), colour));
+    }
+
+    fn knob(&self, pixel: Option<DVec2>, glyph: Option<Glyph>, radius: f32, pointer: &Pointer) {
+        let Some(pixel) = pixel.filter(|pixel| pixel.abs().max_element() < 1e5) else { return };
+        let centre = (pixel + self.corner).as_vec2();
+        let colour = if pointer.grips(Some(pixel)) { WHITE } else { ACCENT };
+        self.draw
+            .add_circle(centre.to_array(), radius, if glyph.is_some() { [0.1, 0.1, 0.1, 0.85] } else { SHADE })
+            .filled(true)
+            .build();
+        match glyph.map(|glyph| glyph.unicode().to_string()) {
+            Some(text) => {
+                let corner = centre - glam::Vec2::from(self.ui.calc_text_size(&text)) / 2.0;
+                self.draw.add_text(corner.round().to_array(), colour, text);
+            }
+            None => self.draw.add_circle(centre.to_array(), radius - 2.0, colour).filled(true).build(),
         }
     }
 
@@ -140,24 +186,26 @@ pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f
         size: context.pointer.size,
     };
     let (document, tools) = (editor.document(), &*context.tools);
-    if let Tool::Road(_) = tools.tool {
+    if let Tool::Line(_) = tools.tool {
         let chosen = tools.chosen_road(editor);
-        for stored in editor.shown().stack.roads() {
-            let colour = if chosen.is_some_and(|chosen| chosen.name == stored.name) { ACCENT } else { WHITE };
-            let positions = stored.positions(|at| editor.height(at));
-            let line = centreline(&positions, document.stack.grid().extent().max_element() / 150.0);
-            for pair in line.windows(2) {
-                pen.line(pen.displayed(pair[0]), pen.displayed(pair[1]), [colour[0], colour[1], colour[2], 0.5]);
-            }
-            for point in positions {
-                pen.dot(pen.displayed(point), colour);
-            }
+        for road in editor.shown().stack.roads() {
+            pen.road(road, chosen.is_some_and(|chosen| chosen.name == road.name));
+        }
+        for (grip, pixel) in
+            chosen.zip(tools.point).into_iter().flat_map(|(road, index)| knobs(road, index, &context.pointer, editor))
+        {
+            let glyph = match grip {
+                PointGrip::Place | PointGrip::Height => icon::RAISE,
+                PointGrip::Width => icon::WIDEN,
+                PointGrip::Bank => icon::TURN,
+            };
+            pen.knob(Some(pixel), Some(glyph), 11.0, &context.pointer);
         }
         if let Some(first) = tools.first_point {
             pen.dot(pen.displayed(first), ACCENT);
         }
     }
-    if tools.tool == Tool::Move {
+    if matches!(tools.tool, Tool::Move | Tool::Lake) {
         pen.handles(editor.shown().stack.active_layer(), &context.pointer);
     }
     if context.preferences.tab == Tab::Land

@@ -1,16 +1,20 @@
-//! The handles of a layer in the viewport: a stamp's frame, and the outlines of a pad and of rules.
+//! The handles of a layer in the viewport: a stamp's frame, a lake's place and level, and the outlines of a pad and of rules.
 
 use super::pointer::Pointer;
 use crate::editor::{Editor, LayerChange};
-use crate::stack::{Layer, Recipe, RuleSource, Stamp, contains};
+use crate::landform::{polygon::contains, rules::RuleSource};
+use crate::stack::{Layer, Recipe, Stamp};
+use crate::terrain::Survey;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 /// How far the knob for the height floats over the ground, in pixels.
-const LIFT_PIXELS: f64 = 46.0;
+pub const LIFT_PIXELS: f64 = 46.0;
 /// How far out the knob that turns a stamp is, as a share of the way to its edge.
 const TURN_REACH: f64 = 1.25;
 /// A press that moves less than this, in pixels, only picks.
 const SLACK_PIXELS: f64 = 3.0;
+/// A lake rises this share as fast as its knob, since a few metres change it much.
+const LEVEL_GEARING: f64 = 0.2;
 /// With Shift, a turn goes in steps of this many degrees.
 const TURN_STEP: f64 = 15.0;
 
@@ -57,6 +61,7 @@ pub fn outlines(layer: &Layer) -> Vec<(Outline, &[[f64; 2]])> {
 /// A locked or frozen layer has none.
 pub fn handles(layer: &Layer, editor: &Editor) -> Vec<Handle> {
     let mut places: Vec<(Grip, DVec2)> = Vec::new();
+    let mut handles = Vec::new();
     match layer.recipe() {
         _ if layer.settings.locked || layer.frozen().is_some() => return Vec::new(),
         Some(Recipe::Stamp(stamp)) => {
@@ -69,6 +74,11 @@ pub fn handles(layer: &Layer, editor: &Editor) -> Vec<Handle> {
             let middle = pad.outline.iter().copied().map(DVec2::from).sum::<DVec2>() / pad.outline.len() as f64;
             places.extend([Grip::Raise, Grip::Move].map(|grip| (grip, middle)));
         }
+        Some(Recipe::Lake(lake)) => {
+            let level = editor.terrain().survey(layer.name()).and_then(Survey::lake_level);
+            let foot = DVec3::new(lake.at[0], level.unwrap_or_else(|| editor.height(lake.at.into())), lake.at[1]);
+            handles.extend([Grip::Raise, Grip::Move].map(|grip| Handle { grip, foot }));
+        }
         _ => {}
     }
     for (outline, corners) in outlines(layer) {
@@ -80,15 +90,21 @@ pub fn handles(layer: &Layer, editor: &Editor) -> Vec<Handle> {
             }
         }
     }
-    places.into_iter().map(|(grip, at)| Handle { grip, foot: DVec3::new(at.x, editor.height(at), at.y) }).collect()
+    handles
+        .extend(places.into_iter().map(|(grip, at)| Handle { grip, foot: DVec3::new(at.x, editor.height(at), at.y) }));
+    handles
 }
 
-/// The area of the stamp or the pad, if it shows and holds this place.
-fn area_at(layer: &Layer, at: DVec2) -> Option<f64> {
+/// The area of the stamp, the pad or the lake, if it shows and holds this place.
+fn area_at(layer: &Layer, at: DVec2, editor: &Editor) -> Option<f64> {
     let outline = match layer.recipe()? {
         _ if !layer.settings.visible => return None,
         Recipe::Stamp(stamp) => stamp.corners().into(),
         Recipe::Pad(pad) => pad.outline.clone(),
+        Recipe::Lake(_) => {
+            let shore = editor.terrain().survey(layer.name())?.lines.iter().max_by_key(|line| line.points.len())?;
+            shore.points.iter().map(|point| point.at.xz().into()).collect()
+        }
         _ => return None,
     };
     let sides = outline.iter().zip(outline.iter().cycle().skip(1));
@@ -96,9 +112,10 @@ fn area_at(layer: &Layer, at: DVec2) -> Option<f64> {
     contains(&outline, at).then_some(area)
 }
 
-/// The smallest stamp or pad at a place, since a large one can still be clicked beside it.
+/// The smallest stamp, pad or lake at a place, since a large one can still be clicked beside it.
 pub fn picked(editor: &Editor, at: DVec2) -> Option<&Layer> {
-    let found = editor.document().stack.layers().iter().rev().filter_map(|layer| Some((area_at(layer, at)?, layer)));
+    let found =
+        editor.document().stack.layers().iter().rev().filter_map(|layer| Some((area_at(layer, at, editor)?, layer)));
     found.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, layer)| layer)
 }
 
@@ -110,13 +127,21 @@ pub struct HandleDrag {
     pressed_at: DVec2,
     /// The place under the pointer at the press.
     start: DVec2,
+    /// The height under the handle at the press.
+    ground: f64,
     pub change: Option<LayerChange>,
 }
 
 impl HandleDrag {
     pub fn begin(layer: &Layer, handle: Handle, pointer: &Pointer, editor: &Editor) -> Option<Self> {
-        let mut drag =
-            Self { layer: layer.clone(), start: handle.foot.xz(), handle, pressed_at: pointer.at?, change: None };
+        let mut drag = Self {
+            layer: layer.clone(),
+            start: handle.foot.xz(),
+            ground: editor.height(handle.foot.xz()),
+            handle,
+            pressed_at: pointer.at?,
+            change: None,
+        };
         drag.start = drag.level_hit(pointer, editor).unwrap_or(drag.start);
         Some(drag)
     }
@@ -135,9 +160,7 @@ impl HandleDrag {
         if self.change.is_none() && moved.length() < SLACK_PIXELS {
             return;
         }
-        let camera = &editor.view_state.camera;
-        let metres_a_pixel = camera.eye().distance(self.handle.foot) / camera.focal_length(pointer.size.y);
-        let rise = -moved.y * metres_a_pixel / editor.view_state.view.exaggeration;
+        let rise = rise_of(moved, self.handle.foot, pointer, editor);
         let shift = match self.level_hit(pointer, editor) {
             Some(hit) => hit - self.start,
             None if self.handle.grip == Grip::Raise => DVec2::ZERO,
@@ -152,6 +175,16 @@ impl HandleDrag {
             (Grip::Raise, Some(Recipe::Pad(pad))) => {
                 pad.height = Some(height(pad.height.unwrap_or(self.handle.foot.y) + rise))
             }
+            (Grip::Raise, Some(Recipe::Lake(lake))) => {
+                let level = height(self.handle.foot.y + LEVEL_GEARING * rise);
+                if lake.level.is_some() || lake.dam.is_none() {
+                    lake.level = Some(level);
+                    lake.depth = None;
+                } else {
+                    lake.depth = Some(centimetres(level - self.ground).clamp(0.01, 1e5));
+                }
+            }
+            (_, Some(Recipe::Lake(lake))) => lake.at = tidy(DVec2::from(lake.at) + shift),
             (_, Some(Recipe::Pad(pad))) => {
                 pad.outline.iter_mut().for_each(|corner| *corner = tidy(DVec2::from(*corner) + shift))
             }
@@ -159,6 +192,13 @@ impl HandleDrag {
         }
         self.change = Some(LayerChange::between(&self.layer, &layer));
     }
+}
+
+/// The metres that `foot` goes up when its knob is `moved` by these pixels.
+pub fn rise_of(moved: DVec2, foot: DVec3, pointer: &Pointer, editor: &Editor) -> f64 {
+    let camera = &editor.view_state.camera;
+    let metres_a_pixel = camera.eye().distance(foot) / camera.focal_length(pointer.size.y);
+    -moved.y * metres_a_pixel / editor.view_state.view.exaggeration
 }
 
 /// What takes a corner out of its outline, if that leaves a polygon.
@@ -197,7 +237,7 @@ fn drag_stamp(stamp: &mut Stamp, grip: Grip, shift: DVec2, place: DVec2, rise: f
     }
 }
 
-fn centimetres(metres: f64) -> f64 {
+pub fn centimetres(metres: f64) -> f64 {
     (metres * 100.0).round() / 100.0
 }
 

@@ -2,6 +2,7 @@
 
 mod acting;
 mod actions;
+mod adding;
 mod bars;
 mod chrome;
 mod dialogs;

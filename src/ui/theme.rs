@@ -43,6 +43,11 @@ icons! {
        DICE = Dices, FOLDER = Folder, TERRAIN = Mountain,
     MOVE = MousePointer2, SCULPT = Brush, FILTER = SlidersHorizontal, PAD = Pentagon, FROZEN = Snowflake, RULES = Funnel,
     DRAG = Move, TURN = RotateCw,
+    LAKE = WavesHorizontal,
+    RIVERS = Network,
+    ROUTE = Signpost,
+    WIDEN = MoveHorizontal,
+
 }
 
 struct Clipboard(arboard::Clipboard);

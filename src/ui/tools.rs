@@ -9,8 +9,9 @@ use crate::editor::Step;
 use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit};
 use crate::stack::Layer;
 
+use super::road_tool::{LineTool, PointDrag};
+use crate::sculpt::Road;
 use crate::sculpt::{Brush, Falloff, Stroke};
-use crate::sculpt::{Road, RoadKind};
 use crate::terrain::Bounds;
 use crate::view::Light;
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -22,7 +23,8 @@ pub enum Tool {
     /// Picks stamps and pads, and drags handles.
     Move,
     Brush(Brush),
-    Road(RoadKind),
+    Line(LineTool),
+    Lake,
     Light,
     Ruler,
 }
@@ -37,10 +39,7 @@ pub(super) enum Drag {
     },
     /// A ramp's or a ruler's two ends.
     Line,
-    Point {
-        road: Road,
-        index: usize,
-    },
+    Point(Box<PointDrag>),
     Handle(Box<HandleDrag>),
 }
 
@@ -51,6 +50,8 @@ pub struct Tools {
     pub line: Option<[DVec3; 2]>,
     /// The name of the road that clicks go to.
     pub road: Option<String>,
+    /// The point of that road whose knobs are shown.
+    pub point: Option<usize>,
     /// The first point of a road that does not exist yet.
     pub first_point: Option<DVec3>,
     /// The layer whose own mask the mask brush paints.
@@ -64,6 +65,7 @@ impl Default for Tools {
             drag: None,
             line: None,
             road: None,
+            point: None,
             first_point: None,
             mask_layer: None,
         }
@@ -146,12 +148,14 @@ impl Tools {
     pub fn choose(&mut self, layer: &Layer, editor: &mut Editor) {
         let has_handles = !handles::handles(layer, editor).is_empty();
         match (layer.road(), self.tool) {
-            (Some(road), _) => self.take_up(Tool::Road(road.kind)),
+            (Some(road), _) => self.take_up(Tool::Line(LineTool::of(road))),
             _ if has_handles && layer.recipe().is_some() && self.mask_layer.as_deref() != Some(layer.name()) => {
                 self.take_up(Tool::Move)
             }
-            (_, Tool::Move | Tool::Road(_)) if layer.recipe().is_none() => self.take_up(Tool::Brush(Brush::Raise)),
-            (_, Tool::Road(_)) => self.take_up(Tool::Move),
+            (_, Tool::Move | Tool::Line(_) | Tool::Lake) if layer.recipe().is_none() => {
+                self.take_up(Tool::Brush(Brush::Raise))
+            }
+            (_, Tool::Line(_) | Tool::Lake) => self.take_up(Tool::Move),
             // The brush must not go on unseen, painting the mask that protects.
             _ if self.mask_layer.as_ref().is_some_and(|name| name != layer.name()) => {
                 self.take_up(Tool::Brush(Brush::Raise))
@@ -177,6 +181,7 @@ impl Tools {
                     .for_each(|change| editor.submit(LayerEdit::set(change)));
             }
             (Some(handle), _) => (layer, handle),
+            (None, Some(foot)) if self.tool == Tool::Lake => return super::adding::lake(foot.xz(), editor),
             (None, foot) => {
                 let Some((foot, layer)) =
                     foot.and_then(|foot| Some((foot, handles::picked(editor, foot.xz())?.clone())))
@@ -195,7 +200,7 @@ impl Tools {
     /// The road that clicks go to, as it is being dragged or else as it is shown.
     pub fn chosen_road<'a>(&'a self, editor: &'a Editor) -> Option<&'a Road> {
         match &self.drag {
-            Some(Drag::Point { road, .. }) => Some(road),
+            Some(Drag::Point(drag)) => Some(&drag.road),
             _ => editor.document().stack.layer(self.road.as_ref()?)?.road(),
         }
     }
@@ -223,7 +228,7 @@ impl Tools {
         hovering: bool,
     ) -> Option<Command> {
         match (&self.drag, self.tool) {
-            (Some(Drag::Point { road, .. }), _) => Some(LayerEdit::Road(Patch::whole(road)).into()),
+            (Some(Drag::Point(drag)), _) => Some(LayerEdit::Road(Patch::whole(&drag.road)).into()),
             (Some(Drag::Handle(drag)), _) => Some(LayerEdit::set(drag.change.clone()?).into()),
             (Some(Drag::Line), Tool::Brush(brush)) => Some(
                 GroundEdit::Stroke(stroke(brush, editor, preferences, self.line?.map(|end| point(end, None)).into()))
@@ -248,8 +253,8 @@ impl Tools {
     pub fn press(&mut self, editor: &mut Editor, pointer: &Pointer, preferences: &mut Preferences) {
         let held = pointer.modifiers;
         match self.tool {
-            Tool::Road(kind) => return self.press_road(kind, editor, pointer),
-            Tool::Move => return self.press_to_move(editor, pointer),
+            Tool::Line(tool) => return self.press_line(tool, editor, pointer),
+            Tool::Move | Tool::Lake => return self.press_to_move(editor, pointer),
             Tool::Brush(_) | Tool::Light | Tool::Ruler => {}
         }
         let Some(at) = pointer.hit(editor) else { return };
@@ -306,11 +311,7 @@ impl Tools {
             (Some(Drag::Line), _) => {
                 self.line = self.line.map(|[from, to]| [from, pointer.ground(editor).unwrap_or(to)])
             }
-            (Some(Drag::Point { road, index }), _) => {
-                if let Some(at) = pointer.hit(editor) {
-                    road.points[*index] = point(at, None);
-                }
-            }
+            (Some(Drag::Point(drag)), _) => drag.follow(pointer, editor),
             _ => {}
         }
     }
@@ -328,7 +329,7 @@ impl Tools {
     pub fn release(&mut self, editor: &mut Editor, preferences: &Preferences) {
         let edit = self.preview(editor, &Pointer::default(), preferences, false);
         let drag = self.drag.take();
-        let unmoved = matches!(&drag, Some(Drag::Point { road, .. }) if Some(road) == self.chosen_road(editor));
+        let unmoved = matches!(&drag, Some(Drag::Point(drag)) if Some(&drag.road) == self.chosen_road(editor));
         editor.end_stroke();
         if !unmoved && let Some(edit) = edit {
             editor.submit(edit);

@@ -1,11 +1,9 @@
-//! Layers, masks, roads, and background jobs.
+//! Layers, masks, and background jobs.
 
-use crate::allocations::allocated_by;
 use crate::rig::{Rig, all_near, near};
 use crate::{refuse, run};
 use orogen::editor::{Command, Event, GroundEdit, Opening, Output};
 use orogen::terrain::{Grid, TILE_BYTES};
-use serde_json::json;
 use std::sync::{Arc, mpsc};
 
 #[test]
@@ -41,28 +39,6 @@ fn masks_protect_by_rule() {
         assert_eq!([rig.height(-30.0, 0.0), rig.height(30.0, 0.0)], heights);
         near(rig.height(0.0, 0.0), 0.5, 0.2);
     }
-}
-
-#[test]
-fn a_road_stays_smooth_and_leaves_no_trace() {
-    let mut rig = Rig::rough(200, 200);
-    run!(rig, "road", "name": "Pass", "points": [[-100, 10, 0], [100, 30, 0]], "width": 10, "shoulder": 20);
-    run!(rig, "generate", "method": "hills", "height": 80);
-    (-8..=8).for_each(|step| near(rig.height(f64::from(step) * 10.0, 2.0), 20 + step, 0.05));
-    run!(rig, "road", "name": "Pass", "points": [[-100, 10, 90], [100, 30, 90]]);
-    near(rig.height(0.0, 90.0), 20, 0.05);
-    run!(rig, "remove-layer", "name": "Pass");
-    let mut plain = Rig::rough(200, 200);
-    run!(plain, "generate", "method": "hills", "height": 80);
-    all_near(&rig.heights().values, &plain.heights().values, 1e-4);
-}
-
-#[test]
-fn a_river_only_runs_downhill() {
-    let mut rig = Rig::shaped(Grid::metric(241, 61), |x, _| 0.1 * x + 8.0 * (x / 12.0).sin());
-    run!(rig, "road", "kind": "river", "name": "Brook", "points": [[-110, 0], [20, 0], [110, 0]]);
-    let bed: Vec<f64> = (-105..105).map(|x| rig.height(x.into(), 0.0)).collect();
-    assert!(bed.windows(2).all(|pair| pair[0] <= pair[1] + 1e-4) && bed[0] < bed[200] - 5.0);
 }
 
 #[test]
@@ -114,55 +90,6 @@ fn a_save_that_is_asked_for_during_a_job_follows_it() {
         rig.grid().columns == 2 && std::fs::read(rig.path("a.orogen")).unwrap() == saved,
         "an open is not followed"
     );
-}
-
-#[test]
-fn a_sloping_road_has_an_even_grade() {
-    for (end, width) in [([200.0, 0.0], 12), ([160.0, 120.0], 12), ([200.0, 0.0], 40)] {
-        let mut rig = Rig::new();
-        run!(rig, "new", "columns": 513, "rows": 513);
-        run!(rig, "road", "points": [[-end[0], 0, -end[1]], [end[0], 80, end[1]]], "width": width);
-        let bed: Vec<f64> =
-            (-198..=198).map(|s| f64::from(s) / 200.0).map(|t| rig.height(t * end[0], t * end[1])).collect();
-        bed.windows(2).for_each(|pair| near(pair[1] - pair[0], 0.2, 0.002));
-    }
-}
-
-#[test]
-fn distant_roads_cost_a_brush_nothing() {
-    let cost = |roads: i32| {
-        let mut rig = Rig::rough(600, 600);
-        for road in 0..roads {
-            run!(rig, "road", "name": road.to_string(), "points": [[-400, 200 + 40 * road], [400, 200 + 40 * road]]);
-        }
-        run!(rig, "select-layer", "name": "Base");
-        allocated_by(|| {
-            for brush in ["blur", "smooth", "erode"] {
-                run!(rig, "stroke", "brush": brush, "radius": 20, "strength": 0.5, "points": [[-100, -400], [100, -400]]);
-            }
-        })
-    };
-    cost(0);
-    let (with_roads, without) = (cost(10), cost(0));
-    assert!(with_roads < 2 * without, "{with_roads} bytes against {without}");
-}
-
-#[test]
-fn a_road_is_what_its_settings_give_after_the_grid_changes() {
-    for change in [
-        json!({ "op": "resize", "width": 3000, "length": 4500 }),
-        json!({ "op": "extend", "east": 90 }),
-        json!({ "op": "crop", "west": -9, "east": 9, "north": -9, "south": 9 }),
-    ] {
-        let mut rig = Rig::rough(200, 200);
-        run!(rig, "road", "points": [[-140, 70, 0], [190, 90, 0]], "shoulder": 20);
-        rig.attempt(&change).unwrap();
-        let shown = rig.heights();
-        run!(rig, "road", "material": "sand");
-        run!(rig, "road", "width": 9);
-        run!(rig, "road", "width": 8);
-        assert!(rig.heights() == shown, "{change}");
-    }
 }
 
 #[test]

@@ -56,16 +56,22 @@ fn recipe(rng: &mut Rng, kind: &str) -> Value {
             json!({ "method": rng.choice(Erosion::ALL), "steps": 2, "seed": rng.u8(..3), "rules_harden": rng.bool() })
         }
         "pad" => json!({ "outline": outline(rng, 4), "feather": rng.u8(..40), "height": rng.bool().then_some(20) }),
-        _ => {
-            json!({ "kind": pick(rng, "road river"), "points": outline(rng, 3), "material": "sand", "hug": rng.u8(..2) })
-        }
+        "lake" => json!({ "at": place(rng), "depth": rng.u8(1..9), "dam": rng.bool().then_some(40) }),
+        "rivers" => json!({ "catchment": rng.u32(3000..9000), "width": 60 }),
+        _ => json!({
+            "kind": pick(rng, "road road river"), "points": outline(rng, 3), "material": "sand", "hug": rng.u8(..2),
+            "route": rng.u8(..6) == 0, "max_grade": rng.bool().then_some(30), "shoulder": rng.bool().then_some(9),
+        }),
     }
 }
 
 fn rules(rng: &mut Rng, names: &[String]) -> Vec<Value> {
     let count = rng.usize(..3);
     let rule = |_| {
-        let by = pick(rng, "height slope curvature aspect flow wear deposit noise shape gradient painted layer");
+        let by = pick(
+            rng,
+            "height slope curvature aspect flow wear deposit strata water noise shape gradient painted layer",
+        );
         let points = outline(rng, if by == "gradient" { 2 } else { 3 });
         let combine = pick(rng, "multiply multiply add subtract min max");
         json!({ "by": by, "outline": points, "name": rng.choice(names), "feather": rng.u8(..3), "invert": rng.bool(), "combine": combine })
@@ -78,7 +84,7 @@ fn change(rng: &mut Rng, rig: &Rig, step: usize) -> Value {
     let names: Vec<String> = layers.iter().map(|layer| layer.name().into()).collect();
     let layer = rng.choice(layers).unwrap();
     let name = layer.name();
-    let kind = pick(rng, "generate stamp stamp filter filter erode pad road");
+    let kind = pick(rng, "generate stamp stamp filter filter erode pad road road lake rivers");
     let brush = pick(rng, "raise raise flatten blur");
     match (rng.u8(..26), layer.recipe().map(|recipe| recipe.word())) {
         (0..=3, _) => {
@@ -125,7 +131,7 @@ fn a_stack_that_was_changed_equals_one_made_from_scratch() {
             }
         }
     }
-    assert_eq!(kinds.len(), 6);
+    assert_eq!(kinds.len(), 8);
 }
 
 const VILLAGE: [[i32; 2]; 4] = [[200, 500], [600, 500], [600, 800], [200, 800]];
@@ -136,7 +142,7 @@ fn level(side: usize, peak: [i32; 2], amount: f64) -> Rig {
     run!(rig, "add-layer", "name": "Peak", "stamp": { "source": "mountain", "at": peak, "size": [2200, 1800], "height": 700 });
     run!(rig, "add-layer", "name": "Weather", "erode": { "method": "natural", "amount": amount });
     run!(rig, "add-layer", "name": "Village", "pad": { "outline": VILLAGE });
-    run!(rig, "road", "points": [[-1500, 200], [-500, -400], [400, 333, 300]], "width": 60);
+    run!(rig, "road", "points": [[-1500, 200], [-500, -400], [400, 333, 300]], "width": 60, "shoulder": 12);
     rig
 }
 

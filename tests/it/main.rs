@@ -15,6 +15,8 @@ mod pictures;
 mod projects;
 mod random;
 mod rig;
+mod roads;
 mod round_trips;
 mod sculpting;
+mod water;
 mod window;

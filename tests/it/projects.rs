@@ -180,6 +180,10 @@ fn digest(rig: &Rig) -> u32 {
     fields.extend(
         kept.iter().flat_map(|(id, kept)| kept.parts().map(move |(part, field)| (format!("{part}-{id}"), field))),
     );
+    // These are made on opening, from the recipes.
+    fields.retain(|name, _| {
+        !["paved", "levelled", "water-level", "shore", "current"].iter().any(|part| name.starts_with(part))
+    });
     let samples =
         fields.into_values().chain([rig.editor.terrain().surface()]).flat_map(|field| field.read(field.all()).values);
     samples.map(|value| (value + 0.0).to_bits()).fold(0, orogen::base::hash)

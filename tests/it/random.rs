@@ -61,7 +61,7 @@ fn command(rng: &mut Rng, extreme: bool, allowed: impl Fn(&str) -> bool) -> Valu
 
 const REQUIRED: [&str; 7] = ["op", "name", "points", "outline", "steps", "source", "material"];
 const NEVER: [&str; 7] = ["path", "images", "drape", "holds", "max_triangles", "grid", "layer"];
-const KINDS: [&str; 6] = ["generate", "stamp", "filter", "erode", "pad", "road"];
+const KINDS: [&str; 8] = ["generate", "stamp", "filter", "erode", "pad", "road", "lake", "rivers"];
 
 fn fields(rng: &mut Rng, shape: &Value, extreme: bool) -> Value {
     let mut line = Map::new();

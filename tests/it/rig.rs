@@ -1,11 +1,13 @@
 //! An editor that takes script lines, and the binary in a folder of its own.
 
+use glam::DVec2;
 use orogen::base::Progress;
 use orogen::editor::{Editor, RenderBackend, script};
 use orogen::formats::Picture;
 use orogen::gpu::{GpuOptions, validation_messages};
 use orogen::headless::HeadlessRenderer;
-use orogen::terrain::{Grid, Raster};
+use orogen::landform::rules::Places;
+use orogen::terrain::{Grid, Raster, Survey};
 use orogen::view::Shot;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -53,7 +55,7 @@ impl Rig {
     /// A terrain with exactly these heights. `height` gets a vertex's x and z.
     pub fn shaped(grid: Grid, height: impl Fn(f64, f64) -> f64 + Sync) -> Self {
         let mut rig = Self::new();
-        let at = |c: usize, r: usize| grid.position(glam::DVec2::new(c as f64, r as f64));
+        let at = |c: usize, r: usize| grid.position(DVec2::new(c as f64, r as f64));
         let raster = Raster::from_fn(grid.columns, grid.rows, |c, r| height(at(c, r).x, at(c, r).y) as f32);
         let path = rig.write("shape.r32", bytemuck::cast_slice(&raster.values));
         let record = json!({ "columns": grid.columns, "rows": grid.rows, "width": grid.width, "length": grid.length, "south_first": false, "sample": "f32le" });
@@ -107,6 +109,29 @@ impl Rig {
 
     pub fn height(&mut self, x: f64, z: f64) -> f64 {
         run!(self, "height", "at": [x, z])["height"].as_f64().unwrap()
+    }
+
+    /// An eroded island of 4 km, in a sea at 0.
+    pub fn island(side: usize, seed: u64) -> Self {
+        let mut rig = Self::new();
+        run!(rig, "new", "columns": side, "rows": side, "width": 4000, "length": 4000);
+        run!(rig, "filter", "method": "offset", "offset": -60);
+        run!(rig, "stroke", "brush": "raise", "radius": 1900, "strength": 520, "falloff": "smooth", "points": [[0, 0]]);
+        run!(rig, "water", "on": true, "level": 0);
+        run!(rig, "add-layer", "name": "Hills", "generate": { "method": "hills", "height": 70, "seed": seed, "blend": "add" });
+        run!(rig, "add-layer", "name": "Weather", "erode": { "method": "natural", "seed": seed });
+        rig
+    }
+
+    /// What a layer has laid out.
+    pub fn survey(&self, layer: &str) -> Survey {
+        self.editor.terrain().survey(layer).unwrap().clone()
+    }
+
+    /// The depth of water at a place, which is negative on land.
+    pub fn depth(&self, at: DVec2) -> f64 {
+        let terrain = self.editor.terrain();
+        Places::points(terrain.grid(), &[at]).depths(&terrain.water(), terrain.surface())[0].into()
     }
 
     /// Everything that undo and saving must keep, bit for bit.

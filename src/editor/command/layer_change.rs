@@ -1,9 +1,10 @@
 //! The fields of `add-layer` and `set-layer`.
 
 use crate::base::schema::{Patch, idle_fields};
+use crate::landform::rules::Rule;
 use crate::landform::{Erode, Filter, Generate};
-use crate::sculpt::Road;
-use crate::stack::{Layer, Pad, Recipe, Rule, Stamp};
+use crate::sculpt::{Lake, Rivers, Road};
+use crate::stack::{Layer, Pad, Recipe, Stamp};
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -70,6 +71,8 @@ layer_change! {
     erode: Erode,
     pad: Pad,
     road: Road,
+    lake: Lake,
+    rivers: Rivers,
 }
 
 impl LayerChange {
@@ -106,8 +109,13 @@ impl LayerChange {
         self.stamp.as_ref().is_some_and(|patch| Stamp::SOURCE_FIELDS.iter().any(|field| patch.sets(field)))
     }
 
+    /// Whether it asks for what the ground may not allow, and so is tried on the ground before it is made.
+    pub fn needs_a_trial(&self) -> bool {
+        self.lake.is_some() || self.road.as_ref().is_some_and(|patch| patch.switches_on("route"))
+    }
+
     pub(super) fn is_long(&self) -> bool {
         let reads_a_file = self.rules.iter().flatten().any(|rule| rule.file().is_some());
-        self.frozen == Some(true) || self.names_a_source() || reads_a_file
+        self.frozen == Some(true) || self.names_a_source() || reads_a_file || self.needs_a_trial()
     }
 }

@@ -78,8 +78,8 @@ impl LayerEdit {
             Self::AddLayer(change) => change.is_long() || change.stamp.is_some(),
             Self::SetLayer(change) => change.is_long(),
             Self::MergeLayer { .. } | Self::BakeLayer { .. } => true,
-            Self::Road(_)
-            | Self::RenameLayer { .. }
+            Self::Road(patch) => patch.switches_on("route"),
+            Self::RenameLayer { .. }
             | Self::MoveLayer { .. }
             | Self::DuplicateLayer { .. }
             | Self::RemoveLayer { .. } => false,

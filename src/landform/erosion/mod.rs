@@ -146,6 +146,8 @@ pub struct Eroded {
     pub heights: Field,
     /// The area that drains through each vertex, in square metres.
     pub flow: Field,
+    /// 1 on hard beds, if the rock has any.
+    pub strata: Option<Field>,
 }
 
 impl Eroded {
@@ -153,7 +155,7 @@ impl Eroded {
     pub(super) fn new(grid: &Grid, heights: Raster, progress: &Progress) -> Result<Self> {
         progress.check()?;
         let flow = flow_of(&Drainage::new(&heights, grid.cell(), Some(0)), grid)?;
-        Ok(Self { heights: heights.to_field()?, flow })
+        Ok(Self { heights: heights.to_field()?, flow, strata: None })
     }
 }
 

@@ -3,8 +3,10 @@
 use super::{Effort, Memo, Pass, Results};
 use crate::base::ms_since;
 use crate::landform::{Blend, Site};
+use crate::sculpt::Surroundings;
 use crate::stack::cache::Cache;
 use crate::stack::effect::{Effect, Fidelity, Made, Work, tile_count};
+use crate::stack::lay::Ground;
 use crate::stack::{Content, Layer, Pad, Recipe, Stamp};
 use crate::terrain::{Field, Grid, TILE_BYTES, height_near};
 use anyhow::Result;
@@ -18,19 +20,27 @@ impl Results {
         &mut self,
         layer: &Layer,
         site: Site,
-        ground: &Field,
+        below: &Ground,
         pass: &Pass,
     ) -> Result<(Effect, Fidelity, f64)> {
+        let ground = &below.heights;
         let work = match &layer.content {
             Content::Sculpt(heights) => return Ok((Effect::new(heights.clone(), Blend::Add), Fidelity::Exact, 0.0)),
             Content::Live { frozen: Some(effect), .. } => Work::Frozen(effect.clone()),
-            Content::Live { recipe, .. } => self.work(layer, recipe, site, ground, pass)?,
+            Content::Live { recipe, .. } => self.work(layer, recipe, site, below, pass)?,
         };
         let made = match self.restored.get_mut(&layer.id).and_then(|kept| kept.effect.take()) {
-            Some(effect) => {
+            Some(mut effect) => {
+                // Earlier formats kept a road's heights, but not its line or its maps.
+                if effect.maps.is_empty() && matches!(work, Work::Road(..) | Work::Pad(_)) {
+                    let Effect { maps, survey, .. } = work.run(ground, None, pass)?;
+                    effect = Effect { maps, survey, ..effect };
+                }
                 let effect = Effect { ground: work.reads_the_ground().then(|| ground.clone()), ..effect };
                 let made = Arc::new(Made { work, grid: *pass.grid, effect, fidelity: Fidelity::Exact, ms: 0.0 });
-                self.cache.keep(&made);
+                if !made.work.is_surveyed() {
+                    self.cache.keep(&made);
+                }
                 made
             }
             None => {
@@ -43,8 +53,10 @@ impl Results {
     }
 
     /// Works out what a recipe leaves to the ground.
-    fn work(&mut self, layer: &Layer, recipe: &Recipe, site: Site, ground: &Field, pass: &Pass) -> Result<Work> {
-        let grid = pass.grid;
+    fn work(&mut self, layer: &Layer, recipe: &Recipe, site: Site, below: &Ground, pass: &Pass) -> Result<Work> {
+        let (grid, ground) = (pass.grid, &below.heights);
+        let sea = site.sea;
+        let surroundings = || Surroundings::new(grid, sea, &below.maps);
         Ok(match recipe {
             Recipe::Generate(generate) => Work::Generate(generate.clone(), layer.frame),
             Recipe::Stamp(stamp) => {
@@ -60,7 +72,9 @@ impl Results {
             Recipe::Pad(pad) => {
                 Work::Pad(Pad { height: Some(self.level(layer.id, pad, ground, pass)?), ..pad.clone() })
             }
-            Recipe::Road(road) => Work::Road(road.course(grid, ground)),
+            Recipe::Road(road) => Work::Road(road.clone(), surroundings()),
+            Recipe::Lake(lake) => Work::Lake(lake.clone(), surroundings()),
+            Recipe::Rivers(rivers) => Work::Rivers(rivers.clone(), surroundings()),
         })
     }
 
@@ -112,7 +126,8 @@ impl Results {
                 _ => found,
             });
         }
-        if pass.effort == Effort::Final && work.is_whole(grid) {
+        let is_costly = work.is_whole(grid) && !work.is_surveyed();
+        if pass.effort == Effort::Final && is_costly {
             old = None;
             self.make_room(grid);
         }
@@ -120,7 +135,7 @@ impl Results {
         let effect = work.run(ground, old.as_deref(), pass)?;
         let ms = if fidelity == Fidelity::Stale { old.map_or(0.0, |old| old.ms) } else { ms_since(start) };
         let made = Arc::new(Made { work, grid: *grid, effect, fidelity, ms });
-        if fidelity == Fidelity::Exact && made.work.is_whole(grid) {
+        if fidelity == Fidelity::Exact && is_costly {
             self.cache.keep(&made);
             self.cache.trim(Cache::budget(grid));
         }

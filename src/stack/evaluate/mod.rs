@@ -9,7 +9,7 @@ use super::lay::{Ground, Laid, Laying, MAPS};
 use super::selection::Selected;
 use super::{Content, Layer, Stack};
 use crate::base::Progress;
-use crate::terrain::{Addend, Bed, Canvas, Channels, Field, Grid, Sum, TILE_BYTES, Terrain};
+use crate::terrain::{Addend, Bed, Canvas, Channels, Field, Grid, Share, Sum, TILE_BYTES, Terrain, Trace};
 use anyhow::Result;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
@@ -19,6 +19,8 @@ use std::sync::Arc;
 const FRAME_PASSES: usize = 5000;
 /// The id in a sum of the ground below its layers.
 const BELOW: u32 = u32::MAX;
+/// The id under which the flow over the finished ground is remembered.
+const FINISHED: u32 = u32::MAX;
 
 /// How much an evaluation does for layers that take the whole map, such as erosion.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -144,14 +146,17 @@ struct Climb<'a> {
     ground: Option<Field>,
     maps: Channels,
     beds: Vec<Bed>,
-    /// Where each layer so far applies, for rules that read it.
-    shares: BTreeMap<u32, Field>,
+    traces: Vec<Trace>,
     is_final: bool,
 }
 
 impl Climb<'_> {
     fn heights(&self) -> Field {
         self.ground.clone().unwrap_or_else(|| self.stack.grid.zeros())
+    }
+
+    fn below(&self) -> Ground {
+        Ground { heights: self.heights(), maps: self.maps.clone() }
     }
 
     fn take_stored_maps(&mut self) {
@@ -161,8 +166,11 @@ impl Climb<'_> {
     fn terrain(&self) -> Terrain {
         let mut terrain = Terrain::new(self.stack.grid, self.heights());
         terrain.channels = self.stack.channels.clone();
+        terrain.channels.retain(|channel, _| !MAPS.contains(channel));
         terrain.channels.extend(self.maps.clone());
+        terrain.sea = self.stack.sea;
         terrain.beds = self.beds.clone();
+        terrain.traces = self.traces.clone();
         terrain
     }
 
@@ -215,7 +223,11 @@ impl Results {
         if shown_rules.is_none() {
             self.shown_rules = None;
         }
-        Ok(Evaluated { terrain: climb.terrain(), is_final: climb.is_final, layers, shown_rules })
+        let mut terrain = climb.terrain();
+        if stack.needs_flow {
+            self.route_water(FINISHED, &mut terrain, &mut climb, &pass)?;
+        }
+        Ok(Evaluated { terrain, is_final: climb.is_final, layers, shown_rules })
     }
 
     /// What the lowest `count` layers make.
@@ -237,7 +249,7 @@ impl Results {
         let pass = Pass::new(&stack.grid, Effort::Final, progress);
         let mut climb = self.climb_to(stack, index, &pass)?;
         let site = self.site(&stack.layers[index], &mut climb, &pass)?;
-        Ok(self.make(&stack.layers[index], site, &climb.heights(), &pass)?.0)
+        Ok(self.make(&stack.layers[index], site, &climb.below(), &pass)?.0)
     }
 
     /// What an edit of the active layer works on: the ground below it and the sculpt layers that adjoin it. The layer
@@ -304,16 +316,11 @@ impl Results {
             self.memos.clear();
             self.shown_rules = None;
         }
-        self.memos.retain(|id, _| stack.layers.iter().any(|layer| layer.id == *id && layer.takes_part()));
+        let takes_part = |id: u32| stack.layers.iter().any(|layer| layer.id == id && layer.takes_part());
+        self.memos.retain(|id, _| takes_part(*id) || (*id == FINISHED && stack.needs_flow));
         self.memos.values_mut().for_each(|memo| memo.is_passed = false);
-        let mut climb = Climb {
-            stack,
-            ground: None,
-            maps: Channels::new(),
-            beds: Vec::new(),
-            shares: BTreeMap::new(),
-            is_final: true,
-        };
+        let mut climb =
+            Climb { stack, ground: None, maps: Channels::new(), beds: Vec::new(), traces: Vec::new(), is_final: true };
         if !stack.layers.iter().any(|layer| layer.takes_part() && Some(layer.id) == stack.maps_layer) {
             climb.take_stored_maps();
         }
@@ -338,6 +345,15 @@ impl Results {
         if layer.is_plain() {
             climb.ground = Some(self.sum(layer.id, climb.addends(run), pass)?.total().clone());
             for layer in run {
+                if let Content::Sculpt(heights) = &layer.content
+                    && layer.weight() > 0.0
+                {
+                    climb.traces.push(Trace {
+                        layer: layer.name().into(),
+                        share: Share::Nonzero(heights.clone()),
+                        survey: None,
+                    });
+                }
                 let sum = self.memo(layer.id).sum.take();
                 *self.memo(layer.id) =
                     Memo { sum: if layer.id == run[0].id { sum } else { None }, is_passed: true, ..Memo::default() };
@@ -345,9 +361,9 @@ impl Results {
             return Ok(None);
         }
         let _span = tracing::info_span!("layer", op = layer.name()).entered();
-        let below = Ground { heights: climb.heights(), maps: climb.maps.clone() };
+        let below = climb.below();
         let site = self.site(layer, climb, pass)?;
-        let (effect, fidelity, ms) = self.make(layer, site, &below.heights, pass)?;
+        let (effect, fidelity, ms) = self.make(layer, site, &below, pass)?;
         climb.is_final &= fidelity == Fidelity::Exact;
         let share = if layer.rules_harden() {
             pass.grid.ones()
@@ -359,14 +375,15 @@ impl Results {
                 .then(|| Effect { ground: None, ..effect.clone() }),
             share: (!layer.rules.is_empty() && !layer.rules_harden()).then(|| share.clone()),
         };
-        let laying = Laying { below, effect, share: share.clone(), opacity: layer.weight() };
+        let laying = Laying { below, effect, share, opacity: layer.weight() };
         let laid = laying.run(self.memo(layer.id).laid.as_deref(), pass)?;
         climb.ground = Some(laid.ground.heights.clone());
         climb.maps = laid.ground.maps.clone();
+        let trace = laid.trace(layer.name());
         if let Some(material) = layer.road().and_then(|road| road.material.clone()) {
-            climb.beds.push(Bed { material, coverage: share.clone(), opacity: layer.weight() });
+            climb.beds.push(Bed { material, coverage: laid.bed.clone(), opacity: layer.weight() });
         }
-        climb.shares.insert(layer.id, share);
+        climb.traces.push(trace);
         self.memo(layer.id).laid = Some(Arc::new(laid));
         self.memo(layer.id).is_passed = true;
         Ok(Some(Status { kept: climb.is_final.then_some(kept), ms }))

@@ -2,10 +2,11 @@
 
 use super::{Climb, Pass, Results};
 use crate::landform::Site;
+use crate::landform::rules::{Owner, RuleSource, Selector};
+use crate::stack::Layer;
 use crate::stack::effect::{Fidelity, Work};
 use crate::stack::selection::{Selected, Selection};
-use crate::stack::{Content, Layer, Rule, RuleSource};
-use crate::terrain::{Channel, Field};
+use crate::terrain::{Channel, Field, Terrain};
 use anyhow::Result;
 use std::sync::Arc;
 
@@ -44,44 +45,27 @@ impl Results {
         climb: &mut Climb,
         pass: &Pass,
     ) -> Result<Selection> {
-        let (grid, ground) = (pass.grid, climb.heights());
-
-        let mut rules = Vec::new();
-        for rule in &layer.rules {
-            rules.push((rule.limited(grid, &ground), self.source(rule, layer, climb, pass)?));
+        let coverage = coverage.unwrap_or_else(|| pass.grid.ones());
+        if layer.rules.is_empty() {
+            return Ok(Selection { selector: Selector::default(), coverage });
         }
-        Ok(Selection { rules, frame: layer.frame, coverage: coverage.unwrap_or_else(|| grid.ones()) })
+        let mut terrain = climb.terrain();
+        if layer.rules.iter().any(|rule| rule.by == RuleSource::Flow) {
+            self.route_water(layer.id, &mut terrain, climb, pass)?;
+        }
+        let owner =
+            Owner { frame: layer.frame, images: &layer.images, painted: layer.painted.as_ref(), materials: &[] };
+        Ok(Selection { selector: Selector::new(&layer.rules, &terrain, &owner), coverage })
     }
 
-    /// The field that a rule reads.
-    fn source(&mut self, rule: &Rule, layer: &Layer, climb: &mut Climb, pass: &Pass) -> Result<Field> {
-        let map = |map: Channel| climb.maps.get(&map).cloned();
-        let field = match rule.by {
-            RuleSource::Height | RuleSource::Slope | RuleSource::Curvature | RuleSource::Aspect => {
-                Some(climb.heights())
-            }
-            RuleSource::Flow if !climb.maps.contains_key(&Channel::Flow) => {
-                let old = self.memo(layer.id).routed.clone();
-                let routed = self.run(Work::Route, &climb.heights(), old, pass)?;
-                climb.is_final &= routed.fidelity == Fidelity::Exact;
-                self.memo(layer.id).routed.insert(routed).effect.flow.clone()
-            }
-            RuleSource::Flow => map(Channel::Flow),
-            RuleSource::Wear => map(Channel::Wear),
-            RuleSource::Deposit => map(Channel::Deposit),
-            RuleSource::File => rule.file().and_then(|path| layer.images.get(path)).cloned(),
-            RuleSource::Painted => layer.painted.clone(),
-            RuleSource::Layer => match rule.layer().and_then(|name| climb.stack.layer(name)) {
-                Some(other @ Layer { content: Content::Sculpt(heights), .. })
-                    if other.is_plain() && other.weight() > 0.0 =>
-                {
-                    pass.spend(heights.nonzero_tiles().len())?;
-                    Some(heights.map(pass.progress, |height| f32::from(height != 0.0))?)
-                }
-                other => other.and_then(|other| climb.shares.get(&other.id)).cloned(),
-            },
-            RuleSource::Noise | RuleSource::Shape | RuleSource::Gradient => None,
-        };
-        Ok(field.unwrap_or_else(|| pass.grid.zeros()))
+    /// Gives `terrain` a flow map, if no erosion has left one. It is remembered under `id`.
+    pub(super) fn route_water(&mut self, id: u32, terrain: &mut Terrain, climb: &mut Climb, pass: &Pass) -> Result<()> {
+        if terrain.channel(Channel::Flow).is_none() {
+            let old = self.memo(id).routed.clone();
+            let routed = self.run(Work::Drain, terrain.surface(), old, pass)?;
+            climb.is_final &= routed.fidelity == Fidelity::Exact;
+            terrain.channels.extend(self.memo(id).routed.insert(routed).effect.maps.clone());
+        }
+        Ok(())
     }
 }

@@ -3,8 +3,9 @@
 use super::{Answer, Dialog};
 use crate::base::schema::Patch;
 use crate::editor::{Editor, LayerChange, LayerEdit, LookEdit, Output, Waker};
+use crate::landform::rules::{Rule, RuleSource};
 use crate::project;
-use crate::stack::{Layer, Rule, RuleSource};
+use crate::stack::Layer;
 use crate::ui::path_field::PathField;
 use crate::ui::widgets::label;
 use crate::view::{Material, Sky, Texturing};

@@ -3,13 +3,14 @@
 use super::Context;
 use crate::base::schema::{self, Described, title};
 use crate::editor::library::STAMPS;
-use crate::editor::{LayerChange, LayerEdit, Step};
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Erosion, Filter, FilterMethod, Generate, Generator};
-use crate::sculpt::{Brush, RoadKind};
+use crate::sculpt::{Brush, Rivers, RoadKind};
 use crate::stack::{Pad, Recipe, Stamp};
+use crate::ui::adding;
 use crate::ui::dialogs::{ImportDialog, ImportUse};
 use crate::ui::preferences::Tab;
+use crate::ui::road_tool::LineTool;
 use crate::ui::theme::{Glyph, icon};
 use crate::ui::tools::Tool;
 use crate::ui::widgets::{close_on_escape, tip};
@@ -28,7 +29,10 @@ pub fn icon_of(recipe: Option<&Recipe>) -> Glyph {
         Some(Recipe::Erode(_)) => icon::ERODE,
         Some(Recipe::Pad(_)) => icon::PAD,
         Some(Recipe::Road(road)) if road.kind == RoadKind::River => icon::RIVER,
+        Some(Recipe::Road(road)) if road.route => icon::ROUTE,
         Some(Recipe::Road(_)) => icon::ROAD,
+        Some(Recipe::Lake(_)) => icon::LAKE,
+        Some(Recipe::Rivers(_)) => icon::RIVERS,
     }
 }
 
@@ -92,9 +96,19 @@ pub fn show(context: &mut Context) {
     if ui.menu_item(labelled(icon::PAD, "Pad")) {
         pad(context);
     }
-    for (icon, name, kind) in [(icon::ROAD, "Road", RoadKind::Road), (icon::RIVER, "River", RoadKind::River)] {
+    if ui.menu_item(labelled(icon::RIVERS, "Rivers")) {
+        adding::add_on_top(Recipe::Rivers(Rivers::default()), context.editor);
+        show_the_layer(context);
+    }
+    tip(ui, "Finds rivers where the ground drains");
+    for (icon, name, tool) in [
+        (icon::LAKE, "Lake", Tool::Lake),
+        (icon::RIVER, "Drawn river", Tool::Line(LineTool::River)),
+        (icon::ROAD, "Drawn road", Tool::Line(LineTool::Road)),
+        (icon::ROUTE, "Found route", Tool::Line(LineTool::Route)),
+    ] {
         if ui.menu_item(labelled(icon, name)) {
-            context.tools.take_up(Tool::Road(kind));
+            context.tools.take_up(tool);
             context.preferences.tab = Tab::Tool;
         }
     }
@@ -117,22 +131,20 @@ fn stamps(context: &mut Context) {
     }
 }
 
-/// A pad goes over everything but the roads, or erosion would not leave it level.
 fn pad(context: &mut Context) {
-    let stack = &context.editor.document().stack;
-    let outline = square(focus(context), NEW_PAD * stack.grid().extent().min_element());
-    if let Some(top) = stack.layers().iter().rfind(|layer| layer.road().is_none()) {
-        context.editor.submit(Step::SelectLayer { name: top.name().into() });
-    }
-    add(context, "Pad", Some(Recipe::Pad(Pad { outline, ..Pad::default() })));
+    let half = NEW_PAD * context.editor.terrain().grid().extent().min_element();
+    let outline = square(focus(context), half);
+    adding::add_on_top(Recipe::Pad(Pad { outline, ..Pad::default() }), context.editor);
     context.tools.take_up(Tool::Move);
+    show_the_layer(context);
 }
 
 fn add(context: &mut Context, word: &str, recipe: Option<Recipe>) {
-    let (stack, plain) = (&context.editor.document().stack, title(word));
-    let name = if stack.layer(&plain).is_none() { plain } else { stack.unused_name(&plain) };
-    let change = recipe.map_or_else(|| LayerChange::of(&name), |recipe| LayerChange::of_recipe(&name, None, &recipe));
-    context.editor.submit(LayerEdit::add(change));
+    adding::add(word, recipe, context.editor);
+    show_the_layer(context);
+}
+
+fn show_the_layer(context: &mut Context) {
     context.tools.road = None;
     context.preferences.tab = Tab::Layer;
 }

@@ -1,16 +1,17 @@
 //! The settings of the chosen layer.
 
 use super::{Context, rules};
-use crate::base::schema::{Patch, title};
+use crate::base::schema::{Patch, sentence, title};
 use crate::editor::library::STAMPS;
 use crate::editor::{LayerChange, LayerEdit};
 use crate::formats::Import;
 use crate::landform::Frame;
-use crate::sculpt::Road;
 use crate::stack::{Layer, Recipe, Stamp};
+use crate::terrain::Survey;
 use crate::ui::dialogs::{ImportDialog, ImportUse};
 use crate::ui::form::Form;
-use crate::ui::widgets::{hint, label, name_combo};
+use crate::ui::theme::ERROR;
+use crate::ui::widgets::{hint, label, name_combo, wrap};
 use serde_json::json;
 
 pub fn show(context: &mut Context) {
@@ -21,6 +22,10 @@ pub fn show(context: &mut Context) {
     let _id = ui.push_id_usize(layer.id as usize);
     if let Some(advice) = advice(&layer) {
         hint(ui, advice);
+    }
+    if let Some(fault) = context.editor.terrain().survey(layer.name()).and_then(|survey| survey.fault.as_ref()) {
+        let _wrap = wrap(ui);
+        ui.text_colored(ERROR, sentence(&fault.replace('`', "")));
     }
     let _locked = ui.begin_disabled(layer.settings.locked);
     context.form().edit(&mut layer.settings);
@@ -43,6 +48,10 @@ fn advice(layer: &Layer) -> Option<&'static str> {
         None => "Brushes write to this layer, and the layers above work on what you sculpt.",
         Some(Recipe::Erode(_)) => "It works on the layers below. Choose one of those to sculpt under it.",
         Some(Recipe::Pad(_)) => "Drag its corners, or a side to add one. Ctrl+click removes a corner.",
+        Some(Recipe::Lake(_)) => "Drag the arrow over it to change its level.",
+        Some(Recipe::Rivers(_)) => {
+            "They follow the ground below, and run through the lakes that are below them in the list."
+        }
         Some(_) => return None,
     })
 }
@@ -58,6 +67,12 @@ fn edit_recipe(context: &mut Context, name: &str, frame: &Frame, recipe: &mut Re
         Recipe::Erode(erode) => json!({ "steps": erode.step_count(), "snow_line": ((low + high) / 2.0).round() }),
         Recipe::Filter(filter) => json!({ "radius": filter.radius_on(&grid), "low": low, "high": high, "level": low }),
         Recipe::Pad(pad) => json!({ "height": context.editor.height(pad.outline[0].into()) }),
+        Recipe::Lake(lake) => {
+            let bed = context.editor.height(lake.at.into());
+            let level = context.editor.terrain().survey(name).and_then(Survey::lake_level).unwrap_or(bed + 1.0);
+            json!({ "level": level, "depth": (level - bed).max(0.01), "dam": grid.extent().min_element() / 16.0 })
+        }
+        Recipe::Rivers(rivers) => json!({ "catchment": rivers.catchment_on(&grid) }),
         Recipe::Stamp(_) | Recipe::Road(_) => json!({}),
     };
     let form = Form { usual, ..context.form() };
@@ -70,10 +85,17 @@ fn edit_recipe(context: &mut Context, name: &str, frame: &Frame, recipe: &mut Re
             choose_source(context, name, stamp);
             form.edit(stamp)
         }
-        Recipe::Road(road) => {
-            choose_material(context, road);
-            form.edit(road)
+        Recipe::Rivers(rivers) => form.edit(rivers),
+        Recipe::Lake(lake) => {
+            let had_level = lake.level.is_some();
+            let is_changed = form.edit(lake);
+            // The one that was switched on takes the other's place.
+            if lake.level.is_some() && lake.depth.is_some() {
+                *(if had_level { &mut lake.level } else { &mut lake.depth }) = None;
+            }
+            is_changed
         }
+        Recipe::Road(road) => super::road::edit(context, road),
     };
 }
 
@@ -94,14 +116,5 @@ fn choose_source(context: &mut Context, name: &str, stamp: &Stamp) {
             context.dialogs.ask(ImportDialog::new(ImportUse::Stamp(name.into(), Box::new(stamp.clone())), import));
         }
         None => {}
-    }
-}
-
-fn choose_material(context: &Context, road: &mut Road) {
-    let materials = context.editor.document().look.materials.iter().map(|material| material.name.as_str());
-    let names: Vec<&str> = ["None"].into_iter().chain(materials).collect();
-    label(context.ui, "Material", "What covers the bed.");
-    if let Some(index) = name_combo(context.ui, "material", road.material.as_deref().unwrap_or("None"), &names) {
-        road.material = (index > 0).then(|| names[index].into());
     }
 }

@@ -7,6 +7,7 @@ mod layer;
 mod layers;
 mod light;
 mod profiler;
+mod road;
 mod rules;
 mod texture;
 mod tool;

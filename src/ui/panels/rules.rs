@@ -4,8 +4,9 @@ use super::Context;
 use super::add_menu::{choice_items, focus, square};
 use crate::base::schema::{Patch, title, word};
 use crate::editor::Viewing;
+use crate::landform::rules::{Rule, RuleSource};
 use crate::sculpt::Brush;
-use crate::stack::{Layer, Rule, RuleSource};
+use crate::stack::Layer;
 use crate::ui::dialogs::{ImageDialog, ImageUse};
 use crate::ui::form::Form;
 use crate::ui::theme::{ACCENT, icon};
@@ -85,9 +86,14 @@ fn measure(context: &Context, by: RuleSource) -> ([f64; 2], &'static str) {
         RuleSource::Flow => ([grid.cell().element_product(), grid.width * grid.length / 100.0], "m²"),
         RuleSource::Wear | RuleSource::Deposit => ([0.0, ((high - low) / 10.0).max(1.0)], "m"),
         RuleSource::Shape => ([-0.2, 0.2].map(|end| end * grid.extent().min_element()), "m"),
-        RuleSource::Noise | RuleSource::Gradient | RuleSource::File | RuleSource::Painted | RuleSource::Layer => {
-            ([0.0, 1.0], "")
-        }
+        RuleSource::Water => ([-10.0, 10.0], "m"),
+        RuleSource::Strata
+        | RuleSource::Material
+        | RuleSource::Noise
+        | RuleSource::Gradient
+        | RuleSource::File
+        | RuleSource::Painted
+        | RuleSource::Layer => ([0.0, 1.0], ""),
     }
 }
 

@@ -13,6 +13,8 @@ use crate::ui::widgets::{hint, icon_button, label, metres, name_combo, takes_a_f
 use crate::editor::library::STAMPS;
 use crate::landform::{MaskRule, MaskSource};
 use crate::sculpt::{Brush, Stroke};
+use crate::stack::Recipe;
+use crate::ui::road_tool::LineTool;
 use imgui::SliderFlags;
 
 fn advice(brush: Brush) -> &'static str {
@@ -48,7 +50,7 @@ pub fn show(context: &mut Context) {
         Tool::Move => {
             heading(
                 "Move",
-                "Click a stamp or a pad, and drag it or its handles. Shift keeps proportions, and turns in steps.",
+                "Click a stamp, a pad or a lake, and drag it or its handles. Shift keeps proportions, and turns in steps.",
             );
             super::layer::show(context);
         }
@@ -63,11 +65,23 @@ pub fn show(context: &mut Context) {
             heading(&title(&schema::word(&brush)), advice(brush));
             brush_settings(context, brush);
         }
-        Tool::Road(kind) => {
-            heading(
-                &title(&schema::word(&kind)),
-                "Click to add points, and drag them to reshape. Ctrl+click removes one. Esc starts another.",
-            );
+        Tool::Lake => {
+            heading("Lake", "Click a hollow to fill it, or a valley to dam it.");
+            if let Some(Recipe::Lake(_)) = context.tools.chosen_layer(context.editor).recipe() {
+                super::layer::show(context);
+            }
+        }
+        Tool::Line(tool) => {
+            let drawing =
+                "Click to add points, and drag them or their knobs. Ctrl+click removes one. Esc starts another.";
+            match tool {
+                LineTool::Road => heading("Road", drawing),
+                LineTool::River => heading("River", drawing),
+                LineTool::Route => heading(
+                    "Find a route",
+                    "Click where it begins, and then where it ends. More clicks lead it on. Esc starts another.",
+                ),
+            }
             if context.tools.road.is_some() {
                 super::layer::show(context);
             }

@@ -62,8 +62,7 @@ pub fn run(settings: &Erode, grid: &Grid, ground: &Field, site: &Site, progress:
         done += cost(level);
         progress.reach(done, total)?;
     }
-    if let Some(strata) = Strata::of(settings, &job) {
-        strata.expose(&job, &surface, last, &mut heights)?;
-    }
-    finish::drained(&job, last, heights)
+    let strata =
+        Strata::of(settings, &job).map(|strata| strata.expose(&job, &surface, last, &mut heights)).transpose()?;
+    Ok(Eroded { strata, ..finish::drained(&job, last, heights)? })
 }

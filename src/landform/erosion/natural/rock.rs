@@ -4,12 +4,13 @@ use super::job::Job;
 use super::level::{Level, Salt, update};
 use super::stencil::fall_lines;
 use super::surface::Surface;
-use crate::base::{greater, hash, lerp, lesser, unit};
+use crate::base::{greater, hash, lerp, lesser, saturated, unit};
 use crate::landform::Erode;
 use crate::landform::noise::gradient;
-use crate::terrain::Raster;
+use crate::terrain::{Field, Raster};
 use anyhow::Result;
 use glam::{DVec2, Vec2};
+use rayon::prelude::*;
 
 /// The wavelengths of folds, and of the swelling and pinching of hard beds, as shares of the terrain's size.
 const FOLD_WAVELENGTH: f32 = 1.0 / 3.0;
@@ -68,9 +69,10 @@ impl<'a> Strata<'a> {
     }
 
     /// Steps the slopes. Heights keep their order within the beds, so valleys still drain, and cliffs follow every
-    /// gully. Being a function of place and height, the lips are as crisp as the grid allows.
-    pub(super) fn expose(&self, job: &Job, surface: &Surface, level: &Level, heights: &mut Raster) -> Result<()> {
-        let slopes = level.blurred(&fall_lines(level, heights), SLOPE_BLUR * level.side)?;
+    /// gully. Being a function of place and height, the lips are as crisp as the grid allows. Returns where the
+    /// hard beds are.
+    pub(super) fn expose(&self, job: &Job, surface: &Surface, level: &Level, heights: &mut Raster) -> Result<Field> {
+        let mut slopes = level.blurred(&fall_lines(level, heights), SLOPE_BLUR * level.side)?;
         job.progress.check()?;
         let Self { settings, thickness } = *self;
         let variation = settings.bed_variation as f32;
@@ -80,32 +82,38 @@ impl<'a> Strata<'a> {
         let folds = level.noise(FOLD_WAVELENGTH * job.size, Salt::Folds.of(job.seed));
         let lenses = level.noise(LENS_WAVELENGTH * job.size, Salt::Lenses.of(job.seed));
         let (spacing_seed, bed_seed) = (Salt::Spacing.of(job.seed), Salt::Beds.of(job.seed));
-        heights.each_row(|r, row| {
-            for (c, height) in row.iter_mut().enumerate() {
+        // Each slope is read once, and its place then takes the bed's hardness.
+        let rows = heights.values.par_chunks_mut(level.columns).zip(slopes.values.par_chunks_mut(level.columns));
+        rows.enumerate().for_each(|(r, (row, slopes))| {
+            for (c, (height, slope)) in row.iter_mut().zip(slopes).enumerate() {
                 let place = Vec2::new(c as f32, r as f32) * level.cell - centre;
                 let even = (*height + dip.dot(place) + settings.bed_folding as f32 * folds.at(c, r)) / thickness;
                 let pairs = even + SPACING * variation * gradient(even * SPACING_FREQUENCY, 0.5, spacing_seed);
                 let thinned = 1.0 - THINNING * variation * unit(hash(bed_seed, pairs.floor() as i32 as u32));
                 let swollen = (1.0 + LENSES * variation * lenses.at(c, r)).clamp(0.0, THICKEST_LENS);
-                let cell = slopes.get(c, r) * level.side / thickness;
-                let step = step(pairs - pairs.floor(), HARD_SHARE * thinned * swollen, cell);
-                *height +=
-                    settings.hardness as f32 * thickness * step * level.sample(&surface.exposed, c as f32, r as f32);
+                let cell = *slope * level.side / thickness;
+                let (step, hardness) = step(pairs - pairs.floor(), HARD_SHARE * thinned * swollen, cell);
+                let exposed = level.sample(&surface.exposed, c as f32, r as f32);
+                *height += settings.hardness as f32 * thickness * step * exposed;
+                *slope = hardness * saturated(2.0 * exposed);
             }
         });
-        Ok(())
+        slopes.to_field()
     }
 }
 
 /// How far ground moves that lies `within` a pair of beds whose top share is `hard`. A `cell` is what the ground falls
 /// from vertex to vertex: no cliff is narrower, or it would be jagged. All are shares of the pair's thickness.
+/// Also returns how much of the vertex is on the hard bed's face.
 #[inline(always)]
-fn step(within: f32, hard: f32, cell: f32) -> f32 {
+fn step(within: f32, hard: f32, cell: f32) -> (f32, f32) {
     let face = lesser(greater(FACE * hard, cell), hard) + LEAST_FACE;
     let up_slope = lesser(within / (1.0 - face), 1.0);
     let up_cliff = greater(within - (1.0 - face), 0.0) / face;
     let hollow = HOLLOW * greater(1.0 - face / (hard + LEAST_FACE), 0.0);
     let stepped = (1.0 - hard) * up_slope * lerp(1.0, up_slope, hollow) + hard * up_cliff;
     // The last term puts back what the step takes on average.
-    stepped - within + 0.5 * (hard - face)
+    let moved = stepped - within + 0.5 * (hard - face);
+    let from_face = lesser((within - (1.0 - 0.5 * face)).abs(), within + 0.5 * face);
+    (moved, saturated(0.5 + (0.5 * face - from_face) / (cell + LEAST_FACE)) * saturated(hard / (cell + LEAST_FACE)))
 }

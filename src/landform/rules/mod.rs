@@ -1,17 +1,22 @@
-//! `where`: a list of rules that gives each vertex a share from 0 to 1.
+//! `where`: a list of rules that gives each place a share from 0 to 1.
+//!
+//! This one engine serves layers, materials, scattering and exported masks.
 
-use super::{Layer, polygon};
-use crate::base::{fold, greater, lesser, smoothstep, vectorised};
-use crate::landform::noise::{Octaves, Points};
-use crate::landform::{Frame, maps};
-use crate::terrain::{Field, Grid, Rect, TILE};
+mod places;
+mod selector;
+
+pub use places::Places;
+pub use selector::{Owner, Selector};
+
+use super::Frame;
+use crate::base::smoothstep;
+use crate::terrain::{Field, Grid};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
-use glam::DVec2;
+use glam::DAffine2;
 
-const NOISE_OCTAVES: u32 = 6;
-/// Spreads the noise's usual values over 0 to 1.
-const NOISE_CONTRAST: f32 = 0.9;
+/// The least depth that counts as water, in metres.
+const LEAST_DEPTH: f64 = 1e-3;
 
 choice! {
     pub enum RuleSource {
@@ -29,6 +34,10 @@ choice! {
         Wear,
         /// The metres that erosion has laid down.
         Deposit,
+        /// 1 on the hard beds that erosion has bared, and 0 on the soft ones.
+        Strata,
+        /// The depth of the sea, a lake or a river, in metres. On a shore it is negative: the height above the water.
+        Water,
         /// From 0 to 1.
         Noise,
         /// The metres inside an outline.
@@ -37,10 +46,12 @@ choice! {
         Gradient,
         /// An image over the whole terrain, from 0 for black to 1 for white.
         File,
-        /// What is painted on the layer with the mask brush, from 0 to 1.
+        /// What is painted for it with a brush, from 0 to 1.
         Painted,
-        /// How much a layer below applies, from 0 to 1.
+        /// How much a layer applies, from 0 to 1: a road on its bed, and a lake or a river in its water.
         Layer,
+        /// How much of the ground a material covers, from 0 to 1.
+        Material,
     }
 }
 
@@ -84,14 +95,18 @@ settings! {
         /// The project keeps a copy of the image.
         #[schemars(length(min = 1), extend("x-hidden" = true, "x-for" = ["file"]))]
         path: Option<String> = None,
-        #[schemars(extend("x-hidden" = true, "x-for" = ["layer"]))]
+        #[schemars(extend("x-hidden" = true, "x-for" = ["layer", "material"]))]
         name: Option<String> = None,
+        /// How the terrain lay for a material's or a scatter's rule, once the grid has changed.
+        #[schemars(extend("x-hidden" = true))]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        frame: Option<Frame> = None,
     }
 }
 
 impl RuleSource {
     /// How many vertices away it reads.
-    pub(super) fn halo(self) -> usize {
+    pub fn halo(self) -> usize {
         usize::from(matches!(self, Self::Slope | Self::Curvature | Self::Aspect))
     }
 }
@@ -102,12 +117,25 @@ impl Rule {
         if self.by == RuleSource::Layer { self.name.as_deref() } else { None }
     }
 
+    /// The material that it reads.
+    pub fn material(&self) -> Option<&str> {
+        if self.by == RuleSource::Material { self.name.as_deref() } else { None }
+    }
+
+    /// Keeps its outline on its ground, when `moved` takes each place to a new x and z.
+    pub fn follow_ground(&mut self, moved: DAffine2) {
+        super::polygon::move_all(&mut self.outline, moved);
+        self.frame = self.frame.map(|frame| frame.moved(moved));
+    }
+
     /// The file that it reads.
     pub fn file(&self) -> Option<&str> {
         if self.by == RuleSource::File { self.path.as_deref() } else { None }
     }
 
-    pub(super) fn check(&self, layer: &Layer) -> Result<()> {
+    /// `has_image` says whether the file at a path is held.
+    pub fn check(&self, has_image: impl Fn(&str) -> bool) -> Result<()> {
+        ensure!(self.frame.is_none_or(|frame| frame.is_sound()), "a rule would be stretched or moved too far");
         match self.by {
             RuleSource::Shape => ensure!(self.outline.len() >= 3, "a `shape` needs an `outline` of at least 3 points"),
             RuleSource::Gradient => {
@@ -115,10 +143,10 @@ impl Rule {
                 ensure!(has_ends, "a `gradient` needs an `outline` of 2 different points");
             }
             RuleSource::File => {
-                ensure!(self.file().is_some_and(|path| layer.images.contains_key(path)), "a `file` rule needs a `path`")
+                ensure!(self.file().is_some_and(has_image), "a `file` rule needs a `path`")
             }
             RuleSource::Layer => ensure!(self.name.is_some(), "a `layer` rule needs a `name`"),
-            RuleSource::Painted => ensure!(layer.painted.is_some(), "a `painted` rule has no mask"),
+            RuleSource::Material => ensure!(self.name.is_some(), "a `material` rule needs a `name`"),
             _ => {}
         }
         if let (Some(low), Some(high)) = (self.low, self.high) {
@@ -140,80 +168,19 @@ impl Rule {
             RuleSource::Flow => (grid.width * grid.length / 5000.0, None),
             RuleSource::Wear | RuleSource::Deposit => (0.1, None),
             RuleSource::Noise => (0.5, None),
-            RuleSource::Gradient | RuleSource::File | RuleSource::Painted | RuleSource::Layer => return self.clone(),
+            RuleSource::Water => (LEAST_DEPTH, None),
+            RuleSource::Strata
+            | RuleSource::Gradient
+            | RuleSource::File
+            | RuleSource::Painted
+            | RuleSource::Layer
+            | RuleSource::Material => return self.clone(),
         };
         Self { low: Some(low), high, ..self.clone() }
     }
 
-    /// Writes its value at each vertex of `rect`. `source` is the field that it reads, if it reads one.
-    fn values(&self, grid: &Grid, frame: &Frame, source: &Field, rect: Rect, out: &mut [f32]) {
-        let mut by_place = |value: &dyn Fn(DVec2) -> f32| {
-            out.iter_mut().zip(grid.positions(rect)).for_each(|(out, at)| *out = value(at))
-        };
-        match self.by {
-            RuleSource::Gradient => {
-                let from = DVec2::from(self.outline[0]);
-                let along = DVec2::from(self.outline[1]) - from;
-                by_place(&|at| lesser(greater(((at - from).dot(along) / along.length_squared()) as f32, 0.0), 1.0));
-            }
-            RuleSource::File => {
-                let (back, image) = (frame.back(), Grid::metric(source.columns(), source.rows()));
-                by_place(&|at| bilinear(source, (back.transform_point2(at) / frame.extent() + 0.5) * image.last()));
-            }
-            RuleSource::Height
-            | RuleSource::Flow
-            | RuleSource::Wear
-            | RuleSource::Deposit
-            | RuleSource::Painted
-            | RuleSource::Layer => {
-                out.chunks_mut(rect.columns()).zip(rect.r0..).for_each(|(row, r)| source.read_row(rect.c0, r, row));
-            }
-            RuleSource::Slope => maps::derive_in(
-                grid,
-                source,
-                rect,
-                out,
-                #[inline(always)]
-                |at| at.slope(),
-            ),
-            RuleSource::Curvature => maps::derive_in(
-                grid,
-                source,
-                rect,
-                out,
-                #[inline(always)]
-                |at| at.curvature,
-            ),
-            RuleSource::Aspect => {
-                maps::derive_in(grid, source, rect, out, |at| (-at.east).atan2(at.south + 0.0).to_degrees())
-            }
-            RuleSource::Noise => self.noise(grid, frame, rect, out),
-            RuleSource::Shape => polygon::depths(grid, &self.outline, rect, out),
-        }
-    }
-
-    fn noise(&self, grid: &Grid, frame: &Frame, rect: Rect, out: &mut [f32]) {
-        let wavelength = self.wavelength.unwrap_or(frame.extent().max_element() / 8.0);
-        let octaves = Octaves { count: NOISE_OCTAVES, gain: 0.5, seed: fold(self.seed) };
-        let back = frame.back();
-        let mut places = grid.positions(rect).map(|at| (back.transform_point2(at) / wavelength).as_vec2());
-        for out in out.chunks_mut(TILE) {
-            let mut points = Points { x: [0.0; TILE], z: [0.0; TILE] };
-            for (c, at) in places.by_ref().take(TILE).enumerate() {
-                points.x[c] = at.x;
-                points.z[c] = at.y;
-            }
-            let values = vectorised(
-                #[inline(always)]
-                || points.fbm(octaves),
-            );
-            out.iter_mut()
-                .zip(values)
-                .for_each(|(out, value)| *out = lesser(greater(0.5 + NOISE_CONTRAST * value, 0.0), 1.0));
-        }
-    }
-
     /// Turns its values into shares.
+    #[inline(always)]
     fn select(&self, values: &mut [f32]) {
         let half = self.feather as f32 / 2.0;
         // How much applies this far inside a limit.
@@ -233,35 +200,6 @@ impl Rule {
         }
         if self.invert {
             values.iter_mut().for_each(|share| *share = 1.0 - *share);
-        }
-    }
-}
-
-fn bilinear(image: &Field, at: DVec2) -> f32 {
-    let last = Grid::metric(image.columns(), image.rows()).last();
-    let at = at.clamp(DVec2::ZERO, last);
-    let corner = at.floor().min(last - 1.0);
-    let (c, r, part) = (corner.x as usize, corner.y as usize, (at - corner).as_vec2());
-    let across = |r: usize| crate::base::lerp(image.get(c, r), image.get(c + 1, r), part.x);
-    crate::base::lerp(across(r), across(r + 1), part.y)
-}
-
-/// Writes the share that `rules` give each vertex of `rect`. Each comes with the field that it reads.
-pub(super) fn shares(rules: &[(Rule, Field)], grid: &Grid, frame: &Frame, rect: Rect, out: &mut [f32]) {
-    let mut own = vec![0.0; out.len()];
-    out.fill(1.0);
-    for (rule, source) in rules {
-        rule.values(grid, frame, source, rect, &mut own);
-        rule.select(&mut own);
-        for (share, own) in out.iter_mut().zip(&own) {
-            let combined = match rule.combine {
-                Combine::Multiply => *share * own,
-                Combine::Add => *share + own,
-                Combine::Subtract => *share - own,
-                Combine::Min => lesser(*share, *own),
-                Combine::Max => greater(*share, *own),
-            };
-            *share = lesser(greater(combined, 0.0), 1.0);
         }
     }
 }

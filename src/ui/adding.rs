@@ -1,0 +1,58 @@
+//! New layers, each in the place in the stack where it does what the user expects.
+
+use crate::base::schema::title;
+use crate::editor::{Editor, LayerChange, LayerEdit, Step};
+use crate::sculpt::Lake;
+use crate::stack::Recipe;
+use glam::DVec2;
+
+/// A new dam's distance, as a share of the terrain's shorter side.
+const NEW_DAM: f64 = 0.06;
+/// The radii of the rings on which a hollow's rim is looked for, as shares of that side.
+const RIMS: [f64; 5] = [0.01, 0.02, 0.04, 0.08, 0.16];
+/// A hollow is at least this deep for each metre of its ring's radius.
+const LEAST_HOLLOW: f64 = 0.005;
+
+/// Adds a layer just above the active one.
+pub fn add(word: &str, recipe: Option<Recipe>, editor: &mut Editor) {
+    let (stack, plain) = (&editor.document().stack, title(word));
+    let name = if stack.layer(&plain).is_none() { plain } else { stack.unused_name(&plain) };
+    let change = recipe.map_or_else(|| LayerChange::of(&name), |recipe| LayerChange::of_recipe(&name, None, &recipe));
+    editor.submit(LayerEdit::add(change));
+}
+
+/// Roads are laid last. Before them come pads, before those rivers, and first the lakes that rivers run through.
+fn turn(recipe: Option<&Recipe>) -> usize {
+    match recipe {
+        Some(Recipe::Road(_)) => 3,
+        Some(Recipe::Pad(_)) => 2,
+        Some(Recipe::Rivers(_)) => 1,
+        _ => 0,
+    }
+}
+
+/// Adds a layer over all that shape the ground, since erosion would not leave it as it was laid.
+pub fn add_on_top(recipe: Recipe, editor: &mut Editor) {
+    let layers = editor.document().stack.layers();
+    if let Some(top) = layers.iter().rfind(|layer| turn(layer.recipe()) <= turn(Some(&recipe))) {
+        editor.submit(Step::SelectLayer { name: top.name().into() });
+    }
+    add(recipe.word(), Some(recipe), editor);
+}
+
+/// Fills the hollow at a place or, where there is none, dams the valley.
+pub fn lake(at: DVec2, editor: &mut Editor) {
+    let grid = editor.terrain().grid();
+    let side = grid.extent().min_element();
+    let is_rim = |share: &f64| {
+        let radius = share * side;
+        let count = (std::f64::consts::TAU * radius / grid.cell().min_element()).clamp(16.0, 20_000.0);
+        let around = |index: usize| at + DVec2::from_angle(index as f64 * std::f64::consts::TAU / count) * radius;
+        (0..count as usize).all(|index| editor.height(around(index)) > editor.height(at) + LEAST_HOLLOW * radius)
+    };
+    let dam = (!RIMS.iter().any(is_rim)).then_some((NEW_DAM * side).max(1e-3));
+    add_on_top(
+        Recipe::Lake(Lake { at: at.to_array().map(super::handles::centimetres), dam, ..Lake::default() }),
+        editor,
+    );
+}
