@@ -3,7 +3,7 @@
 #include "scene.glsl"
 #include "materials.glsl"
 
-// Draws the part of a map that lies in one page.
+// Draws the part of a map that lies in one page: the colour, or with no textures the occlusion.
 layout(push_constant) uniform Push {
     BakeWork bake;
 };
@@ -25,15 +25,5 @@ void main() {
     vec3 page = in_page(cells, last_cell(bake.page), float(bake.page.layer));
     vec4 light = light_at(vertex);
     Ground ground = ground_at(vec3(at.x, mix(north, south, part.y), at.y), textureLod(gradients, page, 0).xy, page, light);
-    Cover cover = cover_of(ground);
-    // Only the colour is baked with textures. Asking the constant leaves their code out of the other maps' pipelines.
-    if (TEXTURED) {
-        pixel = vec4(encode_srgb(albedo_of(ground, cover, ground.position)), 1);
-    } else if (bake.map == BAKE_MAP_LOW_WEIGHTS) {
-        pixel = cover.low;
-    } else if (bake.map == BAKE_MAP_HIGH_WEIGHTS) {
-        pixel = cover.high;
-    } else {
-        pixel = light.gggg;
-    }
+    pixel = TEXTURED ? vec4(encode_srgb(albedo_of(ground, cover_of(ground), ground.position)), 1) : light.gggg;
 }

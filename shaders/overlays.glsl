@@ -21,6 +21,7 @@ vec3 overlay_albedo(Ground ground, vec3 albedo) {
     if (scene.overlay == OVERLAY_WEAR) return mix(plain, warm, max(-ground.marks.w, 0.0));
     if (scene.overlay == OVERLAY_DEPOSIT) return mix(plain, vec3(0.05, 0.45, 0.05), max(ground.marks.w, 0.0));
     if (scene.overlay == OVERLAY_RULES) return mix(plain, warm, ground.marks.x);
+    if (scene.overlay == OVERLAY_MATERIAL) return mix(plain, warm, weights_at(ground.page)[scene.lone_material / 4][scene.lone_material % 4]);
     return albedo;
 }
 

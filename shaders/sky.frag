@@ -2,6 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "scene.glsl"
 #include "air.glsl"
+#include "water.glsl"
 
 layout(early_fragment_tests) in;
 layout(location = 0) out vec4 pixel;
@@ -23,10 +24,10 @@ void main() {
         float below = 1.0 - 1.0 / (1.0 + 45.0 * min(ray.y, 0.0) * min(ray.y, 0.0));
         colour = tone_mapped(mix(air_colour(vec3(ray.x, max(ray.y, 0.0), ray.z)), backdrop, below) + disc * 40.0 * scene.glow);
     }
-    if (WATER && !LINES) {
+    if (SEA && !LINES) {
         float above = scene.eye.y - scene.water_level;
         float distance = min(above / max(-ray.y, 1e-6), 1e8);
-        vec3 sea = tone_mapped(hazed(water_colour(ray, distance, vec3(0), 1e9, 1.0), ray, distance));
+        vec3 sea = tone_mapped(hazed(water_colour(ray, distance, vec3(0), sea_of(1e9, 1.0)), ray, distance));
         colour = above > 0.0 && ray.y < 0.0 ? sea : colour;
     }
     pixel = to_screen(colour);

@@ -2,6 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "scene.glsl"
 #include "air.glsl"
+#include "water.glsl"
 #include "materials.glsl"
 #include "overlays.glsl"
 
@@ -18,6 +19,8 @@ const vec3 MASK_COLOUR = vec3(0.3, 0.03, 0.05);
 const float MASK_OPACITY = 0.6;
 // The share of the terrain's side over which the bed drops away towards its edge, so that the sea shows no square.
 const float SHELF_WIDTH = 0.06;
+// A bank is this much darker at the water, and dry this many metres above it.
+const float WET_DARKENING = 0.35, WET_BANK = 0.5;
 
 vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 specular) {
     float facing = dot(normal, to_light);
@@ -62,6 +65,8 @@ void main() {
         albedo = albedo_of(ground, cover, from_eye.xyz / vec3(1, scene.exaggeration, 1));
         gradient += DRAPED ? vec2(0) : cover.bump * sqrt(1.0 + dot(gradient, gradient));
     }
+    vec3 fresh = FRESH_WATER ? textureLod(waters, page, 0).xyz : vec3(-1e4, 0, 0);
+    albedo *= 1.0 - WET_DARKENING * smoothstep(-WET_BANK, 0.0, fresh.x);
     if (OVERLAYS) albedo = overlay_albedo(ground, albedo);
     if (MARKED && scene.overlay != OVERLAY_RULES) albedo = mix(albedo, MASK_COLOUR, MASK_OPACITY * ground.marks.x);
     vec3 normal = normalize(vec3(-gradient.x, 1, -gradient.y));
@@ -81,15 +86,21 @@ void main() {
     if (LIGHTS) colour += other_lights(albedo, normal, ray);
     if (LINES) colour = 0.06 + 1.5 * colour;
 
-    if (WATER) {
-        float depth = scene.water_level - position.y;
-        float above = scene.eye.y - scene.water_level;
+    if (SEA || FRESH_WATER) {
+        float sea_depth = SEA && scene.eye.y > scene.water_level ? scene.water_level - position.y : -1e4;
         vec2 inside = min(vertex, vec2(scene.last_vertex) - vertex) / vec2(scene.last_vertex);
         float shelf = max(smoothstep(0.0, SHELF_WIDTH, min(inside.x, inside.y)), 1e-3);
-        float to_water = distance * above / max(above + depth, 1e-6);
-        vec3 sea = water_colour(ray, to_water, colour, max(depth, 0.0) / scene.exaggeration / shelf, mix(1.0, open.x, shelf));
-        if (depth > 0.0 && above > 0.0) {
-            colour = sea;
+        Pool pool = sea_of(max(sea_depth, 0.0) / scene.exaggeration / shelf, mix(1.0, open.x, shelf));
+        // A river turns into the sea over the last of its fall.
+        float freshness = fresh.x > 0.0 ? (sea_depth > 0.0 ? smoothstep(0.0, WET_BANK, fresh.x - sea_depth / scene.exaggeration) : 1.0) : 0.0;
+        pool = Pool(mix(pool.colour, scene.fresh_colour, freshness), mix(pool.clarity, scene.fresh_clarity, freshness), max(pool.depth, fresh.x),
+                    mix(pool.tilt, LAKE_TILT, freshness), fresh.yz * freshness, mix(pool.sunlit, open.x, freshness));
+        float depth = max(sea_depth, fresh.x * scene.exaggeration);
+        float above = -from_eye.y - depth;
+        float to_water = above > 0.0 && depth > 0.0 ? distance * above / (above + depth) : distance;
+        vec3 water = water_colour(ray, to_water, colour, pool);
+        if (depth > 0.0) {
+            colour = water;
             distance = to_water;
         }
     }

@@ -1,12 +1,14 @@
 //! Commands on lights, materials, sky and water.
 
+use super::layers::hold_images;
 use super::{LookEdit, edits::Workbench, ground::grey_image};
 use crate::base::{Progress, schema};
+use crate::landform::rules::Rule;
 use crate::project::Document;
-use crate::stack::{Content, Recipe};
+use crate::stack::Recipe;
 use crate::terrain::{Channel, MAX_MATERIALS};
 use crate::view::{Asset, Light, Material, Preset, Texturing};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> Result<()> {
     let fitted = matches!(command, LookEdit::FitBands {}).then(|| bench.terrain(progress)).transpose()?;
@@ -48,20 +50,42 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
                 look.materials.push(Material::default());
                 look.materials.len() - 1
             });
-            look.materials[index] = patch.onto(&look.materials[index])?;
+            let old = &look.materials[index];
+            let mut material = patch.onto(old)?;
+            // Its first rules would otherwise place nothing.
+            if old.rules.is_empty() && !material.rules.is_empty() && material.weight == 0.0 && !patch.sets("weight") {
+                material.weight = 1.0;
+            }
+            for idle in
+                Material::BAND_FIELDS.into_iter().filter(|field| patch.sets(field) && !material.rules.is_empty())
+            {
+                progress.note(format!("`{idle}` has no effect on a material with `where`"));
+            }
+            look.materials[index] = material;
             named.extend(patch.sets("texture").then(|| look.materials[index].texture.clone()));
         }
         LookEdit::RemoveMaterial { name } => {
             let mut materials = look.materials.clone();
             materials.remove(look.material_index(name)?);
             replace_materials(document, materials);
-            let mut layers = document.stack.layers().to_vec();
-            for layer in &mut layers {
-                if let Content::Live { recipe: Recipe::Road(road), .. } = &mut layer.content {
-                    road.material.take_if(|own| own == name);
-                }
-            }
-            document.stack.set_layers(layers, document.stack.active())?;
+            repave(document, name, None)?;
+        }
+        LookEdit::RenameMaterial { name, to } => {
+            let index = look.material_index(name)?;
+            look.materials[index].name.clone_from(to);
+            look.rules_mut().filter(|rule| rule.material() == Some(name)).for_each(|rule| rule.name = Some(to.clone()));
+            repave(document, name, Some(to))?;
+        }
+        LookEdit::MoveMaterial { name, to } => {
+            let mut materials = look.materials.clone();
+            ensure!(
+                *to < materials.len(),
+                "`to` must be less than the number of materials, which is {}",
+                materials.len()
+            );
+            let material = materials.remove(look.material_index(name)?);
+            materials.insert(*to, material);
+            replace_materials(document, materials);
         }
         LookEdit::Preset { name } => use_preset(*name, document),
         LookEdit::ImportWeights { material, path } => {
@@ -85,18 +109,34 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
     for name in named.into_iter().filter(|name| used.contains(name)) {
         look.assets.insert(name.clone(), Asset::load(&name)?);
     }
-    document.follow_the_sea();
-    document.look.check()
+    let rules: Vec<Rule> = look.rules().cloned().collect();
+    hold_images(&mut look.rule_images, &rules, progress)?;
+    document.follow_the_look();
+    document.check()
+}
+
+/// Gives the roads that have the material `name` another, or none.
+fn repave(document: &mut Document, name: &String, to: Option<&String>) -> Result<()> {
+    let mut layers = document.stack.layers().to_vec();
+    for layer in &mut layers {
+        if let Some(Recipe::Road(road)) = layer.recipe_mut()
+            && road.material.as_ref() == Some(name)
+        {
+            road.material = to.cloned();
+        }
+    }
+    document.stack.set_layers(layers, document.stack.active())
 }
 
 fn use_preset(preset: Preset, document: &mut Document) {
     let (mut materials, stack) = (preset.materials(), &document.stack);
     for (index, old) in document.look.materials.iter().enumerate() {
         let paves = stack.roads().any(|road| road.material.as_ref() == Some(&old.name));
-        if (paves || stack.channels.contains_key(&Channel::Paint(index)))
+        let is_read = document.look.rules().any(|rule| rule.material() == Some(&old.name));
+        if (paves || is_read || stack.channels.contains_key(&Channel::Paint(index)))
             && materials.iter().all(|new| new.name != old.name)
         {
-            materials.push(Material { weight: 0.0, cliff: 90.0, ..old.clone() });
+            materials.push(Material { weight: 0.0, cliff: 90.0, rules: Vec::new(), ..old.clone() });
         }
     }
     replace_materials(document, materials);

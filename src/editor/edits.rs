@@ -63,6 +63,7 @@ impl Edit {
             }
             Self::Layer(edit) => {
                 layers::apply(edit, bench, progress)?;
+                bench.document.check()?;
                 return layers::try_on_the_ground(edit, bench, context);
             }
             Self::Look(edit) => appearance::apply(edit, bench, progress)?,

@@ -12,6 +12,7 @@ use crate::sculpt::Road;
 use crate::stack::{Content, Layer, MAPS, Recipe, Stack, Stamp};
 use crate::terrain::{Bed, Channel, Field, Grid, MAX_HEIGHT};
 use anyhow::{Result, bail, ensure};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 /// A new stamp's longer side, as a share of the terrain's shorter one.
@@ -55,9 +56,8 @@ pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Re
         }
         LayerEdit::RenameLayer { name, to } => {
             layers[stack.index(name)?].rename(to);
-            let readers =
-                layers.iter_mut().flat_map(|layer| &mut layer.rules).filter(|rule| rule.layer() == Some(name));
-            readers.for_each(|rule| rule.name = Some(to.clone()));
+            let rules = layers.iter_mut().flat_map(|layer| &mut layer.rules).chain(bench.document.look.rules_mut());
+            rules.filter(|rule| rule.layer() == Some(name)).for_each(|rule| rule.name = Some(to.clone()));
         }
         LayerEdit::MoveLayer { name, to } => {
             ensure!(*to < layers.len(), "`to` must be less than the number of layers, which is {}", layers.len());
@@ -217,14 +217,19 @@ fn complete(recipe: &mut Recipe, change: &LayerChange, layer: &mut Layer, docume
     Ok(())
 }
 
-/// A file that the layer already holds is not read again.
-fn set_rules(layer: &mut Layer, rules: &[Rule], grid: &Grid, progress: &Progress) -> Result<()> {
-    layer.images.retain(|key, _| key == Stamp::IMAGE || rules.iter().any(|rule| rule.file() == Some(key)));
+/// Makes `images` hold the files that `rules` read, and any stamp. One that it holds already is not read again.
+pub fn hold_images(images: &mut BTreeMap<String, Field>, rules: &[Rule], progress: &Progress) -> Result<()> {
+    images.retain(|key, _| key == Stamp::IMAGE || rules.iter().any(|rule| rule.file() == Some(key)));
     for path in rules.iter().filter_map(Rule::file) {
-        if !layer.images.contains_key(path) {
-            layer.images.insert(path.into(), Import::of(path).shares(progress)?);
+        if !images.contains_key(path) {
+            images.insert(path.into(), Import::of(path).shares(progress)?);
         }
     }
+    Ok(())
+}
+
+fn set_rules(layer: &mut Layer, rules: &[Rule], grid: &Grid, progress: &Progress) -> Result<()> {
+    hold_images(&mut layer.images, rules, progress)?;
     let is_painted = rules.iter().any(|rule| rule.by == RuleSource::Painted);
     layer.painted = is_painted.then(|| layer.painted.take().unwrap_or_else(|| grid.zeros()));
     layer.rules = rules.into();
@@ -253,6 +258,13 @@ fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progr
             !reader.rules.iter().any(would_change),
             "that would change what a rule of `{}` reads; bake that layer first, or remove the rule",
             reader.name()
+        );
+    }
+    let is_read = |layer: &&Layer| document.look.rules().any(|rule| rule.layer() == Some(layer.name()));
+    if let Some(read) = layers[range.clone()].iter().find(is_read) {
+        bail!(
+            "a rule of a material or a scatter reads `{}`, and that would change it; remove the rule first",
+            read.name()
         );
     }
     if before.water() != after.water() {

@@ -31,8 +31,10 @@ pub fn load_overview(path: &Path) -> Option<Overview> {
     let (grid, count) = (manifest.grid.coarsened(OVERVIEW_SIDE), *manifest.tiles.get(OVERVIEW)?);
     let mut heights = Field::flat(grid.columns, grid.rows, 0.0);
     read_tiles(&database, OVERVIEW, count, &mut heights, &Progress::default()).ok()?;
-    let look = read_look(&database, &manifest).ok()?;
-    Some(Overview { terrain: Terrain::new(grid, heights), look, camera: manifest.view_state.camera })
+    let look = read_look(&database, &manifest, &BTreeMap::new()).ok()?;
+    let mut terrain = Terrain::new(grid, heights);
+    terrain.sea = look.water.on.then_some(look.water.level as f32);
+    Some(Overview { terrain, look, camera: manifest.view_state.camera })
 }
 
 fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded> {
@@ -56,7 +58,7 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
         read_tiles(&database, name, count, field, progress)
             .map_err(|error| if error.is::<Cancelled>() { error } else { error.context(DAMAGED) })?;
     }
-    let look = read_look(&database, &manifest).context(DAMAGED)?;
+    let look = read_look(&database, &manifest, &fields).context(DAMAGED)?;
     let (stack, kept) = assemble(&manifest, &fields).context(DAMAGED)?;
     let Manifest { name, taken, georef, view_state, recovery, revision, .. } = manifest;
     let snapshot =
@@ -120,8 +122,12 @@ fn read_tiles(database: &Connection, name: &str, count: usize, field: &mut Field
     }
 }
 
-fn read_look(database: &Connection, manifest: &Manifest) -> Result<Look> {
+fn read_look(database: &Connection, manifest: &Manifest, fields: &BTreeMap<String, Field>) -> Result<Look> {
     let mut look = manifest.look.clone();
+    for (index, (path, ..)) in manifest.rule_images.iter().enumerate() {
+        let name = super::rule_image_key(index);
+        look.rule_images.insert(path.clone(), fields.get(&name).cloned().unwrap_or_else(|| manifest.zeros(&name)));
+    }
     for name in look.images() {
         let blob: Vec<u8> = database.query_row("SELECT data FROM images WHERE name = ?", [&name], |row| row.get(0))?;
         let image = Asset::new(&name, zstd::bulk::decompress(&blob, 512 << 20)?)?;

@@ -37,6 +37,9 @@ pub struct Manifest {
     #[serde(rename = "planes")]
     pub channels: Vec<Channel>,
     pub look: Look,
+    /// The path, the columns and the rows of each of the look's.
+    #[serde(default)]
+    pub rule_images: Vec<(String, usize, usize)>,
     pub georef: Option<Georef>,
     #[serde(rename = "desk")]
     pub view_state: ViewState,
@@ -71,6 +74,12 @@ impl Manifest {
             maps_layer: stack.maps_layer,
             channels: stack.channels.keys().copied().collect(),
             look: document.look.clone(),
+            rule_images: document
+                .look
+                .rule_images
+                .iter()
+                .map(|(path, image)| (path.clone(), image.columns(), image.rows()))
+                .collect(),
             georef: document.georef.clone(),
             view_state: snapshot.view_state.clone(),
             tiles,
@@ -119,6 +128,10 @@ impl Manifest {
         let manifest: Self = serde_json::from_value(manifest)?;
         let Self { grid, layers, channels, look, view_state, .. } = &manifest;
         grid.checked()?;
+        manifest
+            .rule_images
+            .iter()
+            .try_for_each(|&(_, columns, rows)| Grid::metric(columns, rows).checked().map(drop))?;
         layers.iter().try_for_each(LayerEntry::check)?;
         ensure!(
             channels.iter().all(|channel| *channel < Channel::Paint(MAX_MATERIALS)),
@@ -135,7 +148,13 @@ impl Manifest {
 
     /// A field of zeros, of the size that the one with this name has.
     pub fn zeros(&self, name: &str) -> Field {
-        let image = self.layers.iter().flat_map(LayerEntry::image_sizes).find(|(image, _)| image == name);
+        let of_the_look = self
+            .rule_images
+            .iter()
+            .enumerate()
+            .map(|(index, &(_, columns, rows))| (super::rule_image_key(index), (columns, rows)));
+        let image =
+            self.layers.iter().flat_map(LayerEntry::image_sizes).chain(of_the_look).find(|(image, _)| image == name);
         match image {
             Some((_, (columns, rows))) => Field::flat(columns, rows, 0.0),
             None if name == OVERVIEW => self.grid.coarsened(OVERVIEW_SIDE).zeros(),

@@ -11,9 +11,11 @@ pub use load::{Loaded, load, load_overview};
 pub use store::Store;
 
 use crate::formats::Georef;
+use crate::landform::rules::{Rule, RuleSource};
 use crate::stack::{Kept, Layer, Stack};
 use crate::terrain::{Field, Terrain};
 use crate::view::{Camera, Look, View};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -22,6 +24,11 @@ pub const EXTENSION: &str = "orogen";
 /// Whether `path` has a project's extension.
 pub fn is_named(path: &std::path::Path) -> bool {
     crate::base::files::extension(path) == EXTENSION
+}
+
+/// The name in a project of one of the look's `rule_images`.
+fn rule_image_key(index: usize) -> String {
+    format!("rule-image-{index}")
 }
 
 /// What undo covers.
@@ -35,14 +42,25 @@ pub struct Document {
 impl Document {
     pub fn new(stack: Stack, look: Look, georef: Option<Georef>) -> Self {
         let mut document = Self { stack, look, georef };
-        document.follow_the_sea();
+        document.follow_the_look();
         document
     }
 
-    /// Tells the stack where the water stands.
-    pub fn follow_the_sea(&mut self) {
+    /// Tells the stack where the sea stands, and what the look needs of it.
+    pub fn follow_the_look(&mut self) {
         let water = &self.look.water;
         self.stack.sea = water.on.then_some(water.level as f32);
+        self.stack.needs_flow = self.look.rules().any(|rule| rule.by == RuleSource::Flow);
+    }
+
+    /// Fails if the look cannot be drawn, or if one of its rules reads a layer that is not there.
+    pub fn check(&self) -> Result<()> {
+        for name in self.look.rules().filter_map(Rule::layer) {
+            self.stack
+                .index(name)
+                .with_context(|| format!("a rule of a material or a scatter reads the layer `{name}`"))?;
+        }
+        self.look.check()
     }
 
     /// The bytes of samples and images that it holds and `other` does not share.
@@ -93,6 +111,15 @@ impl Snapshot {
     fn fields(&self) -> BTreeMap<String, Field> {
         let results =
             self.kept.iter().flat_map(|(id, kept)| kept.parts().map(|(part, field)| (Layer::key(part, *id), field)));
-        self.document.stack.fields().into_iter().chain(results).map(|(name, field)| (name, field.clone())).collect()
+        let images =
+            self.document.look.rule_images.values().enumerate().map(|(index, image)| (rule_image_key(index), image));
+        self.document
+            .stack
+            .fields()
+            .into_iter()
+            .chain(results)
+            .chain(images)
+            .map(|(name, field)| (name, field.clone()))
+            .collect()
     }
 }

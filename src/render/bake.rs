@@ -1,4 +1,4 @@
-//! Maps made by the viewport's own material rules, a page at a time.
+//! Maps made by the viewport's own shaders, a page at a time.
 
 use super::render_target::RenderTarget;
 use super::scene_renderer::SceneRenderer;
@@ -8,11 +8,11 @@ use crate::formats::Picture;
 use crate::gpu::Frames;
 use crate::terrain::Rect;
 use crate::view::lod::{Page, Selection};
-use crate::view::shader_interface::{BakeMap, BakeWork, PAGE, feature};
-use crate::view::{Bake, Quality, Scene, View};
+use crate::view::shader_interface::{BakeWork, PAGE};
+use crate::view::{Bake, Quality, Scene, Shading, View};
 use anyhow::{Context, Result};
 use ash::vk::SampleCountFlags;
-use glam::{DVec2, Vec3};
+use glam::DVec2;
 use std::ops::Range;
 
 /// The most pixels a side that one draw makes.
@@ -28,7 +28,8 @@ pub fn bake(
     progress: &Progress,
 ) -> Result<Picture> {
     let mut picture = Picture::blank(size[0], size[1])?;
-    let scene = Scene { view: &View { shadows: false, ..View::default() }, ..*scene };
+    let shading = if map == Bake::Colour { Shading::Textured } else { Shading::Clay };
+    let scene = Scene { view: &View { shadows: false, shading, ..View::default() }, ..*scene };
     let grid = scene.terrain.grid();
     let step = grid.last() / (DVec2::new(size[0] as f64, size[1] as f64) - 1.0).max(DVec2::ONE);
     let level = (step.min_element().max(1.0) as usize).ilog2();
@@ -42,13 +43,7 @@ pub fn bake(
         pieces.map(|run| (run[0]..run[0] + run.len(), page(run[0]))).collect::<Vec<(Range<usize>, usize)>>()
     };
     let (across, down) = (runs(0), runs(1));
-    let textured = features(&scene, Quality::High);
-    let (map, features) = match map {
-        Bake::Colour => (BakeMap::Colour, textured),
-        Bake::Weights(0..4) => (BakeMap::LowWeights, textured & !feature::TEXTURED),
-        Bake::Weights(_) => (BakeMap::HighWeights, textured & !feature::TEXTURED),
-        Bake::Occlusion => (BakeMap::Occlusion, 0),
-    };
+    let features = features(&scene, Quality::High);
     let target = RenderTarget::new(&frames.begin()?.commands.device, [PIECE; 2], SampleCountFlags::TYPE_1, false)?;
     for (index, ((columns, column), (rows, row))) in
         down.iter().flat_map(|rows| across.iter().map(move |columns| (columns, rows))).enumerate()
@@ -70,13 +65,7 @@ pub fn bake(
         };
         let first = DVec2::new(part.c0 as f64, part.r0 as f64) * step - DVec2::new(*column as f64, *row as f64);
         let in_cells = |vertices: DVec2| (vertices / f64::from(1 << level)).as_vec2();
-        let work = BakeWork {
-            first_pixel: in_cells(first),
-            cells_per_pixel: in_cells(step),
-            page: cache.locate(page),
-            padding: Vec3::ZERO,
-            map: map as i32,
-        };
+        let work = BakeWork { first_pixel: in_cells(first), cells_per_pixel: in_cells(step), page: cache.locate(page) };
         renderer.resources.derive(frame, &scene, &uniforms(&scene, &framing));
         frame.pass("bake", |frame| {
             target.begin(&frame.commands, [part.columns(), part.rows()]);

@@ -3,9 +3,10 @@
 //! The cache keeps a snapshot of what it last saw. Each frame it asks what differs, and sends only that. A page that
 //! differs and is out of view is forgotten.
 
-use super::sources::{Sources, has_marks, has_paint};
+use super::sources::{Change, Content, Source};
 use crate::gpu::{Bindings, Commands, Device, Frame, Image, ImageDesc, Use};
-use crate::terrain::{Grid, Rect};
+use crate::landform::rules::Places;
+use crate::terrain::{Field, Grid, Rect};
 use crate::view::Scene;
 use crate::view::lod::Page;
 use crate::view::shader_interface::{BORDER, CachedPage, GradientWork, PAGE, PAGE_SIDE, WORKGROUP_SIDE};
@@ -16,19 +17,8 @@ use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-/// The cache's images, in the order of every array that has an item for each.
-#[derive(Clone, Copy, PartialEq)]
-enum Content {
-    Heights,
-    Marks,
-    /// Of the first four materials.
-    PaintLow,
-    PaintHigh,
-}
-
-impl Content {
-    const ALL: [Self; 4] = [Self::Heights, Self::Marks, Self::PaintLow, Self::PaintHigh];
-}
+/// A page is worked out in bands of about this many texels, which stay in the processor's cache.
+const BAND_TEXELS: usize = 4096;
 
 /// Every `step`th vertex from `first` on, in an image of `size`. Past the terrain's edge, the edge is repeated.
 #[derive(Clone, Copy)]
@@ -52,42 +42,86 @@ impl Sampling {
     }
 
     /// The texels that hold any of `changes`, as one box where that wastes little.
-    pub fn texels(&self, changes: &[Rect], grid: &Grid) -> Vec<Rect> {
+    pub fn texels(&self, changes: &[Change], grid: &Grid) -> Vec<Rect> {
         let texel = |axis: usize, vertex: usize| match vertex {
             0 => 0,
             _ if vertex == [grid.columns, grid.rows][axis] => usize::MAX,
             _ => ((vertex as isize - self.first[axis]).max(0) as usize).div_ceil(self.step),
         };
-        let boxes = changes.iter().map(|rect| {
+        let boxes = changes.iter().map(|&(rect, halo)| {
+            // A coarse page's slopes read its own neighbours, which are farther off.
+            let rect = rect.grown(if halo > 0 { halo.max(self.step) } else { 0 }).clip(grid.all());
             Rect { c0: texel(0, rect.c0), r0: texel(1, rect.r0), c1: texel(0, rect.c1), r1: texel(1, rect.r1) }
                 .clip(self.all())
         });
         let boxes: Vec<Rect> = boxes.filter(|rect| !rect.is_empty()).collect();
         let whole = boxes.iter().copied().fold(Rect::default(), Rect::join);
-        if boxes.len() > 1 && whole.area() <= 2 * boxes.iter().map(Rect::area).sum::<usize>() + 256 {
+        let may_overlap = changes.iter().any(|(_, halo)| *halo > 0);
+        if boxes.len() > 1 && (may_overlap || whole.area() <= 2 * boxes.iter().map(Rect::area).sum::<usize>() + 256) {
             vec![whole]
         } else {
             boxes
         }
     }
 
-    /// Sends `texels` through the staging memory.
+    /// Sends `texels` of the heights through the staging memory.
     pub fn upload(
         &self,
         frame: &mut Frame,
-        sources: &Sources,
+        heights: &Field,
         (image, layer): (&Image, usize),
         texels: Rect,
         sent: &mut Sent,
     ) -> Result<()> {
-        let (buffer, offset, out) = frame.stage::<u32>(texels.area())?;
+        let (buffer, offset, out) = frame.stage::<f32>(texels.area())?;
         let vertex = |axis: usize, texel: usize| self.first[axis] + (texel * self.step) as isize;
         let rows =
             out.par_chunks_mut(texels.columns()).with_min_len(16_384_usize.div_ceil(texels.columns())).enumerate();
-        rows.for_each(|(r, out)| sources.pack(vertex(0, texels.c0), vertex(1, texels.r0 + r), self.step, out));
+        rows.for_each(|(r, out)| heights.read_spaced(vertex(0, texels.c0), vertex(1, texels.r0 + r), self.step, out));
         frame.commands.upload((buffer, offset), image, layer, [texels.c0, texels.r0, texels.columns(), texels.rows()]);
         sent.bytes += 4 * texels.area();
         sent.ranges += 1;
+        Ok(())
+    }
+
+    /// Works out `texels` of a page and sends them to each of `images`. Only heights need a page's border.
+    fn upload_packed(
+        &self,
+        frame: &mut Frame,
+        (source, grid): (&Source, &Grid),
+        (images, layer): (&[Image], usize),
+        texels: Rect,
+        sent: &mut Sent,
+    ) -> Result<()> {
+        let texels = texels.clip(Rect { c0: BORDER, r0: BORDER, c1: self.size[0] - BORDER, r1: self.size[1] - BORDER });
+        if texels.is_empty() {
+            return Ok(());
+        }
+        let on_lattice = |axis: usize, texel: usize| texel.wrapping_add_signed(self.first[axis] / self.step as isize);
+        let rows = BAND_TEXELS.div_ceil(texels.columns());
+        let band = |band: usize| {
+            let (r0, r1) = (texels.r0 + band * rows, texels.r1.min(texels.r0 + (band + 1) * rows));
+            let rect = Rect {
+                c0: on_lattice(0, texels.c0),
+                r0: on_lattice(1, r0),
+                c1: on_lattice(0, texels.c1),
+                r1: on_lattice(1, r1),
+            };
+            source.pack(&Places::lattice(grid, self.step, rect))
+        };
+        let bands: Vec<Vec<Vec<u32>>> = (0..texels.rows().div_ceil(rows)).into_par_iter().map(band).collect();
+        for (index, image) in images.iter().enumerate() {
+            let (buffer, offset, out) = frame.stage::<u32>(bands.iter().map(|band| band[index].len()).sum())?;
+            sent.bytes += size_of_val(out);
+            sent.ranges += 1;
+            out.chunks_mut(bands[0][index].len()).zip(&bands).for_each(|(out, band)| out.copy_from_slice(&band[index]));
+            frame.commands.upload(
+                (buffer, offset),
+                image,
+                layer,
+                [texels.c0, texels.r0, texels.columns(), texels.rows()],
+            );
+        }
         Ok(())
     }
 }
@@ -102,29 +136,13 @@ pub struct Sent {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Shape {
     pub grid: Grid,
-    marks: bool,
-    paint_low: bool,
-    paint_high: bool,
+    /// How many images each [`Content`] has.
+    images: [usize; Content::ALL.len()],
 }
 
 impl Shape {
     pub fn of(scene: &Scene) -> Self {
-        let painted = has_paint(scene.terrain);
-        Self {
-            grid: *scene.terrain.grid(),
-            marks: has_marks(scene.terrain),
-            paint_low: painted,
-            paint_high: painted && scene.look.materials.len() > 4,
-        }
-    }
-
-    fn has(&self, content: Content) -> bool {
-        match content {
-            Content::Heights => true,
-            Content::Marks => self.marks,
-            Content::PaintLow => self.paint_low,
-            Content::PaintHigh => self.paint_high,
-        }
+        Self { grid: *scene.terrain.grid(), images: Content::ALL.map(|content| content.images(scene)) }
     }
 
     /// How many pages the terrain has at every level together.
@@ -135,12 +153,21 @@ impl Shape {
     }
 }
 
+/// The pages of one [`Content`].
+struct Pages {
+    content: Content,
+    images: Vec<Image>,
+    /// What it last saw.
+    seen: Option<Source>,
+}
+
 pub struct Cache {
     pub shape: Shape,
-    /// Heights, marks and the two of paint, with what each last saw. One that is not needed is a single texel.
-    pub images: [Image; 4],
+    /// Only those that the scene needs. The heights come first.
+    pages: Vec<Pages>,
+    /// One texel, to bind in place of the others.
+    blank: Image,
     pub gradients: Image,
-    seen: [Sources; 4],
     /// Each page's layer, and when it was last needed.
     resident: HashMap<Page, (usize, u64)>,
     free: Vec<usize>,
@@ -150,34 +177,30 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// `seen` is what the cache before it last saw, or nothing.
+    /// `heights` are those that the cache before it last saw.
     pub fn new(
         device: &Arc<Device>,
         commands: &Commands,
         shape: Shape,
         layers: usize,
-        seen: [Sources; 4],
+        heights: Option<Source>,
     ) -> Result<Self> {
-        let pages = |purpose, format| ImageDesc { layers, ..ImageDesc::sampled(purpose, format, [PAGE_SIDE; 2]) };
-        let extra = |content: Content, purpose| match shape.has(content) {
-            true => Image::new(device, pages(purpose, Format::R8G8B8A8_UNORM)),
-            false => Image::new(device, ImageDesc::sampled(purpose, Format::R8G8B8A8_UNORM, [1; 2])),
-        };
-        let images = [
-            Image::new(device, pages("height pages", Format::R32_SFLOAT))?,
-            extra(Content::Marks, "mark pages")?,
-            extra(Content::PaintLow, "paint pages")?,
-            extra(Content::PaintHigh, "paint pages")?,
-        ];
+        let desc = |purpose, format| ImageDesc { layers, ..ImageDesc::sampled(purpose, format, [PAGE_SIDE; 2]) };
+        let mut pages = Vec::new();
+        for (content, count) in Content::ALL.into_iter().zip(shape.images).filter(|(_, count)| *count > 0) {
+            let images = (0..count).map(|_| Image::new(device, desc(content.purpose(), content.format())));
+            pages.push(Pages { content, images: images.collect::<Result<_>>()?, seen: None });
+        }
+        pages[0].seen = heights;
+        let blank = Image::new(device, ImageDesc::sampled("blank page", Format::R8G8B8A8_UNORM, [1; 2]))?;
         let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE;
-        let gradients =
-            Image::new(device, ImageDesc { usage, ..pages("gradient pages", Format::R16G16B16A16_SFLOAT) })?;
+        let gradients = Image::new(device, ImageDesc { usage, ..desc("gradient pages", Format::R16G16B16A16_SFLOAT) })?;
         commands.prepare(&gradients, Use::Compute);
         Ok(Self {
             shape,
-            images,
+            pages,
+            blank,
             gradients,
-            seen,
             resident: HashMap::new(),
             free: (0..layers).rev().collect(),
             clock: 0,
@@ -185,9 +208,18 @@ impl Cache {
         })
     }
 
-    /// What it last saw, for a cache that replaces it to report changes from.
-    pub fn into_seen(self) -> [Sources; 4] {
-        self.seen
+    /// The heights that it last saw, for a cache that replaces it to report changes from.
+    pub fn into_heights(mut self) -> Option<Source> {
+        self.pages[0].seen.take()
+    }
+
+    pub fn image(&self, content: Content, index: usize) -> &Image {
+        let pages = self.pages.iter().find(|pages| pages.content == content);
+        pages.and_then(|pages| pages.images.get(index)).unwrap_or(&self.blank)
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &Image> {
+        self.pages.iter().flat_map(|pages| &pages.images).chain([&self.blank])
     }
 
     pub fn capacity(&self) -> usize {
@@ -214,27 +246,23 @@ impl Cache {
         scene: &Scene,
         needed: &BTreeSet<Page>,
         sent: &mut Sent,
-    ) -> Result<Vec<Rect>> {
-        let terrain = scene.terrain;
+    ) -> Result<Vec<Change>> {
         let grid = &self.shape.grid;
-        let sources = [
-            Sources::heights(terrain),
-            Sources::marks(terrain),
-            Sources::paint(terrain, scene.look, 0),
-            Sources::paint(terrain, scene.look, 4),
-        ];
-        let kinds =
-            || Content::ALL.into_iter().filter(|&content| self.shape.has(content)).map(|content| content as usize);
-        let changes: [Vec<Rect>; 4] = std::array::from_fn(|kind| sources[kind].changes(&self.seen[kind], grid.all()));
+        let sources: Vec<Source> = self.pages.iter().map(|pages| Source::new(pages.content, scene)).collect();
+        let mut changes: Vec<Vec<Change>> = sources
+            .iter()
+            .zip(&self.pages)
+            .map(|(source, pages)| source.changes(pages.seen.as_ref(), grid.all()))
+            .collect();
         self.clock += 1;
         self.resident.retain(|page, (layer, used)| {
             if needed.contains(page) {
                 *used = self.clock;
             }
             let keep = *used == self.clock
-                || kinds().all(|kind| {
-                    changes[kind].is_empty() || Sampling::of(*page, grid).texels(&changes[kind], grid).is_empty()
-                });
+                || changes
+                    .iter()
+                    .all(|changes| changes.is_empty() || Sampling::of(*page, grid).texels(changes, grid).is_empty());
             if !keep {
                 self.free.push(*layer);
             }
@@ -249,21 +277,22 @@ impl Cache {
             });
             let layer = layer.unwrap_or(0);
             self.resident.insert(page, (layer, self.clock));
-            for kind in kinds() {
-                let boxes = if known.is_some() { sampling.texels(&changes[kind], grid) } else { vec![sampling.all()] };
-                boxes.iter().try_for_each(|texels| {
-                    sampling.upload(frame, &sources[kind], (&self.images[kind], layer), *texels, sent)
-                })?;
-                if kind == Content::Heights as usize
-                    && let Some(texels) = boxes.into_iter().reduce(Rect::join)
-                {
-                    self.stale.push((page, texels));
+            for ((source, changes), Pages { images, .. }) in sources.iter().zip(&changes).zip(&self.pages) {
+                let boxes = if known.is_some() { sampling.texels(changes, grid) } else { vec![sampling.all()] };
+                if let Source::Heights(heights) = source {
+                    boxes
+                        .iter()
+                        .try_for_each(|texels| sampling.upload(frame, heights, (&images[0], layer), *texels, sent))?;
+                    self.stale.extend(boxes.into_iter().reduce(Rect::join).map(|texels| (page, texels)));
+                } else {
+                    boxes.into_iter().try_for_each(|texels| {
+                        sampling.upload_packed(frame, (source, grid), (images, layer), texels, sent)
+                    })?;
                 }
             }
         }
-        self.seen = sources;
-        let [heights, ..] = changes;
-        Ok(heights)
+        self.pages.iter_mut().zip(sources).for_each(|(pages, source)| pages.seen = Some(source));
+        Ok(changes.swap_remove(0))
     }
 
     pub fn has_stale_gradients(&self) -> bool {

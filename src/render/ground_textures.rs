@@ -1,37 +1,12 @@
 //! The built-in textures, made from noise that tiles.
 
-use crate::base::{hash, lerp, smoothstep, unit};
+use crate::base::{hash, smoothstep, unit};
 use crate::formats::Picture;
 use crate::view::BUILT_IN_TEXTURES;
+use crate::view::mottle::{self, SIDE, fractal, lattice, wave};
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 use std::sync::OnceLock;
-
-const SIDE: usize = 512;
-
-fn lattice(x: i32, y: i32, period: [i32; 2], seed: u32) -> u32 {
-    hash(hash(seed, (x & (period[0] - 1)) as u32), (y & (period[1] - 1)) as u32)
-}
-
-/// Gradient noise from about -1 to 1, with a power of two of waves across the tile each way.
-fn wave(at: Vec2, period: [i32; 2], seed: u32) -> f32 {
-    let at = at * Vec2::new(period[0] as f32, period[1] as f32) + 4096.0 + unit(seed.wrapping_mul(0x9E37_79B1));
-    let cell = at.as_ivec2();
-    let part = at - cell.as_vec2();
-    let corner = |x: i32, y: i32| {
-        let bits = lattice(cell.x + x, cell.y + y, period, seed);
-        (Vec2::new(unit(bits), unit(bits << 12)) * 4.0 - 2.0).dot(part - Vec2::new(x as f32, y as f32))
-    };
-    let (u, v) = (smoothstep(0.0, 1.0, part.x), smoothstep(0.0, 1.0, part.y));
-    lerp(lerp(corner(0, 0), corner(1, 0), u), lerp(corner(0, 1), corner(1, 1), u), v)
-}
-
-fn fractal(at: Vec2, period: [i32; 2], octaves: u32, gain: f32, seed: u32) -> f32 {
-    (0..octaves)
-        .map(|octave| gain.powi(octave as i32) * wave(at, period.map(|count| count << octave), seed * 16 + octave))
-        .sum::<f32>()
-        * 0.7
-}
 
 /// The distance to the nearest of scattered points, the gap to the next nearest, and a random number for the nearest.
 fn cells(at: Vec2, period: i32, seed: u32) -> (f32, f32, f32) {
@@ -95,16 +70,14 @@ fn colour(name: &str, at: Vec2) -> Vec3 {
 }
 
 fn places() -> impl IndexedParallelIterator<Item = Vec2> {
-    (0..SIDE * SIDE)
-        .into_par_iter()
-        .map(|index| (Vec2::new((index % SIDE) as f32, (index / SIDE) as f32) + 0.5) / SIDE as f32)
+    (0..SIDE * SIDE).into_par_iter().map(mottle::place)
 }
 
 fn make(name: &str) -> Picture {
     let byte = |value: f32| (value * 255.0 + 0.5) as u8;
     let pixels = if name == "noise" {
         // Two noises, and the gradient of a craggy one.
-        let noise = |at: Vec2, gain: f32, seed: u32| 0.5 + 0.35 * fractal(at, [4, 4], 7, gain, seed);
+
         let crag = |at: Vec2| {
             (0..5)
                 .map(|octave| 0.52f32.powi(octave) * wave(at, [8 << octave; 2], 300 + octave as u32).abs())
@@ -115,12 +88,10 @@ fn make(name: &str) -> Picture {
             let at = |x: usize, y: usize| crags[(index / SIDE + y) % SIDE * SIDE + (index + x) % SIDE];
             0.5 - 2.6 * (at(x, y) - at(SIDE - x, SIDE - y))
         };
-        places()
-            .enumerate()
-            .map(|(index, at)| {
-                [noise(at, 0.68, 17), noise(at, 0.72, 18), rise(index, 1, 0), rise(index, 0, 1)].map(byte)
-            })
-            .collect()
+        let texel = |(index, [first, second]): (usize, &[u8; 2])| {
+            [*first, *second, byte(rise(index, 1, 0)), byte(rise(index, 0, 1))]
+        };
+        mottle::TEXELS.iter().enumerate().map(texel).collect()
     } else {
         places()
             .map(|at| {

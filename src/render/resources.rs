@@ -3,13 +3,14 @@
 use super::cache::{Cache, Sent, Shape};
 use super::memory_budget::MemoryBudget;
 use super::shader;
+use super::sources::Content;
 use super::sunlight::Sunlight;
 use super::textures::{Kind, Samplers, Set};
 use crate::gpu::{Bindings, Buffer, Device, Frame, Image, Owned, Use};
 use crate::terrain::Rect;
 use crate::view::lod::Page;
 use crate::view::shader_interface::{Binding, MAX_UPLOADS, Uniforms};
-use crate::view::{Quality, Scene, Shading, TextureFilter};
+use crate::view::{Quality, Scene, TextureFilter};
 use anyhow::{Context, Result};
 use ash::vk::{self, DescriptorType as Descriptor, PipelineBindPoint};
 use gpu_allocator::MemoryLocation;
@@ -73,7 +74,7 @@ impl Resources {
         let fits = |(cache, sunlight): &(Cache, Sunlight)| {
             cache.shape == shape && sunlight.step == step && cache.capacity() >= pages.min(self.page_limit)
         };
-        let wanted = Kind::ALL.map(|kind| kind.wanted(scene.look, scene.view.shading == Shading::Textured));
+        let wanted = Kind::ALL.map(|kind| kind.wanted(scene));
         let filter = scene.look.texturing.filter.max(if quality == Quality::Low {
             TextureFilter::Bilinear
         } else {
@@ -97,8 +98,8 @@ impl Resources {
             let kept =
                 self.terrain.take().filter(|(cache, sunlight)| cache.shape.grid == shape.grid && sunlight.step == step);
             let (seen, sunlight) = match kept {
-                Some((cache, sunlight)) => (cache.into_seen(), sunlight),
-                None => (Default::default(), Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), step)?),
+                Some((cache, sunlight)) => (cache.into_heights(), sunlight),
+                None => (None, Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), step)?),
             };
             let roomy = USUAL_PAGES * (pages * 3 / 2).div_ceil(USUAL_PAGES).next_power_of_two();
             let layers = roomy.min(shape.pages().max(pages)).min(self.page_limit);
@@ -116,12 +117,15 @@ impl Resources {
         let bind = |binding: Binding, image: &Image, sampler: &Owned<vk::Sampler>| {
             self.bindings.set_image(binding as usize, image, Some(sampler));
         };
-        let [heights, marks, paint_low, paint_high] = &cache.images;
-        bind(Binding::Heights, heights, exact);
+        bind(Binding::Heights, cache.image(Content::Heights, 0), exact);
         bind(Binding::Gradients, &cache.gradients, blended);
-        bind(Binding::Marks, marks, blended);
-        bind(Binding::PaintLow, paint_low, blended);
-        bind(Binding::PaintHigh, paint_high, blended);
+        bind(Binding::Marks, cache.image(Content::Marks, 0), blended);
+        for (index, binding) in
+            [Binding::Weights0, Binding::Weights1, Binding::Weights2, Binding::Weights3].into_iter().enumerate()
+        {
+            bind(binding, cache.image(Content::Weights, index), blended);
+        }
+        bind(Binding::Waters, cache.image(Content::Waters, 0), blended);
         let can_blend_casters = self.device.can_filter(sunlight.casters.desc.format);
         bind(Binding::Casters, &sunlight.casters, if can_blend_casters { blended } else { exact });
         bind(Binding::LightMap, &sunlight.map, blended);
@@ -150,6 +154,7 @@ impl Resources {
         }
         let changes = cache.refresh(frame, scene, pages, &mut sent)?;
         sunlight.refresh(frame, scene, &changes, &mut sent)?;
+        let changes: Vec<Rect> = changes.into_iter().map(|(rect, _)| rect).collect();
         if !changes.is_empty() {
             self.uploads = if changes.len() > MAX_UPLOADS {
                 changes.into_iter().reduce(Rect::join).into_iter().collect()
@@ -165,7 +170,7 @@ impl Resources {
         frame.commands.update(&self.uniforms, bytemuck::bytes_of(uniforms));
         frame.commands.barrier(&[Use::CopyTo, Use::Read], &[Use::Read, Use::Compute]);
         let Some((cache, sunlight)) = &mut self.terrain else { return };
-        cache.images.iter().chain([&sunlight.casters]).for_each(|image| frame.commands.prepare(image, Use::Read));
+        cache.images().chain([&sunlight.casters]).for_each(|image| frame.commands.prepare(image, Use::Read));
         if cache.has_stale_gradients() {
             frame.pass("gradients", |frame| {
                 frame.commands.bind(PipelineBindPoint::COMPUTE, &self.gradients, &self.bindings);

@@ -128,7 +128,7 @@ impl SceneRenderer {
     fn draw(&mut self, frame: &mut Frame, showing: &Showing, batches: &[Batch]) -> Result<()> {
         let (target, mesh) = self.target.as_ref().zip(self.mesh.as_ref()).context("there is nothing to draw with")?;
         let bindings = &self.resources.bindings;
-        let air = showing.features & (feature::WATER | feature::SKYBOX);
+        let air = showing.features & (feature::SEA | feature::SKYBOX | feature::DETAILED);
         frame.pass("terrain", |frame| {
             target.begin(&frame.commands, target.colour.desc.size);
             frame.commands.push(bindings, &showing.lighting);

@@ -1,128 +1,182 @@
-//! What the cache holds of a terrain: for each kind of image, the fields that it is made from and how they are packed.
+//! What the cache holds of a terrain: for each kind of page, the fields that it is made from and how they are packed.
 
-use crate::terrain::{Channel, Field, Rect, Terrain, TileAt};
-use crate::view::Look;
+use crate::landform::rules::Places;
+use crate::terrain::{Channel, Field, Rect, TileAt, Water};
+use crate::view::weights::{self, Weights};
+use crate::view::{Overlay, Scene, Shading};
+use ash::vk::Format;
+use half::f16;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 const MARKS: [Channel; 5] = [Channel::Mask, Channel::Holes, Channel::Flow, Channel::Deposit, Channel::Wear];
 /// With more changed tiles than this, finding exactly what changed in each costs more than sending their whole box.
 const EXACT_TILES: usize = 1024;
+/// In a coarse page no ground is drier than this depth, or a river would shrink to the texels that lie in it.
+const COARSE_SHORE: f32 = -1.0;
 
-pub fn has_marks(terrain: &Terrain) -> bool {
-    MARKS.iter().any(|channel| terrain.channel(*channel).is_some())
-}
-
-pub fn has_paint(terrain: &Terrain) -> bool {
-    terrain.channels.keys().any(|channel| matches!(channel, Channel::Paint(_))) || !terrain.beds.is_empty()
-}
-
-/// What a field does to the four bytes of a texel.
+/// A kind of page.
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Height,
-    /// A value from 0 to 1, in this byte.
-    Share(usize),
-    /// Drained area, with the area of one cell.
-    Flow(f32),
-    /// Metres laid down or, with a negative factor, removed. The factor is one over the cell's size.
-    Sediment(f32),
-    /// A road's coverage, with its material's byte if that is in this image, and its layer's weight.
-    Bed(Option<usize>, f32),
+pub enum Content {
+    Heights,
+    Marks,
+    Weights,
+    Waters,
 }
 
-/// A snapshot of the sources of one image.
-#[derive(Clone, Default)]
-pub struct Sources {
-    fields: Vec<(Role, Field)>,
-    /// Whether the last byte is signed, with zero at 128.
-    signed: bool,
+impl Content {
+    pub const ALL: [Self; 4] = [Self::Heights, Self::Marks, Self::Weights, Self::Waters];
+
+    /// How many images of it a scene needs.
+    pub fn images(self, scene: &Scene) -> usize {
+        let has = |channel: &Channel| scene.terrain.channel(*channel).is_some();
+        let is_textured = scene.view.shading == Shading::Textured && scene.look.texturing.drape.is_none();
+        match self {
+            Self::Heights => 1,
+            Self::Marks => MARKS.iter().any(has).into(),
+            Self::Weights if is_textured || scene.view.overlay == Overlay::Material => {
+                scene.look.materials.len().div_ceil(4)
+            }
+            Self::Weights => 0,
+            Self::Waters => has(&Channel::Shore).into(),
+        }
+    }
+
+    pub fn purpose(self) -> &'static str {
+        match self {
+            Self::Heights => "height pages",
+            Self::Marks => "mark pages",
+            Self::Weights => "weight pages",
+            Self::Waters => "water pages",
+        }
+    }
+
+    pub fn format(self) -> Format {
+        match self {
+            Self::Heights => Format::R32_SFLOAT,
+            Self::Marks | Self::Weights => Format::R8G8B8A8_UNORM,
+            Self::Waters => Format::R16G16B16A16_SFLOAT,
+        }
+    }
 }
 
-impl Sources {
-    pub fn heights(terrain: &Terrain) -> Self {
-        Self { fields: vec![(Role::Height, terrain.surface().clone())], signed: false }
+/// A snapshot of what one kind of page is made from.
+#[derive(Clone)]
+pub enum Source {
+    Heights(Field),
+    /// Those of [`MARKS`].
+    Marks([Field; 5]),
+    Weights(Box<Weights>),
+    /// Lakes and rivers, with the ground and the current.
+    Waters(Water, [Field; 3]),
+}
+
+/// A box of vertices that differ, and how many vertices away that tells.
+pub type Change = (Rect, usize);
+
+impl Source {
+    pub fn new(content: Content, scene: &Scene) -> Self {
+        let terrain = scene.terrain;
+        match content {
+            Content::Heights => Self::Heights(terrain.surface().clone()),
+            Content::Marks => Self::Marks(MARKS.map(|channel| terrain.channel_or_zeros(channel))),
+            Content::Weights => Self::Weights(Box::new(Weights::new(terrain, scene.look))),
+            Content::Waters => {
+                let [east, south] =
+                    [Channel::CurrentEast, Channel::CurrentSouth].map(|part| terrain.channel_or_zeros(part));
+                Self::Waters(Water { sea: None, ..terrain.water() }, [terrain.surface().clone(), east, south])
+            }
+        }
     }
 
-    pub fn marks(terrain: &Terrain) -> Self {
-        let area = terrain.grid().cell().element_product() as f32;
-        let roles = [
-            Role::Share(0),
-            Role::Share(1),
-            Role::Flow(area),
-            Role::Sediment(area.sqrt().recip()),
-            Role::Sediment(-area.sqrt().recip()),
-        ];
-        let fields =
-            roles.into_iter().zip(MARKS).filter_map(|(role, channel)| Some((role, terrain.channel(channel)?.clone())));
-        Self { fields: fields.collect(), signed: true }
+    fn fields(&self) -> Vec<(&Field, usize)> {
+        match self {
+            Self::Heights(heights) => vec![(heights, 0)],
+            Self::Marks(fields) => fields.iter().map(|field| (field, 0)).collect(),
+            Self::Weights(weights) => weights.fields(),
+            Self::Waters(water, fields) => {
+                fields.iter().chain([&water.level, &water.shore]).map(|field| (field, 0)).collect()
+            }
+        }
     }
 
-    /// The paint of materials `first` to `first + 3`.
-    pub fn paint(terrain: &Terrain, look: &Look, first: usize) -> Self {
-        let painted =
-            (0..4).filter_map(|byte| Some((Role::Share(byte), terrain.channel(Channel::Paint(first + byte))?.clone())));
-        let beds = terrain.beds.iter().filter_map(|bed| {
-            let byte = look.material_index(&bed.material).ok()?.checked_sub(first).filter(|byte| *byte < 4);
-            Some((Role::Bed(byte, bed.opacity), bed.coverage.clone()))
-        });
-        Self { fields: painted.chain(beds).collect(), signed: false }
+    pub fn changes(&self, old: Option<&Self>, all: Rect) -> Vec<Change> {
+        match (self, old) {
+            (Self::Weights(new), Some(Self::Weights(old))) if !new.is_like(old) => vec![(all, 0)],
+            (_, None) => vec![(all, 0)],
+            (_, Some(old)) => changes(&self.fields(), &old.fields(), all),
+        }
     }
 
-    /// The vertices that differ from `old`'s, in boxes that do not overlap.
-    pub fn changes(&self, old: &Self, all: Rect) -> Vec<Rect> {
-        if self.fields.len() != old.fields.len() || self.fields.iter().zip(&old.fields).any(|(new, old)| new.0 != old.0)
+    /// The words of each of its images at `places`.
+    pub fn pack(&self, places: &Places) -> Vec<Vec<u32>> {
+        let byte = |share: f32| (share * 255.0 + 0.5) as u8;
+        match self {
+            Self::Heights(heights) => vec![bytemuck::cast_vec(places.read(heights))],
+            Self::Marks(fields) => {
+                let area = places.grid.cell().element_product() as f32;
+                let [mask, holes, flow, deposit, wear] = fields.each_ref().map(|field| places.read(field));
+                let texel = |i: usize| {
+                    let sediment = (128.0 + 127.0 * weights::sediment((deposit[i] - wear[i]) / area.sqrt())) / 255.0;
+                    u32::from_ne_bytes([mask[i], holes[i], weights::wetness(flow[i] / area), sediment].map(byte))
+                };
+                vec![(0..places.count()).map(texel).collect()]
+            }
+            Self::Weights(weights) => {
+                let interleaved = |four: &[Vec<u8>]| {
+                    let mut words = vec![0; places.count()];
+                    for (lane, bytes) in four.iter().enumerate() {
+                        words
+                            .iter_mut()
+                            .zip(bytes)
+                            .for_each(|(word, byte)| *word |= (u32::from(*byte) << (8 * lane)).to_le());
+                    }
+                    words
+                };
+                weights::to_bytes(&weights.at(places)).chunks(4).map(interleaved).collect()
+            }
+            Self::Waters(water, [ground, east, south]) => {
+                let halves =
+                    |texel: [f32; 4]| -> [u32; 2] { bytemuck::cast(texel.map(|value| f16::from_f32(value).to_bits())) };
+                let driest = if places.spacing() > places.grid.cell().max_element() {
+                    COARSE_SHORE
+                } else {
+                    crate::terrain::DRY
+                };
+                let dry = halves([driest, 0.0, 0.0, 0.0]);
+                if places.are_all_zero(&water.shore) {
+                    return vec![dry.repeat(places.count())];
+                }
+                let (depths, east, south) = (places.depths(water, ground), places.read(east), places.read(south));
+                let texel = |i: usize| {
+                    if depths[i] > driest {
+                        halves([depths[i].min(f16::MAX.into()), east[i], south[i], 0.0])
+                    } else {
+                        dry
+                    }
+                };
+                vec![(0..places.count()).flat_map(texel).collect()]
+            }
+        }
+    }
+}
+
+/// Where fields differ from the `old` ones in the same places of their list, in boxes that do not overlap.
+pub fn changes(new: &[(&Field, usize)], old: &[(&Field, usize)], all: Rect) -> Vec<Change> {
+    let mut changed: BTreeMap<TileAt, Change> = BTreeMap::new();
+    let is_alone = new.len() == 1;
+    for (&(new, halo), &(old, _)) in new.iter().zip(old) {
+        let tiles = new.changed_tiles(old);
+        if tiles.len() > EXACT_TILES {
+            let whole = tiles.iter().fold(Rect::default(), |whole, at| whole.join(at.rect())).clip(all);
+            return vec![(if is_alone { whole } else { all }, halo)];
+        }
+        for (at, rect) in tiles.par_iter().with_min_len(64).map(|&at| (at, new.changed_in(old, at))).collect::<Vec<_>>()
         {
-            return vec![all];
-        }
-        let mut changed: BTreeMap<TileAt, Rect> = BTreeMap::new();
-        for ((_, new), (_, old)) in self.fields.iter().zip(&old.fields) {
-            let tiles = new.changed_tiles(old);
-            if tiles.len() > EXACT_TILES {
-                let whole = tiles.iter().fold(Rect::default(), |whole, at| whole.join(at.rect())).clip(all);
-                return vec![if self.fields.len() == 1 { whole } else { all }];
-            }
-            for (at, rect) in
-                tiles.par_iter().with_min_len(64).map(|&at| (at, new.changed_in(old, at))).collect::<Vec<_>>()
-            {
-                let known = changed.entry(at).or_default();
-                *known = known.join(rect);
-            }
-        }
-        changed.into_values().filter(|rect| !rect.is_empty()).collect()
-    }
-
-    /// Packs every `step`th vertex of a row, from `column` on.
-    pub fn pack(&self, column: isize, row: isize, step: usize, out: &mut [u32]) {
-        if let [(Role::Height, heights)] = &self.fields[..] {
-            return heights.read_spaced(column, row, step, bytemuck::cast_slice_mut(out));
-        }
-        let (mut values, mut shares) = (vec![0.0; out.len()], vec![[0.0f32; 4]; out.len()]);
-        for (role, field) in &self.fields {
-            field.read_spaced(column, row, step, &mut values);
-            let pairs = shares.iter_mut().zip(&values);
-            match *role {
-                Role::Height => {}
-                Role::Share(byte) => pairs.for_each(|(shares, value)| shares[byte] = *value),
-                // A float's bits are its logarithm, nearly enough: from dry at 16 cells to soaked at 65,536.
-                Role::Flow(area) => pairs.for_each(|(shares, value)| {
-                    shares[2] = ((value / area).abs().to_bits() as f32 / 8_388_608.0 - 131.0) / 12.0
-                }),
-                Role::Sediment(factor) => pairs.for_each(|(shares, value)| shares[3] += value * factor),
-                Role::Bed(byte, weight) => pairs.for_each(|(shares, coverage)| {
-                    let bed = coverage * weight;
-                    shares
-                        .iter_mut()
-                        .enumerate()
-                        .for_each(|(index, share)| *share += bed * (f32::from(u8::from(Some(index) == byte)) - *share));
-                }),
-            }
-        }
-        for (out, mut shares) in out.iter_mut().zip(shares) {
-            if self.signed {
-                shares[3] = (128.0 + 127.0 * shares[3] / (shares[3].abs() + 0.6)) / 255.0;
-            }
-            *out = u32::from_ne_bytes(shares.map(|share| (share * 255.0 + 0.5) as u8));
+            let (known, reach) = changed.entry(at).or_default();
+            *known = known.join(rect);
+            *reach = halo.max(*reach);
         }
     }
+    changed.into_values().filter(|(rect, _)| !rect.is_empty()).collect()
 }

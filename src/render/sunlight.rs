@@ -4,7 +4,7 @@
 //! shades the valley. A change is lit again as far as it can be seen from: a little way all round, and down-sun.
 
 use super::cache::{Sampling, Sent};
-use super::sources::Sources;
+use super::sources::Change;
 use crate::gpu::{Bindings, Commands, Device, Frame, Image, ImageDesc, Use};
 use crate::terrain::{Grid, Rect, Span};
 use crate::view::shader_interface::{LightWork, OCCLUSION_REACH, WORKGROUP_SIDE};
@@ -57,13 +57,13 @@ impl Sunlight {
     }
 
     /// Sends the `changes` of the heights, and notes what must be lit again.
-    pub fn refresh(&mut self, frame: &mut Frame, scene: &Scene, changes: &[Rect], sent: &mut Sent) -> Result<()> {
+    pub fn refresh(&mut self, frame: &mut Frame, scene: &Scene, changes: &[Change], sent: &mut Sent) -> Result<()> {
         let sampling = Sampling { first: [0, 0], step: self.step, size: self.map.desc.size };
         let sun = &scene.look.sun;
         let boxes =
             if self.lit_for.is_some() { sampling.texels(changes, scene.terrain.grid()) } else { vec![sampling.all()] };
         for texels in &boxes {
-            sampling.upload(frame, &Sources::heights(scene.terrain), (&self.casters, 0), *texels, sent)?;
+            sampling.upload(frame, scene.terrain.surface(), (&self.casters, 0), *texels, sent)?;
         }
         let old_span = std::mem::replace(&mut self.span, scene.bounds.whole());
         let relief = f64::from(old_span.join(self.span).size()) * scene.view.exaggeration;

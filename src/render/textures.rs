@@ -4,7 +4,8 @@ use super::ground_textures;
 use super::memory_budget::MemoryBudget;
 use crate::formats::Picture;
 use crate::gpu::{Device, Frame, Image, ImageDesc, Owned};
-use crate::view::{Asset, Look, TextureFilter};
+use crate::terrain::Channel;
+use crate::view::{Asset, Scene, Shading, TextureFilter};
 use anyhow::Result;
 use ash::vk::{self, Filter, Format, SamplerAddressMode as Edge, SamplerMipmapMode as Mipmaps};
 use std::{borrow::Cow, sync::Arc};
@@ -32,12 +33,14 @@ pub enum Kind {
 impl Kind {
     pub const ALL: [Self; 4] = [Self::Ground, Self::Noise, Self::Drape, Self::Sky];
 
-    /// What `look` wants in this set. Without `textured`, nothing that only materials use.
-    pub fn wanted(self, look: &Look, textured: bool) -> Vec<Named> {
+    /// What `scene` wants in this set.
+    pub fn wanted(self, scene: &Scene) -> Vec<Named> {
+        let (look, textured) = (scene.look, scene.view.shading == Shading::Textured);
+        let has_water = look.water.on || scene.terrain.channel(Channel::Shore).is_some();
         let names: Vec<&str> = match self {
             Self::Ground if textured => look.materials.iter().map(|material| material.texture.as_str()).collect(),
             Self::Ground => Vec::new(),
-            Self::Noise => (textured || look.water.on).then_some("noise").into_iter().collect(),
+            Self::Noise => (textured || has_water).then_some("noise").into_iter().collect(),
             Self::Drape => look.texturing.drape.as_deref().into_iter().collect(),
             Self::Sky => look.sky.images.iter().map(String::as_str).collect(),
         };

@@ -1,9 +1,10 @@
 //! What the shaders are told of a scene. [`crate::view::shader_interface`] says what each field is.
 
+use super::sources::Content;
 use crate::base::smoothstep;
 use crate::terrain::{Channel, Rect};
 use crate::view::lod::Selection;
-use crate::view::shader_interface::{Finish, LightSource, Lighting, MATERIAL_SLOTS, Rules, Uniforms, Upload, feature};
+use crate::view::shader_interface::{Finish, LightSource, Lighting, MATERIAL_SLOTS, Uniforms, Upload, feature};
 use crate::view::{DebugView, DrawMode, Light, LightKind, Material, Overlay, Quality, Scene, Shading, Sun};
 use bytemuck::Zeroable;
 use glam::{DVec2, DVec3, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4};
@@ -16,15 +17,18 @@ pub fn features(scene: &Scene, quality: Quality) -> u32 {
     let look = scene.look;
     let view = scene.view;
     let textured = view.shading == Shading::Textured;
+    let groups = Content::Weights.images(scene);
     let wanted = [
         (TEXTURED, textured),
         (RULES, textured && look.texturing.rules),
         (DETAILED, textured && quality != Quality::Low),
-        (MARKED, super::sources::has_marks(scene.terrain)),
-        (PAINTED, textured && super::sources::has_paint(scene.terrain)),
+        (MARKED, Content::Marks.images(scene) > 0),
+        (FRESH_WATER, Content::Waters.images(scene) > 0),
         (DRAPED, textured && look.texturing.drape.is_some()),
-        (MANY, textured && look.materials.len() > 4),
-        (WATER, look.water.on),
+        (OVER_4_MATERIALS, groups > 1),
+        (OVER_8_MATERIALS, groups > 2),
+        (OVER_12_MATERIALS, groups > 3),
+        (SEA, look.water.on),
         (OVERLAYS, view.overlay != Overlay::None || view.contours || view.grid || view.debug != DebugView::None),
         (LIGHTS, look.lights.iter().any(|light| light.on)),
         (SKYBOX, !look.sky.images.is_empty()),
@@ -134,7 +138,8 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         occlusion: view.occlusion.into(),
         band_low: low as f32,
         band_scale: (high - low).recip().min(1e30) as f32,
-        moisture: look.texturing.moisture as f32,
+        lone_material: look.materials.iter().position(|own| Some(&own.name) == view.material.as_ref()).unwrap_or(0)
+            as i32,
         contrast: look.texturing.contrast as f32,
         zenith: sky.zenith,
         horizon: sky.horizon,
@@ -147,6 +152,8 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         water_colour: vec3(look.water.colour),
         water_level: (look.water.level * view.exaggeration) as f32,
         water_clarity: look.water.clarity as f32,
+        fresh_colour: vec3(look.water.fresh_colour),
+        fresh_clarity: look.water.fresh_clarity as f32,
         ring_centre: (ring - eye.xz()).as_vec2(),
         ring_radius: radius.min(1e18) as f32,
         overlay: view.overlay as i32,
@@ -157,7 +164,8 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         drape_v: vec3([v_east, v_south, v_corner]),
         uploads: std::array::from_fn(|index| uploads.get(index).map_or(Upload::zeroed(), upload)),
         finishes: materials.map(finish),
-        rules: std::array::from_fn(|group| rules(&materials[4 * group..][..4])),
+        variations: bytemuck::cast(materials.map(|material| material.variation as f32)),
+        bumps: bytemuck::cast(materials.map(|material| material.bumps as f32)),
         light_count: lit.len() as i32,
         lights: std::array::from_fn(|index| {
             lit.get(index).map_or(LightSource::zeroed(), |light| light_source(light, eye, view.exaggeration))
@@ -173,26 +181,6 @@ fn upload(vertices: &Rect) -> Upload {
 
 fn finish(material: &Material) -> Finish {
     Finish { tint: vec3(material.tint), repeats_per_metre: material.scale.recip() as f32 }
-}
-
-fn rules(four: &[&Material]) -> Rules {
-    /// A band that reaches an end of the range goes on beyond it.
-    const ENDLESS: f64 = 1e6;
-    let lanes = |value: fn(&Material) -> f64| Vec4::from_array(std::array::from_fn(|lane| value(four[lane]) as f32));
-    Rules {
-        weight: lanes(|material| material.weight),
-        low: lanes(|material| if material.low <= 0.0 { -ENDLESS } else { material.low }),
-        high: lanes(|material| if material.high >= 1.0 { ENDLESS } else { material.high }),
-        fade: lanes(|material| material.fade),
-        max_slope: lanes(|material| material.max_slope),
-        cliff: lanes(|material| if material.weight > 0.0 { material.cliff } else { 90.0 }),
-        shade: lanes(|material| material.shade),
-        moisture: lanes(|material| material.moisture),
-        sediment: lanes(|material| material.sediment),
-        curvature: lanes(|material| material.curvature),
-        variation: lanes(|material| material.variation),
-        bumps: lanes(|material| material.bumps),
-    }
 }
 
 fn light_source(light: &Light, eye: DVec3, exaggeration: f64) -> LightSource {

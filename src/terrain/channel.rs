@@ -4,7 +4,7 @@ use super::Field;
 use crate::base::schema;
 use std::collections::BTreeMap;
 
-pub const MAX_MATERIALS: usize = 8;
+pub const MAX_MATERIALS: usize = 16;
 pub const MAX_SCATTERS: usize = 32;
 
 /// A value for each vertex that is not a height. A channel that does not exist is zero everywhere.

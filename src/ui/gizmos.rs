@@ -295,6 +295,10 @@ fn overlay_key(editor: &Editor) -> Option<String> {
         Overlay::Wear | Overlay::Deposit if lacks(Channel::Wear) => "Nothing has been eroded yet".into(),
         Overlay::Wear => "Wear: redder where erosion cut deeper".into(),
         Overlay::Deposit => "Deposit: greener where erosion left more".into(),
+        Overlay::Material => format!(
+            "Material: redder where there is more {}",
+            scene.view.material.as_ref().unwrap_or(&scene.look.materials[0].name)
+        ),
         Overlay::Rules => "Rules: redder where the active layer applies more".into(),
     })
 }

@@ -50,6 +50,9 @@ settings! {
         shadows: bool = true,
         occlusion: bool = true,
         overlay: Overlay = Overlay::None,
+        /// The material that the `material` overlay shows alone. The default is the first.
+        #[schemars(length(max = 200), extend("x-hidden" = true))]
+        material: Option<String> = None,
         contours: bool = false,
         /// The height between contours. The default suits the relief.
         #[schemars(range(min = 1e-3, max = 1e5), extend("x-soft" = [1, 1000], "x-unit" = "m"))]

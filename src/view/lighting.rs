@@ -139,9 +139,10 @@ settings! {
 }
 
 settings! {
-    /// Sets the water plane. What is left out stays.
-    pub struct Water {
-        on: bool = false,
+    /// Sets the sea, and how all water looks. What is left out stays.
+ pub struct Water {
+ /// Whether there is a sea.
+ on: bool = false,
         #[schemars(range(min = -1e9, max = 1e9), extend("x-unit" = "m", "format" = "height"))]
         level: f64 = 0.0,
         /// The colour of deep water.
@@ -150,5 +151,10 @@ settings! {
         /// The depth at which the bed is mostly hidden.
         #[schemars(range(min = 0.01, max = 1e5), extend("x-soft" = [0.5, 200], "x-unit" = "m"))]
         clarity: f64 = 14.0,
+        /// The same two, for lakes and rivers.
+        #[schemars(inner(range(min = 0, max = 1)), extend("format" = "colour"))]
+        fresh_colour: [f64; 3] = [0.006, 0.036, 0.046],
+        #[schemars(range(min = 0.01, max = 1e5), extend("x-soft" = [0.2, 50], "x-unit" = "m"))]
+        fresh_clarity: f64 = 2.5,
     }
 }

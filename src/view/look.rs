@@ -3,7 +3,9 @@
 use super::{Ambient, BUILT_IN_TEXTURES, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
 use crate::base::schema;
 use crate::formats::Picture;
-use crate::terrain::{Grid, MAX_MATERIALS};
+use crate::landform::Frame;
+use crate::landform::rules::{Owner, Rule, RuleSource, Selector};
+use crate::terrain::{Field, Grid, MAX_MATERIALS, Terrain};
 use anyhow::{Context, Result, ensure};
 use glam::{DAffine2, DVec2};
 use serde::{Deserialize, Serialize};
@@ -46,7 +48,7 @@ impl PartialEq for Asset {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Look {
     pub sun: Sun,
     pub ambient: Ambient,
@@ -59,6 +61,9 @@ pub struct Look {
     /// By the path that each was loaded from.
     #[serde(skip)]
     pub assets: BTreeMap<String, Arc<Asset>>,
+    /// The files that rules read, by their paths.
+    #[serde(skip)]
+    pub rule_images: BTreeMap<String, Field>,
 }
 
 impl Look {
@@ -72,8 +77,14 @@ impl Look {
         self.texturing.range = [low, if high > low { high } else { low + 1.0 }];
     }
 
-    /// Keeps the lights and the drape with their ground, when `moved` takes each x and z of `old` to its place on `new`.
+    /// Keeps the rules, the lights and the drape with their ground, when `moved` takes each x and z of `old` to its place on `new`.
     pub fn follow_ground(&mut self, old: &Grid, new: &Grid, moved: DAffine2) {
+        for rule in self.rules_mut() {
+            if matches!(rule.by, RuleSource::Noise | RuleSource::File) {
+                rule.frame.get_or_insert(Frame::of(old));
+            }
+            rule.follow_ground(moved);
+        }
         let bounded = |value: f64| value.clamp(-1e9, 1e9);
         for Light { position: [x, _, z], direction: [east, _, south], .. } in &mut self.lights {
             [*x, *z] = moved.transform_point2(DVec2::new(*x, *z)).to_array().map(bounded);
@@ -85,6 +96,35 @@ impl Look {
             self.texturing.drape_place =
                 (place * onto(old).inverse() * moved.inverse() * onto(new)).to_cols_array().map(bounded);
         }
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.materials.iter().flat_map(|material| &material.rules)
+    }
+
+    pub fn rules_mut(&mut self) -> impl Iterator<Item = &mut Rule> {
+        self.materials.iter_mut().flat_map(|material| &mut material.rules)
+    }
+
+    /// Binds rules that read the finished `terrain` and these materials.
+    pub fn selector(&self, rules: &[Rule], terrain: &Terrain, painted: Option<&Field>) -> Selector {
+        let materials: Vec<&str> = self.materials.iter().map(|material| material.name.as_str()).collect();
+        let owner =
+            Owner { frame: Frame::of(terrain.grid()), images: &self.rule_images, painted, materials: &materials };
+        Selector::new(rules, terrain, &owner)
+    }
+
+    /// Fails unless `rules` can be worked out here. `reader` names whose they are.
+    pub fn check_rules(&self, rules: &[Rule], reader: &str) -> Result<()> {
+        for rule in rules {
+            schema::check(rule)?;
+            rule.check(|path| self.rule_images.contains_key(path))?;
+            if let Some(other) = rule.material() {
+                self.material_index(other)
+                    .with_context(|| format!("a rule of {reader} reads the material `{other}`"))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn material_index(&self, name: &str) -> Result<usize> {
@@ -107,6 +147,18 @@ impl Look {
         ensure!((1..=MAX_MATERIALS).contains(&self.materials.len()), "there must be 1 to {MAX_MATERIALS} materials");
         ensure!([0, 1, 6].contains(&self.sky.images.len()), "a sky takes one panorama or six faces");
         ensure!(self.texturing.range[0] < self.texturing.range[1], "the bands' `range` must rise");
+        for (index, Material { name, rules, .. }) in self.materials.iter().enumerate() {
+            ensure!(self.material_index(name)? == index, "there is already a material called `{name}`");
+            self.check_rules(rules, &format!("`{name}`"))?;
+            // Reading only what is placed earlier also rules out circles.
+            for other in rules.iter().filter_map(Rule::material) {
+                let read = self.material_index(other)?;
+                ensure!(
+                    read < index || self.materials[read].rules.is_empty(),
+                    "a rule of `{name}` reads the material `{other}`, which has rules too, and so must come before it"
+                );
+            }
+        }
         for light in &self.lights {
             ensure!(light.direction != [0.0; 3], "the `direction` of `{}` must not be zero", light.name);
             ensure!(light.attenuation != [0.0; 3], "the `attenuation` of `{}` must not be all zero", light.name);

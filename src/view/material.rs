@@ -1,5 +1,6 @@
-//! Ground materials and the rules that place them. `shaders/materials.glsl` is where the rules run.
+//! Ground materials, and what places them. [`super::weights`] works that out.
 
+use crate::landform::rules::Rule;
 use crate::{choice, settings};
 
 pub const BUILT_IN_TEXTURES: [&str; 6] = ["sand", "grass", "rock", "snow", "dirt", "forest"];
@@ -18,7 +19,11 @@ settings! {
         /// The size of one repeat of the texture.
         #[schemars(range(min = 1e-3, max = 1e8), extend("x-soft" = [0.5, 500], "x-unit" = "m"))]
         scale: f64 = 8.0,
-        /// How strongly the rules place it. At 0 it appears only where it is painted.
+        /// With rules, it lies over the other materials where they apply, and its band does not count.
+        #[serde(rename = "where")]
+        #[schemars(length(max = 256), extend("x-hidden" = true))]
+        rules: Vec<Rule> = Vec::new(),
+        /// How strongly its band or its rules place it. At 0 it appears only where it is painted.
         #[schemars(range(min = 0, max = 4), extend("x-soft" = [0, 2]))]
         weight: f64 = 0.0,
         /// Where it is strongest, as shares of the bands' range. It goes on below 0 and above 1.
@@ -53,6 +58,18 @@ settings! {
         /// How rough it looks under the light.
         #[schemars(range(min = 0, max = 2), extend("x-soft" = [0, 1.5]))]
         bumps: f64 = 0.25,
+        /// Whether it is a plant, which does not grow under water. By default `grass` and `forest` are.
+        living: Option<bool> = None,
+    }
+}
+
+impl Material {
+    /// The fields that place it where it has no rules.
+    pub const BAND_FIELDS: [&str; 9] =
+        ["low", "high", "fade", "max_slope", "cliff", "shade", "moisture", "sediment", "curvature"];
+
+    pub fn is_living(&self) -> bool {
+        self.living.unwrap_or(["grass", "forest"].contains(&self.texture.as_str()))
     }
 }
 
@@ -71,7 +88,7 @@ settings! {
         /// The heights that the bands span.
         #[schemars(inner(range(min = -1e9, max = 1e9)), extend("x-unit" = "m"))]
         range: [f64; 2] = [0.0, 100.0],
-        /// Without them, materials are blended by height alone.
+        /// Without them, bands are blended by height alone.
         rules: bool = true,
         /// How wet the whole land is.
         #[schemars(range(min = 0, max = 1))]

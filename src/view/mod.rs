@@ -6,7 +6,9 @@ mod lighting;
 pub mod lod;
 mod look;
 mod material;
+pub mod mottle;
 pub mod shader_interface;
+pub mod weights;
 
 pub use camera::{Camera, CameraMode};
 pub use display::{DrawMode, Fault, Quality, Shading, View};
@@ -40,11 +42,10 @@ pub struct Shot {
     pub keep: bool,
 }
 
-/// A map that the material rules or the lighting make.
+/// A map that the shaders make.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bake {
     Colour,
-    /// The weights of four materials, from this one on.
-    Weights(usize),
+
     Occlusion,
 }

@@ -160,6 +160,17 @@ groups! {
         RemoveMaterial {
             name: String,
         },
+        /// Gives a material another name.
+        RenameMaterial {
+            name: String,
+            #[schemars(length(min = 1, max = 200))]
+            to: String,
+        },
+        /// Moves a material to a place in the list, counted from 0. Of those with rules, later ones lie on top.
+        MoveMaterial {
+            name: String,
+            to: usize,
+        },
         Texturing(Patch<Texturing>),
         /// Fits the height bands to the terrain.
         FitBands {},

@@ -50,7 +50,10 @@ impl LookEdit {
         match self {
             Self::Light(patch) => patch.name().ok().map(Into::into),
             Self::Material(patch) => patch.name().ok().map(Into::into),
-            Self::RemoveLight { name } | Self::RemoveMaterial { name } => Some(name.clone()),
+            Self::RemoveLight { name }
+            | Self::RemoveMaterial { name }
+            | Self::RenameMaterial { to: name, .. }
+            | Self::MoveMaterial { name, .. } => Some(name.clone()),
             Self::Preset { name } => Some(word(name)),
             _ => None,
         }

@@ -115,7 +115,7 @@ impl LayerChange {
     }
 
     pub(super) fn is_long(&self) -> bool {
-        let reads_a_file = self.rules.iter().flatten().any(|rule| rule.file().is_some());
+        let reads_a_file = self.rules.as_deref().is_some_and(super::reads_a_file);
         self.frozen == Some(true) || self.names_a_source() || reads_a_file || self.needs_a_trial()
     }
 }

@@ -9,6 +9,8 @@ pub use groups::{GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Que
 
 pub use layer_change::LayerChange;
 
+use crate::landform::rules::Rule;
+use crate::view::Material;
 use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -92,7 +94,9 @@ impl LookEdit {
         match self {
             Self::ImportWeights { .. } | Self::FitBands {} => true,
             Self::Sky(patch) => patch.sets("images"),
-            Self::Material(patch) => patch.sets("texture"),
+            Self::Material(patch) => {
+                patch.sets("texture") || patch.onto(&Material::default()).is_ok_and(|own| reads_a_file(&own.rules))
+            }
             Self::Texturing(patch) => patch.sets("drape"),
             Self::Sun(_)
             | Self::Ambient(_)
@@ -101,7 +105,13 @@ impl LookEdit {
             | Self::Light(_)
             | Self::RemoveLight { .. }
             | Self::RemoveMaterial { .. }
+            | Self::RenameMaterial { .. }
+            | Self::MoveMaterial { .. }
             | Self::Preset { .. } => false,
         }
     }
+}
+
+fn reads_a_file(rules: &[Rule]) -> bool {
+    rules.iter().any(|rule| rule.file().is_some())
 }

@@ -1,4 +1,4 @@
-//! Maps: those that the material rules bake, and those that follow from the heights.
+//! Maps: those that the shaders bake, and those that follow from the heights.
 
 use super::{Exporter, Map};
 use crate::base::schema::word;
@@ -30,12 +30,22 @@ impl Exporter<'_> {
         pixels: Pixels,
         pixel: impl Fn(usize, usize, &mut [u8]) + Sync,
     ) -> Result<()> {
+        self.write_rows(layout, path, pixels, |c0, r, row| {
+            row.chunks_exact_mut(pixels.bytes()).zip(c0..).for_each(|(out, c)| pixel(c, r, out));
+        })
+    }
+
+    /// The same, where `row` writes a run of pixels from that column on.
+    pub(super) fn write_rows(
+        &mut self,
+        layout: &Layout,
+        path: &Path,
+        pixels: Pixels,
+        row: impl Fn(usize, usize, &mut [u8]) + Sync,
+    ) -> Result<()> {
         let texts = (path != self.settings.path).then_some(COMPANION);
         for (path, rect) in self.cuts(layout, path)? {
-            let fill = |r: usize, row: &mut [u8]| {
-                let bytes = row.len() / rect.columns();
-                row.chunks_exact_mut(bytes).zip(rect.c0..).for_each(|(out, c)| pixel(c, rect.r0 + r, out));
-            };
+            let fill = |r: usize, out: &mut [u8]| row(rect.c0, rect.r0 + r, out);
             let size = (rect.columns(), rect.rows());
             self.batch
                 .write(&path, |out| png::write(out, size, pixels, texts.as_slice(), &self.context.progress, &fill))?;

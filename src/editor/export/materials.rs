@@ -1,12 +1,15 @@
 //! Materials and holes, in the form that each engine takes.
 
 use super::Exporter;
+use crate::base::{Progress, lerp, memory};
 use crate::formats::write::Format;
 use crate::formats::write::png::Pixels;
-use crate::formats::{Engine, Layout, Picture};
-use crate::terrain::{Channel, Field, MAX_MATERIALS};
-use crate::view::Bake;
+use crate::formats::{Engine, Layout};
+use crate::landform::rules::Places;
+use crate::terrain::{Channel, Field, Grid, MAX_MATERIALS, Rect};
+use crate::view::weights::{self, Weights};
 use anyhow::Result;
+use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
@@ -15,21 +18,62 @@ const BASE_SHIFT: u32 = 27;
 const OVERLAY_SHIFT: u32 = 22;
 const BLEND_SHIFT: u32 = 14;
 const HOLE_BIT: u32 = 1 << 2;
-const AUTOSHADER_BIT: u32 = 1;
 
-/// The materials' baked weights, four to a picture.
-struct Weights(Vec<Picture>);
+/// Weights are worked out in blocks of this many columns and rows, which stay in the processor's cache.
+const BLOCK: [usize; 2] = [256, 16];
 
-impl Weights {
-    /// They sum to exactly 255. Past the pictures' edge they are the edge's.
+/// An image of each material's weights. They sum to exactly 255.
+struct WeightMaps {
+    columns: usize,
+    /// For each band of rows, each material's bytes.
+    bands: Vec<Vec<Vec<u8>>>,
+    rows: usize,
+}
+
+impl WeightMaps {
+    /// The first pixel lies on the first vertex of `grid`, and the last on the last.
+    fn new(
+        weights: &Weights,
+        materials: usize,
+        grid: &Grid,
+        (columns, rows): (usize, usize),
+        progress: &Progress,
+    ) -> Result<Self> {
+        memory::require(materials * columns * rows, "the weight maps")?;
+        let count = rows.div_ceil(BLOCK[1]);
+        let band = |band: usize| {
+            progress.advance(count)?;
+            let (r0, r1) = (band * BLOCK[1], rows.min((band + 1) * BLOCK[1]));
+            let mut maps = vec![vec![0; columns * (r1 - r0)]; materials];
+            for c0 in (0..columns).step_by(BLOCK[0]) {
+                let block = Rect { c0, r0, c1: columns.min(c0 + BLOCK[0]), r1 };
+                let values = match grid.size() == (columns, rows) {
+                    true => weights.at(&Places::vertices(grid, block)),
+                    false => resampled(weights, grid, Grid::metric(columns, rows), block),
+                };
+                for (map, bytes) in maps.iter_mut().zip(weights::to_bytes(&values)) {
+                    for (row, bytes) in map.chunks_mut(columns).zip(bytes.chunks(block.columns())) {
+                        row[c0..block.c1].copy_from_slice(bytes);
+                    }
+                }
+            }
+            Ok(maps)
+        };
+        Ok(Self { columns, rows, bands: (0..count).into_par_iter().map(band).collect::<Result<_>>()? })
+    }
+
+    /// Past the last row it is the last.
+    fn row(&self, material: usize, row: usize) -> &[u8] {
+        let row = row.min(self.rows - 1);
+        &self.bands[row / BLOCK[1]][material][row % BLOCK[1] * self.columns..][..self.columns]
+    }
+
+    /// Past the edge they are the edge's.
     fn at(&self, column: usize, row: usize) -> [u8; MAX_MATERIALS] {
         let mut weights = [0; MAX_MATERIALS];
-        for (four, picture) in weights.as_chunks_mut().0.iter_mut().zip(&self.0) {
-            *four = picture.pixels[row.min(picture.height - 1) * picture.width + column.min(picture.width - 1)];
+        for (material, weight) in weights[..self.bands[0].len()].iter_mut().enumerate() {
+            *weight = self.row(material, row)[column.min(self.columns - 1)];
         }
-        let excess = weights.iter().copied().map(i32::from).sum::<i32>() - 255;
-        let largest = heaviest(&weights, None);
-        weights[largest] = (i32::from(weights[largest]) - excess).clamp(0, 255) as u8;
         weights
     }
 
@@ -44,6 +88,31 @@ impl Weights {
     }
 }
 
+/// The weights in a block of an `image` of another size, from the lattice that is about as fine as it.
+fn resampled(weights: &Weights, grid: &Grid, image: Grid, block: Rect) -> Vec<Vec<f32>> {
+    let stride = grid.last() / image.last().max(glam::DVec2::ONE);
+    let step = 1 << (stride.min_element().max(1.0) as usize).ilog2();
+    let lattice = grid.lattice(step);
+    let taps = |pixels: std::ops::Range<usize>, stride: f64, count: usize| -> Vec<(usize, f32)> {
+        let tap = |at: f64| ((at as usize).min(count - 2), (at - (at as usize).min(count - 2) as f64) as f32);
+        pixels.map(|pixel| tap(pixel as f64 * stride / step as f64)).collect()
+    };
+    let (across, down) =
+        (taps(block.c0..block.c1, stride.x, lattice.c1), taps(block.r0..block.r1, stride.y, lattice.r1));
+    let read =
+        Rect { c0: across[0].0, r0: down[0].0, c1: across[across.len() - 1].0 + 2, r1: down[down.len() - 1].0 + 2 };
+    let stretched = |values: Vec<f32>| {
+        let mut out = Vec::with_capacity(block.area());
+        for (r, v) in &down {
+            let (north, south) = values[(r - read.r0) * read.columns()..].split_at(read.columns());
+            let row: Vec<f32> = north.iter().zip(south).map(|(north, south)| lerp(*north, *south, *v)).collect();
+            out.extend(across.iter().map(|(c, u)| lerp(row[c - read.c0], row[c - read.c0 + 1], *u)));
+        }
+        out
+    };
+    weights.at(&Places::lattice(grid, step, read)).into_iter().map(stretched).collect()
+}
+
 fn heaviest(weights: &[u8], except: Option<usize>) -> usize {
     (0..weights.len()).filter(|index| Some(*index) != except).min_by_key(|index| Reverse(weights[*index])).unwrap_or(0)
 }
@@ -52,12 +121,10 @@ impl Exporter<'_> {
     /// What goes beside an engine's heights.
     pub(super) fn engine_maps(&mut self, engine: Engine) -> Result<()> {
         self.superseded.extend(self.weight_paths());
-        self.superseded.extend(["splat0", "splat1", "holes"].map(|name| self.beside(name)));
-        let weights = self.weights();
-        let is_baked = self.optional("weight maps", weights)?.is_some();
+        self.superseded.extend(["splat0", "splat1", "splat2", "splat3", "holes"].map(|name| self.beside(name)));
+        self.weights()?;
         match engine {
-            Engine::Godot if is_baked => Ok(()),
-            Engine::Godot => self.control_map(None),
+            Engine::Godot => Ok(()),
             _ if self.terrain.channel(Channel::Holes).is_none() && !self.has_earlier_holes() => Ok(()),
             Engine::Unity => self.unity_holes(&self.beside("holes"), Format::Png),
             Engine::Unreal => {
@@ -79,13 +146,13 @@ impl Exporter<'_> {
             Some(Engine::Unity) => self.layout.with_samples(self.quads(|quads, tiles| quads - tiles + 1), true),
             _ => self.layout,
         };
-        let groups = (0..materials.len()).step_by(4);
+        let weights = Weights::new(&self.terrain, &self.document.look);
         let weights =
-            Weights(groups.map(|first| self.bake(Bake::Weights(first), layout.covered)).collect::<Result<_>>()?);
+            WeightMaps::new(&weights, materials.len(), self.terrain.grid(), layout.covered, &self.context.progress)?;
         match self.settings.engine {
-            Some(Engine::Godot) => self.control_map(Some(&weights))?,
+            Some(Engine::Godot) => self.control_map(&weights)?,
             Some(Engine::Unity) => {
-                for group in 0..weights.0.len() {
+                for group in 0..materials.len().div_ceil(4) {
                     self.write_pixels(&layout, &self.beside(&format!("splat{group}")), Pixels::Rgba8, |c, r, out| {
                         out.copy_from_slice(&weights.at(c, r)[4 * group..][..4])
                     })?;
@@ -93,7 +160,9 @@ impl Exporter<'_> {
             }
             Some(Engine::Unreal) | None => {
                 for (index, path) in self.weight_paths().into_iter().enumerate() {
-                    self.write_pixels(&layout, &path, Pixels::Grey8, |c, r, out| out[0] = weights.at(c, r)[index])?;
+                    self.write_rows(&layout, &path, Pixels::Grey8, |c0, r, out| {
+                        out.copy_from_slice(&weights.row(index, r)[c0..][..out.len()])
+                    })?;
                 }
             }
         }
@@ -136,13 +205,12 @@ impl Exporter<'_> {
         self.write(layout, path, format, &ground, [0.0, 1.0])
     }
 
-    /// With no weights, Terrain3D's own shader places the textures.
-    fn control_map(&mut self, weights: Option<&Weights>) -> Result<()> {
+    fn control_map(&mut self, weights: &WeightMaps) -> Result<()> {
         let holes = self.channel(Channel::Holes)?;
         let control = Field::from_bands(self.layout.size(), &self.context.progress, |band, out| {
             for (index, out) in out.iter_mut().enumerate() {
                 let (c, r) = (index % band.columns(), band.r0 + index / band.columns());
-                let textures = weights.map_or(AUTOSHADER_BIT, |weights| weights.control(c, r));
+                let textures = weights.control(c, r);
                 *out = f32::from_bits(textures | if holes.get(c, r) > 0.5 { HOLE_BIT } else { 0 });
             }
             Ok(())

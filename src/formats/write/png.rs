@@ -26,6 +26,22 @@ pub enum Pixels {
     Rgba8,
 }
 
+impl Pixels {
+    fn form(self) -> (ColorType, BitDepth) {
+        match self {
+            Self::Grey8 => (ColorType::Grayscale, BitDepth::Eight),
+            Self::Grey16 => (ColorType::Grayscale, BitDepth::Sixteen),
+            Self::Rgb8 => (ColorType::Rgb, BitDepth::Eight),
+            Self::Rgba8 => (ColorType::Rgba, BitDepth::Eight),
+        }
+    }
+
+    pub fn bytes(self) -> usize {
+        let (colour, depth) = self.form();
+        colour.samples() * depth as usize / 8
+    }
+}
+
 /// Whether `path` is a PNG with a text under this keyword.
 pub(super) fn has_text(path: &Path, key: &str) -> bool {
     let reader = File::open(path).ok().and_then(|file| png::Decoder::new(BufReader::new(file)).read_info().ok());
@@ -41,12 +57,7 @@ pub fn write(
     progress: &Progress,
     fill: &(dyn Fn(usize, &mut [u8]) + Sync),
 ) -> Result<()> {
-    let (colour, depth, bytes) = match pixels {
-        Pixels::Grey8 => (ColorType::Grayscale, BitDepth::Eight, 1),
-        Pixels::Grey16 => (ColorType::Grayscale, BitDepth::Sixteen, 2),
-        Pixels::Rgb8 => (ColorType::Rgb, BitDepth::Eight, 3),
-        Pixels::Rgba8 => (ColorType::Rgba, BitDepth::Eight, 4),
-    };
+    let ((colour, depth), bytes) = (pixels.form(), pixels.bytes());
     let mut encoder = png::Encoder::new(out, width as u32, height as u32);
     encoder.set_color(colour);
     encoder.set_depth(depth);

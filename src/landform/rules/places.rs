@@ -86,6 +86,16 @@ impl<'a> Places<'a> {
         values
     }
 
+    /// The xs and the zs.
+    pub fn coordinates(&self) -> [Vec<f32>; 2] {
+        let (mut xs, mut zs) = (Vec::with_capacity(self.count()), Vec::with_capacity(self.count()));
+        self.each_row(|row, z| {
+            xs.extend(row.iter().map(|x| *x as f32));
+            zs.resize(xs.len(), z as f32);
+        });
+        [xs, zs]
+    }
+
     /// How far inside `outline` each one is.
     pub fn depths_in(&self, outline: &[[f64; 2]]) -> Vec<f32> {
         let (mut depths, mut done) = (vec![0.0; self.count()], 0);
@@ -94,6 +104,18 @@ impl<'a> Places<'a> {
             done += xs.len();
         });
         depths
+    }
+
+    /// Whether it is known without reading that `field` is zero at them all.
+    pub fn are_all_zero(&self, field: &Field) -> bool {
+        let bounds = match &self.layout {
+            Layout::Lattice(1, rect) => *rect,
+            Layout::Lattice(..) => return false,
+            Layout::Points(_, triangles) => triangles.iter().fold(Rect::default(), |bounds, [(first, _), ..]| {
+                bounds.join(Rect { c0: first.x, r0: first.y, c1: first.x + 1, r1: first.y + 1 }.grown(1))
+            }),
+        };
+        bounds.clip(field.all()).tiles().all(|at| field.tile(at).is_zero())
     }
 
     pub fn read(&self, field: &Field) -> Vec<f32> {

@@ -38,9 +38,7 @@ impl Results {
                 }
                 let effect = Effect { ground: work.reads_the_ground().then(|| ground.clone()), ..effect };
                 let made = Arc::new(Made { work, grid: *pass.grid, effect, fidelity: Fidelity::Exact, ms: 0.0 });
-                if !made.work.is_surveyed() {
-                    self.cache.keep(&made);
-                }
+                self.cache.keep(&made);
                 made
             }
             None => {

@@ -15,7 +15,7 @@ shader_interface! {
         const WORKGROUP_SIDE: usize = 8;
         const MAX_LIGHTS: usize = 8;
         /// Room for every material that a terrain can have.
-        const MATERIAL_SLOTS: usize = 8;
+        const MATERIAL_SLOTS: usize = 16;
         /// The most boxes that the view of uploads marks.
         const MAX_UPLOADS: usize = 8;
     }
@@ -25,16 +25,18 @@ shader_interface! {
         RULES = 1,
         DETAILED = 2,
         MARKED = 3,
-        PAINTED = 4,
+        FRESH_WATER = 4,
         DRAPED = 5,
-        WATER = 6,
+        SEA = 6,
         OVERLAYS = 7,
         LIGHTS = 8,
         SKYBOX = 9,
         HOLES = 10,
         LINES = 11,
-        MANY = 12,
+        OVER_4_MATERIALS = 12,
         WALLS = 13,
+        OVER_8_MATERIALS = 14,
+        OVER_12_MATERIALS = 15,
     }
 
     choices {
@@ -48,6 +50,8 @@ shader_interface! {
             Deposit,
             /// Where the active layer's rules let it apply.
             Rules,
+            /// One material alone.
+            Material,
         }
 
         enum DebugView {
@@ -66,8 +70,12 @@ shader_interface! {
             Heights,
             Gradients,
             Marks,
-            PaintLow,
-            PaintHigh,
+            /// Of four materials each.
+            Weights0,
+            Weights1,
+            Weights2,
+            Weights3,
+            Waters,
             Casters,
             LightMap,
             Textures,
@@ -78,14 +86,7 @@ shader_interface! {
             LightMapOut,
         }
 
-        enum BakeMap {
-            Colour,
-            /// Of materials 0 to 3.
-            LowWeights,
-            /// Of materials 4 to 7.
-            HighWeights,
-            Occlusion,
-        }
+        
 
         /// A side of a patch.
         enum Side {
@@ -155,9 +156,6 @@ shader_interface! {
             first_pixel: Vec2,
             cells_per_pixel: Vec2,
             page: CachedPage,
-            padding: Vec3,
-            /// A [`BakeMap`].
-            map: i32,
         }
 
         /// A light beside the sun.
@@ -177,21 +175,7 @@ shader_interface! {
             directional: i32,
         }
 
-        /// The rules of four materials, one in each lane.
-        struct Rules {
-            weight: Vec4,
-            low: Vec4,
-            high: Vec4,
-            fade: Vec4,
-            max_slope: Vec4,
-            cliff: Vec4,
-            shade: Vec4,
-            moisture: Vec4,
-            sediment: Vec4,
-            curvature: Vec4,
-            variation: Vec4,
-            bumps: Vec4,
-        }
+        
 
         /// How a material's texture is laid.
         struct Finish {
@@ -240,7 +224,8 @@ shader_interface! {
             band_low: f32,
             /// One over their range.
             band_scale: f32,
-            moisture: f32,
+            /// The material that the overlay shows alone.
+            lone_material: i32,
             contrast: f32,
             zenith: Vec3,
             skybox_images: i32,
@@ -272,12 +257,16 @@ shader_interface! {
             haze_start: f32,
             drape_v: Vec3,
             light_count: i32,
+            fresh_colour: Vec3,
+            fresh_clarity: f32,
             padding: Vec3,
             /// How many levels finer than its mesh a patch's page is.
             page_detail: i32,
             uploads: [Upload; MAX_UPLOADS],
             finishes: [Finish; MATERIAL_SLOTS],
-            rules: [Rules; MATERIAL_SLOTS / 4],
+            /// A material in each lane.
+            variations: [Vec4; MATERIAL_SLOTS / 4],
+            bumps: [Vec4; MATERIAL_SLOTS / 4],
             lights: [LightSource; MAX_LIGHTS],
         }
     }
