@@ -2,6 +2,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "scene.glsl"
 #include "air.glsl"
+#include "film.glsl"
 #include "water.glsl"
 
 layout(early_fragment_tests) in;

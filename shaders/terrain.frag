@@ -2,6 +2,8 @@
 #extension GL_GOOGLE_include_directive : require
 #include "scene.glsl"
 #include "air.glsl"
+#include "film.glsl"
+#include "lights.glsl"
 #include "water.glsl"
 #include "materials.glsl"
 #include "overlays.glsl"
@@ -19,31 +21,11 @@ const vec3 MASK_COLOUR = vec3(0.3, 0.03, 0.05);
 const float MASK_OPACITY = 0.6;
 // The share of the terrain's side over which the bed drops away towards its edge, so that the sea shows no square.
 const float SHELF_WIDTH = 0.06;
+// What covers the ground under dense plants, and the metres in a repeat of the noise that stands for far crowns.
+const vec3 LITTER = vec3(0.05, 0.045, 0.024);
+const float CROWN_REPEAT = 420.0;
 // A bank is this much darker at the water, and dry this many metres above it.
 const float WET_DARKENING = 0.35, WET_BANK = 0.5;
-
-vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 specular) {
-    float facing = dot(normal, to_light);
-    float highlight = pow(max(dot(normal, normalize(to_light - ray + 1e-9)), 1e-9), lighting.shininess);
-    return albedo * lighting.material_diffuse.rgb * diffuse * max(facing, 0.0) + lighting.material_specular.rgb * specular * highlight;
-}
-
-vec3 other_lights(vec3 albedo, vec3 normal, vec3 ray) {
-    vec3 sum = vec3(0);
-    for (int i = 0; i < scene.light_count; i++) {
-        LightSource light = scene.lights[i];
-        vec3 to_light = -light.direction;
-        float strength = 1.0;
-        if (light.directional == 0) {
-            float d = max(distance(light.position, from_eye.xyz), 1e-6);
-            to_light = (light.position - from_eye.xyz) / d;
-            float cone = (dot(-to_light, light.direction) - light.outer_cosine) / max(light.inner_cosine - light.outer_cosine, 1e-6);
-            strength = d <= light.range && cone > 0.0 ? pow(min(cone, 1.0), light.falloff) / dot(light.attenuation, vec3(1, d, d * d)) : 0.0;
-        }
-        sum += strength * lit(albedo, normal, ray, to_light, light.diffuse, light.specular);
-    }
-    return sum;
-}
 
 void main() {
     float morph = from_eye.w;
@@ -81,9 +63,20 @@ void main() {
 
     float distance = length(from_eye.xyz);
     vec3 ray = from_eye.xyz / distance;
+    if (PLANTED) {
+        vec4 crowns = textureLod(canopy, page, 0);
+        // Seen at a slant, plants hide more of the ground. They take its place as they themselves fade out.
+        float hidden = 1.0 - pow(1.0 - min(crowns.a, 0.99), 1.0 / clamp(-dot(ray, normal), 0.35, 1.0));
+        float faded = smoothstep(0.35, 0.95, distance / scene.canopy_range);
+        float grain = texture(noise, vec3(position.xz / CROWN_REPEAT, 0)).b;
+        vec3 leaves = crowns.rgb / (float(CANOPY_GAIN) * max(crowns.a, 0.02)) * (0.45 + 1.1 * grain);
+        albedo = mix(mix(albedo, LITTER, 0.6 * crowns.a * crowns.a), leaves, hidden * faded);
+        open.x *= through_plants(from_eye.xyz, 0.5, 1.0 - scene.shadows * crowns.a * mix(0.85, 0.3, faded));
+        open.y *= 1.0 - 0.4 * crowns.a * (1.0 - faded);
+    }
     vec3 colour = lighting.material_emissive.rgb + albedo * lighting.material_ambient.rgb * lighting.ambient.rgb * open.y;
     colour += open.x * lit(albedo, normal, ray, lighting.to_sun, lighting.sun.rgb, lighting.sun.rgb);
-    if (LIGHTS) colour += other_lights(albedo, normal, ray);
+    if (LIGHTS) colour += other_lights(albedo, normal, ray, from_eye.xyz);
     if (LINES) colour = 0.06 + 1.5 * colour;
 
     if (SEA || FRESH_WATER) {

@@ -28,9 +28,7 @@ struct Pool {
 };
 
 Pool sea_of(float depth, float sunlit) {
-    // A deep bed's shadows do not fall on the surface.
-    float lit = mix(sunlit, 1.0, smoothstep(0.3, 2.0, depth / scene.water_clarity));
-    return Pool(scene.water_colour, scene.water_clarity, depth, SEA_TILT, vec2(0), lit);
+    return Pool(scene.water_colour, scene.water_clarity, depth, SEA_TILT, vec2(0), sunlit);
 }
 
 // What a ray from the surface sees: the sky, or the land that stands before it.
@@ -49,7 +47,7 @@ vec3 reflection(vec3 from, vec3 ray) {
     }
     if (!DETAILED) return sky;
     vec4 light = light_at(met);
-    vec3 land = FAR_LAND * (lighting.ambient.rgb * light.g + 0.5 * lighting.sun.rgb * light.r);
+    vec3 land = FAR_LAND * (lighting.ambient.rgb * light.g + (0.15 + 0.15 * light.r) * lighting.sun.rgb);
     return mix(sky, hazed(land, ray, met_run + distance(from, scene.eye)), smoothstep(-0.015, 0.01, over));
 }
 
@@ -57,6 +55,8 @@ vec3 reflection(vec3 from, vec3 ray) {
 vec3 water_colour(vec3 ray, float distance, vec3 bed, Pool pool) {
     vec3 surface = scene.eye + ray * distance;
     vec2 at = surface.xz;
+    // A deep bed's shadows do not fall on the surface.
+    pool.sunlit = mix(pool.sunlit, 1.0, smoothstep(0.3, 2.5, pool.depth / pool.clarity));
     vec2 ripple = texture(noise, vec3(at / SMALL_RIPPLES, 0)).ba + texture(noise, vec3(at.yx / LARGE_RIPPLES, 0)).ab - 1.0;
     ripple *= pool.tilt;
     float foam = 0.0;

@@ -85,6 +85,7 @@ fn report(rendered: &Rendered, devices: usize) -> RenderReport {
         passes: names.map(|name| (name, in_pass(name))).collect(),
         patches: rendered.drawn.patches,
         pages: rendered.drawn.pages,
+        objects: rendered.drawn.objects,
         devices,
     }
 }

@@ -251,7 +251,7 @@ pub struct ExportArgs {
 impl ExportArgs {
     pub fn to(&self, path: &Path) -> Export {
         let Self { engine, tiles, max_error, map, .. } = *self;
-        Export { path: path.into(), range: two(&self.out_range), size: None, engine, tiles, max_error, map }
+        Export { path: path.into(), range: two(&self.out_range), engine, tiles, max_error, map, ..Export::default() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Commands on lights, materials, sky and water.
+//! Commands on lights, materials, scatters, sky and water.
 
 use super::layers::hold_images;
 use super::{LookEdit, edits::Workbench, ground::grey_image};
@@ -7,6 +7,7 @@ use crate::landform::rules::Rule;
 use crate::project::Document;
 use crate::stack::Recipe;
 use crate::terrain::{Channel, MAX_MATERIALS};
+use crate::view::scatter::Scatter;
 use crate::view::{Asset, Light, Material, Preset, Texturing};
 use anyhow::{Result, ensure};
 
@@ -87,6 +88,30 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
             materials.insert(*to, material);
             replace_materials(document, materials);
         }
+        LookEdit::Scatter(patch) => {
+            let suited = Scatter::suited_to(&patch.onto(&Scatter::default())?.model);
+            let index = look.scatter_index(patch.name()?).unwrap_or_else(|_| {
+                look.scatters.push(suited);
+                look.scatters.len() - 1
+            });
+            look.scatters[index] = patch.onto(&look.scatters[index])?;
+            named.extend(patch.sets("model").then(|| look.scatters[index].model.clone()));
+        }
+        LookEdit::RemoveScatter { name } => {
+            let removed = look.scatter_index(name)?;
+            for index in removed..look.scatters.len() {
+                let next = document.stack.channels.remove(&Channel::Planted(index + 1));
+                document.stack.set_channel(Channel::Planted(index), next);
+            }
+            look.scatters.remove(removed);
+        }
+        LookEdit::RenameScatter { name, to } => {
+            let index = look.scatter_index(name)?;
+            look.scatters[index].name.clone_from(to);
+        }
+        LookEdit::ClearPlanting { name } => {
+            document.stack.set_channel(Channel::Planted(look.scatter_index(name)?), None)
+        }
         LookEdit::Preset { name } => use_preset(*name, document),
         LookEdit::ImportWeights { material, path } => {
             let (chosen, stack) = (Channel::Paint(look.material_index(material)?), &mut document.stack);
@@ -104,7 +129,7 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
             stack.set_channel(chosen, Some(weights));
         }
     }
-    let (used, look) = (document.look.images(), &mut document.look);
+    let (used, look) = (document.look.files(), &mut document.look);
     look.assets.retain(|name, _| used.contains(name));
     for name in named.into_iter().filter(|name| used.contains(name)) {
         look.assets.insert(name.clone(), Asset::load(&name)?);

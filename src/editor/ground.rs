@@ -51,9 +51,10 @@ pub fn begin_stroke(stroke: Stroke, document: &mut Document) -> Result<Stroker> 
         "`layer` is only for the `mask` brush; `select-layer` chooses the layer to sculpt"
     );
     let mut supplies = Supplies { sea: document.stack.sea, ..Supplies::default() };
-    match (stroke.brush, &stroke.material) {
-        (Brush::Paint, Some(name)) => supplies.material = Some(document.look.material_index(name)?),
-        (Brush::Stamp, _) => supplies.stamp = Some(stamps::load(&Import::of(&stroke.stamp))?.shape),
+    match (stroke.brush, &stroke.material, &stroke.scatter) {
+        (Brush::Paint, Some(name), _) => supplies.painted = Some(document.look.material_index(name)?),
+        (Brush::Plant, _, Some(name)) => supplies.painted = Some(document.look.scatter_index(name)?),
+        (Brush::Stamp, ..) => supplies.stamp = Some(stamps::load(&Import::of(&stroke.stamp))?.shape),
         _ => {}
     }
     if stroke.brush.sculpts() {

@@ -58,6 +58,8 @@ pub struct RenderReport {
     pub passes: Vec<(&'static str, f64)>,
     pub patches: usize,
     pub pages: usize,
+    /// The plants and rocks that were drawn.
+    pub objects: usize,
     pub devices: usize,
 }
 

@@ -5,7 +5,7 @@ use super::write::Format;
 use crate::choice;
 use crate::terrain::Rect;
 use anyhow::{Result, ensure};
-use glam::DVec2;
+use glam::{DVec2, DVec3, Vec3Swizzles};
 use serde::Serialize;
 
 choice! {
@@ -111,6 +111,39 @@ impl Engine {
                 import_position: self.position(layout, grid.all(), range),
                 r16_size: (format == Format::Raw16).then_some([grid.columns / across, grid.rows / down]),
             },
+        }
+    }
+
+    /// A direction in its own axes.
+    pub fn direction(self, own: DVec3) -> DVec3 {
+        match self {
+            Self::Unreal => own.xzy(),
+            Self::Unity => own.with_z(0.0 - own.z),
+            Self::Godot => own,
+        }
+    }
+
+    /// Its units in a metre.
+    pub fn units(self) -> f64 {
+        if self == Self::Unreal { 100.0 } else { 1.0 }
+    }
+
+    /// A point in its own axes and units, where the terrain lies as [`Engine::position`] says.
+    pub fn point(self, layout: &Layout, extent: DVec2, own: DVec3) -> DVec3 {
+        let mut point = self.direction(own) * self.units();
+        if self == Self::Godot {
+            let corner = self.position(layout, layout.grid.all(), [0.0; 2]);
+            point += DVec3::new(corner[0] + extent.x / 2.0, 0.0, corner[1] + extent.y / 2.0);
+        }
+        point
+    }
+
+    /// A turn of this many degrees clockwise from above, as its scripts take it.
+    pub fn yaw(self, degrees: f64) -> f64 {
+        match self {
+            Self::Unreal => degrees,
+            Self::Unity => degrees.to_radians(),
+            Self::Godot => -degrees.to_radians(),
         }
     }
 

@@ -5,10 +5,12 @@ mod georef;
 mod import;
 mod layout;
 pub mod mesh;
+pub mod model;
 mod picture;
 mod read;
 mod record;
 mod system;
+pub mod table;
 mod tile_set;
 mod voids;
 mod wkt;
@@ -24,4 +26,5 @@ pub use record::Record;
 pub use tile_set::{set_files, tile_path};
 
 /// The first is the usual one.
-pub const EXPORT_EXTENSIONS: &[&str] = &["png", "r16", "raw", "r8", "r32", "exr", "tif", "tiff", "glb", "obj", "stl"];
+pub const EXPORT_EXTENSIONS: &[&str] =
+    &["png", "r16", "raw", "r8", "r32", "exr", "tif", "tiff", "glb", "obj", "stl", "csv", "json"];

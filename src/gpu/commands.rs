@@ -30,7 +30,7 @@ impl Use {
             Self::Compute => (Stage::COMPUTE_SHADER, Access::SHADER_READ | Access::SHADER_WRITE, Layout::GENERAL),
             Self::Read => (
                 Stage::VERTEX_INPUT | Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER | Stage::COMPUTE_SHADER,
-                Access::INDEX_READ | Access::UNIFORM_READ | Access::SHADER_READ,
+                Access::INDEX_READ | Access::VERTEX_ATTRIBUTE_READ | Access::UNIFORM_READ | Access::SHADER_READ,
                 Layout::SHADER_READ_ONLY_OPTIMAL,
             ),
             Self::Colour => (
@@ -56,7 +56,8 @@ impl Use {
 }
 
 pub struct Attachments {
-    pub colour: vk::ImageView,
+    /// With none, the depth is what is kept.
+    pub colour: Option<vk::ImageView>,
     /// Whether to keep what the colour image holds. Otherwise every pixel must be drawn.
     pub load: bool,
     pub resolve: Option<vk::ImageView>,
@@ -149,6 +150,11 @@ impl Commands {
         record!(self.cmd_update_buffer(buffer.handle.raw, 0, bytes));
     }
 
+    pub fn copy(&self, (staged, src_offset): (vk::Buffer, u64), buffer: &Buffer, bytes: std::ops::Range<usize>) {
+        let region = vk::BufferCopy { src_offset, dst_offset: bytes.start as u64, size: bytes.len() as u64 };
+        record!(self.cmd_copy_buffer(staged, buffer.handle.raw, &[region]));
+    }
+
     /// `area` is x, y, width and height, here and below.
     pub fn upload(&self, (buffer, offset): (vk::Buffer, u64), image: &Image, layer: usize, area: [usize; 4]) {
         self.prepare(image, Use::CopyTo);
@@ -238,20 +244,23 @@ impl Commands {
                 .store_op(vk::AttachmentStoreOp::DONT_CARE)
         };
         let load = if attachments.load { vk::AttachmentLoadOp::LOAD } else { vk::AttachmentLoadOp::DONT_CARE };
-        let colour = attachment(attachments.colour, Layout::COLOR_ATTACHMENT_OPTIMAL).load_op(load);
-        let colour = [match attachments.resolve {
+        let colour = attachments.colour.map(|view| attachment(view, Layout::COLOR_ATTACHMENT_OPTIMAL).load_op(load));
+        let colour = colour.map(|colour| match attachments.resolve {
             Some(view) => colour
                 .resolve_mode(vk::ResolveModeFlags::AVERAGE)
                 .resolve_image_view(view)
                 .resolve_image_layout(Layout::COLOR_ATTACHMENT_OPTIMAL),
             None => colour.store_op(vk::AttachmentStoreOp::STORE),
-        }];
+        });
+        let store = if colour.is_some() { vk::AttachmentStoreOp::DONT_CARE } else { vk::AttachmentStoreOp::STORE };
         let depth = attachments.depth.map(|view| {
-            attachment(view, Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL).load_op(vk::AttachmentLoadOp::CLEAR)
+            attachment(view, Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL)
+                .load_op(vk::AttachmentLoadOp::CLEAR)
+                .store_op(store)
         });
         let [width, height] = attachments.size.map(|side| side as u32);
         let area = vk::Rect2D::from(vk::Extent2D { width, height });
-        let info = vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(&colour);
+        let info = vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(colour.as_slice());
         let info = depth.as_ref().map_or(info, |depth| info.depth_attachment(depth));
         // SAFETY: the module's contract.
         unsafe { self.device.rendering.cmd_begin_rendering(self.raw, &info) };
@@ -290,17 +299,21 @@ impl Commands {
         record!(self.cmd_draw(vertices, 1, 0, 0));
     }
 
-    /// Draws a range of 16-bit `indices` once for each of `count` instances.
-    pub fn draw_instances(
-        &self,
-        indices: &Buffer,
-        range: std::ops::Range<u32>,
-        (instances, offset): (vk::Buffer, u64),
-        count: usize,
-    ) {
-        record!(self.cmd_bind_index_buffer(indices.handle.raw, 0, vk::IndexType::UINT16));
-        record!(self.cmd_bind_vertex_buffers(0, &[instances], &[offset]));
-        record!(self.cmd_draw_indexed(range.len() as u32, count as u32, range.start, 0, 0));
+    pub fn bind_indices(&self, indices: &Buffer, kind: vk::IndexType) {
+        record!(self.cmd_bind_index_buffer(indices.handle.raw, 0, kind));
+    }
+
+    pub fn bind_instances(&self, (buffer, offset): (vk::Buffer, u64)) {
+        record!(self.cmd_bind_vertex_buffers(0, &[buffer], &[offset]));
+    }
+
+    pub fn bind_vertices(&self, vertices: &Buffer) {
+        record!(self.cmd_bind_vertex_buffers(1, &[vertices.handle.raw], &[0]));
+    }
+
+    /// Draws a range of the bound indices once for each of a range of the bound instances.
+    pub fn draw_instances(&self, indices: std::ops::Range<u32>, instances: std::ops::Range<u32>) {
+        record!(self.cmd_draw_indexed(indices.len() as u32, instances.len() as u32, indices.start, 0, instances.start));
     }
 
     pub(super) fn begin_label(&self, name: &str) {

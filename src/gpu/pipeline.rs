@@ -23,9 +23,10 @@ pub struct GraphicsDesc<'a> {
     /// The value of specialisation constant 0.
     pub features: u32,
     pub topology: vk::PrimitiveTopology,
-    /// How many `ivec4` each instance has.
+    /// How many `ivec4` each instance has, and then each vertex.
     pub instance_vectors: u32,
-    pub colour: vk::Format,
+    pub vertex_vectors: u32,
+    pub colour: Option<vk::Format>,
     /// The depth format, and whether to write depth.
     pub depth: Option<(vk::Format, bool)>,
     pub samples: vk::SampleCountFlags,
@@ -152,20 +153,20 @@ impl Bindings {
                 .name(c"main")
                 .specialization_info(&special)
         });
-        let attribute = |location| vk::VertexInputAttributeDescription {
-            location,
-            binding: 0,
-            format: vk::Format::R32G32B32A32_SINT,
-            offset: 16 * location,
-        };
-        let attributes: Vec<_> = (0..desc.instance_vectors).map(attribute).collect();
-        let instances = [vk::VertexInputBindingDescription {
-            binding: 0,
-            stride: 16 * desc.instance_vectors,
-            input_rate: vk::VertexInputRate::INSTANCE,
-        }];
+        let (mut streams, mut attributes) = (Vec::new(), Vec::new());
+        let rates = [
+            (desc.instance_vectors, vk::VertexInputRate::INSTANCE),
+            (desc.vertex_vectors, vk::VertexInputRate::VERTEX),
+        ];
+        for (binding, (vectors, input_rate)) in (0..).zip(rates).filter(|(_, (vectors, _))| *vectors > 0) {
+            streams.push(vk::VertexInputBindingDescription { binding, stride: 16 * vectors, input_rate });
+            for offset in (0..vectors).map(|vector| 16 * vector) {
+                let (location, format) = (attributes.len() as u32, vk::Format::R32G32B32A32_SINT);
+                attributes.push(vk::VertexInputAttributeDescription { location, binding, format, offset });
+            }
+        }
         let input = vk::PipelineVertexInputStateCreateInfo::default()
-            .vertex_binding_descriptions(&instances[..attributes.len().min(1)])
+            .vertex_binding_descriptions(&streams)
             .vertex_attribute_descriptions(&attributes);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(desc.topology);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
@@ -179,12 +180,12 @@ impl Bindings {
             .depth_write_enable(write_depth)
             .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
         let writes = [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
-        let formats = [desc.colour];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes);
+        let formats = desc.colour.as_slice();
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes[..formats.len()]);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()
             .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
         let mut rendering = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(&formats)
+            .color_attachment_formats(formats)
             .depth_attachment_format(depth_format);
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)

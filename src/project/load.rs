@@ -128,7 +128,7 @@ fn read_look(database: &Connection, manifest: &Manifest, fields: &BTreeMap<Strin
         let name = super::rule_image_key(index);
         look.rule_images.insert(path.clone(), fields.get(&name).cloned().unwrap_or_else(|| manifest.zeros(&name)));
     }
-    for name in look.images() {
+    for name in look.files() {
         let blob: Vec<u8> = database.query_row("SELECT data FROM images WHERE name = ?", [&name], |row| row.get(0))?;
         let image = Asset::new(&name, zstd::bulk::decompress(&blob, 512 << 20)?)?;
         look.assets.insert(name, image);

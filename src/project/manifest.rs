@@ -4,7 +4,7 @@ use super::entry::LayerEntry;
 use super::{Snapshot, ViewState, codec};
 use crate::base::schema;
 use crate::formats::Georef;
-use crate::terrain::{Channel, Field, Grid, MAX_MATERIALS};
+use crate::terrain::{Channel, Field, Grid, MAX_MATERIALS, MAX_SCATTERS};
 use crate::view::Look;
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -134,11 +134,14 @@ impl Manifest {
             .try_for_each(|&(_, columns, rows)| Grid::metric(columns, rows).checked().map(drop))?;
         layers.iter().try_for_each(LayerEntry::check)?;
         ensure!(
-            channels.iter().all(|channel| *channel < Channel::Paint(MAX_MATERIALS)),
-            "it has paint for too many materials"
+            !channels
+                .iter()
+                .any(|channel| matches!(channel, Channel::Paint(MAX_MATERIALS..) | Channel::Planted(MAX_SCATTERS..))),
+            "it has paint for too many materials or scatters"
         );
         look.lights.iter().try_for_each(schema::check)?;
         look.materials.iter().try_for_each(schema::check)?;
+        look.scatters.iter().try_for_each(schema::check)?;
         schema::check(&look.sun)?;
         schema::check(&look.texturing)?;
         schema::check(&view_state.view)?;

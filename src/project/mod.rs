@@ -66,7 +66,7 @@ impl Document {
     /// The bytes of samples and images that it holds and `other` does not share.
     pub fn bytes_apart_from(&self, other: &Self) -> usize {
         let own = self.look.assets.values().filter(|image| !other.look.assets.values().any(|theirs| theirs == *image));
-        let images: usize = own.map(|image| image.bytes.len() + size_of_val(&image.picture.pixels[..])).sum();
+        let images: usize = own.map(|image| image.size()).sum();
         images + self.stack.bytes_apart_from(Some(&other.stack))
     }
 }

@@ -29,7 +29,7 @@ pub fn bake(
 ) -> Result<Picture> {
     let mut picture = Picture::blank(size[0], size[1])?;
     let shading = if map == Bake::Colour { Shading::Textured } else { Shading::Clay };
-    let scene = Scene { view: &View { shadows: false, shading, ..View::default() }, ..*scene };
+    let scene = Scene { view: &View { shadows: false, scatter: false, shading, ..View::default() }, ..*scene };
     let grid = scene.terrain.grid();
     let step = grid.last() / (DVec2::new(size[0] as f64, size[1] as f64) - 1.0).max(DVec2::ONE);
     let level = (step.min_element().max(1.0) as usize).ilog2();
@@ -62,6 +62,8 @@ pub fn bake(
             light_scale: sunlight.scale(),
             point_size: 1.0,
             uploads: &[],
+            plant_ranges: [0.0; 2],
+            shadow_texels: 1,
         };
         let first = DVec2::new(part.c0 as f64, part.r0 as f64) * step - DVec2::new(*column as f64, *row as f64);
         let in_cells = |vertices: DVec2| (vertices / f64::from(1 << level)).as_vec2();

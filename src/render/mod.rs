@@ -10,6 +10,7 @@ mod ground_textures;
 mod memory_budget;
 mod offscreen;
 mod patch_mesh;
+mod plants;
 mod presenter;
 mod programs;
 mod render_target;

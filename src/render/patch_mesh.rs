@@ -87,7 +87,9 @@ impl PatchMesh {
             Part::Ground(DrawMode::Points) => &self.points,
             Part::Wall => &self.wall,
         };
-        frame.commands.draw_instances(&self.indices, range.clone(), (buffer, offset), batch.instances.len());
+        frame.commands.bind_indices(&self.indices, ash::vk::IndexType::UINT16);
+        frame.commands.bind_instances((buffer, offset));
+        frame.commands.draw_instances(range.clone(), 0..batch.instances.len() as u32);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::render_target::{COLOUR, DEPTH};
 use super::shader;
 use crate::gpu::{Bindings, Frame, GraphicsDesc, Owned};
 use crate::view::DrawMode;
-use crate::view::shader_interface::PatchInstance;
+use crate::view::shader_interface::{PatchInstance, PlantInstance, PlantVertex};
 use anyhow::Result;
 use ash::vk::{self, PipelineBindPoint, PrimitiveTopology as Topology, SampleCountFlags};
 use glam::IVec4;
@@ -13,6 +13,8 @@ use std::collections::{HashMap, hash_map::Entry};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Program {
     Terrain(DrawMode),
+    Plants,
+    PlantShadows,
     Sky,
     Bake,
 }
@@ -51,11 +53,22 @@ fn compile(
         features,
         topology: Topology::TRIANGLE_LIST,
         instance_vectors: 0,
-        colour: COLOUR,
+        vertex_vectors: 0,
+        colour: Some(COLOUR),
         depth: None,
         samples,
     };
+    let plants = GraphicsDesc {
+        vertex: shader!("plant.vert"),
+        fragment: shader!("plant.frag"),
+        instance_vectors: vectors::<PlantInstance>(),
+        vertex_vectors: vectors::<PlantVertex>(),
+        depth: Some((DEPTH, true)),
+        ..screen
+    };
     bindings.graphics(&match program {
+        Program::Plants => plants,
+        Program::PlantShadows => GraphicsDesc { fragment: shader!("plant_shadow.frag"), colour: None, ..plants },
         Program::Bake => screen,
         Program::Sky => GraphicsDesc { fragment: shader!("sky.frag"), depth: Some((DEPTH, false)), ..screen },
         Program::Terrain(mode) => GraphicsDesc {
@@ -66,9 +79,13 @@ fn compile(
                 DrawMode::Wireframe => Topology::LINE_LIST,
                 DrawMode::Points => Topology::POINT_LIST,
             },
-            instance_vectors: (size_of::<PatchInstance>() / size_of::<IVec4>()) as u32,
+            instance_vectors: vectors::<PatchInstance>(),
             depth: Some((DEPTH, true)),
             ..screen
         },
     })
+}
+
+fn vectors<T>() -> u32 {
+    (size_of::<T>() / size_of::<IVec4>()) as u32
 }

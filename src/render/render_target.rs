@@ -54,7 +54,7 @@ impl RenderTarget {
             .as_ref()
             .map_or((view(&self.colour), None), |image| (view(image), Some(view(&self.colour))));
         commands.begin_rendering(&Attachments {
-            colour,
+            colour: Some(colour),
             load: false,
             resolve,
             depth: self.depth.as_ref().map(view),

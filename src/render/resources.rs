@@ -2,11 +2,12 @@
 
 use super::cache::{Cache, Sent, Shape};
 use super::memory_budget::MemoryBudget;
+use super::render_target::DEPTH;
 use super::shader;
 use super::sources::Content;
 use super::sunlight::Sunlight;
 use super::textures::{Kind, Samplers, Set};
-use crate::gpu::{Bindings, Buffer, Device, Frame, Image, Owned, Use};
+use crate::gpu::{Bindings, Buffer, Device, Frame, Image, ImageDesc, Owned, Use};
 use crate::terrain::Rect;
 use crate::view::lod::Page;
 use crate::view::shader_interface::{Binding, MAX_UPLOADS, Uniforms};
@@ -27,6 +28,9 @@ const DESCRIPTORS: [Descriptor; Binding::ALL.len()] = {
 /// A cache starts with room for a 1080p view, and doubles when a view needs more.
 const USUAL_PAGES: usize = 256;
 
+/// For each quality.
+const PLANT_SHADOW_SIDES: [usize; 3] = [4096, 2048, 1024];
+
 pub struct Resources {
     pub bindings: Bindings,
     pub terrain: Option<(Cache, Sunlight)>,
@@ -39,6 +43,8 @@ pub struct Resources {
     /// One for each [`Kind`].
     sets: [Option<Set>; Kind::ALL.len()],
     samplers: Option<Samplers>,
+    /// The depth of plants as the sun sees them. It is one texel while there are none.
+    pub plant_shadows: Option<Image>,
     uniforms: Buffer,
     gradients: Owned<vk::Pipeline>,
     light: Owned<vk::Pipeline>,
@@ -59,6 +65,7 @@ impl Resources {
 
             sets: Default::default(),
             samplers: None,
+            plant_shadows: None,
             uniforms,
             gradients: bindings.compute("gradients", shader!("gradients.comp"))?,
             light: bindings.compute("light", shader!("light.comp"))?,
@@ -83,7 +90,9 @@ impl Resources {
         let served = |(set, wanted): (&Option<Set>, &Vec<_>)| set.as_ref().is_some_and(|set| set.serves(wanted));
         let terrain_fits = self.terrain.as_ref().is_some_and(fits);
         let samplers_fit = self.samplers.as_ref().is_some_and(|samplers| samplers.filter == filter);
-        if terrain_fits && self.sets.iter().zip(&wanted).all(served) && samplers_fit {
+        let shadow_size = [if scene.shows_scatter() { PLANT_SHADOW_SIDES[quality as usize] } else { 1 }; 2];
+        let shadows_fit = self.plant_shadows.as_ref().is_some_and(|image| image.desc.size == shadow_size);
+        if terrain_fits && self.sets.iter().zip(&wanted).all(served) && samplers_fit && shadows_fit {
             return Ok(false);
         }
         self.device.wait();
@@ -104,6 +113,14 @@ impl Resources {
             let roomy = USUAL_PAGES * (pages * 3 / 2).div_ceil(USUAL_PAGES).next_power_of_two();
             let layers = roomy.min(shape.pages().max(pages)).min(self.page_limit);
             self.terrain = Some((Cache::new(&self.device, &frame.commands, shape, layers, seen)?, sunlight));
+        }
+        if !shadows_fit {
+            let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
+            let image = Image::new(
+                &self.device,
+                ImageDesc { usage, ..ImageDesc::sampled("plant shadows", DEPTH, shadow_size) },
+            )?;
+            frame.commands.prepare(self.plant_shadows.insert(image), Use::Read);
         }
         self.samplers = Some(Samplers::new(&self.device, filter)?);
         self.bind_images()?;
@@ -126,6 +143,8 @@ impl Resources {
             bind(binding, cache.image(Content::Weights, index), blended);
         }
         bind(Binding::Waters, cache.image(Content::Waters, 0), blended);
+        bind(Binding::Canopy, cache.image(Content::Canopy, 0), blended);
+        bind(Binding::PlantShadows, self.plant_shadows.as_ref().context("there is no shadow map")?, exact);
         let can_blend_casters = self.device.can_filter(sunlight.casters.desc.format);
         bind(Binding::Casters, &sunlight.casters, if can_blend_casters { blended } else { exact });
         bind(Binding::LightMap, &sunlight.map, blended);

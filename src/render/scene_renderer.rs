@@ -3,11 +3,12 @@
 use super::cache::Sent;
 use super::memory_budget::MemoryBudget;
 use super::patch_mesh::{self, Batch, Part, PatchMesh};
+use super::plants::{Batches, PlantPass, Plants};
 use super::programs::{Program, Programs};
 use super::render_target::RenderTarget;
 use super::resources::Resources;
 use super::uniforms::{Framing, features, lighting, uniforms};
-use crate::gpu::{Device, Frame};
+use crate::gpu::{Attachments, Device, Frame, Use};
 use crate::terrain::{Grid, Rect};
 use crate::view::lod::{self, Page, Selection, TerrainPatch};
 use crate::view::shader_interface::{Lighting, Uniforms, feature};
@@ -24,6 +25,8 @@ pub struct Drawn {
     pub patches: usize,
     pub pages: usize,
     pub draw_calls: usize,
+    /// Plants and rocks.
+    pub objects: usize,
     pub sent: Sent,
 }
 
@@ -42,6 +45,7 @@ pub struct SceneRenderer {
     pub target: Option<RenderTarget>,
     programs: Programs,
     mesh: Option<PatchMesh>,
+    plants: Plants,
     selection: Option<(Grid, Selection)>,
     /// What the target holds.
     shown: Option<Showing>,
@@ -56,6 +60,7 @@ impl SceneRenderer {
             target: None,
             programs: Programs::default(),
             mesh: None,
+            plants: Plants::default(),
             selection: None,
             shown: None,
             device: device.clone(),
@@ -89,11 +94,14 @@ impl SceneRenderer {
             self.target = Some(RenderTarget::new(&self.device, part_size, samples, true)?);
         }
         let (selection, pages) = self.select(frame, scene, size, quality)?;
-        let sent = frame.pass("upload", |frame| {
+        let (sent, plants) = frame.pass("upload", |frame| {
             if self.mesh.is_none() {
                 self.mesh = Some(PatchMesh::new(&frame.commands)?);
             }
-            self.resources.upload(frame, scene, &pages)
+            let mut sent = self.resources.upload(frame, scene, &pages)?;
+            let view = (DVec2::new(size[0] as f64, size[1] as f64), selection.lift);
+            let plants = self.plants.prepare(frame, scene, view, quality, &mut sent)?;
+            anyhow::Ok((sent, plants))
         })?;
         let (cache, sunlight) = self.resources.terrain.as_ref().context("there is no terrain cache")?;
         let point_size = if self.device.features.large_points == vk::TRUE { 2.0 } else { 1.0 };
@@ -104,6 +112,8 @@ impl SceneRenderer {
             light_scale: sunlight.scale(),
             point_size,
             uploads: &self.resources.uploads,
+            plant_ranges: plants.ranges(),
+            shadow_texels: self.resources.plant_shadows.as_ref().map_or(1, |map| map.desc.size[0]),
         };
         let showing = Showing {
             uniforms: uniforms(scene, &framing),
@@ -114,18 +124,61 @@ impl SceneRenderer {
         };
         let grid = scene.terrain.grid();
         let triangles = selection.patches.iter().map(|patch| patch.triangles(grid)).sum();
-        let mut drawn = Drawn { triangles, patches: selection.patches.len(), pages: pages.len(), draw_calls: 0, sent };
-        if sent.bytes > 0 || sunlight.is_stale() || self.shown.as_ref() != Some(&showing) {
+        let mut drawn = Drawn {
+            triangles,
+            patches: selection.patches.len(),
+            pages: pages.len(),
+            draw_calls: 0,
+            objects: plants.objects(),
+            sent,
+        };
+        if sent.bytes > 0 || plants.has_changed || sunlight.is_stale() || self.shown.as_ref() != Some(&showing) {
             let batches = patch_mesh::batches(&selection, cache, grid, showing.mode);
             self.resources.derive(frame, scene, &showing.uniforms);
-            self.draw(frame, &showing, &batches)?;
+            self.cast_shadows(frame, &showing, &plants, &mut drawn)?;
+            self.draw(frame, &showing, &batches, &plants, &mut drawn)?;
             self.shown = Some(showing);
-            drawn.draw_calls = batches.len() + 1;
         }
         Ok(drawn)
     }
 
-    fn draw(&mut self, frame: &mut Frame, showing: &Showing, batches: &[Batch]) -> Result<()> {
+    fn cast_shadows(
+        &mut self,
+        frame: &mut Frame,
+        showing: &Showing,
+        plants: &Batches,
+        drawn: &mut Drawn,
+    ) -> Result<()> {
+        let (Some(map), true) = (&self.resources.plant_shadows, showing.uniforms.shadow_range > 0.0) else {
+            return Ok(());
+        };
+        frame.pass("plant shadows", |frame| {
+            frame.commands.prepare(map, Use::Depth);
+            let (depth, size) = (Some(map.view.raw), map.desc.size);
+            frame.commands.begin_rendering(&Attachments { colour: None, load: false, resolve: None, depth, size });
+            let mut pass = PlantPass {
+                programs: &mut self.programs,
+                bindings: &self.resources.bindings,
+                lighting: showing.lighting,
+                features: feature::CASTING,
+                samples: SampleCountFlags::TYPE_1,
+            };
+            drawn.draw_calls += self.plants.draw(frame, plants, &mut pass)?.0;
+            frame.commands.end_rendering();
+            frame.commands.prepare(map, Use::Read);
+            Ok(())
+        })
+    }
+
+    fn draw(
+        &mut self,
+        frame: &mut Frame,
+        showing: &Showing,
+        batches: &[Batch],
+        plants: &Batches,
+        drawn: &mut Drawn,
+    ) -> Result<()> {
+        drawn.draw_calls += batches.len() + 1;
         let (target, mesh) = self.target.as_ref().zip(self.mesh.as_ref()).context("there is nothing to draw with")?;
         let bindings = &self.resources.bindings;
         let air = showing.features & (feature::SEA | feature::SKYBOX | feature::DETAILED);
@@ -138,6 +191,19 @@ impl SceneRenderer {
                 mesh.draw(frame, batch)
             })
         })?;
+        if showing.features & feature::PLANTED != 0 {
+            let features = showing.features & (feature::DETAILED | feature::LIGHTS);
+            let mut pass = PlantPass {
+                programs: &mut self.programs,
+                bindings,
+                lighting: showing.lighting,
+                features,
+                samples: target.samples,
+            };
+            let (calls, triangles) = frame.pass("plants", |frame| self.plants.draw(frame, plants, &mut pass))?;
+            drawn.draw_calls += calls;
+            drawn.triangles += triangles;
+        }
         frame.pass("sky", |frame| {
             self.programs.bind(
                 frame,

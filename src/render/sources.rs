@@ -2,6 +2,8 @@
 
 use crate::landform::rules::Places;
 use crate::terrain::{Channel, Field, Rect, TileAt, Water};
+use crate::view::scatter::Planting;
+use crate::view::shader_interface::CANOPY_GAIN;
 use crate::view::weights::{self, Weights};
 use crate::view::{Overlay, Scene, Shading};
 use ash::vk::Format;
@@ -22,10 +24,11 @@ pub enum Content {
     Marks,
     Weights,
     Waters,
+    Canopy,
 }
 
 impl Content {
-    pub const ALL: [Self; 4] = [Self::Heights, Self::Marks, Self::Weights, Self::Waters];
+    pub const ALL: [Self; 5] = [Self::Heights, Self::Marks, Self::Weights, Self::Waters, Self::Canopy];
 
     /// How many images of it a scene needs.
     pub fn images(self, scene: &Scene) -> usize {
@@ -39,6 +42,7 @@ impl Content {
             }
             Self::Weights => 0,
             Self::Waters => has(&Channel::Shore).into(),
+            Self::Canopy => scene.shows_scatter().into(),
         }
     }
 
@@ -48,13 +52,14 @@ impl Content {
             Self::Marks => "mark pages",
             Self::Weights => "weight pages",
             Self::Waters => "water pages",
+            Self::Canopy => "canopy pages",
         }
     }
 
     pub fn format(self) -> Format {
         match self {
             Self::Heights => Format::R32_SFLOAT,
-            Self::Marks | Self::Weights => Format::R8G8B8A8_UNORM,
+            Self::Marks | Self::Weights | Self::Canopy => Format::R8G8B8A8_UNORM,
             Self::Waters => Format::R16G16B16A16_SFLOAT,
         }
     }
@@ -69,6 +74,7 @@ pub enum Source {
     Weights(Box<Weights>),
     /// Lakes and rivers, with the ground and the current.
     Waters(Water, [Field; 3]),
+    Canopy(Box<Planting>),
 }
 
 /// A box of vertices that differ, and how many vertices away that tells.
@@ -81,6 +87,7 @@ impl Source {
             Content::Heights => Self::Heights(terrain.surface().clone()),
             Content::Marks => Self::Marks(MARKS.map(|channel| terrain.channel_or_zeros(channel))),
             Content::Weights => Self::Weights(Box::new(Weights::new(terrain, scene.look))),
+            Content::Canopy => Self::Canopy(Box::new(Planting::new(terrain, scene.look))),
             Content::Waters => {
                 let [east, south] =
                     [Channel::CurrentEast, Channel::CurrentSouth].map(|part| terrain.channel_or_zeros(part));
@@ -94,6 +101,7 @@ impl Source {
             Self::Heights(heights) => vec![(heights, 0)],
             Self::Marks(fields) => fields.iter().map(|field| (field, 0)).collect(),
             Self::Weights(weights) => weights.fields(),
+            Self::Canopy(planting) => planting.fields(),
             Self::Waters(water, fields) => {
                 fields.iter().chain([&water.level, &water.shore]).map(|field| (field, 0)).collect()
             }
@@ -103,6 +111,7 @@ impl Source {
     pub fn changes(&self, old: Option<&Self>, all: Rect) -> Vec<Change> {
         match (self, old) {
             (Self::Weights(new), Some(Self::Weights(old))) if !new.is_like(old) => vec![(all, 0)],
+            (Self::Canopy(new), Some(Self::Canopy(old))) if !new.is_like(old) => vec![(all, 0)],
             (_, None) => vec![(all, 0)],
             (_, Some(old)) => changes(&self.fields(), &old.fields(), all),
         }
@@ -135,6 +144,12 @@ impl Source {
                 };
                 weights::to_bytes(&weights.at(places)).chunks(4).map(interleaved).collect()
             }
+            Self::Canopy(planting) => {
+                let texel = |(cover, colour): (f32, glam::Vec3)| {
+                    u32::from_ne_bytes(((colour * CANOPY_GAIN as f32).extend(1.0) * cover).to_array().map(byte))
+                };
+                vec![planting.canopy(places).into_iter().map(texel).collect()]
+            }
             Self::Waters(water, [ground, east, south]) => {
                 let halves =
                     |texel: [f32; 4]| -> [u32; 2] { bytemuck::cast(texel.map(|value| f16::from_f32(value).to_bits())) };
@@ -144,7 +159,7 @@ impl Source {
                     crate::terrain::DRY
                 };
                 let dry = halves([driest, 0.0, 0.0, 0.0]);
-                if places.are_all_zero(&water.shore) {
+                if places.are_all_zero(&water.shore, 0) {
                     return vec![dry.repeat(places.count())];
                 }
                 let (depths, east, south) = (places.depths(water, ground), places.read(east), places.read(south));

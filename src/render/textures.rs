@@ -38,6 +38,7 @@ impl Kind {
         let (look, textured) = (scene.look, scene.view.shading == Shading::Textured);
         let has_water = look.water.on || scene.terrain.channel(Channel::Shore).is_some();
         let names: Vec<&str> = match self {
+            // The models' images follow the materials'.
             Self::Ground if textured => look.materials.iter().map(|material| material.texture.as_str()).collect(),
             Self::Ground => Vec::new(),
             Self::Noise => (textured || has_water).then_some("noise").into_iter().collect(),
@@ -45,7 +46,12 @@ impl Kind {
             Self::Sky => look.sky.images.iter().map(String::as_str).collect(),
         };
         let asset = |name: &str| if self == Self::Noise { None } else { look.assets.get(name).cloned() };
-        names.into_iter().map(|name| (name.into(), asset(name))).collect()
+        let mut wanted: Vec<Named> = names.into_iter().map(|name| (name.into(), asset(name))).collect();
+        if self == Self::Ground && scene.shows_scatter() {
+            let textures = look.scatters.iter().flat_map(|scatter| &look.shape(scatter).textures);
+            wanted.extend(textures.map(|texture| (String::new(), Some(texture.clone()))));
+        }
+        wanted
     }
 }
 
@@ -58,7 +64,9 @@ impl Set {
     pub fn new(frame: &mut Frame, kind: Kind, holds: Vec<Named>, budget: MemoryBudget) -> Result<Self> {
         let pictures: Vec<&Picture> = holds
             .iter()
-            .map(|(name, asset)| asset.as_ref().map_or_else(|| ground_textures::get(name), |asset| &asset.picture))
+            .map(|(name, asset)| {
+                asset.as_ref().and_then(|asset| asset.picture()).unwrap_or_else(|| ground_textures::get(name))
+            })
             .collect();
         let largest = |side: fn(&Picture) -> usize| pictures.iter().map(|picture| side(picture)).max().unwrap_or(1);
         let size = [largest(|picture| picture.width), largest(|picture| picture.height)].map(|side| {

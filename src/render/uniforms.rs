@@ -2,7 +2,7 @@
 
 use super::sources::Content;
 use crate::base::smoothstep;
-use crate::terrain::{Channel, Rect};
+use crate::terrain::{Channel, Rect, height_near};
 use crate::view::lod::Selection;
 use crate::view::shader_interface::{Finish, LightSource, Lighting, MATERIAL_SLOTS, Uniforms, Upload, feature};
 use crate::view::{DebugView, DrawMode, Light, LightKind, Material, Overlay, Quality, Scene, Shading, Sun};
@@ -11,6 +11,9 @@ use glam::{DVec2, DVec3, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 /// With reversed float depth, precision hardly depends on this, so it can be tiny.
 const NEAR: f32 = 0.02;
+
+/// Seen from the ground, plants' shadows are at their sharpest within this many metres.
+const SHADOW_CORE: f64 = 6.0;
 
 pub fn features(scene: &Scene, quality: Quality) -> u32 {
     use feature::*;
@@ -23,6 +26,7 @@ pub fn features(scene: &Scene, quality: Quality) -> u32 {
         (RULES, textured && look.texturing.rules),
         (DETAILED, textured && quality != Quality::Low),
         (MARKED, Content::Marks.images(scene) > 0),
+        (PLANTED, scene.shows_scatter()),
         (FRESH_WATER, Content::Waters.images(scene) > 0),
         (DRAPED, textured && look.texturing.drape.is_some()),
         (OVER_4_MATERIALS, groups > 1),
@@ -58,6 +62,7 @@ pub fn lighting(scene: &Scene) -> Lighting {
         material_diffuse: vec3(surface.diffuse).extend(0.0),
         material_specular: vec3(surface.specular).extend(0.0),
         material_emissive: vec3(surface.emissive).extend(0.0),
+        ..Lighting::zeroed()
     }
 }
 
@@ -71,6 +76,9 @@ pub struct Framing<'a> {
     pub light_scale: DVec2,
     pub point_size: f32,
     pub uploads: &'a [Rect],
+    /// How far plants are drawn, and cast shadows.
+    pub plant_ranges: [f64; 2],
+    pub shadow_texels: usize,
 }
 
 /// 1, 2 or 5 times a power of ten, and at least `value`.
@@ -109,6 +117,7 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
     // The foot moves in steps, so that a stroke in the deepest valley does not shift the whole wall.
     let foot_step = longer / 100.0;
     let foot = ((f64::from(scene.bounds.whole().low) * view.exaggeration / foot_step).floor() - 1.0) * foot_step;
+    let ahead = eye.xz() + camera.forward().xz() * selection.lift;
     let sky = SkyColours::under(&look.sun);
     let [u_east, v_east, u_south, v_south, u_corner, v_corner] = look.texturing.drape_place;
     let unused = Material::default();
@@ -170,7 +179,13 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         lights: std::array::from_fn(|index| {
             lit.get(index).map_or(LightSource::zeroed(), |light| light_source(light, eye, view.exaggeration))
         }),
-        padding: Vec3::ZERO,
+        shadow_centre: (ahead.extend(height_near(grid, scene.terrain.surface(), ahead) * view.exaggeration).xzy()
+            - eye)
+            .as_vec3(),
+        shadow_range: if view.shadows && view.sun { framing.plant_ranges[1] as f32 } else { 0.0 },
+        shadow_core: (SHADOW_CORE + selection.lift) as f32,
+        canopy_range: framing.plant_ranges[0] as f32,
+        shadow_texels: framing.shadow_texels as f32,
     }
 }
 

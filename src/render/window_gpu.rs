@@ -115,7 +115,7 @@ impl WindowGpu {
                 commands.blit(&target.colour, image.image, [viewport.c0, viewport.r0, size[0], size[1]]);
             }
             commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::Colour, true);
-            let colour = image.view.raw;
+            let colour = Some(image.view.raw);
             commands.begin_rendering(&Attachments {
                 colour,
                 load: true,

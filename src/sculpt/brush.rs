@@ -39,7 +39,9 @@ choice! {
         /// Protects the ground from other edits.
         Mask,
         /// Paints `material` over the rules, or with a negative strength erases paint.
-        Paint,
+ Paint,
+ /// Plants the kind `scatter` whatever its rules say, or with a negative strength erases it.
+ Plant,
     }
 }
 
@@ -51,7 +53,7 @@ impl Brush {
 
     /// Whether it writes heights, and not a channel.
     pub fn sculpts(self) -> bool {
-        !matches!(self, Self::Hole | Self::Mask | Self::Paint)
+        !matches!(self, Self::Hole | Self::Mask | Self::Paint | Self::Plant)
     }
 
     /// The strength that feels like `feel`, from 0 to 1, so that one setting suits every brush and every scale.
@@ -168,6 +170,8 @@ settings! {
         blend: Blend = Blend::Add,
         #[schemars(extend("x-hidden" = true, "x-for" = ["paint"]))]
         material: Option<String> = None,
+ #[schemars(extend("x-hidden" = true, "x-for" = ["plant"]))]
+ scatter: Option<String> = None,
         /// Paints what this layer's `painted` rule reads, and not the mask that protects.
         #[schemars(extend("x-hidden" = true, "x-for" = ["mask"]))]
         layer: Option<String> = None,

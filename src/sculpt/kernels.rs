@@ -21,7 +21,7 @@ pub struct Kernel {
     start: DVec2,
     before: Field,
     tip: Raster,
-    material: Option<usize>,
+    painted: Option<usize>,
     weathering: Weathering,
 }
 
@@ -57,7 +57,7 @@ impl Kernel {
         };
         // Levelling up to a road is useful, but a copy of one would stay behind when the road is moved.
         let before = if stroke.brush == Brush::Clone { canvas.ground() } else { canvas.surface() }.clone();
-        Ok(Self { start, before, tip, material: supplies.material, weathering: Weathering::new(supplies.sea) })
+        Ok(Self { start, before, tip, painted: supplies.painted, weathering: Weathering::new(supplies.sea) })
     }
 
     /// The height when the stroke began, at the nearest place on the terrain.
@@ -83,7 +83,8 @@ impl Kernel {
             Brush::Stamp => self.stamp(stroke, canvas, dabs),
             Brush::Erase => erase(stroke, canvas, dabs),
             Brush::Hole => cut_holes(stroke, canvas, dabs),
-            Brush::Mask => mask(stroke, canvas, dabs),
+            Brush::Mask => build_up(stroke, canvas, dabs, Channel::Mask, 0.0),
+            Brush::Plant => build_up(stroke, canvas, dabs, Channel::Planted(self.painted.unwrap_or(0)), -1.0),
             Brush::Paint => self.paint(stroke, canvas, dabs),
         }
     }
@@ -205,7 +206,7 @@ impl Kernel {
 
     /// Takes every other material away and then, unless the strength is negative, lays the chosen one.
     fn paint(&self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
-        let chosen = if stroke.strength > 0.0 { self.material.map(Channel::Paint) } else { None };
+        let chosen = if stroke.strength > 0.0 { self.painted.map(Channel::Paint) } else { None };
         let is_other = |channel: &Channel| matches!(channel, Channel::Paint(_)) && Some(*channel) != chosen;
         let channels: Vec<Channel> = canvas.channels.keys().copied().filter(is_other).chain(chosen).collect();
         for channel in channels {
@@ -411,16 +412,17 @@ fn cut_holes(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     )
 }
 
-fn mask(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+/// Adds to a channel that runs from `least` to 1.
+fn build_up(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], channel: Channel, least: f32) -> Result<()> {
     press_rows(
         canvas,
-        EditTarget::Channel(Channel::Mask),
+        EditTarget::Channel(channel),
         stroke.falloff,
         dabs,
         #[inline(always)]
         |under: &Under, row: &mut Row| {
             for c in 0..TILE {
-                row[c] = lesser(greater(row[c] + under.dab.strength * under.weights[c], 0.0), 1.0);
+                row[c] = lesser(greater(row[c] + under.dab.strength * under.weights[c], least), 1.0);
             }
         },
     )

@@ -18,7 +18,8 @@ const TILES_A_BATCH: usize = 1 << 16;
 #[derive(Default)]
 pub struct Supplies {
     pub stamp: Option<Field>,
-    pub material: Option<usize>,
+    /// The index of the material or the scatter that it paints.
+    pub painted: Option<usize>,
     pub sea: Option<f32>,
 }
 
@@ -55,9 +56,10 @@ impl Stroker {
         );
         ensure!(brush != Brush::Clone || stroke.source.is_some(), "the clone brush needs a `source`");
         ensure!(
-            brush != Brush::Paint || strength <= 0.0 || supplies.material.is_some(),
+            brush != Brush::Paint || strength <= 0.0 || supplies.painted.is_some(),
             "the paint brush needs a `material`"
         );
+        ensure!(brush != Brush::Plant || supplies.painted.is_some(), "the plant brush needs a `scatter`");
 
         let points = std::mem::take(&mut stroke.points);
         let mut holds = std::mem::take(&mut stroke.holds);

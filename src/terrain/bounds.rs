@@ -142,6 +142,19 @@ impl Bounds {
         level.spans[at.row * level.across + at.column]
     }
 
+    /// A span that holds the heights of these cells, from at most four nodes.
+    pub fn span_over(&self, cells: Rect) -> Span {
+        let tiles = cells.columns().max(cells.rows()).div_ceil(TILE);
+        let level = (tiles.next_power_of_two().ilog2() as usize).min(self.top_level());
+        let Level { across, down, .. } = self.levels[level];
+        let node = |c: usize, r: usize| TileAt {
+            row: (r / (TILE << level)).min(down - 1),
+            column: (c / (TILE << level)).min(across - 1),
+        };
+        let corners = [(cells.c0, cells.r0), (cells.c1, cells.r0), (cells.c0, cells.r1), (cells.c1, cells.r1)];
+        corners.into_iter().fold(Span::EMPTY, |span, (c, r)| span.join(self.span(level, node(c, r))))
+    }
+
     /// The nodes of `level - 1` under a node.
     pub fn children(&self, level: usize, at: TileAt) -> impl Iterator<Item = TileAt> {
         let below = &self.levels[level - 1];

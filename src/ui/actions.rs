@@ -96,6 +96,7 @@ table! {
         "Stamp", ["9"], brush(Brush::Stamp, icon::STAMP);
         "Clone", ["0"], brush(Brush::Clone, icon::CLONE);
         [-] "Paint", ["P"], brush(Brush::Paint, icon::PAINT);
+        "Plant", ["Shift+P"], brush(Brush::Plant, icon::PLANT);
         "Mask", ["M"], brush(Brush::Mask, icon::MASK);
         "Erase layer", ["X"], brush(Brush::Erase, icon::ERASE);
         "Hole", ["H"], brush(Brush::Hole, icon::HOLE);

@@ -14,11 +14,13 @@ pub struct Form<'a> {
     pub usual: Value,
     /// The range and the unit of fields that are in a rule's own measure.
     pub measure: ([f64; 2], &'static str),
+    /// The fields to leave out.
+    pub idle: &'static [&'static str],
 }
 
 impl<'a> Form<'a> {
     pub fn new(ui: &'a Ui, editor: &crate::editor::Editor) -> Self {
-        Self { ui, heights: editor.bounds().whole().pair(), usual: Value::Null, measure: ([0.0, 1.0], "") }
+        Self { ui, heights: editor.bounds().whole().pair(), usual: Value::Null, measure: ([0.0, 1.0], ""), idle: &[] }
     }
 
     /// Shows `settings`, and returns them as the user changed them, if they did.
@@ -31,7 +33,7 @@ impl<'a> Form<'a> {
         for (name, field) in fields {
             let applies = schema::applies(name, &before, shape);
             let shape = &shape["properties"][name];
-            if applies && shape["x-hidden"] != true {
+            if applies && shape["x-hidden"] != true && !self.idle.contains(&name.as_str()) {
                 let _id = self.ui.push_id(name);
                 label(
                     self.ui,
@@ -83,6 +85,8 @@ impl<'a> Form<'a> {
                     .unwrap_or_default();
                 *value = if is_unset {
                     Value::Null
+                } else if kind == "boolean" {
+                    json!(start == true)
                 } else if kind == "integer" {
                     json!(start.as_f64().unwrap_or(0.0) as i64)
                 } else {

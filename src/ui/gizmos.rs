@@ -206,7 +206,7 @@ pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f
         }
     }
     if matches!(tools.tool, Tool::Move | Tool::Lake) {
-        pen.handles(editor.shown().stack.active_layer(), &context.pointer);
+        pen.handles(&tools.handled(editor.shown()), &context.pointer);
     }
     if context.preferences.tab == Tab::Land
         && let Some(corners) = panels.land.crop_box()

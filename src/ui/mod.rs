@@ -16,6 +16,7 @@ mod path_field;
 mod pointer;
 mod preferences;
 mod road_tool;
+mod rule_owner;
 mod theme;
 mod tools;
 mod widgets;

@@ -21,8 +21,7 @@ choice! {
         Layer,
         Tool,
         Land,
-        Texture,
-        Light,
+        Texture, Plants, Light,
         View,
         History,
     }

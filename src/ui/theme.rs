@@ -43,6 +43,8 @@ icons! {
        DICE = Dices, FOLDER = Folder, TERRAIN = Mountain,
     MOVE = MousePointer2, SCULPT = Brush, FILTER = SlidersHorizontal, PAD = Pentagon, FROZEN = Snowflake, RULES = Funnel,
     DRAG = Move, TURN = RotateCw,
+    PLANT = Trees,
+    RENAME = Pencil,
     LAKE = WavesHorizontal,
     RIVERS = Network,
     ROUTE = Signpost,

@@ -3,11 +3,14 @@
 use super::handles::{self, Grip, Handle, HandleDrag};
 use super::pointer::Pointer;
 use super::preferences::Preferences;
+use super::rule_owner::RuleOwner;
 use crate::base::schema::Patch;
 use crate::base::schema::unused_name;
+use crate::editor::LayerChange;
 use crate::editor::Step;
 use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit};
-use crate::stack::Layer;
+use crate::project::Document;
+use crate::stack::{Content, Layer};
 
 use super::road_tool::{LineTool, PointDrag};
 use crate::sculpt::Road;
@@ -56,6 +59,8 @@ pub struct Tools {
     pub first_point: Option<DVec3>,
     /// The layer whose own mask the mask brush paints.
     pub mask_layer: Option<String>,
+    /// The material or the scatter whose rules' outlines are dragged, in place of the active layer's.
+    pub outlined: Option<RuleOwner>,
 }
 
 impl Default for Tools {
@@ -68,6 +73,7 @@ impl Default for Tools {
             point: None,
             first_point: None,
             mask_layer: None,
+            outlined: None,
         }
     }
 }
@@ -95,6 +101,12 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
         .clone()
         .filter(|name| look.material_index(name).is_ok())
         .or(look.materials.first().map(|first| first.name.clone()));
+    let scatter = settings
+        .stroke
+        .scatter
+        .clone()
+        .filter(|name| look.scatter_index(name).is_ok())
+        .or(look.scatters.first().map(|first| first.name.clone()));
     // A stamp that is dragged lands many times on each place.
     let share = if brush == Brush::Stamp && settings.stamp_paints { 0.06 } else { 1.0 };
     let usual = settings.stroke.falloff == Falloff::default();
@@ -111,6 +123,7 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
         height: if brush == Brush::SetHeight { settings.stroke.height } else { None },
         source: if brush == Brush::Clone { settings.stroke.source } else { None },
         material: if brush == Brush::Paint { material } else { None },
+        scatter: if brush == Brush::Plant { scatter } else { None },
         ..settings.stroke.clone()
     }
 }
@@ -144,6 +157,21 @@ impl Tools {
         self.road.as_ref().and_then(|name| stack.layer(name)).unwrap_or(stack.active_layer())
     }
 
+    /// The layer whose handles are shown. For a material's or a scatter's rules it is an empty one that holds them.
+    pub fn handled(&self, document: &Document) -> Layer {
+        let Some(owner) = &self.outlined else { return document.stack.active_layer().clone() };
+        let empty = document.stack.new_layer(owner.name(), Content::Sculpt(document.stack.grid().zeros()));
+        Layer { rules: owner.rules(document), ..empty }
+    }
+
+    /// What makes a change to [`Tools::handled`].
+    fn command(&self, change: LayerChange) -> Option<Command> {
+        match &self.outlined {
+            Some(owner) => Some(owner.set(change.rules?)),
+            None => Some(LayerEdit::set(change).into()),
+        }
+    }
+
     /// Makes a layer the active one, and takes up the tool that changes it.
     pub fn choose(&mut self, layer: &Layer, editor: &mut Editor) {
         let has_handles = !handles::handles(layer, editor).is_empty();
@@ -171,16 +199,18 @@ impl Tools {
 
     /// Takes hold of a handle, or removes a corner with Ctrl, or picks what lies under the pointer.
     fn press_to_move(&mut self, editor: &mut Editor, pointer: &Pointer) {
-        let layer = editor.document().stack.active_layer().clone();
+        let layer = self.handled(editor.document());
         let held =
             handles::handles(&layer, editor).into_iter().find(|handle| pointer.grips(handle.pixel(pointer, editor)));
         let (layer, handle) = match (held, pointer.ground(editor)) {
             (Some(Handle { grip: Grip::Corner(outline, index), .. }), _) if pointer.modifiers.ctrl => {
                 return handles::without_corner(&layer, outline, index)
+                    .and_then(|change| self.command(change))
                     .into_iter()
-                    .for_each(|change| editor.submit(LayerEdit::set(change)));
+                    .for_each(|command| editor.submit(command));
             }
             (Some(handle), _) => (layer, handle),
+            (None, _) if self.outlined.is_some() => return,
             (None, Some(foot)) if self.tool == Tool::Lake => return super::adding::lake(foot.xz(), editor),
             (None, foot) => {
                 let Some((foot, layer)) =
@@ -229,7 +259,7 @@ impl Tools {
     ) -> Option<Command> {
         match (&self.drag, self.tool) {
             (Some(Drag::Point(drag)), _) => Some(LayerEdit::Road(Patch::whole(&drag.road)).into()),
-            (Some(Drag::Handle(drag)), _) => Some(LayerEdit::set(drag.change.clone()?).into()),
+            (Some(Drag::Handle(drag)), _) => self.command(drag.change.clone()?),
             (Some(Drag::Line), Tool::Brush(brush)) => Some(
                 GroundEdit::Stroke(stroke(brush, editor, preferences, self.line?.map(|end| point(end, None)).into()))
                     .into(),

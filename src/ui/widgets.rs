@@ -74,7 +74,8 @@ pub fn section(ui: &Ui, name: &str, open: bool) -> bool {
 /// A selectable line of the user's own text, in which `##` and `%` mean nothing.
 pub fn text_row(ui: &Ui, id: usize, text: &str, selected: bool) -> bool {
     let (_id, start) = (ui.push_id_usize(id), ui.cursor_screen_pos());
-    let _colour = ui.push_style_color(Colour::Header, CHOSEN);
+    let _colours =
+        selected.then(|| [Colour::Header, Colour::HeaderHovered].map(|name| ui.push_style_color(name, CHOSEN)));
     let clicked = ui.selectable_config("##row").selected(selected).build();
     let top = (ui.item_rect_min()[1] + ui.item_rect_max()[1] - ui.text_line_height()) / 2.0;
     ui.get_window_draw_list().add_text([start[0] + 2.0, top.round()], ui.style_color(Colour::Text), text);
@@ -219,4 +220,40 @@ pub fn editable_list(ui: &Ui, names: &[&str], chosen: &mut usize) -> (bool, bool
         name_combo(ui, "list", names.get(*chosen).unwrap_or(&"None"), names).unwrap_or(*chosen)
     };
     (add, remove)
+}
+
+/// A name that is being typed in place of another.
+#[derive(Default)]
+pub struct Renaming(Option<(String, String)>);
+
+impl Renaming {
+    pub fn begin(&mut self, name: &str) {
+        self.0 = Some((name.into(), name.into()));
+    }
+
+    pub fn is_of(&self, name: &str) -> bool {
+        self.0.as_ref().is_some_and(|(own, _)| own == name)
+    }
+
+    /// Shows the field. Returns the old name and the new one, once that has been entered.
+    pub fn show(&mut self, ui: &Ui) -> Option<(String, String)> {
+        let (name, typed) = self.0.as_mut()?;
+        ui.set_next_item_width(-1.0);
+        if !ui.is_any_item_active() && typed == name {
+            ui.set_keyboard_focus_here();
+        }
+        ui.input_text("##name", typed).auto_select_all(true).build();
+        ui.is_item_deactivated().then(|| self.0.take()).flatten().filter(|(name, to)| name != to)
+    }
+
+    /// A button that begins it, or the field while it lasts.
+    pub fn button(&mut self, ui: &Ui, name: &str) -> Option<(String, String)> {
+        if self.is_of(name) {
+            return self.show(ui);
+        }
+        if icon_button(ui, super::theme::icon::RENAME, "Rename") {
+            self.begin(name);
+        }
+        None
+    }
 }

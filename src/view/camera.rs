@@ -177,3 +177,28 @@ impl Camera {
         }
     }
 }
+
+/// What a camera sees. Places are measured from its eye.
+pub struct Frustum {
+    /// The unit normals of its sides, which face inwards.
+    sides: [DVec3; 4],
+}
+
+impl Frustum {
+    /// For a picture of `size`.
+    pub fn new(camera: &Camera, size: DVec2) -> Self {
+        let focal = camera.focal_length(size.y);
+        let inward = |side: DVec3| camera.axes() * (side * focal - DVec3::Z * side.xy().abs().dot(size / 2.0));
+        Self { sides: [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y].map(|side| inward(side).normalize()) }
+    }
+
+    /// Whether some of the box with these corners may be seen.
+    pub fn touches(&self, low: DVec3, high: DVec3) -> bool {
+        self.sides.iter().all(|side| (*side * low).max(*side * high).element_sum() >= 0.0)
+    }
+
+    /// How far outside it a point is, or less than 0.
+    pub fn gap(&self, point: DVec3) -> f64 {
+        -self.sides.iter().map(|side| side.dot(point)).fold(f64::MAX, f64::min)
+    }
+}

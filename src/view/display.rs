@@ -49,7 +49,9 @@ settings! {
         sun: bool = true,
         shadows: bool = true,
         occlusion: bool = true,
-        overlay: Overlay = Overlay::None,
+        /// Whether plants and rocks are drawn.
+ scatter: bool = true,
+ overlay: Overlay = Overlay::None,
         /// The material that the `material` overlay shows alone. The default is the first.
         #[schemars(length(max = 200), extend("x-hidden" = true))]
         material: Option<String> = None,

@@ -4,8 +4,8 @@
 //! morphs into level `n + 1`. Distance is measured across the ground and joined with one `lift` for the whole frame.
 //! It then cannot jump between neighbours however tall a cliff is, so levels always meet without cracks.
 
-use super::Scene;
 use super::shader_interface::{PAGE, PATCH, Side};
+use super::{Frustum, Scene};
 use crate::terrain::{Grid, Rect, TILE, TileAt};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::collections::BTreeSet;
@@ -93,9 +93,8 @@ pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
     let grid = scene.terrain.grid();
     let camera = scene.camera;
     let focal = camera.focal_length(size.y);
-    let sides = [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y];
-    let planes = sides.map(|side| camera.axes() * (side * focal - DVec3::Z * side.xy().abs().dot(size / 2.0)));
-    let mut query = Query { scene, eye: camera.eye(), planes, selection: Selection::default() };
+    let mut query =
+        Query { scene, eye: camera.eye(), frustum: Frustum::new(camera, size), selection: Selection::default() };
     let nearest = query.nearest(scene.bounds.top_level(), TileAt { row: 0, column: 0 }, f64::INFINITY);
     let outside = (query.eye.xz().abs() - grid.extent() / 2.0).max(DVec2::ZERO);
     query.selection = Selection {
@@ -113,8 +112,7 @@ pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
 struct Query<'a> {
     scene: &'a Scene<'a>,
     eye: DVec3,
-    /// The frustum's sides. They pass through the eye and face inwards.
-    planes: [DVec3; 4],
+    frustum: Frustum,
     selection: Selection,
 }
 
@@ -164,7 +162,7 @@ impl Query<'_> {
             node,
             at,
         );
-        if self.planes.iter().any(|plane| (*plane * low).max(*plane * high).element_sum() < 0.0) {
+        if !self.frustum.touches(low, high) {
             return;
         }
         let distance = DVec2::ZERO.clamp(low.xz(), high.xz()).length().hypot(self.selection.lift);

@@ -1,52 +1,16 @@
 //! All that the user has made of a terrain's appearance.
 
+use super::Asset;
+use super::scatter::{BUILT_IN_MODELS, Scatter, Shape};
 use super::{Ambient, BUILT_IN_TEXTURES, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
 use crate::base::schema;
-use crate::formats::Picture;
 use crate::landform::Frame;
 use crate::landform::rules::{Owner, Rule, RuleSource, Selector};
-use crate::terrain::{Field, Grid, MAX_MATERIALS, Terrain};
-use anyhow::{Context, Result, ensure};
+use crate::terrain::{Field, Grid, MAX_MATERIALS, MAX_SCATTERS, Terrain};
+use anyhow::{Context, Result, bail, ensure};
 use glam::{DAffine2, DVec2};
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeMap, path::Path, sync::Arc};
-
-const LARGEST_FILE: u64 = 512 << 20;
-
-/// An image that the user loaded. The project keeps the file's own bytes.
-#[derive(Debug)]
-pub struct Asset {
-    pub bytes: Vec<u8>,
-    pub picture: Picture,
-}
-
-impl Asset {
-    /// Every Vulkan device takes images of this side.
-    pub const LARGEST_SIDE: usize = 4096;
-
-    pub fn new(name: &str, bytes: Vec<u8>) -> Result<Arc<Self>> {
-        let mut picture = Picture::decode(&bytes, Path::new(name))?;
-        if picture.width.max(picture.height) > Self::LARGEST_SIDE {
-            picture = picture.resized(picture.width.min(Self::LARGEST_SIDE), picture.height.min(Self::LARGEST_SIDE));
-        }
-        Ok(Arc::new(Self { bytes, picture }))
-    }
-
-    pub fn load(path: &str) -> Result<Arc<Self>> {
-        let load = || {
-            ensure!(std::fs::metadata(path)?.len() <= LARGEST_FILE, "an image file may have at most 512 MiB");
-            Self::new(path, std::fs::read(path)?)
-        };
-        load().with_context(|| format!("cannot load the image {path}"))
-    }
-}
-
-/// Assets never change, so two are equal when they are the same one.
-impl PartialEq for Asset {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-    }
-}
+use std::{collections::BTreeMap, sync::Arc};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Look {
@@ -58,6 +22,8 @@ pub struct Look {
     pub water: Water,
     pub materials: Vec<Material>,
     pub texturing: Texturing,
+    #[serde(default)]
+    pub scatters: Vec<Scatter>,
     /// By the path that each was loaded from.
     #[serde(skip)]
     pub assets: BTreeMap<String, Arc<Asset>>,
@@ -86,6 +52,9 @@ impl Look {
             rule.follow_ground(moved);
         }
         let bounded = |value: f64| value.clamp(-1e9, 1e9);
+        for scatter in &mut self.scatters {
+            scatter.origin = moved.transform_point2(scatter.origin.into()).to_array().map(bounded);
+        }
         for Light { position: [x, _, z], direction: [east, _, south], .. } in &mut self.lights {
             [*x, *z] = moved.transform_point2(DVec2::new(*x, *z)).to_array().map(bounded);
             [*east, *south] = moved.transform_vector2(DVec2::new(*east, *south)).to_array().map(bounded);
@@ -99,11 +68,24 @@ impl Look {
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.materials.iter().flat_map(|material| &material.rules)
+        self.materials
+            .iter()
+            .flat_map(|material| &material.rules)
+            .chain(self.scatters.iter().flat_map(|scatter| &scatter.rules))
     }
 
     pub fn rules_mut(&mut self) -> impl Iterator<Item = &mut Rule> {
-        self.materials.iter_mut().flat_map(|material| &mut material.rules)
+        let scatters = self.scatters.iter_mut().flat_map(|scatter| &mut scatter.rules);
+        self.materials.iter_mut().flat_map(|material| &mut material.rules).chain(scatters)
+    }
+
+    pub fn scatter_index(&self, name: &str) -> Result<usize> {
+        schema::position("scatter", name, self.scatters.iter().map(|scatter| scatter.name.as_str()))
+    }
+
+    pub fn shape(&self, scatter: &Scatter) -> &Shape {
+        let loaded = self.assets.get(&scatter.model).and_then(|asset| asset.shape());
+        loaded.unwrap_or_else(|| Shape::built_in(&scatter.model))
     }
 
     /// Binds rules that read the finished `terrain` and these materials.
@@ -131,14 +113,19 @@ impl Look {
         schema::position("material", name, self.materials.iter().map(|material| material.name.as_str()))
     }
 
-    /// The paths of the images in use.
-    pub fn images(&self) -> Vec<String> {
+    /// The paths of the images and the models in use.
+    pub fn files(&self) -> Vec<String> {
+        let models = self.scatters.iter().map(|scatter| &scatter.model).filter(|name| Asset::is_model(name));
+        self.images().chain(models).cloned().collect()
+    }
+
+    fn images(&self) -> impl Iterator<Item = &String> {
         let textures = self
             .materials
             .iter()
             .map(|material| &material.texture)
             .filter(|name| !BUILT_IN_TEXTURES.contains(&name.as_str()));
-        textures.chain(&self.sky.images).chain(&self.texturing.drape).cloned().collect()
+        textures.chain(&self.sky.images).chain(&self.texturing.drape)
     }
 
     /// Fails on anything that the renderer could not draw.
@@ -163,8 +150,29 @@ impl Look {
             ensure!(light.direction != [0.0; 3], "the `direction` of `{}` must not be zero", light.name);
             ensure!(light.attenuation != [0.0; 3], "the `attenuation` of `{}` must not be all zero", light.name);
         }
-        self.images().iter().try_for_each(|name| {
-            self.assets.get(name).map(drop).with_context(|| format!("the image {name} is missing"))
-        })
+        self.check_scatters()?;
+        if let Some(name) = self.images().find(|name| Asset::is_model(name)) {
+            bail!("{name} is a model, and this needs an image");
+        }
+        self.files()
+            .iter()
+            .try_for_each(|name| self.assets.get(name).map(drop).with_context(|| format!("the file {name} is missing")))
+    }
+
+    fn check_scatters(&self) -> Result<()> {
+        ensure!(self.scatters.len() <= MAX_SCATTERS, "there may be at most {MAX_SCATTERS} kinds of scatter");
+        for (index, scatter @ Scatter { name, model, .. }) in self.scatters.iter().enumerate() {
+            ensure!(self.scatter_index(name)? == index, "there is already a scatter called `{name}`");
+            ensure!(
+                BUILT_IN_MODELS.contains(&model.as_str()) || Asset::is_model(model),
+                "a `model` is a .glb or one of {}, not `{model}`",
+                BUILT_IN_MODELS.join(", ")
+            );
+            for (field, [least, most]) in [("size", scatter.size), ("tilt", scatter.tilt)] {
+                ensure!(least <= most, "`{field}` runs from the least to the most, and {least} is more than {most}");
+            }
+            self.check_rules(&scatter.rules, &format!("`{name}`"))?;
+        }
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! How a terrain is seen, as plain data: cameras, lights, materials and the choice of detail.
 
+mod asset;
 mod camera;
 mod display;
 mod lighting;
@@ -7,13 +8,15 @@ pub mod lod;
 mod look;
 mod material;
 pub mod mottle;
+pub mod scatter;
 pub mod shader_interface;
 pub mod weights;
 
-pub use camera::{Camera, CameraMode};
+pub use asset::Asset;
+pub use camera::{Camera, CameraMode, Frustum};
 pub use display::{DrawMode, Fault, Quality, Shading, View};
 pub use lighting::{Ambient, Light, LightKind, Sky, Sun, Surface, Water};
-pub use look::{Asset, Look};
+pub use look::Look;
 pub use material::{BUILT_IN_TEXTURES, Material, Preset, TextureFilter, Texturing};
 pub use shader_interface::{DebugView, MAX_LIGHTS, Overlay};
 
@@ -30,6 +33,16 @@ pub struct Scene<'a> {
     pub view: &'a View,
     /// The brush ring's centre and radius.
     pub ring: Option<(DVec2, f64)>,
+}
+
+impl Scene<'_> {
+    /// Plants would hide the ground that clay, lines and overlays are there to show.
+    pub fn shows_scatter(&self) -> bool {
+        let view = self.view;
+        let is_plain =
+            view.shading == Shading::Textured && view.mode == DrawMode::Solid && view.overlay == Overlay::None;
+        view.scatter && is_plain && !self.look.scatters.is_empty()
+    }
 }
 
 /// How to draw a scene with no window.

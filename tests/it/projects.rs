@@ -30,7 +30,10 @@ fn a_save_writes_only_what_changed_and_carries_its_images() {
     std::fs::remove_file(texture).unwrap();
     run!(elsewhere, "open", "path": elsewhere.write("moved.orogen", &after));
     assert!(elsewhere.state() == rig.state() && elsewhere.editor.view_state == rig.editor.view_state);
-    assert_eq!(elsewhere.editor.document().look.assets.values().next().unwrap().picture.pixels[0], [1, 2, 3, 255]);
+    assert_eq!(
+        elsewhere.editor.document().look.assets.values().next().unwrap().picture().unwrap().pixels[0],
+        [1, 2, 3, 255]
+    );
 }
 
 #[test]

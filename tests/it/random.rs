@@ -21,6 +21,7 @@ fn value(rng: &mut Rng, name: &str, shape: &Value, extreme: bool) -> Value {
         "string" if name == "material" => ["rock", "sand"][rng.usize(..2)].into(),
         "string" if name == "stamp" || name == "source" => "hills".into(),
         "string" if name == "texture" => "snow".into(),
+        "string" if name == "model" => "bush".into(),
         "string" => ["Base", "a", "b", "rock"][rng.usize(..4)].into(),
         "object" => fields(rng, shape, extreme),
         "integer" if name == "degrees" => (90 * rng.i32(-4..5)).into(),
@@ -60,7 +61,8 @@ fn command(rng: &mut Rng, extreme: bool, allowed: impl Fn(&str) -> bool) -> Valu
 }
 
 const REQUIRED: [&str; 7] = ["op", "name", "points", "outline", "steps", "source", "material"];
-const NEVER: [&str; 7] = ["path", "images", "drape", "holds", "max_triangles", "grid", "layer"];
+const NEVER: [&str; 10] =
+    ["path", "images", "drape", "holds", "max_triangles", "grid", "layer", "frame", "widths", "banks"];
 const KINDS: [&str; 8] = ["generate", "stamp", "filter", "erode", "pad", "road", "lake", "rivers"];
 
 fn fields(rng: &mut Rng, shape: &Value, extreme: bool) -> Value {

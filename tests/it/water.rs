@@ -130,3 +130,40 @@ fn rules_read_the_water_and_its_shore() {
     let raised = [(-70.0, 10.0), (-70.0, 22.0), (-70.0, 30.0), (70.0, 22.0)].map(|(x, z)| rig.height(x, z) - z / 2.0);
     assert_eq!(raised, [0.0, 1.0, 0.0, 0.0]);
 }
+
+#[test]
+fn water_exports_as_maps_and_lines_and_is_drawn_at_its_own_level() {
+    let mut rig = bowls();
+    run!(rig, "camera", "mode": "top");
+    let dry = rig.picture([300, 150]);
+    run!(rig, "add-layer", "name": "Tarn", "lake": { "at": [-70, 0], "level": 10 });
+    let wet = rig.picture([300, 150]);
+    let differs =
+        |x: usize| dry.pixels[75 * 300 + x].iter().zip(wet.pixels[75 * 300 + x]).any(|(a, b)| a.abs_diff(b) > 20);
+    assert_eq!([differs(90), differs(210)], [true, false]);
+    run!(rig, "road", "kind": "river", "name": "Beck", "points": [[0, 20, -60], [0, 19, 60]]);
+
+    run!(rig, "export", "path": rig.path("depth.r32"), "map": "water");
+    let depths: Vec<f32> = bytemuck::pod_collect_to_vec(&std::fs::read(rig.path("depth.r32")).unwrap());
+    assert_eq!([80, 90, 101, 220].map(|c| depths[75 * 301 + c]), [10.0, 5.0, 0.0, 0.0]);
+    let mut pixel = |map: &str, at: (u32, u32)| {
+        run!(rig, "export", "path": rig.path("map.png"), "map": map);
+        image::open(rig.path("map.png")).unwrap().into_rgb8()[at].0
+    };
+    assert_eq!([pixel("water-mask", (90, 75)), pixel("water-mask", (220, 75))], [[255; 3], [0; 3]]);
+    assert!(matches!(pixel("current", (150, 75)), [128, 0, 10..=99]) && pixel("current", (90, 75)) == [128, 128, 0]);
+
+    run!(rig, "export", "path": rig.path("lines.json"), "map": "splines", "engine": "unreal");
+    let lines: serde_json::Value = serde_json::from_slice(&std::fs::read(rig.path("lines.json")).unwrap()).unwrap();
+    let [lake, river] = [&lines["splines"][0], &lines["splines"][1]];
+    assert!(
+        lake["name"] == "Tarn" && lake["level"] == 1000.0 && river["kind"] == "river" && river["widths"][0] == 800.0
+    );
+    assert_eq!(river["points"][0], serde_json::json!([0.0, -6000.0, 1950.0]));
+    run!(rig, "export", "path": rig.path("lines.csv"), "map": "splines");
+    assert!(
+        std::fs::read_to_string(rig.path("lines.csv"))
+            .unwrap()
+            .contains(",Beck,river,1,0.0000,19.5000,-60.0000,8.0000,")
+    );
+}

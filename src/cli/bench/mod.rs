@@ -1,5 +1,6 @@
 //! `orogen bench`: fixed, seeded scenes, run as commands, so that each time is what a script would see.
 
+mod level;
 mod live;
 
 use super::args::BenchArgs;
@@ -63,6 +64,9 @@ pub fn run(terminal: &mut Terminal, args: &BenchArgs) -> Result<()> {
         bench.size = *size as usize;
         bench.apply(&json!({ "op": "new", "columns": size, "rows": size }))?;
         bench.apply(&json!({ "op": "generate", "method": "ridged" }))?;
+        // For the brush that plants. No frame draws it.
+        bench.apply(&json!({ "op": "scatter", "name": "Trees" }))?;
+        bench.apply(&json!({ "op": "view", "scatter": false }))?;
         bench.copy()?;
         bench.brushes()?;
         if gpu.is_ok() {
@@ -72,6 +76,7 @@ pub fn run(terminal: &mut Terminal, args: &BenchArgs) -> Result<()> {
         bench.files(tempfile::tempdir()?.path(), gpu.is_ok())?;
         bench.layered()?;
         bench.live()?;
+        bench.level(tempfile::tempdir()?.path(), gpu.is_ok())?;
     }
     if args.json { print(serde_json::to_string(&Results { hardware, rows: bench.rows })?) } else { Ok(()) }
 }
@@ -141,7 +146,7 @@ impl Bench<'_> {
         let orbit = ((self.size - 1) as f64 / 4.0).min(256.0);
         let points: Vec<[f64; 2]> =
             (0..count).map(|dab| (glam::DVec2::from_angle(dab as f64 * 0.2 * radius / orbit) * orbit).into()).collect();
-        json!({ "op": "stroke", "brush": brush, "radius": radius, "strength": 0.3, "spacing": 0, "points": points, "source": [0, 0], "material": "rock" })
+        json!({ "op": "stroke", "brush": brush, "radius": radius, "strength": 0.3, "spacing": 0, "points": points, "source": [0, 0], "material": "rock", "scatter": "Trees" })
     }
 
     fn dab_row(&mut self, brush: Brush, radius: f64, setting: &str) -> Result<()> {
@@ -219,7 +224,7 @@ impl Bench<'_> {
                 bench.time(&json!({ "op": "export", "path": path(format), "max_error": 1 }))
             })?;
         }
-        for map in ["slope", "normal"].into_iter().chain(can_bake.then_some("colour")) {
+        for map in ["slope", "normal", "weights"].into_iter().chain(can_bake.then_some("colour")) {
             self.row(&format!("export map {map}"), |bench| {
                 bench.time(&json!({ "op": "export", "path": path("map.png"), "map": map }))
             })?;

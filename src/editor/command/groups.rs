@@ -6,6 +6,7 @@ use crate::editor::Export;
 use crate::formats::Import;
 use crate::landform::{Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Resize, Rotate};
 use crate::sculpt::{Road, Stroke};
+use crate::view::scatter::Scatter;
 use crate::view::{Ambient, CameraMode, Fault, Light, Material, Preset, Sky, Sun, Surface, Texturing, View, Water};
 use std::path::PathBuf;
 
@@ -172,6 +173,21 @@ groups! {
             to: usize,
         },
         Texturing(Patch<Texturing>),
+        Scatter(Patch<Scatter>),
+        /// Removes a kind of plant or rock.
+        RemoveScatter {
+            name: String,
+        },
+        /// Gives a kind of plant or rock another name.
+        RenameScatter {
+            name: String,
+            #[schemars(length(min = 1, max = 200))]
+            to: String,
+        },
+        /// Takes back all that the `plant` brush did to a kind, so that only its rules place it.
+        ClearPlanting {
+            name: String,
+        },
         /// Fits the height bands to the terrain.
         FitBands {},
         /// Replaces the materials with a ready-made set. Painted materials that the set lacks are kept.

@@ -54,6 +54,10 @@ impl LookEdit {
             | Self::RemoveMaterial { name }
             | Self::RenameMaterial { to: name, .. }
             | Self::MoveMaterial { name, .. } => Some(name.clone()),
+            Self::Scatter(patch) => patch.name().ok().map(Into::into),
+            Self::RemoveScatter { name } | Self::RenameScatter { to: name, .. } | Self::ClearPlanting { name } => {
+                Some(name.clone())
+            }
             Self::Preset { name } => Some(word(name)),
             _ => None,
         }

@@ -10,7 +10,8 @@ pub use groups::{GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Que
 pub use layer_change::LayerChange;
 
 use crate::landform::rules::Rule;
-use crate::view::Material;
+use crate::view::scatter::Scatter;
+use crate::view::{Asset, Material};
 use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -97,6 +98,9 @@ impl LookEdit {
             Self::Material(patch) => {
                 patch.sets("texture") || patch.onto(&Material::default()).is_ok_and(|own| reads_a_file(&own.rules))
             }
+            Self::Scatter(patch) => {
+                patch.onto(&Scatter::default()).is_ok_and(|own| Asset::is_model(&own.model) || reads_a_file(&own.rules))
+            }
             Self::Texturing(patch) => patch.sets("drape"),
             Self::Sun(_)
             | Self::Ambient(_)
@@ -105,6 +109,9 @@ impl LookEdit {
             | Self::Light(_)
             | Self::RemoveLight { .. }
             | Self::RemoveMaterial { .. }
+            | Self::RemoveScatter { .. }
+            | Self::RenameScatter { .. }
+            | Self::ClearPlanting { .. }
             | Self::RenameMaterial { .. }
             | Self::MoveMaterial { .. }
             | Self::Preset { .. } => false,

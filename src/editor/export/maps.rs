@@ -1,15 +1,24 @@
 //! Maps: those that the shaders bake, and those that follow from the heights.
 
 use super::{Exporter, Map};
+use crate::base::greater;
 use crate::base::schema::word;
+use crate::editor::layers::hold_images;
 use crate::formats::write::png::{self, Pixels};
 use crate::formats::write::{COMPANION, Format};
 use crate::formats::{Engine, Layout, Picture};
 use crate::landform::maps;
-use crate::terrain::{Beyond, Channel, Derivatives, Field};
+use crate::landform::rules::{Places, Rule};
+use crate::sculpt::RoadKind;
+use crate::terrain::{Beyond, Channel, Derivatives, Field, Rect, Share, cut_band};
 use crate::view::Bake;
+use crate::view::scatter::Planting;
+use crate::view::weights::Weights;
 use anyhow::{Result, ensure};
 use std::path::Path;
+
+/// The speed that is full blue in a map of the current, in metres a second.
+const FASTEST_CURRENT: f32 = 10.0;
 
 impl Exporter<'_> {
     pub(super) fn bake(&self, bake: Bake, size: (usize, usize)) -> Result<Picture> {
@@ -55,7 +64,8 @@ impl Exporter<'_> {
 
     pub(super) fn map(&mut self, map: Map, format: Format) -> Result<()> {
         let (settings, layout, progress) = (self.settings, self.layout, &*self.context.progress);
-        let is_picture = matches!(map, Map::Colour | Map::Weights | Map::Normal | Map::NormalDirectx);
+        let is_picture =
+            matches!(map, Map::Colour | Map::Normal | Map::NormalDirectx | Map::Current) || map.is_beside();
         ensure!(!is_picture || format == Format::Png, "the {} map is written as .png", word(&map));
         ensure!(
             settings.range.is_none() || (format.is_integer() && !is_picture),
@@ -78,11 +88,95 @@ impl Exporter<'_> {
             Map::Flow => (self.flow(format)?, None),
             Map::Wear => (self.channel(Channel::Wear)?, None),
             Map::Deposit => (self.channel(Channel::Deposit)?, None),
+            Map::Strata => (self.channel(Channel::Strata)?, Some([0.0, 1.0])),
+            Map::Water => (self.depths()?, None),
+            Map::WaterMask => (self.depths()?.map(progress, |depth| f32::from(depth > 0.0))?, Some([0.0, 1.0])),
+            Map::Current => return self.current(),
+            Map::Roads => return self.roads(),
+            Map::Density => return self.densities(),
+            Map::Splines | Map::Scatter => unreachable!("these are not rasters"),
+            Map::Mask if !settings.rules.is_empty() => (self.ruled_mask()?, Some([0.0, 1.0])),
             Map::Mask => (self.channel(Channel::Mask)?, Some([0.0, 1.0])),
             Map::Holes => (self.channel(Channel::Holes)?, Some([0.0, 1.0])),
         };
         self.report.range = format.is_integer().then(|| self.range(&values, usual)).transpose()?;
         self.write(layout, &settings.path, format, &values, self.report.range.unwrap_or_default())
+    }
+
+    /// What `values` gives for the terrain's vertices, on the export's grid.
+    fn evaluated(&self, values: impl Fn(&Places) -> Vec<f32> + Sync) -> Result<Field> {
+        let grid = self.terrain.grid();
+        let tile = |rect: Rect| cut_band(&values(&Places::vertices(grid, rect)), rect.columns()).remove(0);
+        self.sized(&Field::from_tiles(grid.size(), &self.context.progress, tile)?, Beyond::Zero)
+    }
+
+    fn depths(&self) -> Result<Field> {
+        let water = self.terrain.water();
+        self.evaluated(|places| {
+            places.depths(&water, self.terrain.surface()).into_iter().map(|depth| greater(depth, 0.0)).collect()
+        })
+    }
+
+    fn ruled_mask(&self) -> Result<Field> {
+        let (rules, mut look) = (&self.settings.rules, self.document.look.clone());
+        let weights = rules.iter().any(|rule| rule.material().is_some()).then(|| Weights::new(&self.terrain, &look));
+        hold_images(&mut look.rule_images, rules, &self.context.progress)?;
+        look.check_rules(rules, "the mask")?;
+        rules.iter().filter_map(Rule::layer).try_for_each(|name| self.document.stack.index(name).map(drop))?;
+        let selector = look.selector(rules, &self.terrain, self.terrain.channel(Channel::Mask));
+        self.evaluated(|places| {
+            selector.shares(places, &weights.as_ref().map_or_else(Vec::new, |weights| weights.at(places)))
+        })
+    }
+
+    fn roads(&mut self) -> Result<()> {
+        let names: Vec<&str> = self
+            .document
+            .stack
+            .roads()
+            .filter(|road| road.kind == RoadKind::Road)
+            .map(|road| road.name.as_str())
+            .collect();
+        ensure!(!names.is_empty(), "there are no roads to export");
+        for (name, path) in names.iter().zip(self.each_beside(names.iter().copied())) {
+            let share = self
+                .terrain
+                .trace(name)
+                .map_or_else(|| Share::Values(self.terrain.grid().zeros()), |trace| trace.share.clone());
+            self.write(self.layout, &path, Format::Png, &self.evaluated(|places| places.share(&share))?, [0.0, 1.0])?;
+        }
+        Ok(())
+    }
+
+    fn densities(&mut self) -> Result<()> {
+        let look = &self.document.look;
+        ensure!(!look.scatters.is_empty(), "there is no scatter to export");
+        let planting = Planting::new(&self.terrain, look);
+        for (kind, path) in
+            self.each_beside(look.scatters.iter().map(|scatter| scatter.name.as_str())).into_iter().enumerate()
+        {
+            self.write(
+                self.layout,
+                &path,
+                Format::Png,
+                &self.evaluated(|places| planting.densities(kind, places))?,
+                [0.0, 1.0],
+            )?;
+        }
+        Ok(())
+    }
+
+    fn current(&mut self) -> Result<()> {
+        let (settings, layout) = (self.settings, self.layout);
+        let (east, south) = (self.channel(Channel::CurrentEast)?, self.channel(Channel::CurrentSouth)?);
+        let green = if settings.engine == Some(Engine::Unreal) { 1.0 } else { -1.0 };
+        self.write_pixels(&layout, &settings.path, Pixels::Rgb8, |c, r, out| {
+            let current = glam::vec2(east.get(c, r), green * south.get(c, r));
+            let way = current.normalize_or_zero() * 127.5 + 128.0;
+            out.copy_from_slice(
+                &[way.x, way.y, current.length() / FASTEST_CURRENT * 255.0 + 0.5].map(|value| value as u8),
+            );
+        })
     }
 
     fn occlusion(&self) -> Result<Field> {

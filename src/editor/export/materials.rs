@@ -176,18 +176,8 @@ impl Exporter<'_> {
         [count(grid.columns - 1, tiles[0]), count(grid.rows - 1, tiles[1])]
     }
 
-    /// A file for each material, no two of which differ only in case.
     fn weight_paths(&self) -> Vec<PathBuf> {
-        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
-        let mut taken = vec![folded(&self.beside("holes"))];
-        let mut paths = Vec::new();
-        for (index, material) in self.document.look.materials.iter().enumerate() {
-            let plain = self.beside(&material.name);
-            let is_taken = taken.contains(&folded(&plain));
-            taken.push(folded(&plain));
-            paths.push(if is_taken { self.beside(&format!("{}-{index}", material.name)) } else { plain });
-        }
-        paths
+        self.each_beside(self.document.look.materials.iter().map(|material| material.name.as_str()))
     }
 
     /// Unity has a value for each cell, which is true for ground.

@@ -1,10 +1,12 @@
 //! The `export` command: heights, maps and meshes.
 
 mod heights;
+mod lines;
 mod maps;
 mod materials;
 mod mesh;
 mod range;
+mod scatter;
 
 use super::edits::Workbench;
 use super::{JobContext, Sources};
@@ -14,12 +16,13 @@ use crate::formats::mesh::MeshFormat;
 use crate::formats::write::{self, Format, RasterExport};
 use crate::formats::{EXPORT_EXTENSIONS, Engine, EngineValues, Layout, Record, set_files, tile_path};
 use crate::landform::Regrid;
+use crate::landform::rules::{Rule, RuleSource};
 use crate::project::Document;
 use crate::stack::{Effort, Results};
 use crate::terrain::{Beyond, Channel, Field, Grid, Rect, Terrain, resample, resample_spaced};
 use crate::{choice, settings};
 use anyhow::{Result, bail, ensure};
-use glam::{DVec2, I64Vec2};
+use glam::{DVec2, DVec3, I64Vec2};
 use serde::Serialize;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -38,10 +41,24 @@ choice! {
         Flow,
         Wear,
         Deposit,
+        Strata,
         Curvature,
+        /// The mask that protects, or with `where` the share that those rules give.
         Mask,
         Holes,
-    }
+        /// The depth of the sea, lakes and rivers, which is 0 on dry land.
+        Water,
+        WaterMask,
+        /// The way that water flows in red and green, as in `normal`, and its speed in blue.
+        Current,
+        /// One grey image for each road.
+        Roads,
+        /// The lines of roads and rivers and the shores of lakes, as .json or .csv.
+        Splines,
+        /// Every plant and rock, as .csv or as a .glb with instancing.
+        Scatter,
+        /// One grey image for each scatter.
+        Density, }
 }
 
 settings! {
@@ -56,6 +73,10 @@ settings! {
         /// Writes this map in place of the heights.
         #[schemars(extend("x-unset" = "Heights"))]
         map: Option<Map> = None,
+        /// The rules of a `mask` map. They read the finished ground.
+        #[serde(rename = "where")]
+        #[schemars(length(max = 256), extend("x-hidden" = true))]
+        rules: Vec<Rule> = Vec::new(),
         /// The values of black and white.
         #[schemars(inner(range(min = -1e12, max = 1e12)), extend("x-unit" = "m", "examples" = [[0, 500]]))]
         range: Option<[f64; 2]> = None,
@@ -83,6 +104,8 @@ pub struct ExportReport {
     pub mesh: Option<MeshReport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub materials: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub objects: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -121,11 +144,26 @@ struct Exporter<'a> {
     superseded: Vec<PathBuf>,
 }
 
+impl Map {
+    /// Whether it is a set of files beside the name that was given.
+    fn is_beside(self) -> bool {
+        matches!(self, Self::Weights | Self::Roads | Self::Density)
+    }
+
+    pub fn usual_extension(self) -> &'static str {
+        match self {
+            Self::Splines => "json",
+            Self::Scatter => "csv",
+            _ => "png",
+        }
+    }
+}
+
 impl Export {
     /// Whether both write the same files.
     pub fn writes_the_files_of(&self, other: &Self) -> bool {
-        let is_beside = |export: &Self| export.map == Some(Map::Weights);
-        self.path == other.path && is_beside(self) == is_beside(other)
+        let set = |export: &Self| export.map.filter(|map| map.is_beside());
+        self.path == other.path && set(self) == set(other)
     }
 
     /// `kept` is the range that the terrain was opened or last exported with. Returns the report and the next such.
@@ -140,8 +178,10 @@ impl Export {
         let own = *bench.document.stack.grid();
         let grid = self.size.map_or(own, |[columns, rows]| Grid { columns, rows, ..own });
         let layout = Layout::new(grid, self.engine, self.tiles)?;
-        let is_known = MeshFormat::of(&self.path).is_some() || Format::of(&self.path).is_some();
+        let is_known = EXPORT_EXTENSIONS.contains(&files::extension(&self.path).as_str());
         ensure!(is_known, "cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", ."));
+        ensure!(self.rules.is_empty() || self.map == Some(Map::Mask), "`where` is for the `mask` map");
+        bench.document.stack.needs_flow |= self.rules.iter().any(|rule| rule.by == RuleSource::Flow);
         let terrain = build(bench, layout.covered, &context.progress)?;
         let mut exporter = Exporter {
             settings: self,
@@ -154,11 +194,13 @@ impl Export {
             superseded: Vec::new(),
         };
         match (MeshFormat::of(&self.path), Format::of(&self.path), self.map) {
+            (.., Some(Map::Splines)) => exporter.splines()?,
+            (.., Some(Map::Scatter)) => exporter.scatter()?,
             (Some(format), ..) => exporter.mesh(format)?,
             (_, Some(_), _) if self.max_error.is_some() => bail!("`max_error` is for meshes: .glb, .obj or .stl"),
             (_, Some(format), Some(map)) => exporter.map(map, format)?,
             (_, Some(format), None) => kept = exporter.heights(format, kept)?.or(kept),
-            (None, None, _) => {}
+            (None, None, _) => bail!("a .csv or a .json holds the `map` `splines` or `scatter`; choose one"),
         }
         context.progress.check()?;
         Ok((exporter.commit(sources)?, kept))
@@ -250,6 +292,27 @@ impl Exporter<'_> {
     fn beside(&self, suffix: &str) -> PathBuf {
         let suffix: String = suffix.chars().map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' }).collect();
         self.settings.path.with_file_name(format!("{}_{suffix}.png", files::stem(&self.settings.path)))
+    }
+
+    /// A file beside the main one for each of `names`. No two differ only in case, and none is that of the holes.
+    fn each_beside<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
+        let folded = |path: &Path| path.to_string_lossy().to_lowercase();
+        let mut taken = vec![folded(&self.beside("holes"))];
+        let mut paths = Vec::new();
+        for (index, name) in names.enumerate() {
+            let mut name = name.to_owned();
+            while taken.contains(&folded(&self.beside(&name))) {
+                name = format!("{name}-{index}");
+            }
+            taken.push(folded(&self.beside(&name)));
+            paths.push(self.beside(&name));
+        }
+        paths
+    }
+
+    /// A point in the axes and the units of the engine, if there is one.
+    fn point(&self, own: DVec3) -> DVec3 {
+        self.settings.engine.map_or(own, |engine| engine.point(&self.layout, self.terrain.grid().extent(), own))
     }
 
     fn write(&mut self, layout: Layout, path: &Path, format: Format, values: &Field, range: [f64; 2]) -> Result<()> {

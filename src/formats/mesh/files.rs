@@ -2,6 +2,7 @@
 
 use super::Mesh;
 use crate::base::{Progress, files};
+use crate::formats::model::write_container;
 use crate::terrain::{Derivatives, Field, Grid};
 use anyhow::{Result, ensure};
 use glam::{DVec2, Vec2, Vec3};
@@ -94,16 +95,16 @@ impl Placed<'_> {
         let positions = vertices.iter().map(|&vertex| self.position(vertex));
         let (low, high) = positions.fold((Vec3::MAX, Vec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
         let lengths = [32 * vertices.len(), 12 * triangles.len(), colour.map_or(0, <[u8]>::len)];
-        let binary = lengths.iter().sum::<usize>().next_multiple_of(4);
+
         let attribute = |offset: usize, kind: &str| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": vertices.len(), "type": kind });
         let mut scene = json!({
-            "asset": { "version": "2.0", "generator": "Orogen" },
+
             "scene": 0, "scenes": [{ "nodes": [0] }], "nodes": [{ "mesh": 0, "name": "Terrain" }],
             "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "NORMAL": 1, "TEXCOORD_0": 2 }, "indices": 3, "material": 0 }] }],
             "materials": [{ "name": "Terrain", "pbrMetallicRoughness": { "metallicFactor": 0, "roughnessFactor": 1 } }],
             "accessors": [attribute(0, "VEC3"), attribute(12, "VEC3"), attribute(24, "VEC2"),
                 { "bufferView": 1, "componentType": 5125, "count": 3 * triangles.len(), "type": "SCALAR" }],
-            "buffers": [{ "byteLength": binary }],
+
         });
         scene["accessors"][0]["min"] = json!(low.to_array());
         scene["accessors"][0]["max"] = json!(high.to_array());
@@ -119,26 +120,19 @@ impl Placed<'_> {
             scene["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = json!({ "index": 0 });
         }
         scene["bufferViews"] = views.into();
-        let mut text = scene.to_string().into_bytes();
-        text.resize(text.len().next_multiple_of(4), b' ');
-        let total = 28 + text.len() + binary;
-        ensure!(total <= u32::MAX as usize, "a .glb holds at most 4 GiB; give a larger `max_error`");
-        let word = |value: usize| (value as u32).to_le_bytes();
-        out.write_all([*b"glTF", word(2), word(total), word(text.len()), *b"JSON"].as_flattened())?;
-        out.write_all(&text)?;
-        out.write_all([word(binary), *b"BIN\0"].as_flattened())?;
-        self.stream(out, vertices, |&vertex, bytes| {
-            let values = self
-                .position(vertex)
-                .to_array()
-                .into_iter()
-                .chain(self.normal(vertex))
-                .chain(self.uv(vertex).to_array());
-            values.for_each(|value| bytes.extend(value.to_le_bytes()));
-        })?;
-        self.stream(out, triangles, |triangle, bytes| bytes.extend(triangle.map(u32::to_le_bytes).as_flattened()))?;
-        out.write_all(colour.unwrap_or_default())?;
-        Ok(out.write_all(&[0; 3][..binary - lengths.iter().sum::<usize>()])?)
+        write_container(out, scene, lengths.iter().sum(), |out| {
+            self.stream(out, vertices, |&vertex, bytes| {
+                let values = self
+                    .position(vertex)
+                    .to_array()
+                    .into_iter()
+                    .chain(self.normal(vertex))
+                    .chain(self.uv(vertex).to_array());
+                values.for_each(|value| bytes.extend(value.to_le_bytes()));
+            })?;
+            self.stream(out, triangles, |triangle, bytes| bytes.extend(triangle.map(u32::to_le_bytes).as_flattened()))?;
+            Ok(out.write_all(colour.unwrap_or_default())?)
+        })
     }
 
     fn obj(&self, out: &mut dyn Write) -> Result<()> {

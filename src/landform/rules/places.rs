@@ -2,7 +2,7 @@
 
 use crate::base::vectorised;
 use crate::landform::{maps, polygon};
-use crate::terrain::{Derivatives, Field, Grid, Rect};
+use crate::terrain::{Derivatives, Field, Grid, Rect, TILE};
 use glam::{DVec2, IVec2, USizeVec2, Vec2};
 
 pub struct Places<'a> {
@@ -106,16 +106,19 @@ impl<'a> Places<'a> {
         depths
     }
 
-    /// Whether it is known without reading that `field` is zero at them all.
-    pub fn are_all_zero(&self, field: &Field) -> bool {
+    /// Whether it is known without reading that `field` is zero at them all, and within `margin` vertices.
+    pub fn are_all_zero(&self, field: &Field, margin: usize) -> bool {
         let bounds = match &self.layout {
-            Layout::Lattice(1, rect) => *rect,
+            Layout::Lattice(step @ ..=8, Rect { c0, r0, c1, r1 }) => {
+                Rect { c0: c0 * step, r0: r0 * step, c1: c1 * step, r1: r1 * step }.grown(step - 1)
+            }
             Layout::Lattice(..) => return false,
             Layout::Points(_, triangles) => triangles.iter().fold(Rect::default(), |bounds, [(first, _), ..]| {
                 bounds.join(Rect { c0: first.x, r0: first.y, c1: first.x + 1, r1: first.y + 1 }.grown(1))
             }),
         };
-        bounds.clip(field.all()).tiles().all(|at| field.tile(at).is_zero())
+        let rect = bounds.grown(margin).clip(field.all());
+        rect.area() < 64 * TILE * self.count() && rect.tiles().all(|at| field.tile(at).is_zero())
     }
 
     pub fn read(&self, field: &Field) -> Vec<f32> {

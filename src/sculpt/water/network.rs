@@ -18,7 +18,7 @@ use std::f64::consts::TAU;
 /// Water is routed on a grid of at most this side, so the network is the same on any finer one.
 const ROUTING_SIDE: usize = 1025;
 /// With no `catchment`, a stream begins at this share of the terrain's area.
-const USUAL_CATCHMENT: f64 = 1.0 / 80.0;
+const USUAL_CATCHMENT: f64 = 1.0 / 200.0;
 /// A stream drains at least this many cells of the routing grid, or streams would touch.
 const LEAST_CELLS: f64 = 64.0;
 /// A stem of fewer cells is only a notch in another's bank.
@@ -40,12 +40,12 @@ const WIDTH_NOISE: f64 = 0.35;
 settings! {
     /// Finds rivers where the ground drains, cuts their beds, and fills them.
     pub struct Rivers {
-        /// The area at which a stream begins. By default it is an eightieth of the terrain.
+        /// The area at which a stream begins. By default it is a two-hundredth of the terrain.
         #[schemars(range(min = 1e-6, max = 1e16), extend("x-soft" = [1e4, 2e7], "x-unit" = "m²"))]
         catchment: Option<f64> = None,
         /// Of a river that drains a square kilometre. One that drains four is twice as wide.
         #[schemars(range(min = 0.01, max = 1e4), extend("x-soft" = [1, 60], "x-unit" = "m"))]
-        width: f64 = 10.0,
+        width: f64 = 16.0,
         /// Multiplies the depth that suits each width.
         #[schemars(range(min = 0.05, max = 20), extend("x-soft" = [0.25, 4]))]
         depth: f64 = 1.0,

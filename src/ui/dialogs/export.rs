@@ -53,7 +53,7 @@ fn export_options(form: Form, path: &mut PathField, export: &mut Export, grid: &
     let (ui, before) = (form.ui, export.clone());
     hint(
         ui,
-        "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh.",
+        "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh; json or csv for splines; csv or glb for the scatter.",
     );
     let usual =
         json!({ "range": [form.heights[0].floor(), form.heights[1].ceil()], "size": [grid.columns, grid.rows] });
@@ -65,7 +65,10 @@ fn export_options(form: Form, path: &mut PathField, export: &mut Export, grid: &
             stem = stem.strip_suffix(&suffix(&before)).unwrap_or(&stem).to_owned() + &suffix(export);
         }
         let extension = match (export.map, export.engine) {
-            (Some(_), _) if before.map.is_none() => "png".into(),
+            (Some(map), _) if before.map.is_none_or(|old| old.usual_extension() != map.usual_extension()) => {
+                map.usual_extension().into()
+            }
+            (None, None) if before.map.is_some_and(|old| old.usual_extension() != "png") => "png".into(),
             (None, Some(engine)) => engine.usual_extension().into(),
             _ => files::extension(&old),
         };

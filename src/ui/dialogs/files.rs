@@ -2,12 +2,13 @@
 
 use super::{Answer, Dialog};
 use crate::base::schema::Patch;
-use crate::editor::{Editor, LayerChange, LayerEdit, LookEdit, Output, Waker};
+use crate::editor::{Editor, LookEdit, Output, Waker};
 use crate::landform::rules::{Rule, RuleSource};
 use crate::project;
-use crate::stack::Layer;
 use crate::ui::path_field::PathField;
+use crate::ui::rule_owner::RuleOwner;
 use crate::ui::widgets::label;
+use crate::view::scatter::Scatter;
 use crate::view::{Material, Sky, Texturing};
 use imgui::Ui;
 use std::path::{Path, PathBuf};
@@ -90,8 +91,10 @@ pub enum ImageUse {
     Weights(String),
     /// With this many images.
     Sky(usize),
-    /// One more rule for this layer.
-    Rule(Box<Layer>),
+    /// Of this scatter.
+    Model(String),
+    /// One more rule.
+    Rule(RuleOwner),
 }
 
 pub struct ImageDialog {
@@ -108,7 +111,7 @@ impl ImageDialog {
 
 impl Dialog for ImageDialog {
     fn frame(&self) -> (&'static str, &'static [&'static str]) {
-        ("Load an image", &["Load", "Cancel"])
+        (if let ImageUse::Model(_) = self.purpose { "Load a .glb model" } else { "Load an image" }, &["Load", "Cancel"])
     }
 
     fn show(&mut self, ui: &Ui, _: &Editor, waker: &Waker) -> bool {
@@ -124,15 +127,17 @@ impl Dialog for ImageDialog {
         self.paths.iter_mut().all(PathField::check)
     }
 
-    fn confirm(self: Box<Self>, _: usize, _: &Editor) -> Answer {
+    fn confirm(self: Box<Self>, _: usize, editor: &Editor) -> Answer {
         let images: Vec<String> = self.paths.iter().map(|path| path.path().to_string_lossy().into()).collect();
         let image = images[0].clone();
         let edit = match self.purpose {
             ImageUse::Brush => return Answer::UseAsBrush(image),
-            ImageUse::Rule(layer) => {
+            ImageUse::Model(name) => {
+                LookEdit::Scatter(Patch::of(&Scatter { name, model: image, ..Scatter::default() }))
+            }
+            ImageUse::Rule(owner) => {
                 let rule = Rule { by: RuleSource::File, path: Some(image), ..Rule::default() };
-                let rules = Some([&layer.rules[..], &[rule]].concat());
-                return Answer::Submit(LayerEdit::set(LayerChange { rules, ..LayerChange::of(layer.name()) }).into());
+                return Answer::Submit(owner.set([owner.rules(editor.document()), vec![rule]].concat()));
             }
             ImageUse::Drape => {
                 LookEdit::Texturing(Patch::of(&Texturing { drape: Some(image), ..Texturing::default() }))

@@ -10,6 +10,7 @@ use crate::stack::{Layer, Recipe, Stamp};
 use crate::terrain::Survey;
 use crate::ui::dialogs::{ImportDialog, ImportUse};
 use crate::ui::form::Form;
+use crate::ui::rule_owner::RuleOwner;
 use crate::ui::theme::ERROR;
 use crate::ui::widgets::{hint, label, name_combo, wrap};
 use serde_json::json;
@@ -35,7 +36,7 @@ pub fn show(context: &mut Context) {
         edit_recipe(context, name, &frame, recipe);
     }
     ui.separator();
-    rules::edit(context, &mut layer);
+    rules::edit(context, &RuleOwner::Layer(name.into()), &mut layer.rules);
     if layer != shown {
         *context.held = Some(LayerEdit::set(LayerChange::between(&stored, &layer)).into());
     }

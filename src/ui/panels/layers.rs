@@ -5,15 +5,14 @@ use crate::editor::{Editor, LayerChange, LayerEdit};
 use crate::stack::Layer;
 use crate::ui::preferences::Tab;
 use crate::ui::theme::{ACCENT, DIM, icon};
-use crate::ui::widgets::{close_on_escape, icon_button, text_row, tip, toggle};
+use crate::ui::widgets::{Renaming, close_on_escape, icon_button, text_row, tip, toggle};
 use imgui::{DragDropFlags, MouseButton, StyleColor, StyleVar, Ui};
 
 const PAYLOAD: &str = "layer";
 
 #[derive(Default)]
 pub struct LayerList {
-    /// The layer that is being renamed, and what has been typed.
-    renaming: Option<(String, String)>,
+    renaming: Renaming,
     /// The chosen layer when the list was last scrolled to it.
     followed: Option<u32>,
 }
@@ -79,7 +78,7 @@ impl LayerList {
             }
         }
         if ui.is_item_hovered() && ui.is_mouse_double_clicked(MouseButton::Left) {
-            self.renaming = Some((layer.name().into(), layer.name().into()));
+            self.renaming.begin(layer.name());
         }
         if !context.is_drag_cancelled {
             reorder(ui, layers, index, context.editor);
@@ -92,16 +91,10 @@ impl LayerList {
 
     /// Returns whether the layer's name is being typed.
     fn rename(&mut self, context: &mut Context, layer: &Layer) -> bool {
-        let ui = context.ui;
-        let Some((name, typed)) = self.renaming.as_mut().filter(|(name, _)| name == layer.name()) else { return false };
-        ui.set_next_item_width(-1.0);
-        if !ui.is_any_item_active() && typed == name {
-            ui.set_keyboard_focus_here();
+        if !self.renaming.is_of(layer.name()) {
+            return false;
         }
-        ui.input_text("##name", typed).auto_select_all(true).build();
-        if ui.is_item_deactivated()
-            && let Some((name, to)) = self.renaming.take().filter(|(name, to)| name != to)
-        {
+        if let Some((name, to)) = self.renaming.show(context.ui) {
             for held in [&mut context.tools.road, &mut context.tools.mask_layer] {
                 if held.as_ref() == Some(&name) {
                     *held = Some(to.clone());
@@ -117,7 +110,7 @@ impl LayerList {
         close_on_escape(ui);
         let name = || layer.name().to_owned();
         if ui.menu_item("Rename") {
-            self.renaming = Some((name(), name()));
+            self.renaming.begin(layer.name());
         }
         let (is_locked, is_frozen) = (layer.settings.locked, layer.frozen().is_some());
         let lock = LayerEdit::set(LayerChange { locked: Some(!is_locked), ..LayerChange::of(layer.name()) });

@@ -6,6 +6,7 @@ mod land;
 mod layer;
 mod layers;
 mod light;
+mod plants;
 mod profiler;
 mod road;
 mod rules;
@@ -58,6 +59,7 @@ pub struct Panels {
     pub land: land::LandPanel,
     pub light: light::LightPanel,
     texture: texture::TexturePanel,
+    plants: plants::PlantsPanel,
 }
 
 impl Panels {
@@ -71,6 +73,7 @@ impl Panels {
             Tab::Tool => tool::show(context),
             Tab::Land => self.land.show(context),
             Tab::Texture => self.texture.show(context),
+            Tab::Plants => self.plants.show(context),
             Tab::Light => self.light.show(context),
             Tab::View => view::show(context),
             Tab::History => history::show(ui, context.editor),

@@ -1,14 +1,15 @@
-//! A layer's list of rules.
+//! The list of rules of a layer, a material or a scatter.
 
 use super::Context;
 use super::add_menu::{choice_items, focus, square};
 use crate::base::schema::{Patch, title, word};
 use crate::editor::Viewing;
 use crate::landform::rules::{Rule, RuleSource};
+use crate::project::Document;
 use crate::sculpt::Brush;
-use crate::stack::Layer;
 use crate::ui::dialogs::{ImageDialog, ImageUse};
 use crate::ui::form::Form;
+use crate::ui::rule_owner::RuleOwner;
 use crate::ui::theme::{ACCENT, icon};
 use crate::ui::tools::Tool;
 use crate::ui::widgets::{close_on_escape, hint, icon_button, label, name_combo, tip, toggle};
@@ -20,32 +21,42 @@ use serde_json::json;
 const NEW_FEATHER: f64 = 0.1;
 const NEW_SHAPE: f64 = 0.15;
 
-pub fn edit(context: &mut Context, layer: &mut Layer) {
+pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
     let ui = context.ui;
     ui.align_text_to_frame_padding();
     ui.text_colored(ACCENT, "Where");
     ui.same_line_with_pos((ui.content_region_avail()[0] - 142.0).max(60.0));
-    let is_shown = context.editor.view_state.view.overlay == Overlay::Rules;
-    if toggle(ui, "Show", is_shown, [56.0, 0.0]) {
-        show_on_the_terrain(context, !is_shown);
+    if let RuleOwner::Scatter(_) = owner {
+        ui.dummy([56.0, 0.0]);
+    } else {
+        let view = &context.editor.view_state.view;
+        let is_shown = *view == showing(owner, view);
+        if toggle(ui, "Show", is_shown, [56.0, 0.0]) {
+            show_on_the_terrain(context, (!is_shown).then_some(owner));
+        }
+        tip(ui, "Colours the ground where it applies");
     }
-    tip(ui, "Colours the ground where the rules let this layer apply");
     ui.same_line();
     if ui.button_with_size(format!("{} Rule", icon::ADD.unicode()), [80.0, 0.0]) {
         ui.open_popup("rule");
     }
     ui.popup("rule", || {
         close_on_escape(ui);
-        if let Some(by) = choice_items(ui, RuleSource::ALL) {
-            let rule = new_rule(context, by, layer);
-            layer.rules.extend(rule);
+        let can_be_read = |by: &RuleSource| {
+            !matches!(by, RuleSource::Layer | RuleSource::Material) || !readable(context, owner, *by).is_empty()
+        };
+        let sources: Vec<RuleSource> = RuleSource::ALL.iter().copied().filter(can_be_read).collect();
+        if let Some(by) = choice_items(ui, &sources) {
+            rules.extend(new_rule(context, by, owner));
         }
     });
-    if layer.rules.is_empty() {
-        hint(ui, "Everywhere. Add a rule to limit it.");
+    match owner {
+        _ if !rules.is_empty() => {}
+        RuleOwner::Material(_) => hint(ui, "In its band. Add a rule to lay it over the others instead."),
+        RuleOwner::Layer(_) | RuleOwner::Scatter(_) => hint(ui, "Everywhere. Add a rule to limit it."),
     }
-    let (name, mut removed, mut raised) = (layer.name().to_owned(), None, None);
-    for (index, rule) in layer.rules.iter_mut().enumerate() {
+    let (mut removed, mut raised) = (None, None);
+    for (index, rule) in rules.iter_mut().enumerate() {
         let _id = ui.push_id_usize(index);
         ui.separator();
         ui.align_text_to_frame_padding();
@@ -58,20 +69,28 @@ pub fn edit(context: &mut Context, layer: &mut Layer) {
         if icon_button(ui, icon::REMOVE, "Remove the rule") {
             removed = Some(index);
         }
-        edit_rule(context, &name, rule);
+        edit_rule(context, owner, rule);
     }
     if let Some(index) = raised {
-        layer.rules.swap(index - 1, index);
+        rules.swap(index - 1, index);
     }
     if let Some(index) = removed {
-        layer.rules.remove(index);
+        rules.remove(index);
     }
 }
 
-fn show_on_the_terrain(context: &mut Context, is_shown: bool) {
+/// `view`, with the overlay that shows where `owner` applies.
+fn showing(owner: &RuleOwner, view: &View) -> View {
+    match owner {
+        RuleOwner::Material(name) => View { overlay: Overlay::Material, material: Some(name.clone()), ..view.clone() },
+        RuleOwner::Layer(_) | RuleOwner::Scatter(_) => View { overlay: Overlay::Rules, ..view.clone() },
+    }
+}
+
+pub fn show_on_the_terrain(context: &mut Context, owner: Option<&RuleOwner>) {
     let view = context.editor.view_state.view.clone();
-    let overlay = if is_shown { Overlay::Rules } else { Overlay::None };
-    context.editor.submit(Viewing::View(Patch::between(&view, &View { overlay, ..view.clone() })));
+    let new = owner.map_or_else(|| View { overlay: Overlay::None, ..view.clone() }, |owner| showing(owner, &view));
+    context.editor.submit(Viewing::View(Patch::between(&view, &new)));
 }
 
 /// The values that a rule's sliders span, and their unit.
@@ -97,16 +116,30 @@ fn measure(context: &Context, by: RuleSource) -> ([f64; 2], &'static str) {
     }
 }
 
-/// The names of the layers below this one, from the top down.
-fn below(context: &Context, name: &str) -> Vec<String> {
-    let layers = context.editor.document().stack.layers().iter().map(|layer| layer.name().to_owned());
-    let mut names: Vec<String> = layers.take_while(|other| other != name).collect();
-    names.reverse();
-    names
+/// The names of the layers, from the top down, or of the materials that a rule of `owner` may read.
+fn readable(context: &Context, owner: &RuleOwner, by: RuleSource) -> Vec<String> {
+    let Document { stack, look, .. } = context.editor.document();
+    if by == RuleSource::Layer {
+        let layers = stack.layers().iter().map(|layer| layer.name().to_owned());
+        let mut names: Vec<String> = layers.take_while(|other| *owner != RuleOwner::Layer(other.clone())).collect();
+        names.reverse();
+        return names;
+    }
+    let reader = match owner {
+        RuleOwner::Layer(_) => return Vec::new(),
+        RuleOwner::Material(name) => look.material_index(name).unwrap_or(0),
+        RuleOwner::Scatter(_) => usize::MAX,
+    };
+    let earlier = look
+        .materials
+        .iter()
+        .enumerate()
+        .filter(|(index, own)| *index < reader || (*index > reader && own.rules.is_empty()));
+    earlier.map(|(_, own)| own.name.clone()).collect()
 }
 
 /// A rule that shows something at once. One from a file comes from its dialog.
-fn new_rule(context: &mut Context, by: RuleSource, layer: &Layer) -> Option<Rule> {
+fn new_rule(context: &mut Context, by: RuleSource, owner: &RuleOwner) -> Option<Rule> {
     let terrain = context.editor.terrain();
     let mut rule = Rule { by, ..Rule::default() }.limited(terrain.grid(), terrain.surface());
     let (middle, half) = (focus(context), NEW_SHAPE * terrain.grid().extent().min_element());
@@ -119,43 +152,63 @@ fn new_rule(context: &mut Context, by: RuleSource, layer: &Layer) -> Option<Rule
     match by {
         RuleSource::Shape => rule.outline = square(middle, half),
         RuleSource::Gradient => rule.outline = [-half, half].map(|east| (middle + DVec2::X * east).into()).into(),
-        RuleSource::Layer => rule.name = below(context, layer.name()).into_iter().next(),
-        RuleSource::Painted => take_up_the_brush(context, layer.name()),
+        RuleSource::Layer | RuleSource::Material => rule.name = readable(context, owner, by).into_iter().next(),
+        // A shore is what water is most often read for.
+        RuleSource::Water => rule.low = Some(-2.0),
+        RuleSource::Painted => take_up_the_brush(context, owner),
         RuleSource::File => {
-            context.dialogs.ask(ImageDialog::new(ImageUse::Rule(Box::new(layer.clone()))));
+            context.dialogs.ask(ImageDialog::new(ImageUse::Rule(owner.clone())));
             return None;
         }
         _ => {}
     }
     if !rule.outline.is_empty() {
-        context.tools.take_up(Tool::Move);
+        take_up_the_outlines(context, owner);
     }
     Some(rule)
 }
 
-fn take_up_the_brush(context: &mut Context, name: &str) {
-    context.tools.take_up(Tool::Brush(Brush::Mask));
-    context.tools.mask_layer = Some(name.into());
-    show_on_the_terrain(context, true);
+fn take_up_the_outlines(context: &mut Context, owner: &RuleOwner) {
+    context.tools.take_up(Tool::Move);
+    context.tools.outlined = (!matches!(owner, RuleOwner::Layer(_))).then(|| owner.clone());
 }
 
-fn edit_rule(context: &mut Context, name: &str, rule: &mut Rule) {
+pub fn take_up_the_brush(context: &mut Context, owner: &RuleOwner) {
+    let stroke = &mut context.preferences.brush.stroke;
+    match owner.clone() {
+        RuleOwner::Layer(name) => {
+            context.tools.take_up(Tool::Brush(Brush::Mask));
+            context.tools.mask_layer = Some(name);
+            show_on_the_terrain(context, Some(owner));
+        }
+        RuleOwner::Material(name) => {
+            stroke.material = Some(name);
+            context.tools.take_up(Tool::Brush(Brush::Paint));
+        }
+        RuleOwner::Scatter(name) => {
+            stroke.scatter = Some(name);
+            context.tools.take_up(Tool::Brush(Brush::Plant));
+        }
+    }
+}
+
+fn edit_rule(context: &mut Context, owner: &RuleOwner, rule: &mut Rule) {
     let ui = context.ui;
     match rule.by {
-        RuleSource::Layer => {
-            let names = below(context, name);
-            label(ui, "Layer", "");
-            if let Some(index) = name_combo(ui, "layer", rule.layer().unwrap_or_default(), &names) {
+        RuleSource::Layer | RuleSource::Material => {
+            let names = readable(context, owner, rule.by);
+            label(ui, &title(&word(&rule.by)), "");
+            if let Some(index) = name_combo(ui, "name", rule.name.as_deref().unwrap_or_default(), &names) {
                 rule.name = Some(names[index].clone());
             }
         }
         RuleSource::Painted if toggle(ui, "Paint it", context.tools.mask_layer.is_some(), [0.0; 2]) => {
-            take_up_the_brush(context, name)
+            take_up_the_brush(context, owner)
         }
         RuleSource::Shape | RuleSource::Gradient
             if toggle(ui, "Drag its points", context.tools.tool == Tool::Move, [0.0; 2]) =>
         {
-            context.tools.take_up(Tool::Move)
+            take_up_the_outlines(context, owner)
         }
         RuleSource::File => hint(ui, rule.file().unwrap_or_default()),
         _ => {}

@@ -36,6 +36,7 @@ fn advice(brush: Brush) -> &'static str {
         Brush::Hole => "Cuts the ground away. Ctrl puts it back.",
         Brush::Mask => "Protects the ground from brushes, generators, filters and erosion. Ctrl frees it.",
         Brush::Paint => "Paints over the rules. Ctrl erases paint.",
+        Brush::Plant => "Plants a kind from the Plants tab, whatever its rules say. Ctrl erases it.",
     }
 }
 
@@ -118,6 +119,13 @@ fn brush_settings(context: &mut Context, brush: Brush) {
         label(ui, "Material", "");
         if let Some(index) = name_combo(ui, "material", shown.material.as_deref().unwrap_or_default(), &names) {
             settings.stroke.material = Some(names[index].into());
+        }
+    }
+    if brush == Brush::Plant {
+        let names: Vec<&str> = look.scatters.iter().map(|scatter| scatter.name.as_str()).collect();
+        label(ui, "Kind", "");
+        if let Some(index) = name_combo(ui, "kind", shown.scatter.as_deref().unwrap_or("None yet"), &names) {
+            settings.stroke.scatter = Some(names[index].into());
         }
     }
     if brush == Brush::Stamp {

@@ -14,6 +14,8 @@ shader_interface! {
         /// Invocations along the side of a compute shader's workgroup.
         const WORKGROUP_SIDE: usize = 8;
         const MAX_LIGHTS: usize = 8;
+        /// A canopy's colour is stored this many times as bright, since leaves are dark.
+        const CANOPY_GAIN: usize = 4;
         /// Room for every material that a terrain can have.
         const MATERIAL_SLOTS: usize = 16;
         /// The most boxes that the view of uploads marks.
@@ -37,6 +39,10 @@ shader_interface! {
         WALLS = 13,
         OVER_8_MATERIALS = 14,
         OVER_12_MATERIALS = 15,
+        PLANTED = 16,
+        // Of a draw of plants.
+        CASTING = 17,
+        IMAGED = 18,
     }
 
     choices {
@@ -76,6 +82,8 @@ shader_interface! {
             Weights2,
             Weights3,
             Waters,
+            Canopy,
+            PlantShadows,
             Casters,
             LightMap,
             Textures,
@@ -124,6 +132,30 @@ shader_interface! {
             material_diffuse: Vec4,
             material_specular: Vec4,
             material_emissive: Vec4,
+            /// For a draw of plants: the largest scale of their kind, the distance at which it ends, and its tint.
+            plant_scale: f32,
+            plant_range: f32,
+            /// Red and green, then blue, as half floats.
+            plant_tint: IVec2,
+        }
+
+        /// One object. `plant.vert` reads it as an `ivec4`.
+        struct PlantInstance {
+            position: Vec3,
+            /// A byte each, from the lowest: the share of a turn, the share of the largest scale, and up's x and z.
+            pose: i32,
+        }
+
+        /// `plant.vert` reads it as two `ivec4`.
+        struct PlantVertex {
+            position: Vec3,
+            /// A byte each: the roots of red, green and blue, and 255 for foliage.
+            colour: i32,
+            uv: Vec2,
+            /// Three signed bytes.
+            normal: i32,
+            /// Among the ground's textures, or -1 for none.
+            texture_layer: i32,
         }
 
         /// The push constants of `gradients.comp`.
@@ -259,7 +291,16 @@ shader_interface! {
             light_count: i32,
             fresh_colour: Vec3,
             fresh_clarity: f32,
-            padding: Vec3,
+            /// The middle of the plants' shadow map, from the eye.
+            shadow_centre: Vec3,
+            /// How far from that it reaches, or 0 for no map.
+            shadow_range: f32,
+            /// Its detail is even within this many metres of the middle, and falls off beyond.
+            shadow_core: f32,
+            /// The distance at which the last plants have faded into the ground.
+            canopy_range: f32,
+            /// Along the shadow map's side.
+            shadow_texels: f32,
             /// How many levels finer than its mesh a patch's page is.
             page_detail: i32,
             uploads: [Upload; MAX_UPLOADS],

@@ -109,7 +109,7 @@ impl Weights {
         if let Some(drowning) = &self.drowning {
             drowning.drown(&mut weights, &places.depths(&drowning.water, &self.ground.heights));
         }
-        let paint: Vec<&Laid<Field>> = self.paint.iter().filter(|laid| !places.are_all_zero(&laid.place)).collect();
+        let paint: Vec<&Laid<Field>> = self.paint.iter().filter(|laid| !places.are_all_zero(&laid.place, 0)).collect();
         if !paint.is_empty() {
             let shares: Vec<Vec<f32>> = paint.iter().map(|laid| places.read(&laid.place)).collect();
             let sums = total(&shares, places.count(), |sum| sum);
@@ -122,7 +122,7 @@ impl Weights {
                 }
             }
         }
-        for bed in self.beds.iter().filter(|bed| !places.are_all_zero(&bed.place)) {
+        for bed in self.beds.iter().filter(|bed| !places.are_all_zero(&bed.place, 0)) {
             bed.cover(&mut weights, &places.read(&bed.place));
         }
         weights

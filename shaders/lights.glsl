@@ -1,0 +1,43 @@
+// Direct light, and the shadows that plants cast.
+
+vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 specular) {
+    float facing = dot(normal, to_light);
+    float highlight = pow(max(dot(normal, normalize(to_light - ray + 1e-9)), 1e-9), lighting.shininess);
+    return albedo * lighting.material_diffuse.rgb * diffuse * max(facing, 0.0) + lighting.material_specular.rgb * specular * highlight;
+}
+
+vec3 other_lights(vec3 albedo, vec3 normal, vec3 ray, vec3 from_eye) {
+    vec3 sum = vec3(0);
+    for (int i = 0; i < scene.light_count; i++) {
+        LightSource light = scene.lights[i];
+        vec3 to_light = -light.direction;
+        float strength = 1.0;
+        if (light.directional == 0) {
+            float d = max(distance(light.position, from_eye), 1e-6);
+            to_light = (light.position - from_eye) / d;
+            float cone = (dot(-to_light, light.direction) - light.outer_cosine) / max(light.inner_cosine - light.outer_cosine, 1e-6);
+            strength = d <= light.range && cone > 0.0 ? pow(min(cone, 1.0), light.falloff) / dot(light.attenuation, vec3(1, d, d * d)) : 0.0;
+        }
+        sum += strength * lit(albedo, normal, ray, to_light, light.diffuse, light.specular);
+    }
+    return sum;
+}
+
+// A point in the plants' shadow map, from -1 to 1, with its depth and the metres that a texel spans there. The map looks
+// along the sunlight, and is stretched in its middle, so that one map serves near and far.
+vec4 in_shadow_map(vec3 from_eye) {
+    vec3 offset = from_eye - scene.shadow_centre;
+    vec3 across = normalize(cross(lighting.to_sun, vec3(1e-4, 1, 0)));
+    vec2 place = vec2(dot(offset, across), dot(offset, cross(lighting.to_sun, across)));
+    float stretch = sqrt((length(place) + scene.shadow_core) * scene.shadow_range);
+    return vec4(place / stretch, 0.5 + dot(offset, lighting.to_sun) / (4.0 * scene.shadow_range), 4.0 * stretch / scene.shadow_texels);
+}
+
+// The sunlight that plants let through to a point, which is lifted by `bias` texels. Where the map ends it is `afar`.
+float through_plants(vec3 from_eye, float bias, float afar) {
+    vec4 at = in_shadow_map(from_eye);
+    vec2 size = vec2(scene.shadow_texels), texel = (0.5 + 0.5 * at.xy) * size - 0.5, part = fract(texel);
+    vec4 is_lit = step(textureGather(plant_shadows, vec3((floor(texel) + 1.0) / size, 0)), vec4(at.z + bias * at.w / (4.0 * scene.shadow_range)));
+    float mapped = mix(mix(is_lit.w, is_lit.z, part.x), mix(is_lit.x, is_lit.y, part.x), part.y);
+    return scene.shadow_range > 0.0 ? mix(mapped, afar, smoothstep(0.6, 0.9, length(from_eye) / scene.shadow_range)) : afar;
+}

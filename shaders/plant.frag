@@ -1,0 +1,47 @@
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "scene.glsl"
+#include "air.glsl"
+#include "film.glsl"
+#include "lights.glsl"
+
+// `plant.vert` says what these hold.
+layout(location = 0) in vec4 from_eye;
+layout(location = 1) in vec4 normal;
+layout(location = 2) in vec4 colour;
+layout(location = 3) in vec3 uv;
+
+layout(location = 0) out vec4 pixel;
+
+// Light wraps this far round foliage, and this share of it comes through from behind, in this colour.
+const float WRAP = 0.35;
+const vec3 THROUGH_LEAVES = vec3(0.42, 0.45, 0.16);
+// The sunlight that reaches a plant among others, where there is no map of their shadows.
+const float USUAL_SUNLIGHT = 0.8;
+// Metres in a repeat of the noise that roughens bark and stone, and of that which breaks up a coarse crown.
+const float GRAIN = 2.3, LEAF_GRAIN = 61.0;
+
+void main() {
+    float distance = length(from_eye.xyz), foliage = colour.w;
+    vec3 ray = from_eye.xyz / distance, facing = normalize(normal.xyz), albedo = colour.rgb;
+    float opacity = 1.0;
+    if (IMAGED) {
+        vec4 texel = uv.z < -0.5 ? vec4(1) : texture(textures, uv);
+        albedo *= texel.rgb;
+        opacity = mix(1.0, texel.a, foliage);
+        facing = foliage > 0.5 ? faceforward(facing, ray, facing) : facing;
+    } else if (DETAILED) {
+        vec3 at = from_eye.xyz + scene.eye;
+        vec4 grain = texture(noise, vec3((at.xz + at.y * vec2(0.7, -0.6)) / mix(GRAIN, LEAF_GRAIN, foliage), 0)) * 2.0 - 1.0;
+        albedo *= max(1.0 + 1.3 * mix(grain.x, grain.z, foliage), 0.2);
+        facing = normalize(facing + mix(0.6, 1.3, foliage) * grain.zyw);
+    }
+    float sunlit = from_eye.w * through_plants(from_eye.xyz, 2.0, mix(1.0, USUAL_SUNLIGHT, scene.shadows * foliage));
+    float direct = max(dot(facing, lighting.to_sun) + WRAP * foliage, 0.0) / (1.0 + WRAP * foliage);
+    vec3 through = foliage * THROUGH_LEAVES * pow(0.5 + 0.5 * dot(ray, lighting.to_sun), 3.0);
+    vec3 light = lighting.material_ambient.rgb * lighting.ambient.rgb * normal.w * (0.8 + 0.3 * facing.y);
+    light += lighting.material_diffuse.rgb * lighting.sun.rgb * sunlit * (direct + through);
+    vec3 shaded = albedo * light + (LIGHTS ? other_lights(albedo, facing, ray, from_eye.xyz) : vec3(0));
+    pixel = to_screen(tone_mapped(hazed(shaded, ray, distance)));
+    if (IMAGED && opacity < 0.4) discard;
+}
