@@ -111,7 +111,7 @@ pub enum Task {
     Convert {
         #[command(flatten)]
         input: Input,
-        /// .orogen, .png, .r16, .raw, .r8, .r32, .exr, .tif, .glb, .obj or .stl
+        /// .orogen, .png, .r16, .raw, .r8, .r32, .exr, .tif, .glb, .obj or .stl; with --map, also .csv or .json
         out: PathBuf,
         #[command(flatten)]
         export: ExportArgs,

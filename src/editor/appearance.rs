@@ -68,6 +68,10 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
         LookEdit::RemoveMaterial { name } => {
             let mut materials = look.materials.clone();
             materials.remove(look.material_index(name)?);
+            ensure!(
+                look.rules().all(|rule| rule.material() != Some(name)),
+                "a rule reads the material `{name}`; remove the rule first"
+            );
             replace_materials(document, materials);
             repave(document, name, None)?;
         }

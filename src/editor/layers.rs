@@ -10,7 +10,7 @@ use crate::landform::{Blend, Drainage, Erosion, FilterMethod, Generate};
 use crate::project::Document;
 use crate::sculpt::Road;
 use crate::stack::{Content, Layer, MAPS, Recipe, Stack, Stamp};
-use crate::terrain::{Bed, Channel, Field, Grid, MAX_HEIGHT};
+use crate::terrain::{Bed, Channel, Field, Grid, MAX_HEIGHT, Terrain};
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -71,7 +71,14 @@ pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Re
             active = copy.id;
             layers.insert(index + 1, copy);
         }
-        LayerEdit::RemoveLayer { name } => drop(layers.remove(unlocked(name)?)),
+        LayerEdit::RemoveLayer { name } => {
+            layers.remove(unlocked(name)?);
+            let mut rules = layers.iter().flat_map(|layer| &layer.rules).chain(bench.document.look.rules());
+            ensure!(
+                rules.all(|rule| rule.layer() != Some(name)),
+                "a rule reads the layer `{name}`; remove the rule first"
+            );
+        }
     }
     let active = layers.iter().position(|layer| layer.id == active).unwrap_or(stack.active().saturating_sub(1));
     bench.document.stack.set_layers(layers, active)
@@ -99,6 +106,9 @@ pub fn try_on_the_ground(edit: &LayerEdit, bench: &mut Workbench, context: EditC
     if let Some(fault) = &survey.fault {
         ensure!(!change.needs_a_trial(), "{fault}");
         context.progress.note(fault);
+    }
+    if let Some(miss) = stack.layers()[stack.index(&change.name)?].road().and_then(|road| road.missed_height(&survey)) {
+        context.progress.note(format!("to keep its grade, the road is up to {miss:.1} m from a height that was given"));
     }
     Ok(match survey.lake_level() {
         Some(level) => Report::Lake { level },
@@ -277,6 +287,7 @@ fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progr
     for bed in &after.beds[before.beds.len()..] {
         paint_bed(bed, document, progress)?;
     }
+    clear_plants(&before, &after, document, progress)?;
     let flat = Layer::new(layers[first].id, layers[first].name(), layers[first].frame, Content::Sculpt(heights));
     let active = if first == last { document.stack.active() } else { first };
     layers.splice(range, [flat]);
@@ -289,4 +300,20 @@ fn paint_bed(bed: &Bed, Document { stack, look, .. }: &mut Document, progress: &
         *paint = paint.zip(&share, progress, |paint, share| paint * (1.0 - share))?;
     }
     stack.add_to_channel(Channel::Paint(look.material_index(&bed.material)?), &share, progress)
+}
+
+/// Erases plants, as the brush would, from the roads and pads that are in `after` and not in `before`.
+fn clear_plants(before: &Terrain, after: &Terrain, document: &mut Document, progress: &Progress) -> Result<()> {
+    let Document { stack, look, .. } = document;
+    for (kind, scatter) in look.scatters.iter().enumerate() {
+        for (map, is_allowed) in [(Channel::Paved, scatter.on_roads), (Channel::Levelled, scatter.on_pads)] {
+            let [was, now] = [before, after].map(|terrain| terrain.channel_or_zeros(map));
+            if !is_allowed && was != now {
+                let built = now.zip(&was, progress, |now, was| now - was)?;
+                let planted = stack.channels.entry(Channel::Planted(kind)).or_insert_with(|| after.grid().zeros());
+                *planted = planted.zip(&built, progress, |planted, built| if built > 0.0 { -1.0 } else { planted })?;
+            }
+        }
+    }
+    Ok(())
 }

@@ -39,9 +39,9 @@ choice! {
         /// Protects the ground from other edits.
         Mask,
         /// Paints `material` over the rules, or with a negative strength erases paint.
- Paint,
- /// Plants the kind `scatter` whatever its rules say, or with a negative strength erases it.
- Plant,
+        Paint,
+        /// Plants the kind `scatter` whatever its rules say, or with a negative strength erases it.
+        Plant,
     }
 }
 
@@ -170,8 +170,8 @@ settings! {
         blend: Blend = Blend::Add,
         #[schemars(extend("x-hidden" = true, "x-for" = ["paint"]))]
         material: Option<String> = None,
- #[schemars(extend("x-hidden" = true, "x-for" = ["plant"]))]
- scatter: Option<String> = None,
+        #[schemars(extend("x-hidden" = true, "x-for" = ["plant"]))]
+        scatter: Option<String> = None,
         /// Paints what this layer's `painted` rule reads, and not the mask that protects.
         #[schemars(extend("x-hidden" = true, "x-for" = ["mask"]))]
         layer: Option<String> = None,

@@ -21,7 +21,9 @@ choice! {
         Layer,
         Tool,
         Land,
-        Texture, Plants, Light,
+        Texture,
+        Plants,
+        Light,
         View,
         History,
     }

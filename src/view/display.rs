@@ -50,8 +50,8 @@ settings! {
         shadows: bool = true,
         occlusion: bool = true,
         /// Whether plants and rocks are drawn.
- scatter: bool = true,
- overlay: Overlay = Overlay::None,
+        scatter: bool = true,
+        overlay: Overlay = Overlay::None,
         /// The material that the `material` overlay shows alone. The default is the first.
         #[schemars(length(max = 200), extend("x-hidden" = true))]
         material: Option<String> = None,

@@ -140,9 +140,9 @@ settings! {
 
 settings! {
     /// Sets the sea, and how all water looks. What is left out stays.
- pub struct Water {
- /// Whether there is a sea.
- on: bool = false,
+    pub struct Water {
+        /// Whether there is a sea.
+        on: bool = false,
         #[schemars(range(min = -1e9, max = 1e9), extend("x-unit" = "m", "format" = "height"))]
         level: f64 = 0.0,
         /// The colour of deep water.

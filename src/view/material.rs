@@ -88,7 +88,7 @@ settings! {
         /// The heights that the bands span.
         #[schemars(inner(range(min = -1e9, max = 1e9)), extend("x-unit" = "m"))]
         range: [f64; 2] = [0.0, 100.0],
-        /// Without them, bands are blended by height alone.
+        /// Without them, bands are blended by height alone. A material's `where` applies either way.
         rules: bool = true,
         /// How wet the whole land is.
         #[schemars(range(min = 0, max = 1))]

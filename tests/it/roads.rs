@@ -153,3 +153,12 @@ fn a_route_with_no_way_is_refused() {
     refuse!(rig, "off the terrain", "road", "points": [[80, 80], [300, 0]], "route": true);
     assert!(rig.state() == before);
 }
+
+#[test]
+fn a_grade_limit_that_moves_a_given_height_says_so() {
+    let mut rig = Rig::rough(100, 100);
+    run!(rig, "road", "points": [[-10, 0, 0], [10, 20, 0]], "max_grade": 5);
+    assert!(rig.notes.contains("up to 9.5 m from a height that was given"), "{}", rig.notes);
+    run!(rig, "road", "max_grade": 200);
+    assert_eq!(rig.notes, "");
+}

@@ -54,7 +54,7 @@ fn placement_is_the_same_on_every_machine_and_an_edit_changes_only_what_stands_o
     let mut rig = Rig::shaped(Grid::metric(301, 301), |x, _| x / 8.0);
     run!(rig, "scatter", "name": "Pines", "where": [{ "by": "height", "high": 10 }]);
     let before = table(&mut rig, None).1;
-    assert_eq!(before.concat().bytes().map(u32::from).fold(0, orogen::base::hash), 0);
+    assert_eq!(before.concat().bytes().map(u32::from).fold(0, orogen::base::hash), 3_432_117_466);
     assert!(before.iter().all(|row| numbers(row)[1] <= 10.0));
     run!(rig, "stroke", "brush": "raise", "radius": 30, "strength": 25, "points": [[-40, 0]]);
     let after = table(&mut rig, None).1;
@@ -213,4 +213,18 @@ fn a_forest_casts_shadows_fades_out_and_is_redrawn_only_where_it_changed() {
         level.picture([300, 300]).pixels.iter().map(|pixel| f64::from(pixel[1])).sum::<f64>()
     };
     assert!(brightness(true) < 0.97 * brightness(false));
+}
+
+#[test]
+fn a_baked_road_stays_clear_and_what_a_rule_reads_cannot_be_removed() {
+    let mut rig = Rig::rough(200, 150);
+    run!(rig, "road", "points": [[-140, 0], [140, 0]], "width": 20);
+    run!(rig, "scatter", "name": "Pines", "where": [{ "by": "layer", "name": "Road", "invert": true }]);
+    refuse!(rig, "a rule reads the layer `Road`", "remove-layer", "name": "Road");
+    run!(rig, "scatter", "name": "Pines", "where": [{ "by": "material", "name": "snow", "invert": true }]);
+    refuse!(rig, "a rule reads the material `snow`", "remove-material", "name": "snow");
+    run!(rig, "bake-layer", "name": "Road");
+    let all = places(&mut rig, "Pines");
+    assert!(all.len() > 500 && all.iter().all(|place| place.x.abs() > 140.0 || place.z.abs() > 10.0));
+    refuse!(rig, "no `tiles`", "export", "path": rig.path("s.csv"), "map": "scatter", "tiles": [2, 2]);
 }

@@ -58,7 +58,8 @@ choice! {
         /// Every plant and rock, as .csv or as a .glb with instancing.
         Scatter,
         /// One grey image for each scatter.
-        Density, }
+        Density,
+    }
 }
 
 settings! {
@@ -181,6 +182,11 @@ impl Export {
         let is_known = EXPORT_EXTENSIONS.contains(&files::extension(&self.path).as_str());
         ensure!(is_known, "cannot export {}: use one of .{}", self.path.display(), EXPORT_EXTENSIONS.join(", ."));
         ensure!(self.rules.is_empty() || self.map == Some(Map::Mask), "`where` is for the `mask` map");
+        let is_whole = self.tiles.is_none() && self.range.is_none() && self.max_error.is_none();
+        ensure!(
+            is_whole || !matches!(self.map, Some(Map::Splines | Map::Scatter)),
+            "splines and scatter are one file of points, so they take no `tiles`, `range` or `max_error`"
+        );
         bench.document.stack.needs_flow |= self.rules.iter().any(|rule| rule.by == RuleSource::Flow);
         let terrain = build(bench, layout.covered, &context.progress)?;
         let mut exporter = Exporter {

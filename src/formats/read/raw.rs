@@ -17,9 +17,9 @@ choice! {
         U8,
         F32le,
         F32be,
- /// Signed, in metres. It is never guessed.
- I16le,
- I16be,
+        /// Signed, in metres. It is never guessed.
+        I16le,
+        I16be,
 }
 }
 

@@ -8,7 +8,7 @@ use super::polyline::{self, Sample};
 use super::water::channel;
 use super::{Land, Works};
 use crate::base::{Progress, greater, lesser, smoothstep};
-use crate::terrain::{Channel, Grid, LineKind, MAX_HEIGHT};
+use crate::terrain::{Channel, Grid, LineKind, LinePoint, MAX_HEIGHT, Survey};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -64,7 +64,7 @@ settings! {
         #[schemars(range(min = 5, max = 89), extend("x-unit" = "°", "x-for" = ["road"]))]
         fill_angle: f64 = 34.0,
         /// Each side eases into the ground over this distance, in place of banks at an angle.
-        #[schemars(range(min = 0, max = 1e6), extend("x-soft" = [0.5, 400], "x-unit" = "m", "x-unset" = "Banks"))]
+        #[schemars(range(min = 0, max = 1e6), extend("x-soft" = [0.5, 400], "x-unit" = "m", "x-unset" = "By the angles"))]
         shoulder: Option<f64> = None,
         /// How far the bed lies below the points.
         #[schemars(range(min = 0, max = 1e4), extend("x-soft" = [0, 20], "x-unit" = "m", "x-for" = ["river"]))]
@@ -164,6 +164,18 @@ impl Road {
             ensure!(is_near, "the point {point:?} is far from the terrain");
         }
         Ok(())
+    }
+
+    /// How far `survey` is from the heights that were given, if its grade limit has taken it a step or more away.
+    pub fn missed_height(&self, survey: &Survey) -> Option<f64> {
+        self.max_grade?;
+        let line = survey.lines.first().filter(|line| line.kind == LineKind::Road)?;
+        let miss = |given: DVec3| {
+            let apart = |point: &&LinePoint| point.at.xz().distance_squared(given.xz());
+            line.points.iter().min_by(|a, b| apart(a).total_cmp(&apart(b))).map(|point| (point.at.y - given.y).abs())
+        };
+        let given = self.points.iter().filter(|point| point.len() == 3).map(|point| DVec3::from_slice(point));
+        given.filter_map(miss).reduce(f64::max).filter(|miss| *miss > 0.2)
     }
 
     /// The distance between stations.
