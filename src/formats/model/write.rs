@@ -127,7 +127,15 @@ impl Builder {
         let mut parts: BTreeMap<(Option<u8>, bool), Vec<u32>> = BTreeMap::new();
         for triangle in &model.triangles {
             let Vertex { image, is_foliage, .. } = vertices[triangle[0] as usize];
-            parts.entry((image, is_foliage && image.is_some())).or_default().extend(triangle);
+            // A leaf has its crown's normal on both sides, and other programs turn it over on the side that is its back.
+            let [a, b, c] = triangle.map(|index| &vertices[index as usize]);
+            let front = (b.position - a.position).cross(c.position - a.position);
+            let is_backwards = is_foliage && front.dot(a.normal + b.normal + c.normal) < 0.0;
+            let order = if is_backwards { [0, 2, 1] } else { [0, 1, 2] };
+            parts
+                .entry((image, is_foliage && image.is_some()))
+                .or_default()
+                .extend(order.map(|corner| triangle[corner]));
         }
         let primitive = |((image, is_foliage), indices): ((Option<u8>, bool), Vec<u32>)| {
             let view = self.view(indices.iter().flat_map(|index| index.to_le_bytes()), Some(ELEMENT_ARRAY_BUFFER));

@@ -4,11 +4,11 @@ use crate::view::Quality;
 use crate::view::scatter::{LEVELS, Planting, Scatter, Shape};
 
 /// The least height on screen of each level at the highest quality, in pixels.
-const PIXELS: [f64; LEVELS] = [150.0, 42.0, 13.0, 3.0];
+const PIXELS: [f64; LEVELS] = [120.0, 32.0, 10.0, 3.0];
 /// The share of the farthest range that each level may reach, where objects stand close for their size.
 const CROWDED: [f64; LEVELS] = [0.02, 0.08, 0.3, 1.0];
 /// The triangles that each level's range is meant for. A heavier model gets less.
-const TRIANGLES: [f64; LEVELS] = [3000.0, 400.0, 60.0, 16.0];
+const TRIANGLES: [f64; LEVELS] = [3000.0, 700.0, 64.0, 16.0];
 /// The share of the square of a range that a usual view takes in.
 const VIEW_SHARE: f64 = 0.6;
 

@@ -140,6 +140,17 @@ fn sphere(splits: usize) -> Vec<[Vec3; 3]> {
     (0..splits).fold(octahedron.collect(), |triangles: Vec<_>, _| triangles.into_iter().flat_map(split).collect())
 }
 
+/// The triangles of an icosahedron about the unit sphere, but for its underside. No fewer look round from afar.
+fn dome() -> Vec<[Vec3; 3]> {
+    let corner =
+        |step: usize| outward(step as f32 * TAU / 10.0) + Vec3::Y * if step.is_multiple_of(2) { 0.5 } else { -0.55 };
+    let faces = |step: usize| {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|next| corner(step + next));
+        [[Vec3::Y, c, a], [a, c, b], [c, d, b]]
+    };
+    (0..10).step_by(2).flat_map(faces).collect()
+}
+
 /// An ellipsoid of clumps of leaves.
 struct Crown {
     centre: Vec3,
@@ -161,12 +172,12 @@ impl Crown {
         };
         let blob = |model: &mut Model, middle: Vec3, radii: Vec3, tone: f32, turn: f32| {
             let turn = glam::Quat::from_rotation_y(turn) * glam::Quat::from_rotation_x(turn.sin() * 0.7);
-            for triangle in sphere(0) {
+            for triangle in if level == 0 { sphere(0) } else { dome() } {
                 model.add_triangle(triangle.map(|corner| foliage(middle + turn * corner * radii, middle, tone)));
             }
         };
         if level == LEVELS - 1 {
-            blob(model, self.centre, self.radii * 1.2, 0.8, 0.0);
+            blob(model, self.centre, self.radii, 0.8, 0.0);
             return Vec::new();
         }
         let clumps = [self.clumps, self.clumps / 2, 4][level];
@@ -180,11 +191,11 @@ impl Crown {
             blob(
                 model,
                 middle,
-                Vec3::splat(radius * [0.6, 0.85, 1.3][level]),
+                Vec3::splat(radius * [0.6, 0.68, 1.0][level]),
                 tone * [0.55, 0.8, 0.85][level],
                 clump as f32,
             );
-            for _ in 0..[84, 16, 0][level] {
+            for _ in 0..[84, 28, 0][level] {
                 let at = middle
                     + (dice.direction() + 0.35 * direction).normalize_or(Vec3::Y)
                         * radius
@@ -192,7 +203,7 @@ impl Crown {
                         * vec3(1.0, 0.8, 1.0);
                 let facing = ((at - middle) / radius + Vec3::Y * 0.5 + dice.direction()).normalize_or(Vec3::Y);
                 let along =
-                    facing.cross(dice.direction()).normalize_or(Vec3::X) * radius * self.leaf * [1.0, 1.5][level];
+                    facing.cross(dice.direction()).normalize_or(Vec3::X) * radius * self.leaf * [1.0, 1.2][level];
                 let (across, tone) = (facing.cross(along) * 0.6, tone * dice.within(0.8, 1.25));
                 model.add_triangle(
                     [at + along, at - 0.5 * along + across, at - 0.5 * along - across]
@@ -235,10 +246,11 @@ fn rock(level: usize) -> Model {
     let place = |direction: Vec3| {
         let distance =
             faces.iter().map(|(normal, offset)| offset / normal.dot(direction).max(1e-3)).fold(1.1, f32::min);
-        direction * distance * vec3(1.45, 1.0, 1.1) * [1.0, 1.0, 1.05, 1.25][level] + Vec3::Y * 0.25
+        direction * distance * vec3(1.45, 1.0, 1.1) * [1.0, 1.0, 1.05, 1.1][level] + Vec3::Y * 0.25
     };
-    for triangle in sphere(LEVELS - 1 - level) {
-        let corners @ [a, b, c] = triangle.map(place);
+    let ball = if level < LEVELS - 1 { sphere(LEVELS - 1 - level) } else { dome() };
+    for triangle in ball {
+        let corners @ [a, b, c] = triangle.map(Vec3::normalize).map(place);
         let flat = (b - a).cross(c - a).normalize_or(Vec3::Y);
         model.add_triangle(corners.map(|position| Vertex {
             position,
