@@ -49,7 +49,7 @@ const CRAG: f32 = 0.55;
 /// Noise is stretched by this and clipped, which turns its waves into blocks with steep sides.
 const BLOCKINESS: f32 = 6.0;
 /// What survives a blur of this many cells belongs to coarser levels, and is taken out again.
-const BROAD: f64 = 1.6;
+const BROAD: f64 = 1.35;
 /// A pattern's mean depth for each metre of relief that it adds to its own level.
 const DEPTH_A_RELIEF: f32 = 1.8;
 /// The most that a pattern is deepened. On ground that is nearly all level, the few slopes would get all the relief.

@@ -4,7 +4,7 @@ use super::pyramid::{Level, Salt, lowest};
 use super::runoff::Runoff;
 use super::sweep::{border, combine, stencil};
 use crate::base::{Progress, greater, lesser, smoothstep};
-use crate::terrain::Raster;
+use crate::terrain::{Grid, Raster};
 use anyhow::Result;
 use glam::Vec2;
 
@@ -36,7 +36,7 @@ pub struct Gullies<'a> {
     pub rounds: usize,
     /// The side, in cells, of the least catchment that cuts.
     pub head: f32,
-    /// The depth of loose ground, which fills a gully as fast as it is cut.
+    /// The depth of loose ground, on this level or a coarser one. It fills a gully as fast as it is cut.
     pub soil: Option<&'a Raster>,
     pub sea: f32,
 }
@@ -105,12 +105,12 @@ impl Gullies<'_> {
     fn shield(&self, level: &Level, effect: &mut Raster) {
         let Some(soil) = self.soil else { return };
         let depth = SHIELDING_DEPTH * level.size;
-        combine(
-            effect,
-            [soil],
-            #[inline(always)]
-            |effect, [soil]| effect * (1.0 - SHIELD * smoothstep(0.0, depth, soil)),
-        );
+        let scale = (Grid::metric(soil.columns, soil.rows).last() / level.grid.last()).as_vec2();
+        effect.each_row(|r, row| {
+            for (c, effect) in row.iter_mut().enumerate() {
+                *effect *= 1.0 - SHIELD * smoothstep(0.0, depth, soil.bilinear(c as f32 * scale.x, r as f32 * scale.y));
+            }
+        });
     }
 }
 

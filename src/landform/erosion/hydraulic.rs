@@ -53,15 +53,22 @@ fn rain(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &Prog
         level.begin(levels.len(), progress)?;
         let mut start = level.bent(&cut)?;
         progress.check()?;
-        soil = level.enlarged(&soil)?;
-        let ground = level.heights();
-        level.bury(&mut soil, &ground)?;
-        combine(&mut start, [&ground, &soil], |cut, [ground, soil]| bedrock(ground, cut, span, sea) + soil);
-        drop((cut, ground));
+        // Memory peaks while the gullies are cut, so this level's soil is made again after them.
+        let coarse_soil = soil;
+        let fine_soil = || {
+            let mut soil = level.enlarged(&coarse_soil)?;
+            level.bury(&mut soil, &level.heights()).map(|()| soil)
+        };
+        drop(cut);
+        combine(&mut start, [&fine_soil()?, &level.heights()], |cut, [soil, ground]| {
+            bedrock(ground, cut, span, sea) + soil
+        });
 
         let strength = strength * FADE.powi(level.index.abs_diff(MAIN_LEVEL) as i32);
-        let gullies = Gullies { strength, rounds: level.pick(&ROUNDS), head: CLOSE_SET, soil: Some(&soil), sea };
+        let gullies = Gullies { strength, rounds: level.pick(&ROUNDS), head: CLOSE_SET, soil: Some(&coarse_soil), sea };
         let heights = gullies.cut(level, &start, progress)?;
+        soil = fine_soil()?;
+        drop(coarse_soil);
         let mut load = start;
         combine(&mut load, [&heights], |start, [height]| greater(start - height, 0.0));
         combine(&mut soil, [&load], |soil, [load]| greater(soil - load, 0.0));
@@ -81,13 +88,15 @@ fn rain(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &Prog
         let due = (1.0 - lost / washed.max(f64::MIN_POSITIVE)) * mean(&cut, |cut| cut);
         let growth = (due / mean(&soil, |soil| soil).max(f64::MIN_POSITIVE)).clamp(0.0, MOST_GROWTH) as f32;
 
-        let mut rock = level.heights();
-        combine(&mut rock, [&cut], |ground, [cut]| ground - cut);
+        let mut rock = cut;
+        combine(&mut rock, [&level.heights()], |cut, [ground]| ground - cut);
         let mut surface = soil;
         combine(&mut surface, [&rock], |soil, [rock]| rock + growth * soil);
         slide(&mut surface, &rock, &repose, level.cell(), level.pick(&SWEEPS), progress)?;
         soil = surface;
         combine(&mut soil, [&rock], |surface, [rock]| greater(surface - rock, 0.0));
+        cut = rock;
+        combine(&mut cut, [&level.heights()], |rock, [ground]| ground - rock);
     }
     let mut heights = ground.to_raster();
     combine(&mut heights, [&cut, &soil], |ground, [cut, soil]| ground - cut + soil);

@@ -65,12 +65,17 @@ fn weather(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &P
         );
         progress.check()?;
         heights = carried_up(heights, &levels[level.index.saturating_sub(1)], level, &firm)?;
-        let mut repose = level.zeros();
+        // The last level is where memory peaks, and it hands no softness on.
+        let mut repose = if level.index + 1 < levels.len() {
+            softness.clone()
+        } else {
+            std::mem::replace(&mut softness, levels[0].zeros())
+        };
         combine(
             &mut repose,
-            [&softness],
+            [],
             #[inline(always)]
-            |_, [softness]| talus * (MARGIN - FINES * lesser(greater(softness + BLOCKY, 0.0), 1.0)),
+            |softness, []| talus * (MARGIN - FINES * lesser(greater(softness + BLOCKY, 0.0), 1.0)),
         );
         let sweeps = (steps as f64 * level.pick(&SWEEPS)).ceil() as usize;
         slide(&mut heights, &firm, &repose, level.cell(), sweeps, progress)?;
