@@ -1,8 +1,8 @@
 # Makes in Godot 4 each terrain that Orogen built into this folder: its regions, textures, holes, sea and plants.
 #
 # Enable the Terrain3D 1.0 add-on, put the build's folder in the project, and open a 3D scene. Open this file in the
-# script editor, choose File > Run, and save the scene. Godot takes a .csv for translations, so set the plants' table to
-# Keep File in the Import dock. Each run replaces the regions and plants of the last, and keeps the textures and meshes.
+# script editor, choose File > Run, and save the scene. Each run replaces the regions and plants of the last, and keeps
+# the textures and meshes.
 #
 # This script has not been run in Godot. It was written from the documents and the source of Terrain3D.
 @tool

@@ -25,7 +25,11 @@ from harness import QUICK_SIDE, Bench, Failed, Json, Result, Skipped
 class Job:
     name: str
     run: Callable[[Bench], Result]
-    goal: int | None = None
+    goal: float | None = None
+
+
+def opening(form: str, name: str, options: str, goal: float) -> Job:
+    return Job(f"open {form}", partial(gdal_jobs.to_float_tiff, name=name, options=options), goal)
 
 
 JOBS = [
@@ -41,6 +45,11 @@ JOBS = [
     Job("8-octave fbm, 4097²", library_jobs.fbm, 2),
     Job("GeoTIFF to 16-bit PNG, 4097²", gdal_jobs.tiff_to_png, 3),
     Job("PNG to GeoTIFF, 4097²", gdal_jobs.png_to_tiff, 2),
+    opening("LZW GeoTIFF, 4097²", "in.tif", "-ot Int16 -co COMPRESS=LZW", 2.5),
+    opening("Deflate GeoTIFF, 4097²", "in.tif", "-co COMPRESS=DEFLATE -co PREDICTOR=3 -co TILED=YES", 2.5),
+    opening("LERC GeoTIFF, 4097²", "in.tif", "-co COMPRESS=LERC -co MAX_Z_ERROR=0.001 -co TILED=YES", 2),
+    opening(".bil, 4097²", "in.bil", "-of EHdr", 2),
+    opening(".xyz, 1025²", "in.xyz", "-of XYZ -outsize 1025 1025", 2),
     Job("cubic resample, 4097² to 2049²", gdal_jobs.resample, 2),
     Job("slope map, 4097²", gdal_jobs.slope, 3),
     Job("mesh within 1 m, 2049²", library_jobs.mesh, 2),

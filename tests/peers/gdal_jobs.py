@@ -55,6 +55,14 @@ def png_to_tiff(bench: Bench) -> Result:
     return result
 
 
+def to_float_tiff(bench: Bench, name: str, options: str) -> Result:
+    """From a file that GDAL wrote with these options."""
+    bench.run("gdal_translate", "-q", *options.split(), source(bench)[0], name)
+    result = race(bench, "tif", ["gdal_translate", "-q", "-ot", "Float32", name], [name])
+    result.check("error_m", np.abs(bench.read("orogen.tif") - bench.read("peer.tif")).max(), high=1e-4)
+    return result
+
+
 def shrink_rows(z: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Rows at the evenly spaced `centres`, by a Catmull-Rom kernel that is widened to their spacing of at most 2."""
     rows = np.floor(centres).astype(int) + np.arange(-3, 5)[:, None]
