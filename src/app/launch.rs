@@ -34,7 +34,7 @@ pub fn run(launch: Launch) -> Result<()> {
         None => error,
     })?;
     // The window and the device take long enough to open that the first frame then finds these ready.
-    std::thread::spawn(crate::render::make_ground_textures);
+    std::thread::spawn(crate::view::ground_textures::make_ground_textures);
     let (wake, interrupt) = (events.create_proxy(), events.create_proxy());
     let mut app = App::new(launch, Arc::new(move || drop(wake.send_event(Signal::Wake))))?;
     ctrlc::set_handler(move || drop(interrupt.send_event(Signal::Interrupt))).ok();

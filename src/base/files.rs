@@ -29,6 +29,7 @@ impl Batch {
         let folder = folder_of(&target);
         let refusal = format!("cannot write {}", path.display());
         ensure!(folder.is_dir(), "{refusal}: the folder {} does not exist", folder.display());
+        ensure!(self.paths().all(|other| other != path), "{refusal} twice; give each output a name of its own");
         let earlier = fs::metadata(&target).ok();
         ensure!(earlier.as_ref().is_none_or(|earlier| earlier.is_file()), "{refusal}: it is not a plain file");
         let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
@@ -44,9 +45,24 @@ impl Batch {
     }
 
     pub fn write(&mut self, path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
-        let mut out = BufWriter::with_capacity(1 << 18, self.reserve(path)?.0);
-        let written = fill(&mut out).and_then(|()| Ok(out.flush()?)).and_then(|()| Ok(out.get_ref().sync_data()?));
+        let mut out = self.open(path)?;
+        let written = fill(&mut out).and_then(|()| settle(&mut out));
         written.with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Like [`Batch::write`], for files that are filled side by side.
+    pub fn write_together(
+        &mut self,
+        paths: &[PathBuf],
+        fill: impl FnOnce(&mut [BufWriter<File>]) -> Result<()>,
+    ) -> Result<()> {
+        let mut outs = paths.iter().map(|path| self.open(path)).collect::<Result<Vec<_>>>()?;
+        let written = fill(&mut outs).and_then(|()| outs.iter_mut().try_for_each(settle));
+        written.with_context(|| format!("cannot write {}", paths[0].display()))
+    }
+
+    fn open(&mut self, path: &Path) -> Result<BufWriter<File>> {
+        Ok(BufWriter::with_capacity(1 << 18, self.reserve(path)?.0))
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
@@ -74,6 +90,11 @@ impl Batch {
         }
         Ok(self.paths().map(Into::into).collect())
     }
+}
+
+fn settle(out: &mut BufWriter<File>) -> Result<()> {
+    out.flush()?;
+    Ok(out.get_ref().sync_data()?)
 }
 
 /// Gives a file a temporary name: a second one where the file system has links, so that its own never goes missing.

@@ -19,6 +19,8 @@ impl std::error::Error for Cancelled {}
 #[derive(Default)]
 pub struct Progress {
     fraction: AtomicU32,
+    /// Shown in place of the fraction while it is not 0.
+    pinned: AtomicU32,
     cancelled: AtomicBool,
     notes: Mutex<Vec<String>>,
 }
@@ -42,7 +44,15 @@ impl Progress {
     }
 
     pub fn fraction(&self) -> f32 {
-        f32::from_bits(self.fraction.load(Relaxed))
+        match self.pinned.load(Relaxed) {
+            0 => f32::from_bits(self.fraction.load(Relaxed)),
+            pinned => f32::from_bits(pinned),
+        }
+    }
+
+    /// Shows that `done` of `total` long parts are finished, whatever the steps within them say, until all are.
+    pub fn pin(&self, done: usize, total: usize) {
+        self.pinned.store(if done < total { (done as f32 / total as f32).to_bits() } else { 0 }, Relaxed);
     }
 
     pub fn cancel(&self) {

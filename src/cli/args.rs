@@ -2,7 +2,7 @@
 
 use crate::base::files;
 use crate::editor::{Export, Map};
-use crate::formats::{Encoding, Engine, HEIGHTMAP_EXTENSIONS, Import, Sample};
+use crate::formats::{Band, Encoding, Engine, HEIGHTMAP_EXTENSIONS, Import, Sample, Voids};
 use crate::gpu::{GpuOptions, PresentMode};
 use crate::project;
 use clap::builder::{PathBufValueParser, TypedValueParser};
@@ -49,7 +49,7 @@ impl Cli {
                 read.push(&input.path);
                 written.push(out);
             }
-            Some(Task::Run { script, .. }) => read.push(script),
+            Some(Task::Run { script: path, .. } | Task::Build { project: path, .. }) => read.push(path),
             Some(Task::Info { input }) => read.push(&input.path),
             _ => {}
         }
@@ -111,10 +111,21 @@ pub enum Task {
     Convert {
         #[command(flatten)]
         input: Input,
-        /// .orogen, .png, .r16, .raw, .r8, .r32, .exr, .tif, .glb, .obj or .stl; with --map, also .csv or .json
+        /// .orogen, .png, .r16, .raw, .r8, .r32, .exr, .tif, .asc, .glb, .obj or .stl; with --map, also .csv or .json
         out: PathBuf,
         #[command(flatten)]
         export: ExportArgs,
+    },
+    /// Write all the outputs of a project
+    #[command(after_help = "Examples:\n  orogen build island.orogen\n  orogen build island.orogen --tile 3x0")]
+    Build {
+        project: PathBuf,
+        /// Write only this tile of each tiled output, by the numbers in its name; 0x0 also writes the other outputs
+        #[arg(long, value_name = "XxY", value_parser = pair::<0, 255>)]
+        tile: Option<[usize; 2]>,
+        /// Print the results as JSON
+        #[arg(long)]
+        json: bool,
     },
     /// Draw a picture with no window
     Render {
@@ -171,7 +182,7 @@ pub struct BenchArgs {
 
 #[derive(Args)]
 pub struct Input {
-    /// A project or a heightmap
+    /// A project, a heightmap or a folder of tiles
     #[arg(value_name = "IN")]
     pub path: PathBuf,
     /// Print the results as JSON
@@ -204,14 +215,23 @@ pub struct ImportArgs {
     /// Swap north and south
     #[arg(long, help_heading = "Import")]
     flip: bool,
-    /// Join the file with the others named like it, as NAME_x0_y0, NAME_x1_y0 and so on
+    /// Join the file with the other tiles in its folder, by their coordinates or their numbers
     #[arg(long, help_heading = "Import")]
     tile_set: bool,
+    /// Read only this channel of a picture
+    #[arg(long, ignore_case = true, help_heading = "Import")]
+    channel: Option<Band>,
+    /// Read only this part, counted from the north-west
+    #[arg(long, num_args = 4, value_names = ["COLUMN", "ROW", "COLUMNS", "ROWS"], action = clap::ArgAction::Set, help_heading = "Import")]
+    window: Option<Vec<usize>>,
+    /// What becomes of places with no height: fill, holes or a height [default: fill]
+    #[arg(long, value_name = "HOW", allow_negative_numbers = true, help_heading = "Import")]
+    voids: Option<Voids>,
 }
 
 impl ImportArgs {
     pub fn of(&self, path: &Path) -> Import {
-        let Self { cell, grid, sample, encoding, height_scale, flip, tile_set, .. } = *self;
+        let Self { cell, grid, sample, encoding, height_scale, flip, tile_set, channel, .. } = *self;
         Import {
             path: path.into(),
             range: two(&self.range),
@@ -222,6 +242,9 @@ impl ImportArgs {
             height_scale,
             flip,
             tile_set,
+            channel,
+            window: self.window.as_deref().and_then(|numbers| numbers.try_into().ok()),
+            voids: self.voids.unwrap_or_default(),
         }
     }
 }

@@ -82,16 +82,30 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
                 !saves || export == Export { path: out.clone(), ..Export::default() },
                 "a project takes no export option but `--resize`"
             );
+            if let (false, None) = (saves, options.resize)
+                && let Some(report) =
+                    terminal.editor.stream(&input.import.of(&input.path), &export, &terminal.progress)?
+            {
+                terminal.tell();
+                return terminal.report(report, input.json);
+            }
             terminal.open(&input)?;
-            if let Some([columns, rows]) = options.resize {
+            if saves && let Some([columns, rows]) = options.resize {
                 terminal.apply(GridEdit::Resize(Resize {
                     columns: Some(columns),
                     rows: Some(rows),
                     ..Resize::default()
                 }))?;
             }
+            let export = Export { size: options.resize, ..export };
             let results = terminal.apply(if saves { Output::Save { path: out } } else { Output::Export(export) })?;
             terminal.report(results, input.json)
+        }
+        Task::Build { project, tile, json } => {
+            ensure!(project::is_named(&project), "`build` takes a project, whose name ends in .orogen");
+            terminal.apply(Opening::Open(Import::of(project)))?;
+            let results = terminal.apply(Output::Build { tile })?;
+            terminal.report(results, json)
         }
         Task::Render { input, out, size } => {
             Picture::check_name(&out)?;

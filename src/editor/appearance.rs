@@ -1,15 +1,17 @@
 //! Commands on lights, materials, scatters, sky and water.
 
 use super::layers::hold_images;
-use super::{LookEdit, edits::Workbench, ground::grey_image};
-use crate::base::{Progress, schema};
+use super::{LookEdit, edits::Workbench};
+use crate::base::{Progress, files, schema};
+use crate::formats::{Band, Import, write};
 use crate::landform::rules::Rule;
 use crate::project::Document;
 use crate::stack::Recipe;
-use crate::terrain::{Channel, MAX_MATERIALS};
+use crate::terrain::{Channel, MAX_MATERIALS, resample};
 use crate::view::scatter::Scatter;
 use crate::view::{Asset, Light, Material, Preset, Texturing};
 use anyhow::{Result, ensure};
+use std::path::Path;
 
 pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> Result<()> {
     let fitted = matches!(command, LookEdit::FitBands {}).then(|| bench.terrain(progress)).transpose()?;
@@ -69,7 +71,7 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
             let mut materials = look.materials.clone();
             materials.remove(look.material_index(name)?);
             ensure!(
-                look.rules().all(|rule| rule.material() != Some(name)),
+                document.finishing_rules().all(|rule| rule.material() != Some(name)),
                 "a rule reads the material `{name}`; remove the rule first"
             );
             replace_materials(document, materials);
@@ -78,7 +80,10 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
         LookEdit::RenameMaterial { name, to } => {
             let index = look.material_index(name)?;
             look.materials[index].name.clone_from(to);
-            look.rules_mut().filter(|rule| rule.material() == Some(name)).for_each(|rule| rule.name = Some(to.clone()));
+            document
+                .finishing_rules_mut()
+                .filter(|rule| rule.material() == Some(name))
+                .for_each(|rule| rule.name = Some(to.clone()));
             repave(document, name, Some(to))?;
         }
         LookEdit::MoveMaterial { name, to } => {
@@ -117,9 +122,11 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
             document.stack.set_channel(Channel::Planted(look.scatter_index(name)?), None)
         }
         LookEdit::Preset { name } => use_preset(*name, document),
-        LookEdit::ImportWeights { material, path } => {
-            let (chosen, stack) = (Channel::Paint(look.material_index(material)?), &mut document.stack);
-            let weights = grey_image(path, stack.grid(), progress)?;
+        LookEdit::ImportWeights { material, path, channel } => {
+            let (index, stack) = (look.material_index(material)?, &mut document.stack);
+            let (chosen, channel) = (Channel::Paint(index), channel.or_else(|| splat_band(path, index)));
+            let weights =
+                resample(&Import { channel, ..Import::of(path) }.shares(progress)?, stack.grid().size(), progress)?;
             // Other paint gives way only where there is no room, so a set of maps that sum to 1 comes in unchanged.
             let mut room = weights.map(progress, |weight| 1.0 - weight)?;
             for channel in (0..MAX_MATERIALS).map(Channel::Paint).filter(|channel| *channel != chosen) {
@@ -161,7 +168,7 @@ fn use_preset(preset: Preset, document: &mut Document) {
     let (mut materials, stack) = (preset.materials(), &document.stack);
     for (index, old) in document.look.materials.iter().enumerate() {
         let paves = stack.roads().any(|road| road.material.as_ref() == Some(&old.name));
-        let is_read = document.look.rules().any(|rule| rule.material() == Some(&old.name));
+        let is_read = document.finishing_rules().any(|rule| rule.material() == Some(&old.name));
         if (paves || is_read || stack.channels.contains_key(&Channel::Paint(index)))
             && materials.iter().all(|new| new.name != old.name)
         {
@@ -188,4 +195,10 @@ fn replace_materials(document: &mut Document, materials: Vec<Material>) {
         document.stack.set_channel(Channel::Paint(index), channels.get(index).cloned().flatten());
     }
     document.look.materials = materials;
+}
+
+/// The channel that holds the material at `index`, if `path` is the splat map that an export wrote for it.
+fn splat_band(path: &Path, index: usize) -> Option<Band> {
+    let is_its_own = files::stem(path).ends_with(&format!("_splat{}", index / 4)) && write::is_companion(path);
+    is_its_own.then_some([Band::Red, Band::Green, Band::Blue, Band::Alpha][index % 4])
 }

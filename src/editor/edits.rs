@@ -4,6 +4,7 @@
 use super::evaluation::FIRST_DRAFT;
 use super::{Edit, GridEdit, JobContext, Report, appearance, ground, layers};
 use crate::base::Progress;
+use crate::landform::{Frame, rules::RuleSource};
 use crate::project::Document;
 use crate::stack::{Effort, Results};
 use crate::terrain::Terrain;
@@ -67,6 +68,7 @@ impl Edit {
                 return layers::try_on_the_ground(edit, bench, context);
             }
             Self::Look(edit) => appearance::apply(edit, bench, progress)?,
+            Self::Outputs(edit) => super::output_list::apply(edit, &mut bench.document)?,
         }
         Ok(Report::Nothing {})
     }
@@ -88,9 +90,16 @@ fn regrid(edit: &GridEdit, document: &mut Document, progress: &Progress) -> Resu
         progress.note("the terrain no longer matches its place on the Earth, so its georeferencing was dropped");
     }
     if let Some(georef) = &mut document.georef {
-        let corner = old.vertex(new.position(DVec2::ZERO) - moved.translation).round();
+        let corner = old.vertex(new.position(DVec2::ZERO) - moved.translation);
+        let corner = if corner.abs_diff_eq(corner.round(), 1e-6) { corner.round() } else { corner };
         *georef = georef.moved(corner, new.cell() / old.cell());
     }
     document.look.follow_ground(&old, &new, moved);
+    for rule in document.finishing_rules_mut() {
+        if matches!(rule.by, RuleSource::Noise | RuleSource::File) {
+            rule.frame.get_or_insert(Frame::of(&old));
+        }
+        rule.follow_ground(moved);
+    }
     document.look.check()
 }

@@ -23,7 +23,7 @@ const CHANNEL_WIDTH: f64 = 1.0 / 256.0;
 pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Result<()> {
     let stack = &bench.document.stack;
     let mut layers = stack.layers().to_vec();
-    let mut active = stack.active_layer().id;
+    let (mut active, was_active) = (stack.active_layer().id, stack.active());
     let unlocked = |name: &str| {
         let index = stack.index(name)?;
         ensure!(!stack.layers()[index].settings.locked, "the layer `{name}` is locked; unlock it first");
@@ -56,7 +56,8 @@ pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Re
         }
         LayerEdit::RenameLayer { name, to } => {
             layers[stack.index(name)?].rename(to);
-            let rules = layers.iter_mut().flat_map(|layer| &mut layer.rules).chain(bench.document.look.rules_mut());
+            let rules =
+                layers.iter_mut().flat_map(|layer| &mut layer.rules).chain(bench.document.finishing_rules_mut());
             rules.filter(|rule| rule.layer() == Some(name)).for_each(|rule| rule.name = Some(to.clone()));
         }
         LayerEdit::MoveLayer { name, to } => {
@@ -73,14 +74,14 @@ pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Re
         }
         LayerEdit::RemoveLayer { name } => {
             layers.remove(unlocked(name)?);
-            let mut rules = layers.iter().flat_map(|layer| &layer.rules).chain(bench.document.look.rules());
+            let mut rules = layers.iter().flat_map(|layer| &layer.rules).chain(bench.document.finishing_rules());
             ensure!(
                 rules.all(|rule| rule.layer() != Some(name)),
                 "a rule reads the layer `{name}`; remove the rule first"
             );
         }
     }
-    let active = layers.iter().position(|layer| layer.id == active).unwrap_or(stack.active().saturating_sub(1));
+    let active = layers.iter().position(|layer| layer.id == active).unwrap_or(was_active.saturating_sub(1));
     bench.document.stack.set_layers(layers, active)
 }
 
@@ -270,10 +271,10 @@ fn flatten(range: RangeInclusive<usize>, bench: &mut Workbench, progress: &Progr
             reader.name()
         );
     }
-    let is_read = |layer: &&Layer| document.look.rules().any(|rule| rule.layer() == Some(layer.name()));
+    let is_read = |layer: &&Layer| document.finishing_rules().any(|rule| rule.layer() == Some(layer.name()));
     if let Some(read) = layers[range.clone()].iter().find(is_read) {
         bail!(
-            "a rule of a material or a scatter reads `{}`, and that would change it; remove the rule first",
+            "a rule of a material, a scatter or an output reads `{}`, and that would change it; remove the rule first",
             read.name()
         );
     }

@@ -18,6 +18,7 @@ pub mod library;
 mod backend;
 mod opening;
 mod output;
+mod output_list;
 mod provisional;
 mod queries;
 mod refiner;
@@ -26,12 +27,14 @@ pub mod script;
 mod stamps;
 mod stroking;
 
+pub use crate::project::{Export, Map};
 pub use backend::{NoDriver, RenderBackend};
 pub use background::Event;
 pub use command::{
-    Command, Edit, GridEdit, GroundEdit, LayerChange, LayerEdit, LookEdit, Opening, Output, Query, Step, Viewing,
+    Command, Edit, GridEdit, GroundEdit, LayerChange, LayerEdit, LookEdit, Opening, Output, OutputEdit, Query, Step,
+    Viewing,
 };
-pub use export::{Export, ExportReport, Map};
+pub use export::ExportReport;
 pub use history::History;
 pub use job::{Job, Task, Waker};
 

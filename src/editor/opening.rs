@@ -9,7 +9,7 @@ use crate::base::{Progress, files};
 use crate::formats::Import;
 use crate::project::{self, Document, Loaded, Snapshot, ViewState};
 use crate::stack::{Results, Stack};
-use crate::terrain::{Grid, Terrain};
+use crate::terrain::{Channel, Grid, Terrain};
 use crate::view::Look;
 use anyhow::Context;
 use anyhow::{Result, ensure};
@@ -34,7 +34,7 @@ pub struct Opened {
 pub struct Sources(Arc<BTreeSet<PathBuf>>);
 
 impl Sources {
-    fn of(import: &Import) -> Self {
+    pub(super) fn of(import: &Import) -> Self {
         Self(Arc::new(import.files().iter().filter_map(|file| file.canonicalize().ok()).collect()))
     }
 
@@ -129,7 +129,8 @@ fn open(import: &Import, context: &JobContext) -> Result<Opened> {
     }
     let imported = import.run(&context.progress)?;
     let look = Look::new(imported.range.unwrap_or_else(|| imported.heights.span().pair()));
-    let document = Document::new(Stack::new(imported.grid, imported.heights), look, imported.georef);
+    let mut document = Document::new(Stack::new(imported.grid, imported.heights), look, imported.georef);
+    document.stack.set_channel(Channel::Holes, imported.holes);
     let view_state = ViewState { range: imported.range, voids: imported.voids, ..ViewState::default() };
     Ok(Opened { terrace: imported.terrace, sources: Sources::of(import), ..fresh(document, view_state, &name) })
 }

@@ -1,13 +1,16 @@
 //! Saves, exports and pictures. Each works on a snapshot.
 
 use super::evaluation::displayed;
-use super::{Editor, ExportReport, Outcome, Output, RenderReport, Report, Task};
-use crate::base::{Cancelled, files};
-use crate::formats::Picture;
+use super::export::Build;
+use super::{Editor, Export, ExportReport, Outcome, Output, RenderReport, Report, Task};
+use crate::base::{Cancelled, Progress, files};
+use crate::formats::{Import, Picture};
 use crate::project::{self, Store};
 use crate::stack::Effort;
 use crate::view::Shot;
 use anyhow::{Result, ensure};
+use std::path::Path;
+use std::sync::Arc;
 
 const DEFAULT_PICTURE: [usize; 2] = [1600, 1000];
 
@@ -39,6 +42,11 @@ impl Editor {
             }
             Written::Picture(report) => Report::Render(report),
         }
+    }
+
+    /// Writes the heights of a large file as it reads them, without opening it. None if that needs the whole map.
+    pub fn stream(&self, import: &Import, export: &Export, progress: &Arc<Progress>) -> Result<Option<ExportReport>> {
+        export.stream_from(import, &self.job_context(progress.clone(), false))
     }
 
     pub(super) fn plan_output(&self, output: Output) -> Result<Task<Outcome>> {
@@ -76,6 +84,14 @@ impl Editor {
                 Box::new(move |context| {
                     let (report, range) = export.run(&mut bench, snapshot.view_state.range, &sources, context)?;
                     Ok(Outcome::Written(Written::Export { range, report: Box::new(report) }, bench.results))
+                })
+            }
+            Output::Build { tile } => {
+                let folder = self.project_path().and_then(Path::parent).unwrap_or(Path::new("")).into();
+                let (build, sources) = (Build { folder, tile, kept: snapshot.view_state.range }, self.sources.clone());
+                Box::new(move |context| {
+                    let report = Box::new(build.run(&mut bench, &sources, context)?);
+                    Ok(Outcome::Written(Written::Export { range: build.kept, report }, bench.results))
                 })
             }
             Output::Render { path, size, frames } => {

@@ -14,6 +14,7 @@ choice! {
         Unity,
         /// With the Terrain3D add-on.
         Godot,
+        Blender,
     }
 }
 
@@ -45,6 +46,7 @@ pub enum EngineValues {
         #[serde(skip_serializing_if = "Option::is_none")]
         r16_size: Option<[usize; 2]>,
     },
+    Blender {},
 }
 
 impl Engine {
@@ -53,6 +55,7 @@ impl Engine {
             Self::Unreal => ([Format::Png, Format::Raw16], "Unreal reads .png, .r16 or .raw"),
             Self::Unity => ([Format::Raw16; 2], "Unity reads .raw or .r16"),
             Self::Godot => ([Format::Exr, Format::Raw16], "Terrain3D reads .exr or .r16 in full"),
+            Self::Blender => ([Format::Raw32; 2], "the script for Blender reads .r32"),
         };
         ensure!(accepted.contains(&format), "{advice}; change the file's extension");
         Ok(())
@@ -64,6 +67,7 @@ impl Engine {
             Self::Unreal => "Scales and locations are in Unreal's centimetres. For tiles, choose any one of them.",
             Self::Unity => "Lengths are metres. Import it as 16 bits in Windows byte order, and do not flip it.",
             Self::Godot => "Lengths are metres. Set the region size and the spacing before importing.",
+            Self::Blender => "Blender has no importer for heights. A build writes a script that makes the terrain.",
         }
     }
 
@@ -72,12 +76,22 @@ impl Engine {
             Self::Unreal => "png",
             Self::Unity => "raw",
             Self::Godot => "exr",
+            Self::Blender => "r32",
+        }
+    }
+
+    /// The vertices a side that it takes as they are, in one file.
+    pub fn sides(self) -> &'static [usize] {
+        match self {
+            Self::Unreal => &[505, 1009, 2017, 4033, 8129],
+            Self::Unity | Self::Blender => &[513, 1025, 2049, 4097],
+            Self::Godot => &[512, 1024, 2048, 4096, 8192],
         }
     }
 
     /// What the engine divides a 16-bit sample by.
     pub fn levels(self) -> f64 {
-        if self == Self::Godot { 65_535.0 } else { 65_536.0 }
+        if matches!(self, Self::Unreal | Self::Unity) { 65_536.0 } else { 65_535.0 }
     }
 
     /// `range` spans its [`Engine::levels`].
@@ -105,6 +119,7 @@ impl Engine {
                 resolution: (grid.columns - 1) / across + 1,
                 splat_resolution: (grid.columns - 1) / across,
             },
+            Self::Blender => EngineValues::Blender {},
             Self::Godot => EngineValues::Godot {
                 vertex_spacing: grid.cell().x,
                 region_size: block,
@@ -120,6 +135,7 @@ impl Engine {
             Self::Unreal => own.xzy(),
             Self::Unity => own.with_z(0.0 - own.z),
             Self::Godot => own,
+            Self::Blender => own.with_z(0.0 - own.z).xzy(),
         }
     }
 
@@ -143,16 +159,17 @@ impl Engine {
         match self {
             Self::Unreal => degrees,
             Self::Unity => degrees.to_radians(),
-            Self::Godot => -degrees.to_radians(),
+            Self::Godot | Self::Blender => -degrees.to_radians(),
         }
     }
 
-    /// Where the file that holds `rect` goes: Unreal's X and Y of its north-west corner, Unity's X, Y and Z of its
+    /// Where the file that holds `rect` goes: Unreal's or Blender's X and Y of its north-west corner, Unity's X, Y and Z of its
     /// south-west corner, or Terrain3D's X and Z of its north-west corner.
     pub fn position(self, layout: &Layout, rect: Rect, [low, _]: [f64; 2]) -> Vec<f64> {
         let (grid, first) = (layout.grid, DVec2::new(rect.c0 as f64, rect.r0 as f64));
         match self {
             Self::Unreal => (grid.position(first) * 100.0).to_array().into(),
+            Self::Blender => (grid.position(first) * DVec2::new(1.0, -1.0)).to_array().into(),
             Self::Unity => {
                 let corner = grid.position(first.with_y((rect.r1 - 1) as f64));
                 vec![corner.x, low, 0.0 - corner.y]

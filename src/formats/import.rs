@@ -1,18 +1,20 @@
 //! From a file's samples to a terrain in metres: units, cell size and voids.
 
-use super::read::{self, Decoded, Units};
+use super::read::{self, Decoded, Part, Units};
 use super::system::System;
-use super::voids::{self, LARGEST};
+use super::voids::{self, Filling, LARGEST, Voids};
 use super::{Georef, Sample, tile_set};
 use crate::base::Progress;
-use crate::terrain::{Field, Grid, Orientation};
+use crate::terrain::{Beyond, Field, Grid, MAX_HEIGHT, Orientation, Rect, Span};
 use crate::{choice, settings};
 use anyhow::{Context, Result, ensure};
-use glam::DVec2;
-use std::{collections::BTreeMap, path::PathBuf};
+use glam::{DVec2, I64Vec2};
+use std::path::PathBuf;
 
-pub const HEIGHTMAP_EXTENSIONS: &[&str] =
-    &["png", "tif", "tiff", "exr", "raw", "r8", "r16", "r32", "hgt", "asc", "ter", "jpg", "jpeg", "bmp", "tga", "pgm"];
+pub const HEIGHTMAP_EXTENSIONS: &[&str] = &[
+    "png", "tif", "tiff", "exr", "raw", "r8", "r16", "r32", "hgt", "asc", "xyz", "bil", "flt", "ter", "jpg", "jpeg",
+    "bmp", "tga", "pgm", "zip", "gz",
+];
 
 choice! {
     /// How a picture's channels hold a height.
@@ -26,8 +28,22 @@ choice! {
     }
 }
 
+choice! {
+    /// One channel of a picture.
+    pub enum Band {
+        #[serde(alias = "r")]
+        Red,
+        #[serde(alias = "g")]
+        Green,
+        #[serde(alias = "b")]
+        Blue,
+        #[serde(alias = "a")]
+        Alpha,
+    }
+}
+
 settings! {
-    /// Opens a project or a heightmap. The options correct what is detected.
+    /// Opens a project, a heightmap or a folder of tiles. The options correct what is detected.
     #[schemars(extend("required" = ["path"]))]
     pub struct Import {
         #[schemars(extend("x-hidden" = true))]
@@ -49,14 +65,27 @@ settings! {
         height_scale: Option<f64> = None,
         /// Swaps north and south.
         flip: bool = false,
-        /// Joins the file with the others named like it, as NAME_x0_y0, NAME_x1_y0 and so on.
+        /// Joins the file with the other tiles in its folder, by their coordinates or their numbers.
         tile_set: bool = false,
+        /// Reads only this channel of a picture.
+        #[schemars(extend("x-hidden" = true))]
+        channel: Option<Band> = None,
+        /// Reads only a part: its first column and row from the north-west, and its columns and rows.
+        #[schemars(extend("x-hidden" = true))]
+        window: Option<[usize; 4]> = None,
+        /// What becomes of the places where the file has no height: `fill`, `holes` or a height.
+        #[schemars(extend("x-hidden" = true))]
+        voids: Voids = Voids::default(),
     }
 }
 
 pub struct Imported {
     pub grid: Grid,
+    /// That of all of the file, of which it may be a window.
+    pub whole: Grid,
     pub heights: Field,
+    /// 1 at each void, if they are to be holes and there are any.
+    pub holes: Option<Field>,
     /// The heights of black and white, if the file has such.
     pub range: Option<[f64; 2]>,
     pub georef: Option<Georef>,
@@ -71,7 +100,7 @@ impl Import {
     }
 
     pub fn run(&self, progress: &Progress) -> Result<Imported> {
-        let opened = self.decode(progress).and_then(|decoded| self.measure(decoded, progress));
+        let opened = self.decode_with_units(progress).and_then(|decoded| self.measure(decoded, progress));
         opened.with_context(|| format!("cannot open {}", self.path.display()))
     }
 
@@ -84,36 +113,74 @@ impl Import {
         Ok(values)
     }
 
-    fn tiles(&self) -> BTreeMap<[usize; 2], PathBuf> {
-        let is_plain_name = !self.path.exists() && tile_set::split(&self.path).is_none();
-        if self.tile_set || is_plain_name { tile_set::find(&self.path) } else { BTreeMap::new() }
-    }
-
-    /// The file that it reads, or each tile of the set.
+    /// The file that it reads, or each that may be a tile of the set.
     pub fn files(&self) -> Vec<PathBuf> {
-        let tiles = self.tiles();
-        if tiles.is_empty() { vec![self.path.clone()] } else { tiles.into_values().collect() }
+        let tiles = tile_set::find(self);
+        if tiles.is_empty() { vec![self.path.clone()] } else { tiles }
     }
 
-    fn decode(&self, progress: &Progress) -> Result<Decoded> {
+    /// The part that it reads of a file of this size.
+    pub(super) fn window_on(&self, (columns, rows): (usize, usize)) -> Result<Rect> {
+        let Some([c0, r0, wide, high]) = self.window else { return Ok(Rect::sized(columns, rows)) };
+        let window = Rect { c0, r0, c1: c0.saturating_add(wide), r1: r0.saturating_add(high) };
+        ensure!(columns.min(rows) >= 2, "it is {columns} × {rows}, and a terrain needs at least 2 × 2 samples");
+        ensure!(wide.min(high) >= 2, "a window needs at least 2 columns and 2 rows");
+        ensure!(
+            window.c1 <= columns && window.r1 <= rows,
+            "the window reaches past the file, which is {columns} × {rows}"
+        );
+        Ok(window)
+    }
+
+    /// Its window's own values, with what is known of the whole.
+    pub(super) fn decode(&self, progress: &Progress) -> Result<Decoded> {
         if let Some([low, high]) = self.range {
             ensure!(low != high, "the two ends of the range are both {low}");
         }
         ensure!(self.height_scale != Some(0.0), "a height scale of 0 would flatten it");
-        let tiles = self.tiles();
-        if tiles.is_empty() {
-            ensure!(!self.tile_set || !self.path.exists(), "it is not one of a set named like NAME_x0_y0");
-            return read::file(&self.path, self, progress);
+        if let Voids::Height(height) = self.voids {
+            ensure!(height.abs() <= MAX_HEIGHT.into(), "the height of `voids` must be within {MAX_HEIGHT} m of 0");
         }
-        let read = |(at, path): (_, PathBuf)| {
-            Ok((at, read::file(&path, self, progress).with_context(|| path.display().to_string())?))
-        };
-        tile_set::join(tiles.into_iter().map(read).collect::<Result<_>>()?, progress)
+        let decoded = read::any(self, progress)?;
+        let (whole, window) = (decoded.size(), self.window_on(decoded.size())?);
+        if decoded.part.is_some() || window == decoded.values.all() {
+            return Ok(decoded);
+        }
+        let corner = I64Vec2::new(window.c0 as i64, window.r0 as i64);
+        let values = decoded.values.window(corner, (window.columns(), window.rows()), Beyond::Zero, progress)?;
+        Ok(Decoded { values, part: Some(Part { window, whole }), ..decoded })
     }
 
-    fn measure(&self, decoded: Decoded, progress: &Progress) -> Result<Imported> {
-        let Decoded { mut values, units, extent, mut georef, range: recorded, height_unit_known, .. } = decoded;
+    /// Whether floats are metres is judged on the whole file, so a window that looks like shares needs the rest read.
+    fn decode_with_units(&self, progress: &Progress) -> Result<Decoded> {
+        let mut decoded = self.decode(progress)?;
+        let are_shares =
+            |mut values: Field| voids::mark(&mut values, progress).map(|()| self.are_shares(values.span()));
+        if self.window.is_some() && decoded.units == Units::Float && are_shares(decoded.values.clone())? {
+            let whole = Self { window: None, ..self.clone() }.decode(progress)?;
+            if !are_shares(whole.values)? {
+                decoded.units = Units::Exact;
+                voids::mark(&mut decoded.values, progress)?;
+            }
+        }
+        Ok(decoded)
+    }
+
+    /// Whether values of this span run from about 0 to 1. With a range that is expected, and there is more slack.
+    fn are_shares(&self, span: Span) -> bool {
+        let slack = if self.range.is_some() { 1.0 } else { 0.25 };
+        span.low >= -slack && span.high <= 1.0 + slack
+    }
+
+    pub(super) fn measure(&self, decoded: Decoded, progress: &Progress) -> Result<Imported> {
+        let whole = Grid::metric(decoded.size().0, decoded.size().1);
+        let Decoded { mut values, units, extent, georef, range: recorded, height_unit_known, part, .. } = decoded;
         let metric = Grid::metric(values.columns(), values.rows());
+        let corner = part.map_or(DVec2::ZERO, |part| DVec2::new(part.window.c0 as f64, part.window.r0 as f64));
+        let whole_extent = extent.or(georef.as_ref().map(|georef| georef.cell(whole.rows) * whole.last()));
+        let whole_extent = self.cell.map(|cell| whole.last() * cell).or(whole_extent);
+        let extent = extent.map(|extent| extent * (metric.last() / whole.last()));
+        let mut georef = georef.map(|georef| georef.moved(corner, DVec2::ONE));
         match units {
             Units::Levels(_) => {}
             Units::Exact => values.update(
@@ -139,24 +206,35 @@ impl Import {
                 progress,
             );
         }
-        let voids = voids::fill(&mut values)?;
-        if voids > 0 {
-            progress.note(format!("filled {voids} voids from their surroundings"));
+        let voids = voids::count(&values);
+        let has_holes = voids > 0 && self.voids == Voids::Filled(Filling::Holes);
+        let mut holes = has_holes.then(|| values.map(progress, |value| value.is_nan().into())).transpose()?;
+        match self.voids {
+            _ if voids == 0 => {}
+            Voids::Height(height) => progress.note(format!("put {voids} voids at {height} m")),
+            Voids::Filled(filling) => {
+                voids::fill(&mut values, voids)?;
+                progress.note(match filling {
+                    Filling::Fill => format!("filled {voids} voids from their surroundings"),
+                    Filling::Holes => format!("made holes of {voids} voids"),
+                });
+            }
         }
         let known_extent = self
             .cell
             .map(|cell| metric.last() * cell)
             .or(extent)
             .or(georef.as_ref().map(|georef| georef.cell(metric.rows) * metric.last()));
-        let longer = known_extent.unwrap_or(metric.extent()).max_element();
+        let longer = whole_extent.unwrap_or(whole.extent()).max_element();
 
-        let raw = values.span();
-        let about_unit = |slack: f32| raw.low >= -slack && raw.high <= 1.0 + slack;
+        let raw = if voids == metric.vertices() { values.span().join(Span::of(0.0)) } else { values.span() };
+
         let white = match units {
             Units::Levels(white) => Some(white),
             Units::Metres { white: Some(white) } if self.range.is_some() => Some(white),
-            Units::Float if about_unit(0.25) => Some(1.0),
-            _ => (self.range.is_some() && about_unit(1.0)).then_some(1.0),
+            Units::Float => self.are_shares(raw).then_some(1.0),
+            // A window of metres may lie from 0 to 1 by chance.
+            _ => (self.range.is_some() && self.window.is_none() && self.are_shares(raw)).then_some(1.0),
         };
         if white.is_none() && self.range.is_some() {
             progress.note("the file is in metres, so the range was not used");
@@ -182,6 +260,10 @@ impl Import {
             );
         }
 
+        if let (Voids::Height(height), 1..) = (self.voids, voids) {
+            values.update(|value| if value.is_nan() { height as f32 } else { value });
+        }
+
         let relief = f64::from(raw.size()) * step.abs();
         let extent = known_extent.unwrap_or_else(|| match relief > longer {
             true => {
@@ -196,6 +278,7 @@ impl Import {
             .context("its cell size is not usable; set `--cell METRES`")?;
         if self.flip {
             values = values.oriented(Orientation::FLIPPED, progress)?;
+            holes = holes.map(|holes| holes.oriented(Orientation::FLIPPED, progress)).transpose()?;
         }
         values.mend_padding();
         let terrace = (white == Some(255.0) && raw.size() > 0.0).then_some(step.abs());
@@ -204,7 +287,21 @@ impl Import {
         }
         let range = if white == Some(1.0) { None } else { range };
         let range = range.map(|[a, b]| [a.min(b), a.max(b)]).filter(|[low, high]| low < high);
-        Ok(Imported { grid, heights: values, range, georef, voids, terrace })
+        let [width, length] = whole_extent.unwrap_or(grid.cell() * whole.last()).to_array();
+        let range = match self.voids {
+            Voids::Height(height) if voids > 0 => range.filter(|[low, high]| (*low..=*high).contains(&height)),
+            _ => range,
+        };
+        Ok(Imported {
+            grid,
+            whole: Grid { width, length, ..whole },
+            heights: values,
+            holes,
+            range,
+            georef,
+            voids,
+            terrace,
+        })
     }
 }
 

@@ -58,7 +58,7 @@ impl Layout {
         let tiling = Tiling { shared_edges: true, from_south: false };
         let plain = Self { grid, covered: (grid.columns, grid.rows), tiles, tiling, block: 1 };
         let layout = match engine {
-            None => plain,
+            None | Some(Engine::Blender) => plain,
             Some(Engine::Unreal) => plain.for_unreal(quads)?,
             Some(Engine::Unity) => plain.for_unity(quads),
             Some(Engine::Godot) => plain.for_godot()?,

@@ -50,13 +50,22 @@ impl Picture {
         }
     }
 
+    /// The linear colour of what is opaque.
+    pub fn mean_colour(&self) -> glam::Vec3 {
+        let pixels: Vec<_> = self.pixels.iter().step_by(7).filter(|pixel| pixel[3] > 127).collect();
+        let linear = |[red, green, blue, _]: &&[u8; 4]| (glam::u8vec3(*red, *green, *blue).as_vec3() / 255.0).powf(2.2);
+        pixels.iter().map(linear).sum::<glam::Vec3>() / pixels.len().max(1) as f32
+    }
+
     /// Writes the red, green and blue as a PNG.
     pub fn encode(&self, out: &mut dyn Write, progress: &Progress) -> Result<()> {
-        png::write(out, (self.width, self.height), Pixels::Rgb8, &[], progress, &|r, row| {
+        let mut writer = png::Writer::new(out, (self.width, self.height), Pixels::Rgb8, &[])?;
+        writer.write(0..self.height, progress, &|r, row| {
             for (out, pixel) in row.as_chunks_mut::<3>().0.iter_mut().zip(&self.pixels[r * self.width..]) {
                 out.copy_from_slice(&pixel[..3]);
             }
-        })
+        })?;
+        writer.finish()
     }
 
     pub fn save(&self, path: &Path, progress: &Progress) -> Result<()> {

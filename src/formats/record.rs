@@ -1,7 +1,7 @@
 //! What an export says of itself, so that it reopens as it was.
 
 use super::{Georef, Sample, Tiling};
-use crate::terrain::{Field, Grid};
+use crate::terrain::Grid;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -31,11 +31,6 @@ impl Record {
     /// The record in `text`, if that is what it is. Other programs' descriptions are not.
     pub fn parse(text: &str) -> Option<Self> {
         serde_json::from_str::<Self>(text).ok().filter(|record| record.grid.checked().is_ok())
-    }
-
-    /// Whether `values` have the size that it describes.
-    pub fn fits(&self, values: &Field) -> bool {
-        values.size() == (self.grid.columns, self.grid.rows)
     }
 
     /// As ASCII, which every format can hold. Only a coordinate system's name can have anything else.

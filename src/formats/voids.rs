@@ -1,13 +1,54 @@
 //! Filling the places where a file has no height.
 
 use crate::base::{Progress, memory};
+use crate::choice;
 use crate::terrain::{Field, Raster};
 use anyhow::{Result, ensure};
+use clap::ValueEnum;
 use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::str::FromStr;
 
 const RELAXATIONS: usize = 12;
 /// No file holds a real height beyond this. Larger values mark voids.
 pub const LARGEST: f32 = 1e9;
+
+/// The usual marks for a void are no higher than this.
+pub const HIGHEST_MARK: f32 = -9999.0;
+
+choice! {
+    pub enum Filling {
+        /// Smoothly, from their surroundings.
+        Fill,
+        /// The same, and the ground there is cut away.
+        Holes,
+    }
+}
+
+/// What becomes of the places where a file has no height.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "`voids` must be `fill`, `holes` or a height")]
+pub enum Voids {
+    Filled(Filling),
+    /// In metres.
+    Height(f64),
+}
+
+impl Default for Voids {
+    fn default() -> Self {
+        Self::Filled(Filling::Fill)
+    }
+}
+
+impl FromStr for Voids {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let height = || text.trim().parse().ok().filter(|height: &f64| height.is_finite()).map(Self::Height);
+        Filling::from_str(text, true).ok().map(Self::Filled).or_else(height).ok_or("expected fill, holes or a height")
+    }
+}
 
 /// Makes NaN of what elevation models write for a void without saying so.
 pub fn mark(values: &mut Field, progress: &Progress) -> Result<()> {
@@ -26,14 +67,17 @@ pub fn mark(values: &mut Field, progress: &Progress) -> Result<()> {
     Ok(())
 }
 
-/// Replaces each NaN with a smooth blend of its surroundings, and returns how many there were. Blends cannot leave the
-/// range of the known heights.
-pub fn fill(field: &mut Field) -> Result<usize> {
+pub fn count(field: &Field) -> usize {
     let count_row = |row: &mut Vec<f32>, r: usize| {
         field.read_row(0, r, row);
         row.iter().map(|value| u32::from(value.is_nan())).sum::<u32>() as usize
     };
-    let count: usize = (0..field.rows()).into_par_iter().map_init(|| vec![0.0; field.columns()], count_row).sum();
+    (0..field.rows()).into_par_iter().map_init(|| vec![0.0; field.columns()], count_row).sum()
+}
+
+/// Replaces each NaN, of which there are `count`, with a smooth blend of its surroundings. Blends cannot leave the range
+/// of the known heights.
+pub fn fill(field: &mut Field, count: usize) -> Result<()> {
     if count > 0 {
         ensure!(count < field.all().area(), "it holds no heights, only voids");
         // At worst each void is a run of its own.
@@ -47,7 +91,7 @@ pub fn fill(field: &mut Field) -> Result<usize> {
         raster.values.iter_mut().for_each(|value| *value = value.clamp(span.low, span.high));
         *field = raster.to_field()?;
     }
-    Ok(count)
+    Ok(())
 }
 
 /// Voids side by side in one row, and the values that they are about to take.

@@ -3,7 +3,7 @@
 use super::noise::{self, Octaves, Points};
 use super::{Frame, midpoint};
 use crate::base::{Progress, fold, greater, hash, lerp, lesser, smoothstep, unit, vectorised};
-use crate::terrain::{Field, Grid, MAX_HEIGHT, Raster, Row, TILE, Tile};
+use crate::terrain::{Field, Grid, MAX_HEIGHT, Raster, Rect, Row, TILE, Tile};
 use crate::{choice, settings};
 use anyhow::Result;
 use glam::{DAffine2, DVec2};
@@ -120,18 +120,19 @@ impl Generate {
 
     /// The generated heights, blended with `ground`.
     pub fn run(&self, grid: &Grid, ground: &Field, progress: &Progress) -> Result<Field> {
-        self.run_in(&Frame::of(grid), grid, ground, progress)
+        self.run_in(&Frame::of(grid), grid, grid.all(), ground, progress)
     }
 
-    /// The part on `grid` of the landscape that fills `frame`.
-    pub fn run_in(&self, frame: &Frame, grid: &Grid, ground: &Field, progress: &Progress) -> Result<Field> {
-        Field::require_memory(grid.columns, grid.rows)?;
+    /// The part in `area` of `grid` of the landscape that fills `frame`.
+    pub fn run_in(&self, frame: &Frame, grid: &Grid, area: Rect, ground: &Field, progress: &Progress) -> Result<Field> {
+        Field::require_memory(area.columns(), area.rows())?;
         let whole = frame.grid_like(grid);
         let shape = Shape::new(self, &whole, progress)?;
         let trial = Grid { columns: PROBE, rows: PROBE, ..whole };
         let span = shape
             .field(
                 &trial,
+                trial.all(),
                 DAffine2::IDENTITY,
                 progress,
                 #[inline(always)]
@@ -142,6 +143,7 @@ impl Generate {
         let (height, blend) = (self.height_on(&whole) as f32, self.blend);
         shape.field(
             grid,
+            area,
             frame.back(),
             progress,
             #[inline(always)]
@@ -206,12 +208,13 @@ impl Shape {
     fn field(
         &self,
         grid: &Grid,
+        area: Rect,
         back: DAffine2,
         progress: &Progress,
         finish: impl Fn(usize, usize, &mut Row) + Sync,
     ) -> Result<Field> {
         let is_turned = back.matrix2.x_axis.x == 0.0;
-        Field::from_tiles((grid.columns, grid.rows), progress, |rect| {
+        Field::from_tiles(grid.size(), area, progress, |rect| {
             let place = |c: usize, r: usize| {
                 let place = back.transform_point2(grid.position(DVec2::new(c as f64, r as f64))) / self.wavelength;
                 let place = place.clamp(DVec2::splat(-FARTHEST), DVec2::splat(FARTHEST)).as_vec2();

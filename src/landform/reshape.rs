@@ -1,7 +1,7 @@
 //! Changes to the grid itself.
 
 use crate::base::Progress;
-use crate::terrain::{Beyond, Field, Grid, Orientation, resample};
+use crate::terrain::{Beyond, Field, Grid, Orientation, resample, resample_spaced};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::{DAffine2, DMat2, DVec2, I64Vec2};
@@ -18,6 +18,11 @@ enum Mapping {
     Resample,
     /// The part that starts at this old column and row.
     Window(I64Vec2),
+    /// The same between vertices, with this many old cells to a new one.
+    Between {
+        corner: DVec2,
+        step: DVec2,
+    },
     Orient(Orientation),
 }
 
@@ -30,6 +35,7 @@ impl Regrid {
         match self.mapping {
             Mapping::Resample => resample(field, self.grid.size(), progress),
             Mapping::Window(corner) => field.window(corner, self.grid.size(), beyond, progress),
+            Mapping::Between { corner, step } => resample_spaced(field, self.grid.size(), corner, step, progress),
             Mapping::Orient(orientation) => field.oriented(orientation, progress),
         }
     }
@@ -59,7 +65,7 @@ impl Resize {
 }
 
 settings! {
-    /// Keeps the vertices in a box. What is left out stays.
+    /// Keeps the ground in a box. What is left out stays.
     pub struct Crop {
         /// The x of the box's west edge.
         #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
@@ -71,15 +77,30 @@ settings! {
         north: Option<f64> = None,
         #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         south: Option<f64> = None,
+        /// Shrinks the box to the vertices in it, so that no height is resampled.
+        snap: bool = false,
     }
 }
 
 impl Crop {
-    pub fn plan(&self, old: &Grid) -> Result<Regrid> {
+    /// The x and z of its north-west and south-east corners, on the terrain.
+    pub fn corners(&self, grid: &Grid) -> [DVec2; 2] {
         let low = DVec2::new(self.west.unwrap_or(f64::MIN), self.north.unwrap_or(f64::MIN));
-        let kept = old.within(low, DVec2::new(self.east.unwrap_or(f64::MAX), self.south.unwrap_or(f64::MAX)));
+        [low, DVec2::new(self.east.unwrap_or(f64::MAX), self.south.unwrap_or(f64::MAX))].map(|at| grid.nearest(at))
+    }
+
+    pub fn plan(&self, old: &Grid) -> Result<Regrid> {
+        let [low, high] = self.corners(old);
+        let kept = old.within(low, high);
         ensure!(kept.columns() >= 2 && kept.rows() >= 2, "the box holds fewer than 2 × 2 vertices of the terrain");
-        window(old, I64Vec2::new(kept.c0 as i64, kept.r0 as i64), (kept.columns(), kept.rows()))
+        let is_on_a_vertex = |at: DVec2| old.vertex(at).abs_diff_eq(old.vertex(at).round(), 1e-6);
+        if self.snap || (is_on_a_vertex(low) && is_on_a_vertex(high)) {
+            return window(old, I64Vec2::new(kept.c0 as i64, kept.r0 as i64), (kept.columns(), kept.rows()));
+        }
+        let (extent, cells) = (high - low, ((high - low) / old.cell() - 1e-6).ceil().as_usizevec2());
+        let grid = Grid { columns: cells.x + 1, rows: cells.y + 1, width: extent.x, length: extent.y }.checked()?;
+        let mapping = Mapping::Between { corner: old.vertex(low), step: grid.cell() / old.cell() };
+        Ok(Regrid { grid, moved: DAffine2::from_translation(-low.midpoint(high)), mapping })
     }
 }
 

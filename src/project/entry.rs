@@ -98,6 +98,7 @@ impl LayerEntry {
                 coverage: optional("coverage"),
                 maps: Effect::MAPS.into_iter().filter_map(|(map, name)| Some((map, optional(name)?))).collect(),
                 survey: survey.clone(),
+                bare: None,
                 ground: optional("ground"),
             }
         });

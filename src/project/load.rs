@@ -60,9 +60,15 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
     }
     let look = read_look(&database, &manifest, &fields).context(DAMAGED)?;
     let (stack, kept) = assemble(&manifest, &fields).context(DAMAGED)?;
-    let Manifest { name, taken, georef, view_state, recovery, revision, .. } = manifest;
-    let snapshot =
-        Snapshot { document: Document::new(stack, look, georef), view_state, name, taken, kept, surface: None };
+    let Manifest { name, taken, georef, outputs, view_state, recovery, revision, .. } = manifest;
+    let snapshot = Snapshot {
+        document: Document { outputs, ..Document::new(stack, look, georef) },
+        view_state,
+        name,
+        taken,
+        kept,
+        surface: None,
+    };
     if recovery.is_none() {
         fields.extend(snapshot.fields());
         let images = snapshot.document.look.assets.clone();

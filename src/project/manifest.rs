@@ -1,7 +1,7 @@
 //! The one row that describes a project: everything but its tiles and images.
 
 use super::entry::LayerEntry;
-use super::{Snapshot, ViewState, codec};
+use super::{Export, Snapshot, ViewState, codec};
 use crate::base::schema;
 use crate::formats::Georef;
 use crate::terrain::{Channel, Field, Grid, MAX_MATERIALS, MAX_SCATTERS};
@@ -41,6 +41,8 @@ pub struct Manifest {
     #[serde(default)]
     pub rule_images: Vec<(String, usize, usize)>,
     pub georef: Option<Georef>,
+    #[serde(default)]
+    pub outputs: Vec<Export>,
     #[serde(rename = "desk")]
     pub view_state: ViewState,
     /// The number of rows that each field has in the table of tiles.
@@ -81,6 +83,7 @@ impl Manifest {
                 .map(|(path, image)| (path.clone(), image.columns(), image.rows()))
                 .collect(),
             georef: document.georef.clone(),
+            outputs: document.outputs.clone(),
             view_state: snapshot.view_state.clone(),
             tiles,
             recovery,
@@ -142,6 +145,7 @@ impl Manifest {
         look.lights.iter().try_for_each(schema::check)?;
         look.materials.iter().try_for_each(schema::check)?;
         look.scatters.iter().try_for_each(schema::check)?;
+        manifest.outputs.iter().try_for_each(schema::check)?;
         schema::check(&look.sun)?;
         schema::check(&look.texturing)?;
         schema::check(&view_state.view)?;

@@ -4,10 +4,12 @@ mod codec;
 mod entry;
 mod load;
 mod manifest;
+mod outputs;
 pub mod recovery;
 mod store;
 
 pub use load::{Loaded, load, load_overview};
+pub use outputs::{Export, Map};
 pub use store::Store;
 
 use crate::formats::Georef;
@@ -37,11 +39,13 @@ pub struct Document {
     pub stack: Stack,
     pub look: Look,
     pub georef: Option<Georef>,
+    /// What a build writes.
+    pub outputs: Vec<Export>,
 }
 
 impl Document {
     pub fn new(stack: Stack, look: Look, georef: Option<Georef>) -> Self {
-        let mut document = Self { stack, look, georef };
+        let mut document = Self { stack, look, georef, outputs: Vec::new() };
         document.follow_the_look();
         document
     }
@@ -51,6 +55,15 @@ impl Document {
         let water = &self.look.water;
         self.stack.sea = water.on.then_some(water.level as f32);
         self.stack.needs_flow = self.look.rules().any(|rule| rule.by == RuleSource::Flow);
+    }
+
+    /// The rules of its materials, scatters and outputs, which all read the finished ground.
+    pub fn finishing_rules(&self) -> impl Iterator<Item = &Rule> {
+        self.look.rules().chain(self.outputs.iter().flat_map(|output| &output.rules))
+    }
+
+    pub fn finishing_rules_mut(&mut self) -> impl Iterator<Item = &mut Rule> {
+        self.look.rules_mut().chain(self.outputs.iter_mut().flat_map(|output| &mut output.rules))
     }
 
     /// Fails if the look cannot be drawn, or if one of its rules reads a layer that is not there.

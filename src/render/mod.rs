@@ -6,7 +6,6 @@
 mod bake;
 mod cache;
 mod gallery;
-mod ground_textures;
 mod memory_budget;
 mod offscreen;
 mod patch_mesh;
@@ -26,7 +25,6 @@ mod window_gpu;
 
 pub use cache::Sent;
 pub use gallery::GALLERY;
-pub use ground_textures::make_ground_textures;
 pub use offscreen::{Offscreen, Rendered, Timed};
 pub use presenter::Presenter;
 pub use report::{FrameReport, Rebuild};

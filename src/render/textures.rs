@@ -1,10 +1,10 @@
 //! The images that a look names, on the GPU.
 
-use super::ground_textures;
 use super::memory_budget::MemoryBudget;
 use crate::formats::Picture;
 use crate::gpu::{Device, Frame, Image, ImageDesc, Owned};
 use crate::terrain::Channel;
+use crate::view::ground_textures;
 use crate::view::{Asset, Scene, Shading, TextureFilter};
 use anyhow::Result;
 use ash::vk::{self, Filter, Format, SamplerAddressMode as Edge, SamplerMipmapMode as Mipmaps};

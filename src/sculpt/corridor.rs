@@ -37,11 +37,15 @@ pub struct Station {
 }
 
 impl Station {
-    /// An edge is never so near that the bed would fall between vertices.
     pub fn new(at: DVec3, width: f64, land: &Land) -> Self {
-        let half = (width / 2.0).max(0.75 * land.cell());
+        let half = half_on(width, land.grid);
         Self { at, width, half, hold: half, reach: half, ..Self::default() }
     }
+}
+
+/// An edge is never so near that the bed would fall between vertices.
+fn half_on(width: f64, grid: &Grid) -> f64 {
+    (width / 2.0).max(0.75 * grid.cell().max_element())
 }
 
 /// Sets how far each station reaches, for banks with these slopes to meet the ground.
@@ -110,6 +114,12 @@ pub struct Corridor {
 type PieceAt = (usize, usize);
 
 impl Corridor {
+    /// The same, as near its true width as a finer grid allows.
+    pub fn narrowed(mut self, grid: &Grid) -> Self {
+        self.lines.iter_mut().flatten().for_each(|station| station.half = half_on(station.width, grid));
+        self
+    }
+
     /// About how many tiles it touches.
     pub fn tile_count(&self, grid: &Grid) -> usize {
         let side = grid.cell().min_element() * TILE as f64;
@@ -127,7 +137,7 @@ impl Corridor {
         progress: &Progress,
         shape: impl Fn(&mut Nearby) -> (f32, [f32; N]) + Sync,
     ) -> Result<Works> {
-        let near = self.pieces_by_tile(land.grid, N + 2)?;
+        let near = self.pieces_by_tile(land, N + 2)?;
         let draw = |(at, pieces): &(TileAt, Vec<PieceAt>)| {
             progress.advance(near.len())?;
             Ok(self.draw_tile(*at, pieces, land, &shape))
@@ -158,12 +168,12 @@ impl Corridor {
         grid.within(from.at.xz().min(to.at.xz()) - from.reach, from.at.xz().max(to.at.xz()) + from.reach)
     }
 
-    fn pieces_by_tile(&self, grid: &Grid, fields: usize) -> Result<Vec<(TileAt, Vec<PieceAt>)>> {
+    fn pieces_by_tile(&self, land: &Land, fields: usize) -> Result<Vec<(TileAt, Vec<PieceAt>)>> {
         let mut near: BTreeMap<TileAt, Vec<PieceAt>> = BTreeMap::new();
         let mut listed = 0;
         for (line, stations) in self.lines.iter().enumerate() {
             for piece in (1..stations.len()).map(|end| (line, end - 1)) {
-                for at in self.footprint(piece, grid).tiles() {
+                for at in self.footprint(piece, land.grid).clip(land.area).tiles() {
                     near.entry(at).or_default().push(piece);
                     listed += 1;
                 }

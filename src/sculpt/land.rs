@@ -1,6 +1,6 @@
 //! What roads and water are laid on, and what they make of it.
 
-use crate::terrain::{Channel, Channels, Field, Grid, Survey, Water, height_near};
+use crate::terrain::{Channel, Channels, Field, Grid, Rect, Survey, Water, height_near};
 use glam::DVec2;
 
 /// What lies on the ground already.
@@ -13,6 +13,8 @@ pub struct Surroundings {
 #[derive(Clone, Copy)]
 pub struct Land<'a> {
     pub grid: &'a Grid,
+    /// The tiles in which lines are drawn.
+    pub area: Rect,
     pub ground: &'a Field,
     pub water: &'a Water,
     pub paved: &'a Field,
@@ -33,7 +35,7 @@ impl Surroundings {
     }
 
     pub fn on<'a>(&'a self, grid: &'a Grid, ground: &'a Field) -> Land<'a> {
-        Land { grid, ground, water: &self.water, paved: &self.paved }
+        Land { grid, area: grid.all(), ground, water: &self.water, paved: &self.paved }
     }
 }
 

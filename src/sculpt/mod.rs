@@ -14,6 +14,7 @@ mod water;
 mod weathering;
 
 pub use brush::{Brush, Falloff, FlattenMode, Stroke, Symmetry};
+pub use corridor::Corridor;
 pub use land::{Land, Surroundings, Works};
 pub use road::{Road, RoadKind};
 pub use stamp::fit_tip;

@@ -4,7 +4,7 @@ use super::evaluate::{Effort, Pass};
 use super::{Pad, Stamp};
 use crate::landform::{Blend, Erode, Frame, Generate, Operation, Site, maps};
 use crate::sculpt::{Lake, Rivers, Road, Surroundings, Works};
-use crate::terrain::{Channel, Channels, Field, Grid, Rect, Survey, TILE, TileAt, in_order, resample};
+use crate::terrain::{Channel, Channels, Field, Grid, Raster, Rect, Survey, TILE, TileAt, in_order, resample};
 use anyhow::Result;
 use glam::Vec3Swizzles;
 use std::sync::Arc;
@@ -26,6 +26,8 @@ pub struct Effect {
     pub survey: Option<Arc<Survey>>,
     /// The ground that `heights` are a changed copy of, if they are one.
     pub ground: Option<Field>,
+    /// Where an erosion would cut gullies on a finer grid. A project does not keep it.
+    pub bare: Option<Arc<Raster>>,
 }
 
 impl Effect {
@@ -42,15 +44,19 @@ impl Effect {
     ];
 
     pub fn new(heights: Field, blend: Blend) -> Self {
-        Self { heights, blend, coverage: None, maps: Channels::new(), survey: None, ground: None }
+        Self { heights, blend, coverage: None, maps: Channels::new(), survey: None, ground: None, bare: None }
     }
 
     /// One that makes `ground` into `heights`.
-    fn changing(ground: &Field, heights: Field) -> Self {
+    pub(super) fn changing(ground: &Field, heights: Field) -> Self {
         Self { ground: Some(ground.clone()), ..Self::new(heights, Blend::Replace) }
     }
 
-    fn built(ground: &Field, Works { heights, coverage, maps, survey }: Works) -> Self {
+    pub(super) fn covering((heights, coverage): (Field, Field), blend: Blend) -> Self {
+        Self { coverage: Some(coverage), ..Self::new(heights, blend) }
+    }
+
+    pub(super) fn built(ground: &Field, Works { heights, coverage, maps, survey }: Works) -> Self {
         Self { coverage: Some(coverage), maps, survey: Some(survey.into()), ..Self::changing(ground, heights) }
     }
 
@@ -213,28 +219,31 @@ impl Work {
     /// `earlier` is what this same work made of other ground.
     fn exact(&self, ground: &Field, earlier: Option<&Effect>, pass: &Pass) -> Result<Effect> {
         let (grid, progress) = (pass.grid, pass.progress);
-        let covering = |(heights, coverage), blend| Effect { coverage: Some(coverage), ..Effect::new(heights, blend) };
+
         Ok(match self {
             Self::Generate(generate, frame) => {
                 let alone = Generate { blend: Blend::Replace, ..generate.clone() };
-                Effect::new(alone.run_in(frame, grid, ground, progress)?, generate.blend)
+                Effect::new(alone.run_in(frame, grid, pass.area, ground, progress)?, generate.blend)
             }
             Self::Stamp(stamp, image) => {
                 let tip = (stamp.size[0] * stamp.size[1] / grid.cell().element_product()) as usize / (TILE * TILE);
                 pass.spend(tile_count(stamp.footprint(grid)).max(tip).saturating_mul(STAMP_COST))?;
-                covering(stamp.draw(grid, image, progress)?, stamp.blend)
+                Effect::covering(stamp.draw(grid, &stamp.tip(grid, image)?, pass.area, progress)?, stamp.blend)
             }
             Self::Pad(pad) => {
                 pass.spend(tile_count(pad.footprint(grid)) * pad.outline.len())?;
                 let level = Field::flat(grid.columns, grid.rows, pad.height.unwrap_or_default() as f32);
-                let coverage = pad.coverage(grid, progress)?;
+                let coverage = pad.coverage(grid, pass.area, progress)?;
                 let mut inside = grid.zeros();
                 inside.remake(&coverage.nonzero_tiles(), progress, |at| {
                     coverage
                         .tile(at)
                         .zip(coverage.tile(at), at.rect().clip(grid.all()), |share, _| f32::from(share == 1.0))
                 })?;
-                Effect { maps: [(Channel::Levelled, inside)].into(), ..covering((level, coverage), Blend::Replace) }
+                Effect {
+                    maps: [(Channel::Levelled, inside)].into(),
+                    ..Effect::covering((level, coverage), Blend::Replace)
+                }
             }
             Self::Road(road, surroundings) => match earlier {
                 Some(earlier) if !road.finds_its_way() && earlier.is_undisturbed(ground, grid) => {
@@ -243,14 +252,15 @@ impl Work {
                 _ => {
                     let course = road.course(&surroundings.on(grid, ground), progress)?;
                     pass.spend(course.tile_count(grid).saturating_mul(ROAD_COST))?;
-                    Effect::built(ground, road.build(course, &surroundings.on(grid, ground), progress)?)
+                    Effect::built(ground, road.build(&course, &surroundings.on(grid, ground), progress)?)
                 }
             },
             Self::Lake(lake, surroundings) => {
                 Effect::built(ground, lake.build(&surroundings.on(grid, ground), progress)?)
             }
             Self::Rivers(rivers, surroundings) => {
-                Effect::built(ground, rivers.build(&surroundings.on(grid, ground), progress)?)
+                let land = surroundings.on(grid, ground);
+                Effect::built(ground, Rivers::build(&rivers.course(&land, progress)?, &land, progress)?)
             }
             Self::Filter(operation) => Effect::changing(ground, filter(operation, ground, earlier, pass)?),
             Self::Erode(erode, site) => {
@@ -258,7 +268,7 @@ impl Work {
                 let maps = [(Channel::Flow, eroded.flow)]
                     .into_iter()
                     .chain(eroded.strata.map(|strata| (Channel::Strata, strata)));
-                Effect { maps: maps.collect(), ..Effect::changing(ground, eroded.heights) }
+                Effect { maps: maps.collect(), bare: eroded.bare, ..Effect::changing(ground, eroded.heights) }
             }
             Self::Drain => Effect {
                 maps: [(Channel::Flow, maps::flow(grid, ground)?)].into(),
@@ -281,7 +291,7 @@ fn filter(operation: &Operation, ground: &Field, earlier: Option<&Effect>, pass:
         Some(Effect { heights, ground: Some(known), .. }) => {
             (heights.clone(), grid.around(&ground.changed_tiles(known), halo))
         }
-        _ => (grid.zeros(), grid.all().tiles().collect()),
+        _ => (grid.zeros(), pass.area.tiles().collect()),
     };
     pass.spend(stale.len() * if halo > 0 { BLUR_COST } else { 2 })?;
     heights.require_tiles(stale.iter().filter(|at| ground.tile(**at).rows().is_some()).count())?;

@@ -15,6 +15,7 @@ mod regrid;
 
 mod selection;
 mod stamp;
+mod stream;
 
 pub use effect::Effect;
 pub use evaluate::{Effort, Evaluated, Kept, Results, Status, TooLong};
@@ -23,6 +24,7 @@ pub use layer::{Content, Layer, LayerSettings, Recipe};
 pub use pad::Pad;
 
 pub use stamp::Stamp;
+pub use stream::Stream;
 
 use crate::base::{Progress, schema};
 use crate::landform::Frame;

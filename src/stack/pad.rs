@@ -42,9 +42,9 @@ impl Pad {
         if count > 0.0 { sum / count } else { height_near(grid, ground, self.outline[0].into()) }
     }
 
-    pub(super) fn coverage(&self, grid: &Grid, progress: &Progress) -> Result<Field> {
+    pub(super) fn coverage(&self, grid: &Grid, area: Rect, progress: &Progress) -> Result<Field> {
         let mut coverage = grid.zeros();
-        coverage.refill(&self.footprint(grid).tiles().collect::<Vec<_>>(), progress, |rect, out| {
+        coverage.refill(&self.footprint(grid).clip(area).tiles().collect::<Vec<_>>(), progress, |rect, out| {
             polygon::depths(grid, &self.outline, rect, out);
             out.iter_mut().for_each(|value| *value = 1.0 - smoothstep(0.0, self.feather as f32, value.min(0.0).abs()));
         })?;

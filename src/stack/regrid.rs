@@ -35,6 +35,7 @@ impl Layer {
                     .collect::<Result<_>>()?,
                 survey: effect.survey.as_deref().map(|survey| survey.moved(regrid.moved).into()),
                 ground: effect.ground.as_ref().map(continued).transpose()?,
+                bare: None,
             })
         };
         let content = match &self.content {

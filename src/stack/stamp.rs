@@ -6,7 +6,7 @@ use crate::landform::Blend;
 use crate::landform::polygon;
 use crate::sculpt::fit_tip;
 use crate::settings;
-use crate::terrain::{Field, Grid, Rect};
+use crate::terrain::{Field, Grid, Raster, Rect};
 use anyhow::Result;
 use glam::{DAffine2, DMat2, DVec2};
 
@@ -74,7 +74,18 @@ impl Stamp {
     /// How its source is read.
     pub fn import(&self) -> Import {
         let Self { range, cell, grid, sample, encoding, height_scale, flip, tile_set, .. } = *self;
-        Import { path: self.source.clone().into(), range, cell, grid, sample, encoding, height_scale, flip, tile_set }
+        Import {
+            path: self.source.clone().into(),
+            range,
+            cell,
+            grid,
+            sample,
+            encoding,
+            height_scale,
+            flip,
+            tile_set,
+            ..Import::default()
+        }
     }
 
     /// The same, with the source that `import` reads.
@@ -117,17 +128,21 @@ impl Stamp {
         polygon::footprint(grid, &self.corners(), EDGE_SLACK)
     }
 
-    /// Its heights over `base`, and its coverage.
-    pub(super) fn draw(&self, grid: &Grid, image: &Field, progress: &Progress) -> Result<(Field, Field)> {
+    /// Its heightmap, about as fine as `grid`.
+    pub(super) fn tip(&self, grid: &Grid, image: &Field) -> Result<Raster> {
+        fit_tip(image, DVec2::from(self.size) / grid.cell().min_element())
+    }
+
+    /// Its heights over `base`, and its coverage, in `area`.
+    pub(super) fn draw(&self, grid: &Grid, tip: &Raster, area: Rect, progress: &Progress) -> Result<(Field, Field)> {
         let size = DVec2::from(self.size);
-        let tip = fit_tip(image, size / grid.cell().min_element())?;
         let last = Grid::metric(tip.columns, tip.rows).last();
         let scale = last / size * DVec2::new(if self.mirror { -1.0 } else { 1.0 }, 1.0);
         let back = self.turn().transpose();
         let own = |at: DVec2| back * (at - DVec2::from(self.at));
         let feather = self.feather.unwrap_or(USUAL_FEATHER * size.min_element()) as f32;
         let (base, height) = (self.base.unwrap_or(0.0) as f32, self.height as f32);
-        let tiles: Vec<_> = self.footprint(grid).tiles().collect();
+        let tiles: Vec<_> = self.footprint(grid).clip(area).tiles().collect();
         let (mut heights, mut coverage) = (grid.zeros(), grid.zeros());
         heights.refill(&tiles, progress, |rect, out| {
             grid.positions(rect).enumerate().for_each(|(index, at)| {

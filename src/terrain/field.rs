@@ -33,36 +33,31 @@ impl Field {
         memory::require(bytes, &format!("a grid of {columns} × {rows}"))
     }
 
-    /// Builds a field on every core. `make` gets a tile's vertices, clipped to the grid.
+    /// Builds the tiles of `area` on every core, among zeros. `make` gets a tile's vertices, clipped to the grid.
     pub fn from_tiles(
         (columns, rows): (usize, usize),
+        area: Rect,
         progress: &Progress,
         make: impl Fn(Rect) -> Tile + Sync,
     ) -> Result<Self> {
-        let all = Rect::sized(columns, rows);
-        Self::from_tile_rows((columns, rows), progress, |band| {
-            Ok(band.tiles().collect::<Vec<_>>().into_par_iter().map(|at| make(at.rect().clip(all))).collect())
-        })
+        let mut field = Self::flat(columns, rows, 0.0);
+        let (all, tiles): (Rect, Vec<TileAt>) = (field.all(), area.tiles().collect());
+        field.require_tiles(tiles.len())?;
+        field.remake(&tiles, progress, |at| make(at.rect().clip(all)))?;
+        Ok(field)
     }
 
     /// Builds a field on every core. `fill` writes the rows of a band, one tile high and the whole width.
     pub fn from_bands(
-        size: (usize, usize),
+        (columns, rows): (usize, usize),
         progress: &Progress,
         fill: impl Fn(Rect, &mut [f32]) -> Result<()> + Sync,
     ) -> Result<Self> {
-        Self::from_tile_rows(size, progress, |band| {
+        let make = |band: Rect| {
             let mut values = vec![0.0; band.area()];
             fill(band, &mut values)?;
-            Ok(cut_band(&values, size.0))
-        })
-    }
-
-    fn from_tile_rows(
-        (columns, rows): (usize, usize),
-        progress: &Progress,
-        make: impl Fn(Rect) -> Result<Vec<Tile>> + Sync,
-    ) -> Result<Self> {
+            Ok(cut_band(&values, columns))
+        };
         Self::require_memory(columns, rows)?;
         let count = rows.div_ceil(TILE);
         let bands = (0..count).into_par_iter().map(|band| {
@@ -299,11 +294,15 @@ impl Field {
 
     /// The lowest and highest value, from a scan. NaN is passed over.
     pub fn span(&self) -> Span {
-        let tiles = self.all().tiles().collect::<Vec<_>>().into_par_iter();
+        self.span_in(self.all())
+    }
+
+    pub fn span_in(&self, rect: Rect) -> Span {
+        let tiles = rect.tiles().collect::<Vec<_>>().into_par_iter();
         let spans = tiles.map(|at| {
             vectorised(
                 #[inline(always)]
-                || self.span_in_tile(at.rect().clip(self.all())),
+                || self.span_in_tile(at.rect().clip(rect)),
             )
         });
         spans.reduce(|| Span::EMPTY, Span::join)

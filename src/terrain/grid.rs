@@ -129,11 +129,15 @@ impl Grid {
         Rect::sized((self.columns - 1).div_ceil(step) + 1, (self.rows - 1).div_ceil(step) + 1)
     }
 
+    /// The same extent and proportions, with this many vertices along its longer side.
+    pub fn with_longer_side(&self, side: usize) -> Self {
+        let counts = (self.last() * (side - 1) as f64 / self.last().max_element()).round().max(DVec2::ONE);
+        Self { columns: counts.x as usize + 1, rows: counts.y as usize + 1, ..*self }
+    }
+
     /// The same extent with at most `side` vertices a side.
     pub fn coarsened(&self, side: usize) -> Self {
-        let shrink = ((self.columns.max(self.rows) - 1) as f64 / (side - 1) as f64).max(1.0);
-        let counts = (self.last() / shrink).round().max(DVec2::ONE);
-        Self { columns: counts.x as usize + 1, rows: counts.y as usize + 1, ..*self }
+        self.with_longer_side(side.min(self.columns.max(self.rows)))
     }
 }
 
@@ -190,6 +194,27 @@ impl Rect {
 
     pub fn grown(self, by: usize) -> Self {
         Self { c0: self.c0.saturating_sub(by), r0: self.r0.saturating_sub(by), c1: self.c1 + by, r1: self.r1 + by }
+    }
+
+    /// The same vertices, counted from the corner of `outer`, which holds them.
+    pub fn from(self, outer: Self) -> Self {
+        Self { c0: self.c0 - outer.c0, r0: self.r0 - outer.r0, c1: self.c1 - outer.c0, r1: self.r1 - outer.r0 }
+    }
+
+    /// All of the tiles that it overlaps.
+    pub fn whole_tiles(self) -> Self {
+        let [c0, r0] = [self.c0, self.r0].map(|first| first / TILE * TILE);
+        Self { c0, r0, c1: self.c1.next_multiple_of(TILE), r1: self.r1.next_multiple_of(TILE) }
+    }
+
+    /// Parts of this many columns and rows, from its corner on. A sliver at an edge goes with its neighbour.
+    pub fn blocks(self, (columns, rows): (usize, usize)) -> Vec<Self> {
+        let runs = |first: usize, end: usize, step: usize| {
+            let count = ((end - first + 3 * step / 4) / step).max(1);
+            (1..=count).map(move |n| (first + (n - 1) * step, if n == count { end } else { first + n * step }))
+        };
+        let row = |(r0, r1)| runs(self.c0, self.c1, columns).map(move |(c0, c1)| Self { c0, r0, c1, r1 });
+        runs(self.r0, self.r1, rows).flat_map(row).collect()
     }
 
     /// The tiles that it overlaps, row by row.

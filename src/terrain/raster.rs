@@ -1,6 +1,6 @@
 //! Values in one dense array, for work that crosses tiles freely.
 
-use super::{Field, Span, blur, resample};
+use super::{Field, Rect, Resampling, Span, blur};
 use crate::base::{Progress, lerp};
 use anyhow::Result;
 use glam::DVec2;
@@ -64,7 +64,8 @@ impl Raster {
 
     /// All of `field`, at this size.
     pub fn sampled(field: &Field, size: (usize, usize)) -> Result<Self> {
-        Ok(resample(field, size, &Progress::default())?.to_raster())
+        Field::require_memory(size.0, size.1)?;
+        Ok(Resampling::new(field.size(), size, Rect::sized(size.0, size.1)).raster_within(field, field.span()))
     }
 
     /// A Gaussian blur whose deviation is `sigma` cells along each axis.

@@ -1,9 +1,13 @@
 //! Resampling and blurring: one separable filter with two kernels. Corners map to corners.
 
-use super::{Field, Rect, Span, TILE, TileAt, in_order};
+use super::{Field, Grid, Raster, Rect, Span, TILE, TileAt, in_order};
 use crate::base::{Progress, greater, lesser, vectorised};
 use anyhow::Result;
 use glam::DVec2;
+use rayon::prelude::*;
+use std::ops::Range;
+
+const ANY: Span = Span { low: f32::MIN, high: f32::MAX };
 
 /// Catmull-Rom resampling, widened to average when shrinking. Planes stay planes, also at the border, and no value
 /// leaves the source's range.
@@ -11,12 +15,80 @@ pub fn resample(source: &Field, size: (usize, usize), progress: &Progress) -> Re
     if size == source.size() {
         return Ok(source.clone());
     }
-    resample_spaced(source, size, corner_to_corner(source.size(), size), progress)
+    resample_spaced(source, size, DVec2::ZERO, corner_to_corner(source.size(), size), progress)
 }
 
-/// Like [`resample`], from the north-west corner on, with `step` of the source's cells between samples.
-pub fn resample_spaced(source: &Field, size: (usize, usize), step: DVec2, progress: &Progress) -> Result<Field> {
-    Separable::cubic(source.size(), size, step).apply(source, progress)
+/// Like [`resample`], from the source's column and row `corner` on, with `step` of the source's cells between samples.
+pub fn resample_spaced(
+    source: &Field,
+    size: (usize, usize),
+    corner: DVec2,
+    step: DVec2,
+    progress: &Progress,
+) -> Result<Field> {
+    Separable::cubic_part(source.size(), Rect::sized(size.0, size.1), corner, step).apply(source, progress)
+}
+
+impl Field {
+    /// The tiles that `rect` overlaps of its [`resample`] on `grid`, among zeros.
+    pub fn enlarged(&self, grid: &Grid, rect: Rect, progress: &Progress) -> Result<Self> {
+        Resampling::new(self.size(), grid.size(), rect.whole_tiles().clip(grid.all())).field(self, progress)
+    }
+}
+
+/// One part of a [`resample`], at a cost that follows the part's size.
+pub struct Resampling {
+    filter: Separable,
+    size: (usize, usize),
+    part: Rect,
+}
+
+impl Resampling {
+    /// `part` is of the result, and not empty.
+    pub fn new(from: (usize, usize), to: (usize, usize), part: Rect) -> Self {
+        Self { filter: Separable::cubic_part(from, part, DVec2::ZERO, corner_to_corner(from, to)), size: to, part }
+    }
+
+    /// What it reads of the source.
+    pub fn reach(&self) -> Rect {
+        self.filter.reach(Rect::sized(self.part.columns(), self.part.rows()))
+    }
+
+    /// The part alone. It may overshoot the source's range.
+    pub fn raster(&self, source: &Field) -> Raster {
+        self.raster_within(source, ANY)
+    }
+
+    pub(super) fn raster_within(&self, source: &Field, span: Span) -> Raster {
+        if source.size() == self.size {
+            return source.read(self.part);
+        }
+        let columns = self.part.columns();
+        let mut raster = Raster::filled(columns, self.part.rows(), 0.0);
+        raster.values.par_chunks_mut(TILE * columns).enumerate().for_each(|(band, out)| {
+            let rect = Rect { c0: 0, r0: band * TILE, c1: columns, r1: band * TILE + out.len() / columns };
+            self.filter.fill(source, span, rect, out);
+        });
+        raster
+    }
+
+    /// A field of the result's size that holds the part, which must be whole tiles.
+    fn field(&self, source: &Field, progress: &Progress) -> Result<Field> {
+        let span = source.span();
+        if source.size() == self.size {
+            return Ok(source.within(self.part));
+        }
+        let mut field = Field::flat(self.size.0, self.size.1, 0.0);
+        let mut dense = Vec::new();
+        for at in self.part.tiles() {
+            match source.constant_in(self.filter.reach(at.rect().clip(self.part).from(self.part))) {
+                Some(value) => drop(field.set(at, super::Tile::Flat(value))),
+                None => dense.push(at),
+            }
+        }
+        field.refill(&dense, progress, |rect, out| self.filter.fill(source, span, rect.from(self.part), out))?;
+        Ok(field)
+    }
 }
 
 /// A Gaussian blur whose deviations are `sigma` cells. Its cost does not grow with them.
@@ -32,7 +104,6 @@ pub fn blur_tiles(
     blurred: &mut Field,
     progress: &Progress,
 ) -> Result<()> {
-    const ANY: Span = Span { low: f32::MIN, high: f32::MAX };
     let first = Separable::gaussian(source.size(), sigma);
     let (columns, rows) = first.size();
     if first.size() == source.size() {
@@ -63,8 +134,14 @@ struct Separable {
 
 impl Separable {
     fn cubic(from: (usize, usize), to: (usize, usize), step: DVec2) -> Self {
-        let along = |from: usize, to: usize, step: f64| taps(from, to, step, step.max(1.0), catmull_rom);
-        Self { across: along(from.0, to.0, step.x), down: along(from.1, to.1, step.y) }
+        Self::cubic_part(from, Rect::sized(to.0, to.1), DVec2::ZERO, step)
+    }
+
+    fn cubic_part(from: (usize, usize), part: Rect, corner: DVec2, step: DVec2) -> Self {
+        let along = |from: usize, to: Range<usize>, axis: usize| {
+            taps(from, to, [corner[axis], step[axis]], step[axis].max(1.0), catmull_rom)
+        };
+        Self { across: along(from.0, part.c0..part.c1, 0), down: along(from.1, part.r0..part.r1, 1) }
     }
 
     /// A wide blur leaves nothing that a grid with two vertices to the deviation cannot hold, so its result is one.
@@ -72,7 +149,7 @@ impl Separable {
         let along = |from: usize, sigma: f64| {
             let to = if sigma < 4.0 { from } else { (((from - 1) as f64 * 2.0 / sigma) as usize + 2).min(from) };
             let step = (from - 1) as f64 / (to.max(2) - 1) as f64;
-            taps(from, to, step, (1.5 * sigma).clamp(0.5, from as f64), |x| (-1.125 * x * x).exp())
+            taps(from, 0..to, [0.0, step], (1.5 * sigma).clamp(0.5, from as f64), |x| (-1.125 * x * x).exp())
         };
         Self { across: along(from.0, sigma.x), down: along(from.1, sigma.y) }
     }
@@ -144,11 +221,11 @@ struct Taps {
 }
 
 /// `kernel` reaches from -2 to 2, and is stretched by `stretch`.
-fn taps(from: usize, to: usize, step: f64, stretch: f64, kernel: fn(f64) -> f64) -> Vec<Taps> {
+fn taps(from: usize, to: Range<usize>, [start, step]: [f64; 2], stretch: f64, kernel: fn(f64) -> f64) -> Vec<Taps> {
     let last = from as isize - 1;
 
     let at = |index: usize| {
-        let centre = (index as f64 * step).min(last as f64);
+        let centre = (start + index as f64 * step).min(last as f64);
         let reach = (centre - 2.0 * stretch).floor() as isize + 1..=(centre + 2.0 * stretch).ceil() as isize - 1;
         let first = (*reach.start()).max(0);
         let mut weights = vec![0.0; ((*reach.end()).min(last) - first + 1) as usize];
@@ -173,7 +250,7 @@ fn taps(from: usize, to: usize, step: f64, stretch: f64, kernel: fn(f64) -> f64)
             weights.into_iter().map(|weight| if weight.abs() < 1e-12 { 0.0 } else { weight as f32 }).collect();
         Taps { first: first as usize, nearest: centre.round() as usize, weights }
     };
-    (0..to).map(at).collect()
+    to.map(at).collect()
 }
 
 fn catmull_rom(x: f64) -> f64 {

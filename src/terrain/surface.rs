@@ -41,7 +41,19 @@ pub enum Share {
     Wet(Field),
 }
 
+impl Share {
+    pub fn field_mut(&mut self) -> &mut Field {
+        let (Self::Values(field) | Self::Nonzero(field) | Self::Wet(field)) = self;
+        field
+    }
+}
+
 impl Terrain {
+    /// The same with another grid and surface. The caller brings its other fields to that grid.
+    pub fn on(&self, grid: Grid, surface: Field) -> Self {
+        Self { grid, surface, ..self.clone() }
+    }
+
     pub fn new(grid: Grid, surface: Field) -> Self {
         Self { grid, surface, channels: Channels::new(), sea: None, beds: Vec::new(), traces: Vec::new() }
     }

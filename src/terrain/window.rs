@@ -1,6 +1,6 @@
 //! Cutting a part out of a field, and continuing a field past its edges.
 
-use super::{Field, Rect};
+use super::{Field, Raster, Rect};
 use crate::base::Progress;
 use anyhow::Result;
 use glam::I64Vec2;
@@ -14,6 +14,33 @@ pub enum Beyond {
 }
 
 impl Field {
+    /// Its tiles that `rect` overlaps, and zeros elsewhere.
+    pub fn within(&self, rect: Rect) -> Self {
+        let mut part = Self::flat(self.columns(), self.rows(), 0.0);
+        part.take_tiles(self, rect);
+        part
+    }
+
+    /// Shares the tiles of `other` that `rect` overlaps.
+    pub fn take_tiles(&mut self, other: &Self, rect: Rect) {
+        for at in rect.clip(self.all()).tiles() {
+            self.set(at, other.tile(at).clone());
+        }
+    }
+
+    /// A field of zeros with `raster` at `window`, of which it keeps the tiles that `kept` overlaps.
+    pub fn placed(size: (usize, usize), raster: &Raster, window: Rect, kept: Rect) -> Result<Self> {
+        let mut field = Self::flat(size.0, size.1, 0.0);
+        field.refill(&kept.tiles().collect::<Vec<_>>(), &Progress::default(), |rect, out| {
+            let part = rect.clip(window);
+            for r in part.r0..part.r1 {
+                let row = &raster.row(r - window.r0)[part.c0 - window.c0..][..part.columns()];
+                out[(r - rect.r0) * rect.columns() + part.c0 - rect.c0..][..row.len()].copy_from_slice(row);
+            }
+        })?;
+        Ok(field)
+    }
+
     /// The part of `size` that starts at the column and row `corner`, and that overlaps this field.
     pub fn window(&self, corner: I64Vec2, size: (usize, usize), beyond: Beyond, progress: &Progress) -> Result<Self> {
         let last = I64Vec2::new(self.columns() as i64, self.rows() as i64) - 1;

@@ -5,7 +5,7 @@ use super::scatter::{BUILT_IN_MODELS, Scatter, Shape};
 use super::{Ambient, BUILT_IN_TEXTURES, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
 use crate::base::schema;
 use crate::landform::Frame;
-use crate::landform::rules::{Owner, Rule, RuleSource, Selector};
+use crate::landform::rules::{Owner, Rule, Selector};
 use crate::terrain::{Field, Grid, MAX_MATERIALS, MAX_SCATTERS, Terrain};
 use anyhow::{Context, Result, bail, ensure};
 use glam::{DAffine2, DVec2};
@@ -45,12 +45,6 @@ impl Look {
 
     /// Keeps the rules, the lights and the drape with their ground, when `moved` takes each x and z of `old` to its place on `new`.
     pub fn follow_ground(&mut self, old: &Grid, new: &Grid, moved: DAffine2) {
-        for rule in self.rules_mut() {
-            if matches!(rule.by, RuleSource::Noise | RuleSource::File) {
-                rule.frame.get_or_insert(Frame::of(old));
-            }
-            rule.follow_ground(moved);
-        }
         let bounded = |value: f64| value.clamp(-1e9, 1e9);
         for scatter in &mut self.scatters {
             scatter.origin = moved.transform_point2(scatter.origin.into()).to_array().map(bounded);
@@ -77,6 +71,13 @@ impl Look {
     pub fn rules_mut(&mut self) -> impl Iterator<Item = &mut Rule> {
         let scatters = self.scatters.iter_mut().flat_map(|scatter| &mut scatter.rules);
         self.materials.iter_mut().flat_map(|material| &mut material.rules).chain(scatters)
+    }
+
+    /// A material's linear colour from afar.
+    pub fn colour_of(&self, material: &Material) -> glam::Vec3 {
+        let own = self.assets.get(&material.texture).and_then(|asset| asset.picture());
+        let texture = own.unwrap_or_else(|| super::ground_textures::get(&material.texture));
+        texture.mean_colour() * glam::DVec3::from(material.tint).as_vec3()
     }
 
     pub fn scatter_index(&self, name: &str) -> Result<usize> {

@@ -3,6 +3,7 @@
 mod asset;
 mod camera;
 mod display;
+pub mod ground_textures;
 mod lighting;
 pub mod lod;
 mod look;

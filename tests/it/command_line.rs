@@ -81,7 +81,7 @@ fn failures_name_their_cause_and_set_the_exit_status() {
             .contains("z_scale")
     );
     rig.limited(driverless, "convert shape.r32 out.glb").succeeds();
-    rig.limited("ulimit -v 2500000", "convert shape.r32 out.r32 --resize 30000x30000").fails(1, "memory");
+    rig.limited("ulimit -v 2500000", "convert shape.r32 out.orogen --resize 30000x30000").fails(1, "memory");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use crate::imports::{ASC, TOKYO, terragen};
 use crate::rig::{Rig, root, soak};
+use crate::surveys::{gzipped, xyz, zipped};
 use crate::{refuse, run};
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -38,8 +39,24 @@ fn damaged_heightmaps() {
     let band = r#"<PAMRasterBand band="1"><NoDataValue>9</NoDataValue><Scale>1e3</Scale></PAMRasterBand>"#;
     let auxiliary = format!("<PAMDataset><GeoTransform>0, 7e1, 0, 900, 0, -7e1</GeoTransform>{band}</PAMDataset>");
     rig.write("a.png.aux.xml", auxiliary.as_bytes());
-    let alone = ["a.asc", "a.ter", "N10E010.hgt", "a.tif", "a.png", "a.exr", "a.r32"].map(|name| (name, name));
-    let beside = [("a.raw.json", "a.raw"), ("b.pgw", "b.png"), ("b.prj", "b.png"), ("a.png.aux.xml", "a.png")];
+    rig.write("a.xyz", xyz(|x, y, z| format!("{x} {y} {z}"))[..48].join("\n").as_bytes());
+    rig.write("c.hdr", b"ncols 3\nnrows 2\nnbits 16\nskipbytes 2\nulxmap 7\nulymap 9\nxdim 2\nydim 2\nnodata -1\n");
+    rig.write("c.bil", &[1; 14]);
+    rig.write("a.zip", &zipped(&[("a.asc", ASC.as_bytes())]));
+    rig.write("a.asc.gz", &gzipped(ASC.as_bytes()));
+    let packed = ["bowl-lerc.tif", "bowl-lerc-deflate.tif", "bowl-lzw-predictor-3.tif", "bowl-zstd-predictor-2.tif"];
+    for name in packed {
+        std::fs::copy(root().join("tests/fixtures").join(name), rig.path(name)).unwrap();
+    }
+    let alone = ["a.asc", "a.ter", "N10E010.hgt", "a.tif", "a.png", "a.exr", "a.r32", "a.xyz", "a.zip", "a.asc.gz"];
+    let alone = alone.into_iter().chain(packed).map(|name| (name, name));
+    let beside = [
+        ("c.hdr", "c.bil"),
+        ("a.raw.json", "a.raw"),
+        ("b.pgw", "b.png"),
+        ("b.prj", "b.png"),
+        ("a.png.aux.xml", "a.png"),
+    ];
     for (name, opened) in beside.into_iter().chain(alone) {
         let sound = std::fs::read(rig.path(name)).unwrap();
         for round in 0..400 * soak() {

@@ -385,7 +385,7 @@ fn tiles_with_coordinates_are_placed_by_them() {
     assert_eq!(rig.heights().values, [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
     for (x, cell) in [(530.0, 30), (535.0, 10)] {
         rig.write("t_x1_y0.asc", tile(x, cell, "2 3 4 6 7 8").as_bytes());
-        refuse!(rig, "x1 y0 is not on the same grid", "open", "path": rig.path("t.asc"));
+        refuse!(rig, "t_x1_y0.asc is not on the same grid", "open", "path": rig.path("t.asc"));
     }
 }
 

@@ -186,8 +186,11 @@ fn a_stamp_from_a_file_is_placed_turned_and_kept() {
 
 #[test]
 fn live_layers_stay_with_their_ground_when_the_grid_is_turned_or_cropped() {
-    for edit in [json!({ "op": "flip" }), json!({ "op": "rotate" }), json!({ "op": "crop", "west": -30, "south": 40 })]
-    {
+    for edit in [
+        json!({ "op": "flip" }),
+        json!({ "op": "rotate" }),
+        json!({ "op": "crop", "west": -30, "south": 40, "snap": true }),
+    ] {
         let [live, baked] = [false, true].map(|bakes| {
             let mut rig = Rig::rough(90, 70);
             run!(rig, "add-layer", "name": "a", "generate": { "method": "dunes", "blend": "add" }, "where": [{ "by": "noise", "feather": 0.3 }]);

@@ -1,6 +1,7 @@
 //! Every integration test, in one binary. Random tests are seeded, so a failure repeats.
 
 mod allocations;
+mod builds;
 mod command_line;
 mod engines;
 mod exports;
@@ -20,5 +21,6 @@ mod roads;
 mod round_trips;
 mod scatter;
 mod sculpting;
+mod surveys;
 mod water;
 mod window;

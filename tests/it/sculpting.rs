@@ -148,7 +148,10 @@ fn a_stroke_does_not_depend_on_how_its_path_is_cut() {
 fn a_live_stroke_equals_its_script_for_every_brush() {
     for brush in orogen::sculpt::Brush::ALL {
         let [mut live, mut scripted] = [(); 2].map(|()| Rig::rough(140, 100));
-        let mut line = json!({ "brush": brush, "radius": 30, "strength": 0.5, "jitter": 0.3, "stabiliser": 0.2, "symmetry": "x", "source": [20, 20], "material": "rock", "points": [[-60, -40]] });
+        for rig in [&mut live, &mut scripted] {
+            run!(rig, "scatter", "name": "Pines");
+        }
+        let mut line = json!({ "scatter": "Pines", "brush": brush, "radius": 30, "strength": 0.5, "jitter": 0.3, "stabiliser": 0.2, "symmetry": "x", "source": [20, 20], "material": "rock", "points": [[-60, -40]] });
         let before = live.state();
         live.editor.begin_stroke(serde_json::from_value(line.clone()).unwrap());
         for point in [[-20.0, 0.0], [40.0, 10.0]] {

@@ -4,6 +4,7 @@ use super::{Bench, DABS};
 use crate::base::ms_since;
 use crate::editor::Report;
 use crate::sculpt::Brush;
+use crate::terrain::MAX_SIDE;
 use crate::view::scatter::Planting;
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
@@ -11,10 +12,11 @@ use std::path::Path;
 
 const TREES: f64 = 1e6;
 const SIDE: f64 = 8000.0;
-const ROWS: [&str; 9] = [
+const ROWS: [&str; 10] = [
     "level: rivers",
     "level: lake with a dam",
     "level: route from corner to corner",
+    "level: build at four times the side, r16",
     "level: dab of radius 128, bare",
     "level: dab of radius 128, under a forest",
     "level: placing a million trees",
@@ -25,7 +27,7 @@ const ROWS: [&str; 9] = [
 
 impl Bench<'_> {
     pub(super) fn level(&mut self, folder: &Path, can_draw: bool) -> Result<()> {
-        let [rivers, lake, route, bare, forested, placing, export, frame, frame_after_dab] = ROWS;
+        let [rivers, lake, route, build, bare, forested, placing, export, frame, frame_after_dab] = ROWS;
         if !ROWS.iter().any(|name| self.wants(name)) {
             return Ok(());
         }
@@ -44,6 +46,13 @@ impl Bench<'_> {
             json!({ "op": "road", "points": [[-corner, -corner], [corner, corner]], "route": true }),
         )?;
 
+        self.apply(&json!({ "op": "add-layer", "name": "Weather", "erode": { "method": "natural" } }))?;
+        let side = (4 * self.size - 3).min(MAX_SIDE);
+        self.row(build, |bench| {
+            bench.time(&json!({ "op": "export", "path": folder.join("build.r16"), "size": [side, side] }))
+        })?;
+        self.apply(&json!({ "op": "undo" }))?;
+
         let stroke = self.stroke(Brush::Raise, 128.0, DABS);
         self.row(bare, |bench| Ok(bench.time_edit(&stroke)? / DABS as f64))?;
         let spacing = SIDE * (Planting::PLACES_A_SQUARE / TREES).sqrt();
@@ -53,7 +62,7 @@ impl Bench<'_> {
         self.row(placing, |bench| {
             let (editor, start) = (&bench.terminal.editor, std::time::Instant::now());
             let planting = Planting::new(editor.terrain(), &editor.document().look);
-            planting.each_batch(0, &bench.terminal.progress, |chunks| {
+            planting.each_batch(0, -SIDE..SIDE, &bench.terminal.progress, |chunks| {
                 std::hint::black_box(chunks);
                 Ok(())
             })?;
@@ -66,7 +75,7 @@ impl Bench<'_> {
             let eye = self.terminal.editor.height([0.0, corner].into()) + 150.0;
             self.apply(&json!({ "op": "view", "scatter": true }))?;
             self.apply(&json!({ "op": "camera", "eye": [0, eye, corner], "target": [0, eye - 400.0, 0] }))?;
-            self.row(frame, |bench| bench.frame_cpu_ms(1))?;
+            self.row(frame, |bench| bench.frame_cpu_ms(3))?;
             let dab = self.stroke(Brush::Raise, 128.0, 1);
             self.row(frame_after_dab, |bench| bench.apply(&dab).and_then(|_| bench.frame_cpu_ms(0)))?;
         }

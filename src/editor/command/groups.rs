@@ -3,7 +3,7 @@
 use super::LayerChange;
 use crate::base::schema::Patch;
 use crate::editor::Export;
-use crate::formats::Import;
+use crate::formats::{Band, Engine, Import};
 use crate::landform::{Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Resize, Rotate};
 use crate::sculpt::{Road, Stroke};
 use crate::view::scatter::Scatter;
@@ -45,6 +45,11 @@ groups! {
             path: PathBuf,
         },
         Export(Export),
+        /// Writes every output, or none. Their paths start from the project's folder.
+        Build {
+            /// Writes only this x and y of each tiled output. Outputs that have no tiles go with `[0, 0]`.
+            tile: Option<[usize; 2]>,
+        },
         /// Draws until the view is complete, then draws and times `frames` more.
         Render {
             path: Option<PathBuf>,
@@ -194,10 +199,29 @@ groups! {
         Preset {
             name: Preset,
         },
-        /// Paints a material from a grey image.
+        /// Paints a material from a grey image, or from one `channel` of a splat map.
         ImportWeights {
             material: String,
             path: PathBuf,
+            channel: Option<Band>,
+        },
+    }
+
+    /// Changes the list of what a build writes.
+    pub enum OutputEdit {
+        /// Adds an output, or changes the one of this `name`. What is left out stays.
+        Output(Patch<Export>),
+        /// Removes an output.
+        RemoveOutput {
+            name: String,
+        },
+        /// Adds or replaces the outputs that an engine needs of this terrain.
+        EngineOutputs {
+            engine: Engine,
+            /// The heights' file, which the rest lie beside. The default is `ENGINE/terrain` and the usual extension.
+            path: Option<PathBuf>,
+            #[schemars(inner(range(min = 2, max = 65_537)))]
+            size: Option<[usize; 2]>,
         },
     }
 

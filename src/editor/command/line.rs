@@ -1,6 +1,8 @@
 //! A command as a script's line: one flat object, whichever group its `op` is in.
 
-use super::{Command, Edit, GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Query, Step, Viewing};
+use super::{
+    Command, Edit, GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, OutputEdit, Query, Step, Viewing,
+};
 use crate::base::schema;
 use anyhow::Result;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -51,6 +53,7 @@ flattened! {
     GridEdit => |edit| Command::Edit(Edit::Grid(edit)),
     LayerEdit => |edit| Command::Edit(Edit::Layer(edit)),
     LookEdit => |edit| Command::Edit(Edit::Look(edit)),
+    OutputEdit => |edit| Command::Edit(Edit::Outputs(edit)),
     Viewing => Command::Viewing,
 }
 

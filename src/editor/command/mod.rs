@@ -5,7 +5,7 @@ mod label;
 mod layer_change;
 mod line;
 
-pub use groups::{GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Query, Step, Viewing};
+pub use groups::{GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, OutputEdit, Query, Step, Viewing};
 
 pub use layer_change::LayerChange;
 
@@ -33,6 +33,7 @@ pub enum Edit {
     Grid(GridEdit),
     Layer(LayerEdit),
     Look(LookEdit),
+    Outputs(OutputEdit),
 }
 
 impl Command {
@@ -41,7 +42,7 @@ impl Command {
         match self {
             Self::Opening(opening) => matches!(opening, Opening::Open(_)),
             Self::Output(_) => true,
-            Self::Query(_) | Self::Step(_) | Self::Viewing(_) => false,
+            Self::Query(_) | Self::Step(_) | Self::Viewing(_) | Self::Edit(Edit::Outputs(_)) => false,
             Self::Edit(Edit::Ground(edit)) => !matches!(edit, GroundEdit::Stroke(_)),
             Self::Edit(Edit::Grid(_)) => true,
             Self::Edit(Edit::Layer(edit)) => edit.is_long(),

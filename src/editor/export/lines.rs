@@ -31,7 +31,7 @@ struct Splines<'a> {
 impl Exporter<'_> {
     pub(super) fn splines(&mut self) -> Result<()> {
         let units = self.settings.engine.map_or(1.0, Engine::units);
-        let (traces, mut splines) = (self.terrain.traces.clone(), Vec::new());
+        let (traces, mut splines) = (self.source.overview().traces.clone(), Vec::new());
         for (name, survey) in traces.iter().filter_map(|trace| Some((&*trace.layer, trace.survey.as_deref()?))) {
             splines.extend(survey.lines.iter().map(|line| {
                 let each = |value: &dyn Fn(&LinePoint) -> f64| line.points.iter().map(value).collect();
@@ -48,8 +48,8 @@ impl Exporter<'_> {
         ensure!(!splines.is_empty(), "there are no roads, rivers or lakes to export");
         let path = &self.settings.path;
         match files::extension(path).as_str() {
-            "json" => self.batch.write(path, |out| Ok(serde_json::to_writer(out, &Splines { splines })?)),
-            "csv" => self.batch.write(path, |out| write_table(out, &splines)),
+            "json" => self.writing.batch.write(path, |out| Ok(serde_json::to_writer(out, &Splines { splines })?)),
+            "csv" => self.writing.batch.write(path, |out| write_table(out, &splines)),
             _ => bail!("splines are written as .json or .csv"),
         }
     }

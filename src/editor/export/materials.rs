@@ -1,12 +1,13 @@
 //! Materials and holes, in the form that each engine takes.
 
-use super::Exporter;
-use crate::base::{Progress, lerp, memory};
-use crate::formats::write::Format;
+use super::{Exporter, Ownership, Part, Reads};
+use crate::base::{lerp, memory};
 use crate::formats::write::png::Pixels;
+use crate::formats::write::{self, Format};
 use crate::formats::{Engine, Layout};
 use crate::landform::rules::Places;
-use crate::terrain::{Channel, Field, Grid, MAX_MATERIALS, Rect};
+use crate::terrain::{Beyond, Channel, Grid, MAX_MATERIALS, Rect};
+use crate::view::Look;
 use crate::view::weights::{self, Weights};
 use anyhow::Result;
 use rayon::prelude::*;
@@ -22,57 +23,60 @@ const HOLE_BIT: u32 = 1 << 2;
 /// Weights are worked out in blocks of this many columns and rows, which stay in the processor's cache.
 const BLOCK: [usize; 2] = [256, 16];
 
-/// An image of each material's weights. They sum to exactly 255.
+/// The files that go beside an engine's heights, by the names of their sets.
+pub(super) struct EngineMaps {
+    pub weights: Vec<PathBuf>,
+    pub holes: Option<PathBuf>,
+}
+
+/// A rectangle of an image of each material's weights. They sum to exactly 255.
 struct WeightMaps {
-    columns: usize,
+    rect: Rect,
     /// For each band of rows, each material's bytes.
     bands: Vec<Vec<Vec<u8>>>,
-    rows: usize,
 }
 
 impl WeightMaps {
-    /// The first pixel lies on the first vertex of `grid`, and the last on the last.
-    fn new(
-        weights: &Weights,
-        materials: usize,
-        grid: &Grid,
-        (columns, rows): (usize, usize),
-        progress: &Progress,
-    ) -> Result<Self> {
-        memory::require(materials * columns * rows, "the weight maps")?;
-        let count = rows.div_ceil(BLOCK[1]);
+    /// Those that `part` is for, of an image of `size` whose first and last pixels lie on the terrain's corners.
+    fn new(part: &Part, look: &Look, (columns, rows): (usize, usize)) -> Result<Self> {
+        let (grid, weights, materials) = (part.terrain.grid(), Weights::new(&part.terrain, look), look.materials.len());
+        let on_the_image = Rect { c0: part.rect.c0.min(columns - 1), r0: part.rect.r0.min(rows - 1), ..part.rect };
+        let rect = on_the_image.clip(Rect::sized(columns, rows));
+        memory::require(materials * rect.area(), "the weight maps")?;
+        let count = rect.rows().div_ceil(BLOCK[1]);
         let band = |band: usize| {
-            progress.advance(count)?;
-            let (r0, r1) = (band * BLOCK[1], rows.min((band + 1) * BLOCK[1]));
-            let mut maps = vec![vec![0; columns * (r1 - r0)]; materials];
-            for c0 in (0..columns).step_by(BLOCK[0]) {
-                let block = Rect { c0, r0, c1: columns.min(c0 + BLOCK[0]), r1 };
+            part.progress.advance(count)?;
+            let (r0, r1) = (rect.r0 + band * BLOCK[1], rect.r1.min(rect.r0 + (band + 1) * BLOCK[1]));
+            let mut maps = vec![vec![0; rect.columns() * (r1 - r0)]; materials];
+            for c0 in (rect.c0..rect.c1).step_by(BLOCK[0]) {
+                let block = Rect { c0, r0, c1: rect.c1.min(c0 + BLOCK[0]), r1 };
                 let values = match grid.size() == (columns, rows) {
                     true => weights.at(&Places::vertices(grid, block)),
-                    false => resampled(weights, grid, Grid::metric(columns, rows), block),
+                    false => resampled(&weights, grid, Grid::metric(columns, rows), block),
                 };
                 for (map, bytes) in maps.iter_mut().zip(weights::to_bytes(&values)) {
-                    for (row, bytes) in map.chunks_mut(columns).zip(bytes.chunks(block.columns())) {
-                        row[c0..block.c1].copy_from_slice(bytes);
+                    for (row, bytes) in map.chunks_mut(rect.columns()).zip(bytes.chunks(block.columns())) {
+                        row[c0 - rect.c0..][..bytes.len()].copy_from_slice(bytes);
                     }
                 }
             }
             Ok(maps)
         };
-        Ok(Self { columns, rows, bands: (0..count).into_par_iter().map(band).collect::<Result<_>>()? })
+        Ok(Self { rect, bands: (0..count).into_par_iter().map(band).collect::<Result<_>>()? })
     }
 
-    /// Past the last row it is the last.
-    fn row(&self, material: usize, row: usize) -> &[u8] {
-        let row = row.min(self.rows - 1);
-        &self.bands[row / BLOCK[1]][material][row % BLOCK[1] * self.columns..][..self.columns]
+    /// From `column` on. Past the last row or column it is the last.
+    fn run(&self, material: usize, column: usize, row: usize) -> &[u8] {
+        let (rect, row) = (self.rect, row.min(self.rect.r1 - 1) - self.rect.r0);
+        let whole = &self.bands[row / BLOCK[1]][material][row % BLOCK[1] * rect.columns()..][..rect.columns()];
+        &whole[column.min(rect.c1 - 1) - rect.c0..]
     }
 
     /// Past the edge they are the edge's.
     fn at(&self, column: usize, row: usize) -> [u8; MAX_MATERIALS] {
         let mut weights = [0; MAX_MATERIALS];
         for (material, weight) in weights[..self.bands[0].len()].iter_mut().enumerate() {
-            *weight = self.row(material, row)[column.min(self.columns - 1)];
+            *weight = self.run(material, column, row)[0];
         }
         weights
     }
@@ -118,56 +122,62 @@ fn heaviest(weights: &[u8], except: Option<usize>) -> usize {
 }
 
 impl Exporter<'_> {
-    /// What goes beside an engine's heights.
-    pub(super) fn engine_maps(&mut self, engine: Engine) -> Result<()> {
-        self.superseded.extend(self.weight_paths());
-        self.superseded.extend(["splat0", "splat1", "splat2", "splat3", "holes"].map(|name| self.beside(name)));
-        self.weights()?;
+    /// Writes what goes beside an engine's heights.
+    pub(super) fn engine_maps(&mut self, engine: Engine) -> Result<EngineMaps> {
+        let others = ["splat0", "splat1", "splat2", "splat3", "holes"].map(|name| self.settings.beside(name));
+        let names = self.weight_paths().into_iter().chain(others);
+        self.writing.superseded.extend(names.map(|name| (name, write::is_companion as Ownership)));
+        let (weights, holes) = (self.weights()?, self.settings.beside("holes"));
+        // With no holes a map is still written over an earlier export's, so that importing it again closes them.
+        let had_holes = self.layout.cuts().map(|cut| self.file_of(&holes, cut)).any(|file| write::is_companion(&file));
         match engine {
-            Engine::Godot => Ok(()),
-            _ if self.terrain.channel(Channel::Holes).is_none() && !self.has_earlier_holes() => Ok(()),
-            Engine::Unity => self.unity_holes(&self.beside("holes"), Format::Png),
-            Engine::Unreal => {
-                self.write(self.layout, &self.beside("holes"), Format::Png, &self.channel(Channel::Holes)?, [0.0, 1.0])
+            Engine::Godot => return Ok(EngineMaps { weights, holes: None }),
+            _ if self.source.overview().channel(Channel::Holes).is_none() && !had_holes => {
+                return Ok(EngineMaps { weights, holes: None });
+            }
+            Engine::Unity => self.unity_holes(&holes, Format::Png)?,
+            Engine::Unreal | Engine::Blender => {
+                self.write(self.layout, &holes, Format::Png, &self.channel(Channel::Holes)?, [0.0, 1.0])?
             }
         }
+        Ok(EngineMaps { weights, holes: Some(holes) })
     }
 
-    /// With no holes a map is still written over an earlier export's, so that importing it again closes them.
-    fn has_earlier_holes(&self) -> bool {
-        self.cuts(&self.layout, &self.beside("holes")).is_ok_and(|cuts| cuts.iter().any(|(file, _)| file.exists()))
-    }
-
-    /// One grey image for each material, or Unity's splat maps, or Terrain3D's control map.
-    pub(super) fn weights(&mut self) -> Result<()> {
-        let materials = &self.document.look.materials;
-        let layout = match self.settings.engine {
-            // A splat map has one sample fewer than the heights each way, and still runs from edge to edge.
-            Some(Engine::Unity) => self.layout.with_samples(self.quads(|quads, tiles| quads - tiles + 1), true),
-            _ => self.layout,
+    /// Writes one grey image for each material, or Unity's splat maps, or Terrain3D's control map. Returns their names.
+    pub(super) fn weights(&mut self) -> Result<Vec<PathBuf>> {
+        let (look, source, progress) = (self.look, self.source, &self.context.progress);
+        self.report.materials = look.materials.iter().map(|material| material.name.clone()).collect();
+        let maps = |layout: Layout, rect: Rect| {
+            WeightMaps::new(&source.part(layout, rect, Reads::All, progress)?, look, layout.covered)
         };
-        let weights = Weights::new(&self.terrain, &self.document.look);
-        let weights =
-            WeightMaps::new(&weights, materials.len(), self.terrain.grid(), layout.covered, &self.context.progress)?;
         match self.settings.engine {
-            Some(Engine::Godot) => self.control_map(&weights)?,
+            Some(Engine::Godot) => self.control_map().map(|path| vec![path]),
             Some(Engine::Unity) => {
-                for group in 0..materials.len().div_ceil(4) {
-                    self.write_pixels(&layout, &self.beside(&format!("splat{group}")), Pixels::Rgba8, |c, r, out| {
-                        out.copy_from_slice(&weights.at(c, r)[4 * group..][..4])
-                    })?;
-                }
+                // A splat map has one sample fewer than the heights each way, and still runs from edge to edge.
+                let layout = self.layout.with_samples(self.quads(|quads, tiles| quads - tiles + 1), true);
+                let groups = 0..look.materials.len().div_ceil(4);
+                let paths: Vec<PathBuf> = groups.map(|group| self.settings.beside(&format!("splat{group}"))).collect();
+                self.write_images(&layout, &paths, Pixels::Rgba8, |rect| {
+                    let weights = maps(layout, rect)?;
+                    Ok(move |group: usize, c0: usize, r: usize, out: &mut [u8]| {
+                        for (out, c) in out.chunks_exact_mut(4).zip(c0..) {
+                            out.copy_from_slice(&weights.at(c, r)[4 * group..][..4]);
+                        }
+                    })
+                })?;
+                Ok(paths)
             }
-            Some(Engine::Unreal) | None => {
-                for (index, path) in self.weight_paths().into_iter().enumerate() {
-                    self.write_rows(&layout, &path, Pixels::Grey8, |c0, r, out| {
-                        out.copy_from_slice(&weights.row(index, r)[c0..][..out.len()])
-                    })?;
-                }
+            Some(Engine::Unreal | Engine::Blender) | None => {
+                let (layout, paths) = (self.layout, self.weight_paths());
+                self.write_images(&layout, &paths, Pixels::Grey8, |rect| {
+                    let weights = maps(layout, rect)?;
+                    Ok(move |material: usize, c0: usize, r: usize, out: &mut [u8]| {
+                        out.copy_from_slice(&weights.run(material, c0, r)[..out.len()])
+                    })
+                })?;
+                Ok(paths)
             }
         }
-        self.report.materials = materials.iter().map(|material| material.name.clone()).collect();
-        Ok(())
     }
 
     /// A count for each axis, from its quads and its tiles.
@@ -177,34 +187,31 @@ impl Exporter<'_> {
     }
 
     fn weight_paths(&self) -> Vec<PathBuf> {
-        self.each_beside(self.document.look.materials.iter().map(|material| material.name.as_str()))
+        self.settings.each_beside(self.look.materials.iter().map(|material| material.name.as_str()))
     }
 
     /// Unity has a value for each cell, which is true for ground.
     pub(super) fn unity_holes(&mut self, path: &Path, format: Format) -> Result<()> {
         let layout = self.layout.with_samples(self.quads(|quads, _| quads), false);
-        let holes = self.channel(Channel::Holes)?;
-        let ground = Field::from_bands(layout.size(), &self.context.progress, |band, out| {
-            for (index, out) in out.iter_mut().enumerate() {
-                let (c, r) = (index % band.columns(), band.r0 + index / band.columns());
-                let corners = holes.get(c, r) + holes.get(c + 1, r) + holes.get(c, r + 1) + holes.get(c + 1, r + 1);
-                *out = f32::from(corners <= 2.0);
-            }
-            Ok(())
+        let painted = self.source.overview().channel_or_zeros(Channel::Holes);
+        let ground = self.values(Reads::Heights, move |part| {
+            let holes = part.enlarged(&painted, Beyond::Zero)?;
+            part.tabulated(layout.size(), |c, r| {
+                f32::from(holes.get(c, r) + holes.get(c + 1, r) + holes.get(c, r + 1) + holes.get(c + 1, r + 1) <= 2.0)
+            })
         })?;
         self.write(layout, path, format, &ground, [0.0, 1.0])
     }
 
-    fn control_map(&mut self, weights: &WeightMaps) -> Result<()> {
-        let holes = self.channel(Channel::Holes)?;
-        let control = Field::from_bands(self.layout.size(), &self.context.progress, |band, out| {
-            for (index, out) in out.iter_mut().enumerate() {
-                let (c, r) = (index % band.columns(), band.r0 + index / band.columns());
-                let textures = weights.control(c, r);
-                *out = f32::from_bits(textures | if holes.get(c, r) > 0.5 { HOLE_BIT } else { 0 });
-            }
-            Ok(())
+    fn control_map(&mut self) -> Result<PathBuf> {
+        let (look, layout, path) = (self.look, self.layout, self.settings.beside("control").with_extension("exr"));
+        let control = self.values(Reads::All, move |part| {
+            let (weights, holes) = (WeightMaps::new(part, look, layout.covered)?, part.channel(Channel::Holes)?);
+            part.tabulated(layout.size(), |c, r| {
+                f32::from_bits(weights.control(c, r) | if holes.get(c, r) > 0.5 { HOLE_BIT } else { 0 })
+            })
         })?;
-        self.write(self.layout, &self.beside("control").with_extension("exr"), Format::Exr, &control, [0.0, 1.0])
+        self.write(layout, &path, Format::Exr, &control, [0.0, 1.0])?;
+        Ok(path)
     }
 }

@@ -1,8 +1,8 @@
 //! Meshes, with their colour baked beside them.
 
-use super::{Export, Exporter, MeshReport};
+use super::{Export, Exporter, MeshReport, Reads};
 use crate::formats::mesh::{Mesh, MeshFormat};
-use crate::terrain::Channel;
+use crate::terrain::{Beyond, Channel};
 use crate::view::Bake;
 use anyhow::{Context, Result, ensure};
 
@@ -18,15 +18,18 @@ impl Exporter<'_> {
             engine.is_none() && map.is_none() && range.is_none() && tiles.is_none(),
             "a mesh takes no `engine`, `map`, `range` or `tiles`"
         );
-        let (terrain, grid, progress) = (&self.terrain, self.layout.grid, &*self.context.progress);
-        let heights = self.surface()?;
+        let (grid, progress) = (self.layout.grid, &*self.context.progress);
+
+        let holes = self.source.overview().channel(Channel::Holes);
+        let part = self.source.part(self.layout, grid.all(), Reads::Heights, progress)?;
+        let heights = part.surface()?;
         let error = max_error.or_else(|| {
             let error = (f64::from(heights.span().size()) / 1000.0).max(1e-3);
             let error = (grid.vertices() > FULL_MESH_LIMIT).then(|| format!("{error:.1e}").parse().unwrap_or(error))?;
             progress.note(format!("the terrain is large, so the mesh is adaptive, within {error} m; set `--max-error` to change that, or to 0 for the full grid"));
             Some(error)
         });
-        let holes = terrain.channel(Channel::Holes).is_some().then(|| self.channel(Channel::Holes)).transpose()?;
+        let holes = holes.map(|holes| part.enlarged(holes, Beyond::Zero)).transpose()?;
         let colour = || {
             let side = |count: usize| count.clamp(*MESH_TEXTURE.start(), *MESH_TEXTURE.end());
             let mut png = Vec::new();
@@ -40,7 +43,7 @@ impl Exporter<'_> {
         });
         let (mesh, colour) = (mesh?, self.optional("colour", colour)?.flatten());
         let mut triangles = 0;
-        self.batch.write(path, |out| {
+        self.writing.batch.write(path, |out| {
             mesh.write(out, format, (&grid, &heights), colour.as_deref(), progress).map(|count| triangles = count)
         })?;
         self.report.mesh = Some(MeshReport { triangles, max_error: error.unwrap_or(0.0) });

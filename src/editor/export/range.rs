@@ -1,7 +1,6 @@
 //! The values of black and white in an integer format.
 
-use super::Exporter;
-use crate::terrain::Field;
+use super::{Exporter, Source};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
@@ -11,17 +10,17 @@ const FAIR_SHARE: f64 = 1.0 / 16.0;
 const LEAST_SHARE: f64 = 1.0 / 256.0;
 
 impl Exporter<'_> {
-    /// The given range if it holds `values`; otherwise `usual` if that does; otherwise their own.
-    pub(super) fn range(&self, values: &Field, usual: Option<[f64; 2]>) -> Result<[f64; 2]> {
-        let [low, high] = values.span().pair();
+    /// The given range if it holds values of this span; otherwise `usual` if that does; otherwise their own.
+    pub(super) fn range(&self, [low, high]: [f64; 2], usual: Option<[f64; 2]>) -> Result<[f64; 2]> {
         // Heights are `f32`, so one that was read from a range's end may lie a rounding outside it.
         let holds = |range: &[f64; 2]| {
             f64::from(range[0] as f32).min(range[0]) <= low && high <= f64::from(range[1] as f32).max(range[1])
         };
         if let Some(given @ [black, white]) = self.settings.range {
+            // A stream's span is only an estimate, so its writer checks each part.
             ensure!(black < white, "the range must rise, and {black} to {white} does not");
             ensure!(
-                holds(&given),
+                holds(&given) || matches!(self.source, Source::Streamed(_)),
                 "the range {black} to {white} would clip values that run from {} to {}; widen it or leave it out",
                 low as f32,
                 high as f32
@@ -40,7 +39,10 @@ impl Exporter<'_> {
     /// Whether the range that the terrain came with still suits it. While heights lie on its levels it loses nothing,
     /// however few of them they use.
     pub(super) fn still_suits(&self, [black, white]: [f64; 2]) -> bool {
-        let surface = self.terrain.surface();
+        if let Source::Spooled(..) = self.source {
+            return true;
+        }
+        let surface = self.source.overview().surface();
         let share = f64::from(surface.span().size()).max(1.0) / (white - black);
         if share >= FAIR_SHARE || self.settings.range.is_some() {
             return true;

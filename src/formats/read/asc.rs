@@ -1,12 +1,13 @@
 //! ESRI ASCII grids.
 
 use super::gis::{About, Lacks};
+use super::header::{Header, keyword};
 use super::{Channels, Decoded, Units, number, require_length};
 use crate::base::{Progress, files, memory};
-use crate::formats::Georef;
+use crate::formats::Record;
 use crate::terrain::TILE;
 use anyhow::{Context, Result, bail, ensure};
-use std::{collections::HashMap, path::Path};
+use std::path::Path;
 
 const KEYS: [&str; 10] =
     ["ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value"];
@@ -19,10 +20,9 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
     let line_of = |word: &str| text[..word.as_ptr() as usize - text.as_ptr() as usize].matches('\n').count() + 1;
     let shown = |word: &str| word.chars().take(40).collect::<String>();
     let mut words = text.split(|c: char| c.is_whitespace() || c == '\x1a').filter(|word| !word.is_empty()).peekable();
-    let mut header = HashMap::new();
+    let mut header = Header::default();
     while let Some(word) = words.next_if(|word| number(word).is_none()) {
-        let key = word.to_lowercase().replace("centre", "center");
-        let key = if key == "nodata" { "nodata_value".into() } else { key };
+        let key = keyword(word);
         ensure!(
             KEYS.contains(&key.as_str()),
             "line {}: `{}` is not a number or one of {}",
@@ -35,12 +35,7 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
             words.next().and_then(number).with_context(|| format!("line {}: `{word}` has no number", line_of(word)))?,
         );
     }
-    let count = |key: &str| match header.get(key) {
-        Some(&count) if count.fract() == 0.0 && count >= 0.0 => Ok(count as usize),
-        Some(count) => bail!("`{key}` must be a whole number, not {count}"),
-        None => bail!("its header has no `{key}`"),
-    };
-    let (columns, rows) = (count("ncols")?, count("nrows")?);
+    let (columns, rows) = (header.count("ncols")?, header.count("nrows")?);
     require_length(path, (columns, rows), 1)?;
     let channels = Channels::new(columns, rows, 1)?;
     let grouped = |word: &str| {
@@ -57,7 +52,7 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
         );
     }
     let about = About::beside(path, Lacks { place: false, system: true })?;
-    let void = header.get("nodata_value").copied().or(about.void).unwrap_or(USUAL_VOID) as f32;
+    let void = header.get("nodata_value").or(about.void).unwrap_or(USUAL_VOID) as f32;
     for r0 in (0..rows).step_by(TILE) {
         progress.reach(r0, rows)?;
         let wanted = TILE.min(rows - r0) * columns;
@@ -80,15 +75,12 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
     let mut decoded = Decoded::new(channels.finish().remove(0), Units::Metres { white: None });
 
     about.measure(&mut decoded, progress)?;
-    if let [Some(dx), Some(dy)] = ["dx", "dy"].map(|key| header.get(key).or(header.get("cellsize")).copied()) {
-        let centre = |axis: &str, step: f64| {
-            let corner = header.get(&format!("{axis}llcorner")).map_or(0.0, |corner| corner + step / 2.0);
-            header.get(&format!("{axis}llcenter")).copied().unwrap_or(corner)
-        };
-        let origin = [centre("x", dx), centre("y", dy) + dy * (rows - 1) as f64];
-        let step = [dx, dy];
-        let finite = origin.iter().chain(&step).all(|value| value.is_finite());
-        decoded.georef = finite.then_some(Georef { origin, step, ..about.system.unwrap_or_default() });
+    decoded.georef = header.georef(rows, about.system);
+    let record = files::sidecar(path, "json")
+        .and_then(|text| Record::parse(&text))
+        .filter(|record| record.grid.size() == (columns, rows));
+    match record {
+        Some(record) => Decoded { georef: None, ..decoded }.recorded(record, progress),
+        None => Ok(decoded),
     }
-    Ok(decoded)
 }

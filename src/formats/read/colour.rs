@@ -2,7 +2,7 @@
 
 use super::{Decoded, Units, masked};
 use crate::base::Progress;
-use crate::formats::Encoding;
+use crate::formats::{Band, Encoding, Import};
 use crate::terrain::Field;
 use anyhow::{Result, bail, ensure};
 
@@ -13,10 +13,16 @@ const GREY_SLACK: f64 = 3.0;
 pub fn heights(
     mut channels: Vec<Field>,
     units: Units,
-    encoding: Option<Encoding>,
+    &Import { encoding, channel, .. }: &Import,
     progress: &Progress,
 ) -> Result<Decoded> {
     let alpha = channels.len().is_multiple_of(2).then(|| channels.pop()).flatten();
+    match (channel, alpha.as_ref()) {
+        (Some(Band::Alpha), None) => bail!("it has no alpha channel"),
+        (Some(Band::Alpha), Some(alpha)) => return Ok(Decoded::new(alpha.clone(), units)),
+        (Some(band), _) => return Ok(Decoded::new(channels.swap_remove(band as usize % channels.len()), units)),
+        (None, _) => {}
+    }
     let varies = |field: &&Field| field.span().size() > 0.0;
     if let Some(encoding) = encoding.filter(|encoding| *encoding != Encoding::Grey) {
         let eight_bit = matches!(units, Units::Levels(255.0) | Units::Metres { white: Some(255.0) });

@@ -55,7 +55,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         Some(AttributeValue::Text(text)) => Record::parse(&text.to_string()),
         _ => None,
     };
-    colour::heights(channels.finish(), Units::Float, options.encoding, progress)?.described(path, record, progress)
+    colour::heights(channels.finish(), Units::Float, options, progress)?.described(path, record, progress)
 }
 
 /// The indices of red, green and blue, or else of the one channel that is likeliest to hold heights.

@@ -152,7 +152,7 @@ impl About {
         self.measure(&mut decoded, progress)?;
         let place = self
             .transform
-            .and_then(|transform| Place::new(self.system.unwrap_or_default(), transform, 0.5, decoded.values.size()));
+            .and_then(|transform| Place::new(self.system.unwrap_or_default(), transform, 0.5, decoded.size()));
         match place {
             Some(place) => place.onto(decoded, progress),
             None => Ok(decoded),
@@ -196,14 +196,23 @@ impl Place {
         })
     }
 
+    pub fn is_upright(&self) -> bool {
+        !self.orientation.mirrored && !self.orientation.flipped
+    }
+
     pub fn onto(self, decoded: Decoded, progress: &Progress) -> Result<Decoded> {
+        let size = decoded.size();
+        ensure!(
+            self.is_upright() || size == decoded.values.size(),
+            "it is not stored north up, so it cannot be read in part"
+        );
         let values = decoded.values.oriented(self.orientation, progress)?;
         if !self.rotated {
             return Ok(Decoded { values, georef: Some(self.georef), ..decoded });
         }
         progress
             .note("the map is rotated against its coordinates; it opens as it is stored, without its georeferencing");
-        let extent = self.georef.cell(values.rows()) * Grid::metric(values.columns(), values.rows()).last();
+        let extent = self.georef.cell(size.1) * Grid::metric(size.0, size.1).last();
         Ok(Decoded { values, extent: Some(extent), ..decoded })
     }
 }

@@ -44,7 +44,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         true => channels.put_pixels(count, 0, bytes.as_chunks().0, |pair| level(u16::from_ne_bytes(pair).into())),
         false => channels.put_pixels(count, 0, &bytes, |sample| level(sample.into())),
     }
-    let decoded = colour::heights(channels.finish(), Units::Levels(white), options.encoding, progress)?;
+    let decoded = colour::heights(channels.finish(), Units::Levels(white), options, progress)?;
     let values = decoded.values.oriented(Orientation::of_exif(orientation.into()), progress)?;
     Decoded { values, ..decoded }.described(path, None, progress)
 }

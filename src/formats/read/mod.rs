@@ -1,18 +1,23 @@
 //! One reader for each format. Each gives the file's own values, north row first, and says what they mean.
 
+mod archive;
 mod asc;
+mod bil;
 mod colour;
 mod exr;
+pub mod gdal;
 pub mod gis;
+mod header;
 mod image;
 mod png;
 pub mod raw;
 mod ter;
 mod tiff;
+mod xyz;
 
-use super::{Georef, HEIGHTMAP_EXTENSIONS, Import, Record, Tiling};
+use super::{Georef, HEIGHTMAP_EXTENSIONS, Import, Record, Tiling, tile_set};
 use crate::base::{Progress, files, memory};
-use crate::terrain::{Field, MAX_SIDE, Orientation, TILE, TileAt, cut_band};
+use crate::terrain::{Field, MAX_SIDE, Orientation, Rect, TILE, TileAt, cut_band};
 use anyhow::{Result, bail, ensure};
 use glam::DVec2;
 use parking_lot::Mutex;
@@ -31,9 +36,19 @@ pub enum Units {
     Exact,
 }
 
+/// A window of a file.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub window: Rect,
+    /// The file's columns and rows.
+    pub whole: (usize, usize),
+}
+
 pub struct Decoded {
     /// NaN where the file has a void.
     pub values: Field,
+    /// Set by a reader that reads only the window that was asked for. All but the values is still of the whole.
+    pub part: Option<Part>,
     pub units: Units,
     /// Whether the file said what its heights are measured in.
     pub height_unit_known: bool,
@@ -50,6 +65,7 @@ impl Decoded {
     fn new(values: Field, units: Units) -> Self {
         Self {
             values,
+            part: None,
             units,
             height_unit_known: false,
             extent: None,
@@ -60,11 +76,16 @@ impl Decoded {
         }
     }
 
+    /// The whole file's columns and rows.
+    pub fn size(&self) -> (usize, usize) {
+        self.part.map_or(self.values.size(), |part| part.whole)
+    }
+
     /// Adds what is known of a picture: its `record` if Orogen wrote it, or else what lies beside it.
     fn described(self, path: &Path, record: Option<Record>, progress: &Progress) -> Result<Self> {
         let beside = || gis::About::beside(path, gis::Lacks { place: true, system: true });
         match record {
-            Some(record) if record.fits(&self.values) => self.recorded(record, progress),
+            Some(record) if record.grid.size() == self.size() => self.recorded(record, progress),
             Some(record) => beside()?.onto(self, progress)?.recorded(record, progress),
             None => beside()?.onto(self, progress),
         }
@@ -72,12 +93,13 @@ impl Decoded {
 
     /// Puts what an export recorded in place of every guess.
     fn recorded(self, record: Record, progress: &Progress) -> Result<Self> {
-        let same_size = record.fits(&self.values);
+        let same_size = record.grid.size() == self.size();
         // Another program may have cropped a file and kept its description, so only what still holds is taken.
         Ok(Self {
             values: self
                 .values
                 .oriented(Orientation { flipped: record.south_first, ..Orientation::default() }, progress)?,
+            part: self.part,
             height_unit_known: true,
             units: if matches!(self.units, Units::Levels(_)) || record.range.is_some() {
                 self.units
@@ -91,6 +113,33 @@ impl Decoded {
             tiling: record.tiling,
         })
     }
+}
+
+/// The file, the folder or the set of tiles that `import` names.
+pub fn any(import: &Import, progress: &Progress) -> Result<Decoded> {
+    match &tile_set::find(import)[..] {
+        [] if import.path.is_dir() => match files::beside(&import.path.join("hdr"), "adf") {
+            Some(_) => gdal::read(&import.path, "it is an ArcInfo grid", import, progress),
+            None => bail!("it holds no heightmap"),
+        },
+        [] => file(&import.path, import, progress),
+        [only] => file(only, import, progress),
+        tiles => tile_set::join(tiles.into(), import, progress),
+    }
+}
+
+/// Whether a window of it is read without the rest.
+pub fn has_parts(path: &Path) -> bool {
+    ["tif", "tiff", "raw", "r8", "r16", "r32", "bil", "flt"].contains(&files::extension(path).as_str())
+}
+
+/// What is in an archive, which may itself be archives, but no deeper. The folder is gone afterwards, so it is read whole.
+fn unpacked(path: &Path, is_zip: bool, options: &Import, progress: &Progress) -> Result<Decoded> {
+    ensure!(archive::depth(path) < 2, "it is archives within archives; unpack it first");
+    let folder = if is_zip { archive::unzip(path, progress)? } else { archive::gunzip(path, progress)? };
+    let inner = if is_zip { folder.path().into() } else { folder.path().join(files::stem(path)) };
+    any(&Import { path: inner, tile_set: false, window: None, ..options.clone() }, progress)
+        .map(|decoded| Decoded { part: None, ..decoded })
 }
 
 pub fn file(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
@@ -111,7 +160,6 @@ fn io_error(error: &anyhow::Error) -> Option<&std::io::Error> {
 }
 
 fn by_format(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
-    ensure!(!path.is_dir(), "it is a folder");
     let mut start = Vec::new();
     std::fs::File::open(path)?.take(16).read_to_end(&mut start)?;
     ensure!(!start.is_empty(), "it is empty");
@@ -119,25 +167,34 @@ fn by_format(path: &Path, options: &Import, progress: &Progress) -> Result<Decod
     // Samples with no header can begin with anything. For the rest, the content outranks the name.
     match (extension.as_str(), &start[..]) {
         ("raw" | "r8" | "r16" | "r32", _) => raw::read(path, options, progress),
+        ("bil" | "flt", _) => bil::read(path, options, progress),
         ("hgt", _) => raw::read_hgt(path, progress),
         (_, [0x89, b'P', b'N', b'G', ..]) => png::read(path, options, progress),
         (_, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..]) => tiff::read(path, options, progress),
         (_, [0x76, 0x2F, 0x31, 0x01, ..]) => exr::read(path, options, progress),
         (_, b"TERRAGENTERRAIN ") => ter::read(path, progress),
+        (_, [b'P', b'K', 3, 4, ..]) => unpacked(path, true, options, progress),
+        (_, [0x1F, 0x8B, ..]) => unpacked(path, false, options, progress),
         ("asc", _) => asc::read(path, progress),
+        ("txt", _) if start.trim_ascii_start().to_ascii_lowercase().starts_with(b"ncols") => asc::read(path, progress),
+        ("xyz" | "csv" | "txt", _) => xyz::read(path, progress),
         (_, [0xFF, 0xD8, 0xFF, ..]) | ("jpg" | "jpeg" | "bmp" | "tga" | "pgm" | "ppm" | "pnm", _) => {
             image::read(path, options, progress)
         }
         _ if options.grid.is_some() || options.sample.is_some() => raw::read(path, options, progress),
         (known, _) if HEIGHTMAP_EXTENSIONS.contains(&known) => bail!("it is damaged, or is not a .{known} file"),
-        _ => bail!("its format is not known; Orogen opens .orogen, .{}", HEIGHTMAP_EXTENSIONS.join(", .")),
+        _ => {
+            let reason =
+                format!("its format is not known; Orogen opens .orogen, .{}", HEIGHTMAP_EXTENSIONS.join(", ."));
+            gdal::read(path, &reason, options, progress)
+        }
     }
 }
 
 /// Programs in many countries write a decimal comma.
 fn number(word: &str) -> Option<f64> {
     let word = word.trim_ascii();
-    word.parse().ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
+    fast_float2::parse(word).ok().or_else(|| word.replacen(',', ".", 1).parse().ok())
 }
 
 /// `values`, with a void wherever `present` is not above 0.

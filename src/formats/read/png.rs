@@ -51,7 +51,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         store((rows - 1) / TILE * TILE, &ready);
     }
     let units = Units::Levels(if wide { 65_535.0 } else { 255.0 });
-    let decoded = colour::heights(channels.finish(), units, options.encoding, progress)?;
+    let decoded = colour::heights(channels.finish(), units, options, progress)?;
     let values = decoded
         .values
         .oriented(Orientation::of_exif(orientation.map_or(1, |known| known.to_exif().into())), progress)?;

@@ -1,10 +1,10 @@
 //! Samples with no header: RAW in any layout, and SRTM tiles.
 
-use super::{Decoded, Units, require_grid};
+use super::{Decoded, Part, Units, require_grid};
 use crate::base::{Progress, files, schema::word};
 use crate::choice;
 use crate::formats::{Georef, Import, Record};
-use crate::terrain::{Field, MAX_SIDE, Span};
+use crate::terrain::{Field, MAX_SIDE, Rect, Span};
 use anyhow::{Result, bail, ensure};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -20,7 +20,7 @@ choice! {
         /// Signed, in metres. It is never guessed.
         I16le,
         I16be,
-}
+    }
 }
 
 impl Sample {
@@ -41,41 +41,56 @@ impl Sample {
         }
     }
 
-    fn read(self, path: &Path, start: u64, size: (usize, usize), progress: &Progress) -> Result<Field> {
+    fn read(self, rows: &Rows, progress: &Progress) -> Result<Field> {
         match self {
-            Self::U8 => read_rows(path, start, size, false, progress, |[byte]| byte.into()),
-            Self::U16le => read_rows(path, start, size, false, progress, |pair| u16::from_le_bytes(pair).into()),
-            Self::U16be => read_rows(path, start, size, false, progress, |pair| u16::from_be_bytes(pair).into()),
-            Self::I16le => read_rows(path, start, size, false, progress, |pair| i16::from_le_bytes(pair).into()),
-            Self::I16be => read_rows(path, start, size, false, progress, |pair| i16::from_be_bytes(pair).into()),
-            Self::F32le => read_rows(path, start, size, false, progress, f32::from_le_bytes),
-            Self::F32be => read_rows(path, start, size, false, progress, f32::from_be_bytes),
+            Self::U8 => rows.read(progress, |[byte]| byte.into()),
+            Self::U16le => rows.read(progress, |pair| u16::from_le_bytes(pair).into()),
+            Self::U16be => rows.read(progress, |pair| u16::from_be_bytes(pair).into()),
+            Self::I16le => rows.read(progress, |pair| i16::from_le_bytes(pair).into()),
+            Self::I16be => rows.read(progress, |pair| i16::from_be_bytes(pair).into()),
+            Self::F32le => rows.read(progress, f32::from_le_bytes),
+            Self::F32be => rows.read(progress, f32::from_be_bytes),
         }
     }
 }
 
-/// Reads rows of `N`-byte samples from byte `start` on, on every core.
-pub fn read_rows<const N: usize>(
-    path: &Path,
-    start: u64,
-    (columns, rows): (usize, usize),
-    south_first: bool,
-    progress: &Progress,
-    value: impl Fn([u8; N]) -> f32 + Sync,
-) -> Result<Field> {
-    Field::from_bands((columns, rows), progress, |band, out| {
-        let mut file = File::open(path)?;
-        let mut bytes = vec![0; out.len() * N];
-        file.seek(SeekFrom::Start(
-            start + ((if south_first { rows - band.r1 } else { band.r0 }) * columns * N) as u64,
-        ))?;
-        file.read_exact(&mut bytes)?;
-        for (r, out) in out.chunks_mut(columns).enumerate() {
-            let samples = &bytes.as_chunks::<N>().0[if south_first { band.rows() - 1 - r } else { r } * columns..];
-            out.iter_mut().zip(samples).for_each(|(out, sample)| *out = value(*sample));
-        }
-        Ok(())
-    })
+/// Rows of samples in a file, from byte `start` on.
+pub struct Rows<'a> {
+    pub path: &'a Path,
+    pub start: u64,
+    pub size: (usize, usize),
+    pub south_first: bool,
+    /// The part to read, counted from the north.
+    pub window: Rect,
+}
+
+impl<'a> Rows<'a> {
+    pub fn whole(path: &'a Path, start: u64, size: (usize, usize)) -> Self {
+        Self { path, start, size, south_first: false, window: Rect::sized(size.0, size.1) }
+    }
+
+    pub fn part(&self) -> Part {
+        Part { window: self.window, whole: self.size }
+    }
+
+    /// Reads `N`-byte samples on every core.
+    pub fn read<const N: usize>(&self, progress: &Progress, value: impl Fn([u8; N]) -> f32 + Sync) -> Result<Field> {
+        let Self { size: (columns, rows), window, .. } = *self;
+
+        Field::from_bands((window.columns(), window.rows()), progress, |band, out| {
+            let mut file = File::open(self.path)?;
+            // Whole rows that follow each other are read together.
+            let run = if window.columns() == columns && !self.south_first { out.len() } else { window.columns() };
+            let mut bytes = vec![0; run * N];
+            for (out, r) in out.chunks_mut(run).zip(window.r0 + band.r0..) {
+                let stored = if self.south_first { rows - 1 - r } else { r };
+                file.seek(SeekFrom::Start(self.start + ((stored * columns + window.c0) * N) as u64))?;
+                file.read_exact(&mut bytes)?;
+                out.iter_mut().zip(bytes.as_chunks::<N>().0).for_each(|(out, sample)| *out = value(*sample));
+            }
+            Ok(())
+        })
+    }
 }
 
 type Layout = (Sample, (usize, usize));
@@ -133,7 +148,8 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         ([only], _) => *only,
         _ => choose(path, &layouts, usual.len() == 2, progress)?,
     };
-    require_grid(size.0, size.1, 1)?;
+    let window = options.window_on(size)?;
+    require_grid(window.columns(), window.rows(), 1)?;
     if guessed {
         if let Some(oblong) = better_oblong(path, sample, size.0)? {
             bail!(
@@ -153,7 +169,10 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
             describe((sample, size))
         );
     }
-    Decoded::new(sample.read(path, 0, size, progress)?, sample.units()).described(path, record, progress)
+    let south_first = record.as_mut().is_some_and(|record| std::mem::take(&mut record.south_first));
+    let rows = Rows { path, start: 0, size, south_first, window };
+    Decoded { part: Some(rows.part()), ..Decoded::new(sample.read(&rows, progress)?, sample.units()) }
+        .described(path, record, progress)
 }
 
 /// An oblong with as many samples as the square of `side`, if its rows are clearly the true ones. A sample is then
@@ -171,7 +190,7 @@ fn better_oblong(path: &Path, sample: Sample, side: usize) -> Result<Option<Layo
     let length = (2 * widest).max(1 << 15).min(count);
     let stretch = |index: usize| {
         let start = (count - length) * index / 7 * sample.bytes();
-        let values = sample.read(path, start as u64, (length, 1), &Progress::default())?;
+        let values = sample.read(&Rows::whole(path, start as u64, (length, 1)), &Progress::default())?;
         Ok(values.to_raster().values)
     };
     let stretches = (0..8).map(stretch).collect::<Result<Vec<_>>>()?;
@@ -234,7 +253,8 @@ fn roughness(path: &Path, (sample, (columns, rows)): Layout) -> Result<Roughness
     let mut count = 0.0;
     let mut span = Span::EMPTY;
     for r in (0..rows - 1).step_by(rows / 16 + 1) {
-        let strip = sample.read(path, (r * columns * sample.bytes()) as u64, (columns, 2), &Progress::default())?;
+        let strip = sample
+            .read(&Rows::whole(path, (r * columns * sample.bytes()) as u64, (columns, 2)), &Progress::default())?;
         let threes = (1..columns).map(|c| [strip.get(c, 0), strip.get(c - 1, 0), strip.get(c, 1)]);
         for three @ [own, west, south] in threes.filter(|three| three.iter().all(|value| *value > -1e38)) {
             // Bytes that are not floats read as absurdly large or small ones.
@@ -265,7 +285,7 @@ pub fn read_hgt(path: &Path, progress: &Progress) -> Result<Decoded> {
         "its {length} bytes are not those of an SRTM tile; it may be cut short"
     );
     require_grid(columns, rows, 1)?;
-    let values = Sample::I16be.read(path, 0, (columns, rows), progress)?;
+    let values = Sample::I16be.read(&Rows::whole(path, 0, (columns, rows)), progress)?;
     let name = files::stem(path).to_uppercase();
     let corner = name.as_bytes().windows(7).find_map(|text| {
         let part = |text: &[u8], signs: &[u8; 2]| {

@@ -1,6 +1,6 @@
 //! Terragen terrains.
 
-use super::raw::read_rows;
+use super::raw::Rows;
 use super::{Decoded, Units, require_grid};
 use crate::base::Progress;
 use crate::terrain::Grid;
@@ -39,7 +39,7 @@ pub fn read(path: &Path, progress: &Progress) -> Result<Decoded> {
     require_grid(columns, rows, 1)?;
     let [scale, base] = [0, 2].map(|at| f64::from(i16::from_le_bytes([altitudes[at], altitudes[at + 1]])));
     let height = |pair| ((base + f64::from(i16::from_le_bytes(pair)) * scale / 65_536.0) * metres[2]) as f32;
-    let values = read_rows(path, start, (columns, rows), true, progress, height)?;
+    let values = Rows { south_first: true, ..Rows::whole(path, start, (columns, rows)) }.read(progress, height)?;
     let extent = Grid::metric(columns, rows).last() * DVec2::new(metres[0], metres[1]);
     Ok(Decoded { extent: Some(extent), ..Decoded::new(values, Units::Metres { white: None }) })
 }

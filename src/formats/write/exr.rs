@@ -1,13 +1,22 @@
 //! OpenEXR.
 
-use super::{COMPANION, RasterExport};
+use super::{Band, COMPANION, Format, RasterExport};
 use crate::base::Progress;
 use crate::formats::{Record, record};
 use anyhow::Result;
-use exr::meta::MetaData;
-use exr::prelude::{AttributeValue, Encoding, Image, Layer, LayerAttributes, SpecificChannels, Vec2, WritableImage};
+use exr::block::chunk::{Chunk, CompressedBlock, CompressedScanLineBlock};
+use exr::block::writer::ChunksWriter;
+use exr::meta::{BlockDescription, MetaData, header::Header};
+use exr::prelude::{AttributeValue, ChannelDescription, Compression, LayerAttributes, LineOrder, SampleType};
+use flate2::write::ZlibEncoder;
+use rayon::prelude::*;
 use std::io::{Seek, Write};
 use std::path::Path;
+
+const CHANNELS: [&str; 3] = ["B", "G", "R"];
+const BLOCK_ROWS: usize = 16;
+/// Deflate's quickest that fits its codes to the bytes. A float's low bytes are noise, so trying harder gains little.
+const LEVEL: u32 = 2;
 
 /// Whether `path` is an EXR with an attribute of this name.
 pub(super) fn has_text(path: &Path, key: &str) -> bool {
@@ -23,36 +32,57 @@ impl RasterExport<'_> {
             attributes.other.insert(COMPANION.0.into(), AttributeValue::Text(COMPANION.1.into()));
         }
         // Every program reads RGB, and Terrain3D reads nothing else.
-        let pixels = SpecificChannels::rgb(|Vec2(c, r)| {
-            <(f32, f32, f32)>::from([self.values.get(self.rect.c0 + c, self.rect.r0 + r); 3])
+        let channels = CHANNELS.map(|name| ChannelDescription::named(name, SampleType::F32));
+        let header = Header::new("".into(), (self.rect.columns(), self.rect.rows()), channels.into_iter().collect())
+            .with_encoding(Compression::ZIP16, BlockDescription::ScanLines, LineOrder::Increasing)
+            .with_attributes(attributes);
+        let mut outcome = Ok(());
+        let finished = exr::block::write(out, [header].into_iter().collect(), true, |_, chunks| {
+            outcome = self.write_blocks(chunks, progress);
+            Ok(())
         });
-        let image = Image::from_layer(Layer::new(
-            (self.rect.columns(), self.rect.rows()),
-            attributes,
-            Encoding::SMALL_LOSSLESS,
-            pixels,
-        ));
-        let report = |fraction: f64| _ = progress.reach((fraction * 1000.0) as usize, 1000);
-        Ok(image.write().on_progress(report).to_unbuffered(Interruptible(out, progress))?)
+        outcome.and(Ok(finished?))
+    }
+
+    fn write_blocks(&self, chunks: &mut impl ChunksWriter, progress: &Progress) -> Result<()> {
+        for band in self.bands(Format::Exr) {
+            let band = band?;
+            let starts: Vec<usize> = band.rows.clone().step_by(BLOCK_ROWS).collect();
+            for starts in starts.chunks(8 * rayon::current_num_threads()) {
+                progress.reach(starts[0], self.rect.rows())?;
+                let blocks = starts.par_iter().map(|first| packed(&band, *first)).collect::<Result<Vec<_>>>()?;
+                for (first, compressed_pixels_le) in starts.iter().zip(blocks) {
+                    let block = CompressedScanLineBlock { y_coordinate: *first as i32, compressed_pixels_le };
+                    let chunk = Chunk { layer_index: 0, compressed_block: CompressedBlock::ScanLine(block) };
+                    chunks.write_chunk(first / BLOCK_ROWS, chunk)?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 
-/// A writer that fails once its job is cancelled, for encoders that cannot be told to stop.
-struct Interruptible<'a, W>(W, &'a Progress);
-
-impl<W: Write> Write for Interruptible<'_, W> {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.1.check().map_err(std::io::Error::other)?;
-        self.0.write(bytes)
+/// The block that starts at row `first`, as ZIP holds it: the even bytes and then the odd ones, each less the one before,
+/// deflated. A row's three channels are the same, which the crate's own slower search would have to find out.
+fn packed(band: &Band, first: usize) -> Result<Vec<u8>> {
+    let (columns, rows) = (band.rect.columns(), first..band.rows.end.min(first + BLOCK_ROWS));
+    let mut values = vec![0.0; columns * rows.len()];
+    values.chunks_mut(columns).zip(rows).for_each(|(out, r)| band.read(r, out));
+    let mut split = Vec::with_capacity(CHANNELS.len() * size_of_val(&values[..]));
+    for shift in [0, 8] {
+        for row in values.chunks(columns) {
+            let pairs: Vec<[u8; 2]> =
+                row.iter().map(|value| [0, 16].map(|half| (value.to_bits() >> (shift + half)) as u8)).collect();
+            CHANNELS.iter().for_each(|_| split.extend_from_slice(pairs.as_flattened()));
+        }
     }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        self.0.flush()
-    }
-}
-
-impl<W: Seek> Seek for Interruptible<'_, W> {
-    fn seek(&mut self, to: std::io::SeekFrom) -> std::io::Result<u64> {
-        self.0.seek(to)
-    }
+    let mut steps = vec![split[0]];
+    steps.extend(split[1..].iter().zip(&split).map(|(own, before)| own.wrapping_sub(*before) ^ 128));
+    let mut encoder = ZlibEncoder::new(Vec::with_capacity(steps.len() / 2), flate2::Compression::new(LEVEL));
+    encoder.write_all(&steps)?;
+    let deflated = encoder.finish()?;
+    // A block that does not shrink is stored as it is.
+    let plain =
+        || values.chunks(columns).flat_map(|row| CHANNELS.map(|_| row)).flatten().flat_map(|value| value.to_le_bytes());
+    Ok(if deflated.len() < steps.len() { deflated } else { plain().collect() })
 }

@@ -1,9 +1,14 @@
 //! Writing one value for each vertex, in any of the height formats.
 
+mod asc;
 mod exr;
 pub mod png;
 mod raw;
 mod tiff;
+mod values;
+
+pub use raw::write_sidecar;
+pub use values::{Values, bands};
 
 use super::read::gis::world_file;
 use super::{Engine, Georef, Layout, Record, Sample, record};
@@ -11,9 +16,10 @@ use crate::base::files::{self, Batch};
 use crate::base::{Progress, greater, lesser, vectorised};
 use crate::terrain::{Field, Grid, Rect};
 use ::tiff::encoder::{TiffKindBig, TiffKindStandard};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glam::DVec2;
 use std::io::Write;
+use std::ops::Range;
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +30,7 @@ pub enum Format {
     Raw32,
     Exr,
     Tiff,
+    Asc,
 }
 
 impl Format {
@@ -35,6 +42,7 @@ impl Format {
             "r32" => Self::Raw32,
             "exr" => Self::Exr,
             "tif" | "tiff" => Self::Tiff,
+            "asc" => Self::Asc,
             _ => return None,
         })
     }
@@ -64,7 +72,7 @@ fn has_text(path: &Path, key: &str) -> bool {
 
 /// Part of a field, and how to write it.
 pub struct RasterExport<'a> {
-    pub values: &'a Field,
+    pub values: &'a Values<'a>,
     /// The layout and the georeferencing of all of `values`.
     pub layout: Layout,
     pub georef: Option<&'a Georef>,
@@ -90,13 +98,19 @@ impl RasterExport<'_> {
                 let text = record.text();
                 let texts: Vec<_> =
                     [(record::KEY, text.as_str())].into_iter().chain(self.companion.then_some(COMPANION)).collect();
-                png::write(out, size, pixels, &texts, progress, &|r, row| self.levels(r, row, u16::to_be_bytes))
+                let mut writer = png::Writer::new(out, size, pixels, &texts)?;
+                for band in self.bands(format) {
+                    let band = band?;
+                    writer.write(band.rows.clone(), progress, &|r, row| band.levels(r, row, u16::to_be_bytes))?;
+                }
+                writer.finish()
             }),
             Format::Exr => batch.write(path, |out| self.write_exr(out, &record, progress)),
             Format::Tiff if self.rect.area() < 1_000_000_000 => {
                 batch.write(path, |out| self.write_tiff::<TiffKindStandard>(out, record, progress))
             }
             Format::Tiff => batch.write(path, |out| self.write_tiff::<TiffKindBig>(out, record, progress)),
+            Format::Asc => self.write_asc(batch, path, &record, progress),
             Format::Raw8 => self.write_raw(batch, path, record, Sample::U8, progress),
             Format::Raw16 => self.write_raw(batch, path, record, Sample::U16le, progress),
             Format::Raw32 => self.write_raw(batch, path, record, Sample::F32le, progress),
@@ -133,13 +147,44 @@ impl RasterExport<'_> {
         }
     }
 
+    /// The file's rows, from its first.
+    fn bands(&self, format: Format) -> impl Iterator<Item = Result<Band>> {
+        let Self { rect, range, .. } = *self;
+        bands((rect.columns(), rect.rows())).map(move |rows| {
+            let read = rows.start.saturating_sub(1)..rows.end;
+            let (r0, r1) = if self.south_first() {
+                (rect.r1 - read.end, rect.r1 - read.start)
+            } else {
+                (rect.r0 + read.start, rect.r0 + read.end)
+            };
+            let field = self.values.holding(Rect { r0, r1, ..rect })?;
+            if format.is_integer() && matches!(self.values, Values::Parts(_)) {
+                let [low, high] = field.span_in(Rect { r0, r1, ..rect }).pair();
+                let slack = (range[1] - range[0]) / 65_535.0;
+                ensure!(
+                    range[0] - slack <= low && high <= range[1] + slack,
+                    "values from {low:.1} to {high:.1} would be clipped; give a wider `range`"
+                );
+            }
+            Ok(Band { rows, field, rect, range, south_first: self.south_first() })
+        })
+    }
+}
+
+/// Some rows of a file, and the one before them.
+struct Band {
+    rows: Range<usize>,
+    field: Field,
+    /// The whole file's.
+    rect: Rect,
+    range: [f64; 2],
+    south_first: bool,
+}
+
+impl Band {
     /// Row `r` of the file.
     fn read(&self, r: usize, out: &mut [f32]) {
-        self.values.read_row(
-            self.rect.c0,
-            if self.south_first() { self.rect.r1 - 1 - r } else { self.rect.r0 + r },
-            out,
-        );
+        self.field.read_row(self.rect.c0, if self.south_first { self.rect.r1 - 1 - r } else { self.rect.r0 + r }, out);
     }
 
     /// Row `r` of the file as integers: of one byte or of two, as `out` has room for.

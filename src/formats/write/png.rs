@@ -13,6 +13,7 @@ use png::{BitDepth, ColorType, chunk::IDAT};
 use rayon::prelude::*;
 use std::fs::File;
 use std::io::{BufReader, Write};
+use std::ops::Range;
 use std::path::Path;
 
 const BAND_BYTES: usize = 1 << 19;
@@ -48,55 +49,78 @@ pub(super) fn has_text(path: &Path, key: &str) -> bool {
     reader.is_some_and(|reader| reader.info().utf8_text.iter().any(|chunk| chunk.keyword == key))
 }
 
-/// Each of `texts` is a keyword and its text. `fill` writes the bytes of one row.
-pub fn write(
-    out: &mut dyn Write,
-    (width, height): (usize, usize),
-    pixels: Pixels,
-    texts: &[(&str, &str)],
-    progress: &Progress,
-    fill: &(dyn Fn(usize, &mut [u8]) + Sync),
-) -> Result<()> {
-    let ((colour, depth), bytes) = (pixels.form(), pixels.bytes());
-    let mut encoder = png::Encoder::new(out, width as u32, height as u32);
-    encoder.set_color(colour);
-    encoder.set_depth(depth);
-    for (key, text) in texts {
-        encoder.add_itxt_chunk(key.to_string(), text.to_string())?;
+pub struct Writer<'a> {
+    chunks: png::Writer<&'a mut dyn Write>,
+    height: usize,
+    /// The bytes of a pixel, and of a row.
+    bytes: usize,
+    line: usize,
+    checksum: simd_adler32::Adler32,
+}
+
+impl<'a> Writer<'a> {
+    /// Each of `texts` is a keyword and its text.
+    pub fn new(
+        out: &'a mut dyn Write,
+        (width, height): (usize, usize),
+        pixels: Pixels,
+        texts: &[(&str, &str)],
+    ) -> Result<Self> {
+        let ((colour, depth), bytes) = (pixels.form(), pixels.bytes());
+        let mut encoder = png::Encoder::new(out, width as u32, height as u32);
+        encoder.set_color(colour);
+        encoder.set_depth(depth);
+        for (key, text) in texts {
+            encoder.add_itxt_chunk(key.to_string(), text.to_string())?;
+        }
+        let mut chunks = encoder.write_header()?;
+        chunks.write_chunk(IDAT, &[0x78, 0x01])?;
+        Ok(Self { chunks, height, bytes, line: width * bytes, checksum: simd_adler32::Adler32::new() })
     }
-    let mut writer = encoder.write_header()?;
-    let (line, band_rows) = (width * bytes, BAND_BYTES.div_ceil(width * bytes));
-    let band = |&r0: &usize| {
-        let r1 = (r0 + band_rows).min(height);
-        // Each row has a pixel of zeros before it, which is what the filter sees past the edge.
-        let (mut above, mut own) = (vec![0; bytes + line], vec![0; bytes + line]);
-        if r0 > 0 {
-            fill(r0 - 1, &mut above[bytes..]);
+
+    /// Writes the next `rows`. `fill` writes the bytes of one of them, or of the row before them.
+    pub fn write(
+        &mut self,
+        rows: Range<usize>,
+        progress: &Progress,
+        fill: &(dyn Fn(usize, &mut [u8]) + Sync),
+    ) -> Result<()> {
+        let Self { height, bytes, line, .. } = *self;
+        let band_rows = BAND_BYTES.div_ceil(line);
+        let band = |&r0: &usize| {
+            let r1 = (r0 + band_rows).min(rows.end);
+            // Each row has a pixel of zeros before it, which is what the filter sees past the edge.
+            let (mut above, mut own) = (vec![0; bytes + line], vec![0; bytes + line]);
+            if r0 > 0 {
+                fill(r0 - 1, &mut above[bytes..]);
+            }
+            let mut filtered = vec![PAETH; (r1 - r0) * (line + 1)];
+            for (r, out) in (r0..).zip(filtered.chunks_mut(line + 1)) {
+                fill(r, &mut own[bytes..]);
+                vectorised(
+                    #[inline(always)]
+                    || paeth(&own, &above, bytes, &mut out[1..]),
+                );
+                std::mem::swap(&mut own, &mut above);
+            }
+            let packed = deflate(&filtered, if r1 == height { TDEFLFlush::Finish } else { TDEFLFlush::Sync });
+            (filtered, packed)
+        };
+        let starts: Vec<usize> = rows.clone().step_by(band_rows).collect();
+        for starts in starts.chunks(8 * rayon::current_num_threads()) {
+            progress.reach(starts[0], height)?;
+            for (filtered, packed) in starts.par_iter().map(band).collect::<Vec<_>>() {
+                self.checksum.write(&filtered);
+                self.chunks.write_chunk(IDAT, &packed)?;
+            }
         }
-        let mut filtered = vec![PAETH; (r1 - r0) * (line + 1)];
-        for (r, out) in (r0..).zip(filtered.chunks_mut(line + 1)) {
-            fill(r, &mut own[bytes..]);
-            vectorised(
-                #[inline(always)]
-                || paeth(&own, &above, bytes, &mut out[1..]),
-            );
-            std::mem::swap(&mut own, &mut above);
-        }
-        let packed = deflate(&filtered, if r1 == height { TDEFLFlush::Finish } else { TDEFLFlush::Sync });
-        (filtered, packed)
-    };
-    writer.write_chunk(IDAT, &[0x78, 0x01])?;
-    let mut checksum = simd_adler32::Adler32::new();
-    let starts: Vec<usize> = (0..height).step_by(band_rows).collect();
-    for starts in starts.chunks(8 * rayon::current_num_threads()) {
-        progress.reach(starts[0], height)?;
-        for (filtered, packed) in starts.par_iter().map(band).collect::<Vec<_>>() {
-            checksum.write(&filtered);
-            writer.write_chunk(IDAT, &packed)?;
-        }
+        Ok(())
     }
-    writer.write_chunk(IDAT, &checksum.finish().to_be_bytes())?;
-    Ok(writer.finish()?)
+
+    pub fn finish(mut self) -> Result<()> {
+        self.chunks.write_chunk(IDAT, &self.checksum.finish().to_be_bytes())?;
+        Ok(self.chunks.finish()?)
+    }
 }
 
 fn deflate(bytes: &[u8], flush: TDEFLFlush) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Samples with no header, and the sidecars that describe them.
 
-use super::RasterExport;
+use super::{Format, RasterExport};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
 use crate::formats::{Engine, Record, Sample};
@@ -21,15 +21,22 @@ impl RasterExport<'_> {
         let record = Record { sample: Some(sample), ..record };
         batch.write(path, |out| {
             let (mut row, mut floats) = (vec![0; columns * sample.bytes()], vec![0.0; columns]);
-            for r in 0..rows {
-                progress.reach(r, rows)?;
-                if sample == Sample::F32le {
-                    self.read(r, &mut floats);
-                    row.as_chunks_mut().0.iter_mut().zip(&floats).for_each(|(out, value)| *out = value.to_le_bytes());
-                } else {
-                    self.levels(r, &mut row, u16::to_le_bytes);
+            for band in self.bands(if sample == Sample::F32le { Format::Raw32 } else { Format::Raw16 }) {
+                let band = band?;
+                for r in band.rows.clone() {
+                    progress.reach(r, rows)?;
+                    if sample == Sample::F32le {
+                        band.read(r, &mut floats);
+                        row.as_chunks_mut()
+                            .0
+                            .iter_mut()
+                            .zip(&floats)
+                            .for_each(|(out, value)| *out = value.to_le_bytes());
+                    } else {
+                        band.levels(r, &mut row, u16::to_le_bytes);
+                    }
+                    out.write_all(&row)?;
                 }
-                out.write_all(&row)?;
             }
             Ok(())
         })?;
@@ -43,7 +50,7 @@ impl RasterExport<'_> {
 }
 
 /// The user did not name this file, so it replaces only one of its own kind, which has `key`.
-fn write_sidecar(batch: &mut Batch, path: &Path, text: &str, key: &str) -> Result<()> {
+pub fn write_sidecar(batch: &mut Batch, path: &Path, text: &str, key: &str) -> Result<()> {
     let is_other = files::read_text(path).is_ok_and(|earlier| !earlier.contains(&format!("\"{key}\"")));
     ensure!(!is_other, "this export needs {}, which holds something else; choose another name", path.display());
     batch.write(path, |out| Ok(writeln!(out, "{text}")?))

@@ -1,6 +1,6 @@
 //! GeoTIFF.
 
-use super::RasterExport;
+use super::{Format, RasterExport};
 use crate::base::Progress;
 use crate::formats::{Record, record};
 use crate::terrain::TILE;
@@ -38,11 +38,14 @@ impl RasterExport<'_> {
             tags.write_tag(Tag::GeoAsciiParamsTag, record::ascii(&georef.ascii).as_str())?;
         }
         let mut strip = Vec::new();
-        for r0 in (0..rows).step_by(TILE / 4) {
-            progress.reach(r0, rows)?;
-            strip.resize(image.next_strip_sample_count() as usize, 0.0);
-            strip.chunks_mut(columns).zip(r0..).for_each(|(out, r)| self.read(r, out));
-            image.write_strip(&strip)?;
+        for band in self.bands(Format::Tiff) {
+            let band = band?;
+            for r0 in band.rows.clone().step_by(TILE / 4) {
+                progress.reach(r0, rows)?;
+                strip.resize(image.next_strip_sample_count() as usize, 0.0);
+                strip.chunks_mut(columns).zip(r0..).for_each(|(out, r)| band.read(r, out));
+                image.write_strip(&strip)?;
+            }
         }
         Ok(image.finish()?)
     }

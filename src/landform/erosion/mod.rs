@@ -22,9 +22,11 @@ use crate::terrain::{Field, Grid, Raster};
 use crate::{choice, settings};
 use anyhow::Result;
 use glam::Vec2;
+pub use natural::refine::Refinement;
+use std::sync::Arc;
 
 /// Above this many vertices, the peak of memory matters more than the time that it takes to give memory back.
-const LARGE_GRID: usize = 1 << 23;
+const LARGE_GRID: usize = 1 << 22;
 
 choice! {
     pub enum Erosion {
@@ -148,6 +150,8 @@ pub struct Eroded {
     pub flow: Field,
     /// 1 on hard beds, if the rock has any.
     pub strata: Option<Field>,
+    /// Where a finer grid may have gullies, from 0 to 1, on a grid of any size.
+    pub bare: Option<Arc<Raster>>,
 }
 
 impl Eroded {
@@ -155,7 +159,7 @@ impl Eroded {
     pub(super) fn new(grid: &Grid, heights: Raster, progress: &Progress) -> Result<Self> {
         progress.check()?;
         let flow = flow_of(&Drainage::new(&heights, grid.cell(), Some(0)), grid)?;
-        Ok(Self { heights: heights.to_field()?, flow, strata: None })
+        Ok(Self { heights: heights.to_field()?, flow, strata: None, bare: None })
     }
 }
 

@@ -57,7 +57,12 @@ fn on_own_cells(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progres
             combine(&mut heights, [shore], |height, [ground]| greater(height, lowest(ground, sea)));
         }
         if step + 1 == steps {
-            return Ok(Eroded { flow: flow_of(&drainage, grid)?, heights: heights.to_field()?, strata: None });
+            return Ok(Eroded {
+                flow: flow_of(&drainage, grid)?,
+                heights: heights.to_field()?,
+                strata: None,
+                bare: None,
+            });
         }
     }
     Eroded::new(grid, heights, progress)

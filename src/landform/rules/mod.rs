@@ -105,6 +105,10 @@ settings! {
 }
 
 impl RuleSource {
+    fn reads_the_surface(self) -> bool {
+        matches!(self, Self::Height | Self::Slope | Self::Curvature | Self::Aspect)
+    }
+
     /// How many vertices away it reads.
     pub fn halo(self) -> usize {
         usize::from(matches!(self, Self::Slope | Self::Curvature | Self::Aspect))

@@ -5,6 +5,7 @@ use crate::base::{fold, greater, lerp, lesser, saturated, vectorised};
 use crate::landform::Frame;
 use crate::landform::noise::{Octaves, Points};
 use crate::terrain::{Channel, Field, Grid, Share, TILE, Terrain, WET, Water};
+use anyhow::Result;
 use glam::DVec2;
 use std::collections::BTreeMap;
 use std::mem::discriminant;
@@ -50,6 +51,21 @@ impl Selector {
             (Rule { frame: rule.frame.or(Some(owner.frame)), ..limited }, input)
         };
         Self { rules: rules.iter().map(bound).collect() }
+    }
+
+    /// The same rules over `terrain`, on another grid. `resampled` brings there what they read beside its ground.
+    pub fn on(&self, terrain: &Terrain, resampled: impl Fn(&Field) -> Result<Field>) -> Result<Self> {
+        let mut moved = self.clone();
+        for (rule, input) in &mut moved.rules {
+            match input {
+                Input::Field(field) if rule.by.reads_the_surface() => *field = terrain.surface().clone(),
+                Input::Field(field) => *field = resampled(field)?,
+                Input::Share(share) => *share.field_mut() = resampled(share.field_mut())?,
+                Input::Water(..) => *input = Input::Water(terrain.water(), terrain.surface().clone()),
+                Input::Nothing | Input::Image(_) | Input::Material(_) => {}
+            }
+        }
+        Ok(moved)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -223,9 +223,9 @@ impl Road {
         line
     }
 
-    pub fn build(&self, course: Corridor, land: &Land, progress: &Progress) -> Result<Works> {
+    pub fn build(&self, course: &Corridor, land: &Land, progress: &Progress) -> Result<Works> {
         if self.kind == RoadKind::River {
-            return channel::carve(&course, self.shoulder, land, progress);
+            return channel::carve(course, self.shoulder, land, progress);
         }
         let [cut, fill] = self.slopes().map(|slope| slope as f32);
         let verge = land.grid.cell().min_element() as f32;

@@ -6,7 +6,7 @@ use crate::base::{Progress, greater, memory};
 use crate::landform::noise::gradient;
 use crate::sculpt::{Land, Works, polyline};
 use crate::settings;
-use crate::terrain::{Channel, Field, Line, LineKind, LinePoint, Raster, Rect, WET, Water, shore, shore_reach};
+use crate::terrain::{Channel, Field, Line, LineKind, LinePoint, Raster, WET, Water, shore, shore_reach};
 use anyhow::Result;
 use glam::{DVec2, DVec3, USizeVec2};
 
@@ -77,10 +77,11 @@ impl Lake {
         let apart = shoreline::distances(size, grid.cell().as_vec2(), is_wet);
         let shores =
             Raster::from_fn(size.0, size.1, |c, r| if is_wet(c, r) { WET } else { shore(grid, apart.get(c, r)) });
-        let field = |value: &(dyn Fn(usize, usize) -> f32 + Sync)| placed(window, value, land, progress);
-        works.heights = if self.dam.is_some() { field(&|c, r| heights.get(c, r))? } else { land.ground.clone() };
-        works.coverage = field(&|c, r| f32::from(shores.get(c, r) > 0.0 || heights.get(c, r) != before.get(c, r)))?;
-        works.maps.insert(Channel::Shore, field(&|c, r| shores.get(c, r))?);
+        let field = |raster: &Raster| Field::placed(grid.size(), raster, window, window);
+        let is_covered = |c: usize, r: usize| shores.get(c, r) > 0.0 || heights.get(c, r) != before.get(c, r);
+        works.heights = if self.dam.is_some() { field(&heights)? } else { land.ground.clone() };
+        works.coverage = field(&Raster::from_fn(size.0, size.1, |c, r| is_covered(c, r).into()))?;
+        works.maps.insert(Channel::Shore, field(&shores)?);
         works.maps.insert(Channel::WaterLevel, Field::flat(grid.columns, grid.rows, level));
 
         let depths =
@@ -146,21 +147,4 @@ fn dammed(ground: &Raster, corner: USizeVec2, leaks: &VertexSet, level: f32, dis
         let beyond = greater(apart.get(c, r) - DAM_CREST * distance, 0.0);
         greater(crest - beyond * (DAM_SLOPE + DAM_STEEPENING * beyond / distance), ground.get(c, r))
     })
-}
-
-/// A field of zeros, with `value` of each column and row of `window` in that window.
-fn placed(
-    window: Rect,
-    value: &(dyn Fn(usize, usize) -> f32 + Sync),
-    land: &Land,
-    progress: &Progress,
-) -> Result<Field> {
-    let mut field = land.grid.zeros();
-    field.refill(&window.tiles().collect::<Vec<_>>(), progress, |rect, out| {
-        let part = rect.clip(window);
-        for (c, r) in (part.r0..part.r1).flat_map(|r| (part.c0..part.c1).map(move |c| (c, r))) {
-            out[(r - rect.r0) * rect.columns() + c - rect.c0] = value(c - window.c0, r - window.r0);
-        }
-    })?;
-    Ok(field)
 }

@@ -68,7 +68,11 @@ impl Rivers {
         self.catchment.unwrap_or(USUAL_CATCHMENT * grid.width * grid.length)
     }
 
-    pub fn build(&self, land: &Land, progress: &Progress) -> Result<Works> {
+    pub fn build(course: &Corridor, land: &Land, progress: &Progress) -> Result<Works> {
+        channel::carve(course, None, land, progress)
+    }
+
+    pub fn course(&self, land: &Land, progress: &Progress) -> Result<Corridor> {
         let grid = land.grid.coarsened(ROUTING_SIDE);
         let drainage =
             Drainage::to_sea(&Raster::sampled(land.ground, grid.size())?, grid.cell(), Some(0), land.water.sea);
@@ -95,7 +99,7 @@ impl Rivers {
             meet_level(&mut lines[index], &joint, land);
         }
         lines.par_iter_mut().for_each(|line| channel::find_banks(line, None, land));
-        channel::carve(&Corridor { lines, fault: None }, None, land, progress)
+        Ok(Corridor { lines, fault: None })
     }
 
     /// A stem's stations, which are yet to be given their heights.

@@ -9,7 +9,8 @@ use super::lay::{Ground, Laid, Laying, MAPS};
 use super::selection::Selected;
 use super::{Content, Layer, Stack};
 use crate::base::Progress;
-use crate::terrain::{Addend, Bed, Canvas, Channels, Field, Grid, Share, Sum, TILE_BYTES, Terrain, Trace};
+use crate::landform::rules::Selector;
+use crate::terrain::{Addend, Bed, Canvas, Channels, Field, Grid, Rect, Share, Sum, TILE_BYTES, Terrain, Trace};
 use anyhow::Result;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
@@ -48,6 +49,8 @@ impl std::error::Error for TooLong {}
 /// One evaluation under way.
 pub(super) struct Pass<'a> {
     pub grid: &'a Grid,
+    /// The tiles of the grid that are wanted.
+    pub area: Rect,
     pub effort: Effort,
     pub progress: &'a Progress,
     spent: Cell<usize>,
@@ -55,7 +58,11 @@ pub(super) struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(grid: &'a Grid, effort: Effort, progress: &'a Progress) -> Self {
-        Self { grid, effort, progress, spent: Cell::new(0) }
+        Self { grid, area: grid.all(), effort, progress, spent: Cell::new(0) }
+    }
+
+    pub fn within(self, area: Rect) -> Self {
+        Self { area, ..self }
     }
 
     /// Asks to make this many passes over a tile.
@@ -283,6 +290,12 @@ impl Results {
             runs(&stack.layers).iter().find(|run| run.iter().any(|layer| layer.id == id)).map_or(id, |run| run[0].id);
         self.memo(first).sum = Some(canvas.sum().clone());
         stack.layers[stack.active].content = Content::Sculpt(canvas.written().clone());
+    }
+
+    /// What the last evaluation made for a layer, and its rules with all that they read.
+    pub(super) fn made_for(&self, id: u32) -> (Option<&Made>, Option<&Laid>, Option<&Selector>) {
+        let Some(Memo { made, laid, selected, .. }) = self.memos.get(&id) else { return (None, None, None) };
+        (made.as_deref(), laid.as_deref(), selected.as_deref().map(|selected| &selected.selection.selector))
     }
 
     /// Keeps the costly effects that `other` has made.

@@ -145,7 +145,7 @@ impl Dialog for ImageDialog {
             ImageUse::Texture(name) => {
                 LookEdit::Material(Patch::of(&Material { name, texture: image, ..Material::default() }))
             }
-            ImageUse::Weights(material) => LookEdit::ImportWeights { material, path: image.into() },
+            ImageUse::Weights(material) => LookEdit::ImportWeights { material, path: image.into(), channel: None },
             ImageUse::Sky(_) => LookEdit::Sky(Patch::of(&Sky { images, ..Sky::default() })),
         };
         Answer::Submit(edit.into())

@@ -9,6 +9,7 @@ use crate::view::weights::Weights;
 use anyhow::Result;
 use glam::{DVec2, DVec3, I64Vec2, IVec2, Quat, Vec2, Vec3};
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// Chunks are placed this many at a time, so that an export needs little memory.
 const BATCH: usize = 512;
@@ -225,14 +226,16 @@ impl Planting {
         sums.into_iter().map(|(cover, colour)| (hidden(cover), colour / cover.max(1e-9))).collect()
     }
 
-    /// Hands `take` all the objects of a kind, some chunks at a time, from the north-west.
+    /// Hands `take` the objects of a kind whose z is in `band`, some chunks at a time, from the north-west.
     pub fn each_batch(
         &self,
         kind: usize,
+        band: Range<f64>,
         progress: &Progress,
         mut take: impl FnMut(Vec<Vec<Object>>) -> Result<()>,
     ) -> Result<()> {
-        let [first, last] = self.chunks(kind, [-self.grid.extent(), self.grid.extent()]);
+        let [first, last] =
+            self.chunks(kind, [DVec2::new(-self.grid.width, band.start), DVec2::new(self.grid.width, band.end)]);
         let counts = last - first + 1;
         let count = counts.element_product() as usize;
         for start in (0..count).step_by(BATCH) {
@@ -241,7 +244,12 @@ impl Planting {
             take(
                 (start..count.min(start + BATCH))
                     .into_par_iter()
-                    .map(|index| self.objects(kind, chunk(index)))
+                    .map(|index| {
+                        self.objects(kind, chunk(index))
+                            .into_iter()
+                            .filter(|object| band.contains(&object.position.z))
+                            .collect()
+                    })
                     .collect(),
             )?;
         }

@@ -1,5 +1,6 @@
 //! A model at each level of detail.
 
+use crate::formats::Picture;
 use crate::formats::model::{Model, Vertex};
 use crate::view::Asset;
 use anyhow::{Context, Result};
@@ -41,7 +42,8 @@ impl Shape {
             .iter()
             .map(|bytes| Asset::picture_from("image", bytes.clone()).context("one of its images cannot be read"));
         let textures: Vec<Arc<Asset>> = textures.collect::<Result<_>>()?;
-        let means: Vec<Vec3> = textures.iter().map(|texture| mean_colour(texture)).collect();
+        let means: Vec<Vec3> =
+            textures.iter().map(|texture| texture.picture().map_or(Vec3::ONE, Picture::mean_colour)).collect();
         let [middle, far, farthest] = std::array::from_fn(|level| {
             let (kept, cells) = SIMPLER[level];
             let mut own = Model { images: Vec::new(), ..model.clone() };
@@ -63,18 +65,6 @@ impl Shape {
     pub fn reach(&self) -> f32 {
         self.height.hypot(self.radius)
     }
-}
-
-/// The linear colour of what is opaque.
-fn mean_colour(texture: &Asset) -> Vec3 {
-    let pixels = texture
-        .picture()
-        .iter()
-        .flat_map(|picture| picture.pixels.iter().step_by(7))
-        .filter(|pixel| pixel[3] > 127)
-        .collect::<Vec<_>>();
-    let linear = |[red, green, blue, _]: &&[u8; 4]| (glam::u8vec3(*red, *green, *blue).as_vec3() / 255.0).powf(2.2);
-    pixels.iter().map(linear).sum::<Vec3>() / pixels.len().max(1) as f32
 }
 
 /// Merges the vertices in each cell of a grid, which has this many along the model's longest side.

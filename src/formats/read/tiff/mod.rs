@@ -1,14 +1,15 @@
 //! TIFF and GeoTIFF: what the tags say that the samples mean.
 
+mod codec;
 mod samples;
 
 use super::gis::{About, Lacks, Place, Transform};
-use super::{Decoded, Units, colour, masked};
+use super::{Decoded, Part, Units, colour, gdal, masked};
 use crate::base::{Progress, files};
 use crate::formats::system::System;
 use crate::formats::{Georef, Import, Record};
-use crate::terrain::{Field, Grid, Orientation};
-use anyhow::{Result, bail, ensure};
+use crate::terrain::{Field, Grid, Orientation, Rect};
+use anyhow::{Result, ensure};
 use glam::DVec2;
 use samples::{Blanks, Opener};
 use std::io::{Read, Seek};
@@ -17,7 +18,7 @@ use tiff::decoder::Decoder;
 use tiff::tags::Tag;
 
 const GDAL_METADATA: Tag = Tag::Unknown(42_112);
-const UNSUPPORTED: [(u16, &str); 3] = [(34_887, "LERC"), (34_925, "LZMA"), (50_001, "WebP")];
+const UNSUPPORTED: [(u16, &str); 2] = [(34_925, "LZMA"), (50_001, "WebP")];
 /// Photometric interpretations.
 const WHITE_IS_ZERO: u16 = 0;
 const RGB: u16 = 2;
@@ -34,6 +35,10 @@ fn short(tags: &mut Decoder<impl Read + Seek>, tag: Tag, usual: u16) -> u16 {
 pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
     let opener = Opener::new(path, 0);
     let tags = &mut opener.open()?;
+    let compression = short(tags, Tag::Compression, 1);
+    if let Some((_, name)) = UNSUPPORTED.iter().find(|known| known.0 == compression) {
+        return gdal::read(path, &format!("its {name} compression is not supported"), options, progress);
+    }
     let mut text = |tag: Tag| tags.get_tag_ascii_string(tag).unwrap_or_default();
     let record = Record::parse(&text(Tag::ImageDescription));
     let own =
@@ -43,9 +48,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     let own = own.or(vertical_scale(tags, &system));
     let lacks = Lacks { place: own_transform.is_none(), system: system.named_system().is_none() };
     let mut about = if record.is_some() { own } else { About::beside(path, lacks)?.or(own) };
-    let (channels, white) = read_channels(path, tags, about.void, progress)?;
-
-    let size = channels[0].size();
+    let size = tags.dimensions().map(|(columns, rows)| (columns as usize, rows as usize))?;
     let (transform, offset) = match own_transform {
         Some(own) => (Some(own), system.sample_offset()),
         None => (about.transform, 0.5),
@@ -55,6 +58,10 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         _ => system,
     };
     let mut place = transform.and_then(|transform| Place::new(system, transform, offset, size));
+    let upright = Orientation::of_exif(short(tags, Tag::Orientation, 1));
+    let is_upright = place.as_ref().map_or(short(tags, Tag::Orientation, 1) == 1, Place::is_upright);
+    let window = if is_upright { options.window_on(size)? } else { Rect::sized(size.0, size.1) };
+    let (channels, white) = read_channels(path, tags, about.void, window, progress)?;
     let format = short(tags, Tag::SampleFormat, 1);
     let unsigned = format == 1;
     let float = format == 3;
@@ -69,19 +76,17 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
         None if unsigned && about.void.is_none() => Units::Levels(white),
         _ => Units::Metres { white: unsigned.then_some(white) },
     };
-    let mut decoded = colour::heights(channels, units, options.encoding, progress)?;
+    let mut decoded = colour::heights(channels, units, options, progress)?;
+    decoded.part = is_upright.then_some(Part { window, whole: size });
     decoded.extent = cells.map(|cells| DVec2::from(cells.georef.step) * Grid::metric(size.0, size.1).last());
-    if let Some(mask) = read_mask(path, progress)?.filter(|mask| mask.size() == size) {
+    if let Some(mask) = read_mask(path, Part { window, whole: size }, progress)? {
         decoded.values = masked(&decoded.values, &mask, progress)?;
     }
     about.unit = place.as_mut().and_then(|place| place.georef.take_vertical_unit()).or(about.unit);
     about.measure(&mut decoded, progress)?;
     let decoded = match place {
         Some(place) => place.onto(decoded, progress)?,
-        None => {
-            let upright = Orientation::of_exif(short(tags, Tag::Orientation, 1));
-            Decoded { values: decoded.values.oriented(upright, progress)?, ..decoded }
-        }
+        None => Decoded { values: decoded.values.oriented(upright, progress)?, ..decoded },
     };
     match record {
         Some(record) => decoded.recorded(record, progress),
@@ -94,15 +99,13 @@ fn read_channels(
     path: &Path,
     tags: &mut Decoder<impl Read + Seek>,
     void: Option<f64>,
+    window: Rect,
     progress: &Progress,
 ) -> Result<(Vec<Field>, f64)> {
     let photometric = short(tags, Tag::PhotometricInterpretation, 1);
-    let compression = short(tags, Tag::Compression, 1);
     let bits = short(tags, Tag::BitsPerSample, 1);
     let count = short(tags, Tag::SamplesPerPixel, 1);
-    if let Some((_, name)) = UNSUPPORTED.iter().find(|known| known.0 == compression) {
-        bail!("its {name} compression is not supported; save it again with Deflate, LZW or ZSTD");
-    }
+
     ensure!(
         bits.is_power_of_two() && bits <= 64,
         "its {bits}-bit samples are not supported; save it again with 16 or 32"
@@ -121,7 +124,7 @@ fn read_channels(
         void: if used <= 2 { void.map_or(f32::NAN, |void| void as f32) } else { f32::NAN },
         unwritten: if void.is_some() { f32::NAN } else { 0.0 },
     };
-    let channels = samples::read(&opener, count.into(), used.into(), planar, blanks, progress)?;
+    let channels = samples::read(&opener, count.into(), used.into(), planar, blanks, window, progress)?;
 
     if photometric == PALETTE {
         let palette = tags.get_tag_u16_vec(Tag::ColorMap)?;
@@ -147,7 +150,7 @@ fn read_channels(
 }
 
 /// GDAL's mask, which is 0 at a void: a later image in the file, or a file beside it.
-fn read_mask(path: &Path, progress: &Progress) -> Result<Option<Field>> {
+fn read_mask(path: &Path, part: Part, progress: &Progress) -> Result<Option<Field>> {
     let first = Opener::new(path, 0);
     let beside = files::beside(path, "msk");
     let mut tags = first.open()?;
@@ -158,7 +161,10 @@ fn read_mask(path: &Path, progress: &Progress) -> Result<Option<Field>> {
         _ => return Ok(None),
     };
     opener.declare_grey()?;
-    Ok(samples::read(&opener, 1, 1, false, Blanks { void: f32::NAN, unwritten: 0.0 }, progress)?.pop())
+    if opener.open()?.dimensions()? != (part.whole.0 as u32, part.whole.1 as u32) {
+        return Ok(None);
+    }
+    Ok(samples::read(&opener, 1, 1, false, Blanks { void: f32::NAN, unwritten: 0.0 }, part.window, progress)?.pop())
 }
 
 fn coordinate_system(tags: &mut Decoder<impl Read + Seek>) -> Georef {

@@ -1,12 +1,13 @@
 //! A TIFF's strips or tiles, decoded on every core.
 
+use super::codec::{Buffers, Codec};
 use crate::base::{Progress, memory};
 use crate::formats::read::Channels;
-use crate::terrain::{Field, TILE};
+use crate::terrain::{Field, Rect, TILE};
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use std::fs::File;
-use std::io::{BufReader, Cursor, Read, Seek};
+use std::io::{BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 use tiff::decoder::{ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
@@ -66,18 +67,20 @@ pub struct Blanks {
     pub unwritten: f32,
 }
 
-/// The first `used` of each pixel's `samples`.
+/// The first `used` of each pixel's `samples`, in `window`.
 pub fn read(
     opener: &Opener,
     samples: usize,
     used: usize,
     planar: bool,
     Blanks { void, unwritten }: Blanks,
+    window: Rect,
     progress: &Progress,
 ) -> Result<Vec<Field>> {
     let mut decoder = opener.open()?;
     let (columns, rows) = decoder.dimensions()?;
     let (wide, high) = decoder.chunk_dimensions();
+    let tile_rows = high as usize;
     let [columns, rows, wide, high] = [columns, rows, wide, high.min(rows)].map(|side| side as usize);
     let strips = decoder.get_chunk_type() == ChunkType::Strip;
     let lengths = decoder.get_tag_u64_vec(if strips { Tag::StripByteCounts } else { Tag::TileByteCounts })?;
@@ -90,57 +93,72 @@ pub fn read(
         possible && lengths.iter().all(|&chunk| chunk <= length),
         "its header says {columns} × {rows}, but it has only {length} bytes; it is damaged or cut short"
     );
-    let channels = Channels::new(columns, rows, used)?;
-    ensure!(wide > 0 && high > 0 && wide <= 1 << 17, "its tiles have an impossible size");
+    let channels = Channels::new(window.columns(), window.rows(), used)?;
+    let offsets = decoder.get_tag_u64_vec(if strips { Tag::StripOffsets } else { Tag::TileOffsets })?;
+    let codec = if samples == 1 || planar { Codec::of(&mut decoder) } else { None };
+    ensure!(wide > 0 && high > 0 && (strips || wide.max(tile_rows) <= 1 << 17), "its tiles have an impossible size");
     let colour = decoder.colortype()?;
     let stride = if planar { 1 } else { colour.num_samples().into() };
     let bits = usize::from(colour.bit_depth());
     let row_bytes = (wide * stride * bits).div_ceil(8);
     let (across, down) = (columns.div_ceil(wide), rows.div_ceil(high));
     // Each thread takes whole chunks that cover whole rows of tiles, so few chunks are decoded twice.
-    let share =
-        high.next_multiple_of(TILE) * if high.is_multiple_of(TILE) || TILE.is_multiple_of(high) { 1 } else { 4 };
-    let threads = rows.div_ceil(share).min(rayon::current_num_threads());
-    memory::require(
-        columns * rows * 4 * used + threads * (share.min(rows) * columns * 4 + wide * high * samples * 12),
-        "this TIFF",
-    )?;
-    let shares: Vec<usize> = (0..rows).step_by(share).collect();
+    let is_aligned = (high.is_multiple_of(TILE) || TILE.is_multiple_of(high)) && window.r0.is_multiple_of(high);
+    let share = high.next_multiple_of(TILE) * if is_aligned { 1 } else { 4 };
+    let threads = window.rows().div_ceil(share).min(rayon::current_num_threads());
+    let held =
+        share.min(window.rows()) * window.columns() * 4 + wide * if strips { high } else { tile_rows } * samples * 12;
+    memory::require(window.area() * 4 * used + threads * held, "this TIFF")?;
+    let shares: Vec<usize> = (window.r0..window.r1).step_by(share).collect();
     shares.par_chunks(shares.len().div_ceil(4 * threads)).try_for_each(|starts| {
-        let mut decoder = opener.open()?.with_limits(Limits::unlimited());
-        let mut band = Vec::new();
+        let mut decoder = codec
+            .is_none()
+            .then(|| opener.open().map(|decoder| decoder.with_limits(Limits::unlimited())))
+            .transpose()?;
+        let mut file = File::open(opener.path)?;
+        let (mut band, mut chunk, mut buffers) = (Vec::new(), Vec::new(), Buffers::default());
         for (&r0, channel) in starts.iter().flat_map(|r0| (0..used).map(move |channel| (r0, channel))) {
             progress.advance(shares.len() * used)?;
-            let r1 = (r0 + share).min(rows);
+            let part = Rect { r0, r1: (r0 + share).min(window.r1), ..window };
             band.clear();
-            band.resize((r1 - r0) * columns, unwritten);
-            for (y, x) in (r0 / high..r1.div_ceil(high)).flat_map(|y| (0..across).map(move |x| (y, x))) {
+            band.resize(part.area(), unwritten);
+            let columns_of_chunks = move |y| (part.c0 / wide..part.c1.div_ceil(wide)).map(move |x| (y, x));
+            for (y, x) in (r0 / high..part.r1.div_ceil(high)).flat_map(columns_of_chunks) {
                 let index = if planar { channel * across * down } else { 0 } + y * across + x;
-                if *lengths.get(index).context("its table of chunks is cut short")? == 0 {
+                let (offset, length) =
+                    offsets.get(index).zip(lengths.get(index)).context("its table of chunks is cut short")?;
+                if *length == 0 {
                     continue;
                 }
-                // Asking for whole padded rows makes the decoder read a chunk in one go. Its LZW reader can fail otherwise.
-                let mut chunk = DecodingResult::U8(Vec::new());
-                decoder.read_chunk_to_buffer(&mut chunk, index as u32, row_bytes)?;
-                let chunk = match chunk {
-                    DecodingResult::U8(bytes) if bits < 8 => unpack(&bytes, row_bytes, wide * stride, bits),
-                    whole => floats(whole),
-                };
-                let width = wide.min(columns - x * wide);
-                let first = channel.min(stride - 1);
-                for (r, row) in
-                    (y * high..r1.min((y + 1) * high)).zip(chunk.chunks(wide * stride)).filter(|(r, _)| *r >= r0)
-                {
-                    let out = band[(r - r0) * columns + x * wide..][..width].iter_mut();
+                if let Some(codec) = &codec {
+                    buffers.packed.resize(*length as usize, 0);
+                    file.seek(SeekFrom::Start(*offset))?;
+                    file.read_exact(&mut buffers.packed)?;
+                    chunk.resize(wide * if strips { high.min(rows - y * high) } else { tile_rows }, 0.0);
+                    codec.decode(&mut buffers, wide, &mut chunk)?;
+                } else if let Some(decoder) = &mut decoder {
+                    // Asking for whole padded rows makes the decoder read a chunk in one go. Its LZW reader can fail otherwise.
+                    let mut decoded = DecodingResult::U8(Vec::new());
+                    decoder.read_chunk_to_buffer(&mut decoded, index as u32, row_bytes)?;
+                    chunk = match decoded {
+                        DecodingResult::U8(bytes) if bits < 8 => unpack(&bytes, row_bytes, wide * stride, bits),
+                        whole => floats(whole),
+                    };
+                }
+                let own = Rect { c0: x * wide, r0: y * high, c1: (x + 1) * wide, r1: (y + 1) * high };
+                let seen = own.clip(part);
+                let first = (seen.c0 - own.c0) * stride + channel.min(stride - 1);
+                for (r, row) in (seen.r0..seen.r1).zip(chunk.chunks_exact(wide * stride).skip(seen.r0 - own.r0)) {
+                    let out = band[(r - r0) * part.columns() + seen.c0 - part.c0..][..seen.columns()].iter_mut();
                     let keep = |(out, &value): (&mut f32, &f32)| *out = if value == void { f32::NAN } else { value };
                     if stride == 1 {
-                        out.zip(row).for_each(keep)
+                        out.zip(&row[first..]).for_each(keep)
                     } else {
                         out.zip(row[first..].iter().step_by(stride)).for_each(keep)
                     }
                 }
             }
-            channels.put(channel, r0, &band);
+            channels.put(channel, r0 - window.r0, &band);
         }
         anyhow::Ok(())
     })?;

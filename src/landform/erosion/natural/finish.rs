@@ -18,7 +18,7 @@ const SPIKE: f32 = 0.8;
 
 pub fn unchanged(job: &Job) -> Result<Eroded> {
     let drainage = route(job, &job.ground.read(job.ground.all()))?;
-    Ok(Eroded { heights: job.ground.clone(), flow: flow_of(&drainage, job.grid)?, strata: None })
+    Ok(Eroded { heights: job.ground.clone(), flow: flow_of(&drainage, job.grid)?, strata: None, bare: None })
 }
 
 pub fn drained(job: &Job, level: &Level, mut heights: Raster) -> Result<Eroded> {
@@ -38,7 +38,7 @@ pub fn drained(job: &Job, level: &Level, mut heights: Raster) -> Result<Eroded> 
         drop(drainage);
         drainage = route(job, &heights)?;
     }
-    Ok(Eroded { flow: flow_of(&drainage, job.grid)?, heights: heights.to_field()?, strata: None })
+    Ok(Eroded { flow: flow_of(&drainage, job.grid)?, heights: heights.to_field()?, strata: None, bare: None })
 }
 
 fn route(job: &Job, heights: &Raster) -> Result<Drainage> {

@@ -7,11 +7,12 @@ use super::job::Job;
 use super::law::eighth_root;
 use super::level::{Level, each_row, update};
 use super::stencil::{creep, fall_line_row, fall_lines, fold_row};
-use super::surface::{Surface, blankness};
+use super::surface::blankness;
 use super::valleys::LEVELS;
 use crate::base::{greater, lesser};
-use crate::terrain::Raster;
+use crate::terrain::{Field, Raster, Rect};
 use anyhow::Result;
+use rayon::prelude::*;
 
 /// In cells: half the routed levels', since nothing here could mend a river that it blocked.
 const BEND: f32 = 1.5;
@@ -37,32 +38,55 @@ const SLOPES: (f32, f32) = (1e-5, 1e3);
 /// These keep level ground from dividing by zero.
 const LEAST_WEIGHT: f32 = 1e-24;
 const LEAST_SLOPE: f32 = 1e-12;
+/// The columns and rows that are cut at a time. It bounds the memory, and is whole tiles.
+const BLOCK: (usize, usize) = (1024, 512);
+/// How far a vertex's result reads: the blur of the detail, the bend and the creep, and then each round.
+const HALO: usize = 11;
+const ROUND_HALO: usize = GATHERINGS + CLIMBS + 2;
 
-/// The heights on `level`, from those on the `coarser` one. Rasters are dropped early: the peak of memory is here.
-pub fn cut(job: &Job, surface: &Surface, coarser: &Level, before: Raster, level: &Level) -> Result<Raster> {
-    let coarse_slopes = fall_lines(coarser, &before);
+/// The window in which `area` of `level` is cut, and the window of the `coarser` level that it reads.
+pub fn windows(coarser: &Level, level: &Level, area: Rect) -> [Level; 2] {
+    let level = level.part(area.grown(HALO + ROUND_HALO * if level.depth == LEVELS { 2 } else { 1 }));
+    [coarser.part(level.reading(coarser.whole).reach().grown(1)), level]
+}
+
+/// The heights in `area` of `level`, from those `before` on the `coarser` one. Gullies may cut where it is `bare`.
+pub fn cut(job: &Job, bare: &Raster, [coarser, level]: [&Level; 2], before: &Field, area: Rect) -> Result<Field> {
+    let blocks = Rect { c1: area.c1, r1: area.r1, ..area.whole_tiles() }.blocks(BLOCK);
+    let cut = |block: &Rect| {
+        let [coarser, level] = windows(coarser, level, *block);
+        Field::placed(
+            level.whole,
+            &cut_window(job, bare, &coarser, before.read(coarser.window), &level)?,
+            level.window,
+            *block,
+        )
+    };
+    let mut heights = Field::flat(level.columns, level.rows, 0.0);
+    for (block, part) in blocks.iter().zip(blocks.par_iter().map(cut).collect::<Result<Vec<_>>>()?) {
+        heights.take_tiles(&part, *block);
+    }
+    Ok(heights)
+}
+
+fn cut_window(job: &Job, bare: &Raster, coarser: &Level, before: Raster, level: &Level) -> Result<Raster> {
+    let enlarging = level.reading(coarser.whole);
+    let coarse_slopes = enlarging.raster(&coarser.placed(&fall_lines(coarser, &before))?);
     let coarse_sketch = job.sketch(coarser)?;
     let mut coarse_change = before;
     update(&mut coarse_change, |vertex, height| height - coarse_sketch.values[vertex]);
 
     let mut heights = job.sketch(level)?;
-    let mut freedom = level.detail(&heights, &coarse_sketch)?;
-    drop(coarse_sketch);
-    job.progress.check()?;
-    let change = level.resampled(&coarse_change)?;
-    drop(coarse_change);
-    job.progress.check()?;
+    let mut freedom = level.detail(&heights, &coarser.placed(&coarse_sketch)?)?;
+    let change = enlarging.raster(&coarser.placed(&coarse_change)?);
     let bend = level.bend(BEND);
     update(&mut heights, |vertex, height| height + bend.sample(&change, vertex));
-    drop(change);
-    job.progress.check()?;
-    let mut slopes = level.each(|vertex| bend.sample(&coarse_slopes, vertex));
-    drop((bend, coarse_slopes));
-    job.progress.check()?;
+    let mut slopes = level.each(|vertex| greater(bend.sample(&coarse_slopes, vertex), 0.0));
+    drop((bend, change, coarse_slopes));
 
     freedom.each_row(|r, row| {
         for (c, (out, slope)) in row.iter_mut().zip(slopes.row(r)).enumerate() {
-            *out = level.sample(&surface.bare, c as f32, r as f32) * blankness(*out, level.side * slope);
+            *out = level.sample_whole(bare, c, r) * blankness(*out, level.side * slope);
         }
     });
     job.progress.check()?;

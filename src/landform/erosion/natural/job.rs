@@ -93,7 +93,10 @@ impl<'a> Job<'a> {
 
     /// The input on a level, with the sea as level ground.
     pub fn sketch(&self, level: &Level) -> Result<Raster> {
-        let mut sketch = Raster::sampled(self.ground, (level.columns, level.rows))?;
+        let mut sketch = match level.whole == (level.columns, level.rows) {
+            true => Raster::sampled(self.ground, level.whole)?,
+            false => level.reading(self.ground.size()).raster(self.ground),
+        };
         if let Some(sea) = self.sea {
             update(&mut sketch, |_, height| greater(height, sea));
         }

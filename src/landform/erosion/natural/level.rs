@@ -1,10 +1,10 @@
 //! The pyramid of grids, and how values and noise are put on one of them.
 
 use super::job::Job;
-use crate::base::{Progress, hash, smoothstep, unit, vectorised};
+use crate::base::{hash, smoothstep, unit, vectorised};
 use crate::landform::drainage::NEIGHBOURS;
 use crate::landform::noise::turned;
-use crate::terrain::{Grid, Raster, blur};
+use crate::terrain::{Field, Grid, Raster, Rect, Resampling};
 use anyhow::Result;
 use glam::{DVec2, Vec2};
 
@@ -60,6 +60,9 @@ impl Salt {
 pub struct Level {
     pub columns: usize,
     pub rows: usize,
+    /// It may be a window of a larger level: that one's columns and rows, and where this lies in it.
+    pub whole: (usize, usize),
+    pub window: Rect,
     /// How many levels come before it.
     pub depth: usize,
     pub cell: Vec2,
@@ -99,9 +102,12 @@ impl Level {
 
     fn new(job: &Job, cells: DVec2, depth: usize, pitch: f64) -> Self {
         let cell = job.grid.extent() / cells;
+        let (columns, rows) = (cells.x as usize + 1, cells.y as usize + 1);
         Self {
-            columns: cells.x as usize + 1,
-            rows: cells.y as usize + 1,
+            columns,
+            rows,
+            whole: (columns, rows),
+            window: Rect::sized(columns, rows),
             depth,
             cell: cell.as_vec2(),
             side: cell.element_product().sqrt() as f32,
@@ -109,6 +115,27 @@ impl Level {
             distances: NEIGHBOURS.map(|(dc, dr)| (cell * DVec2::new(dc as f64, dr as f64)).length() as f32),
             seed: hash(job.seed, depth as u32),
         }
+    }
+
+    /// The same level, on another grid of about its size.
+    pub fn on(&self, job: &Job, grid: &Grid) -> Self {
+        Self::new(job, grid.last(), self.depth, self.pitch.into())
+    }
+
+    /// As much of `window` as lies on it. Noise stays where it is on the whole.
+    pub fn part(&self, window: Rect) -> Self {
+        let window = window.clip(self.window);
+        Self { columns: window.columns(), rows: window.rows(), window, ..*self }
+    }
+
+    /// How a field of this size is read in its window.
+    pub fn reading(&self, size: (usize, usize)) -> Resampling {
+        Resampling::new(size, self.whole, self.window)
+    }
+
+    /// A raster of its window, as a field of the whole.
+    pub fn placed(&self, raster: &Raster) -> Result<Field> {
+        Field::placed(self.whole, raster, self.window, self.window)
     }
 
     pub fn vertices(&self) -> usize {
@@ -142,18 +169,29 @@ impl Level {
         raster.bilinear(column * across, row * down)
     }
 
+    /// The same, where that raster is of the whole terrain and this is a window.
+    #[inline(always)]
+    pub fn sample_whole(&self, raster: &Raster, column: usize, row: usize) -> f32 {
+        let across = (raster.columns - 1) as f32 / (self.whole.0 - 1) as f32;
+        let down = (raster.rows - 1) as f32 / (self.whole.1 - 1) as f32;
+        raster.bilinear((self.window.c0 + column) as f32 * across, (self.window.r0 + row) as f32 * down)
+    }
+
     /// The height of the detail that `sketch` has and the `coarser` level's sketch lacks.
-    pub fn detail(&self, sketch: &Raster, coarser: &Raster) -> Result<Raster> {
-        let mut detail = self.resampled(coarser)?;
+    pub fn detail(&self, sketch: &Raster, coarser: &Field) -> Result<Raster> {
+        let mut detail = self.reading(coarser.size()).raster(coarser);
         update(&mut detail, |vertex, smooth| (sketch.values[vertex] - smooth).abs());
-        let field = detail.to_field()?;
-        drop(detail);
-        Ok(blur(&field, DVec2::splat(DETAIL_BLUR), &Progress::default())?.to_raster())
+        detail.blurred(DVec2::splat(DETAIL_BLUR))
     }
 
     /// `wavelength` is in metres.
     pub fn noise(&self, wavelength: f32, seed: u32) -> Noise {
-        Noise { step: self.cell / wavelength, shift: Vec2::new(unit(seed), unit(hash(seed, 0))), seed }
+        Noise {
+            corner: (self.window.c0, self.window.r0),
+            step: self.cell / wavelength,
+            shift: Vec2::new(unit(seed), unit(hash(seed, 0))),
+            seed,
+        }
     }
 
     /// The level's own variation in the rock.
@@ -173,7 +211,7 @@ impl Level {
     /// 32 random bits for a vertex.
     #[inline(always)]
     pub fn dice(&self, column: usize, row: usize) -> u32 {
-        hash(hash(self.seed, row as u32), column as u32)
+        hash(hash(self.seed, (self.window.r0 + row) as u32), (self.window.c0 + column) as u32)
     }
 
     #[inline(always)]
@@ -222,6 +260,7 @@ impl Level {
 
 #[derive(Clone, Copy)]
 pub struct Noise {
+    corner: (usize, usize),
     step: Vec2,
     shift: Vec2,
     seed: u32,
@@ -231,8 +270,8 @@ impl Noise {
     /// From about -0.7 to 0.7.
     #[inline(always)]
     pub fn at(&self, column: usize, row: usize) -> f32 {
-        let x = column as i32 as f32 * self.step.x;
-        let z = row as i32 as f32 * self.step.y;
+        let x = (self.corner.0 + column) as i32 as f32 * self.step.x;
+        let z = (self.corner.1 + row) as i32 as f32 * self.step.y;
         turned(x, z, self.shift, self.seed)
     }
 }

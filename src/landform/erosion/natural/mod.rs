@@ -17,6 +17,7 @@ mod job;
 mod law;
 mod level;
 mod masses;
+pub mod refine;
 mod rock;
 mod sediment;
 mod stencil;
@@ -56,13 +57,16 @@ pub fn run(settings: &Erode, grid: &Grid, ground: &Field, site: &Site, progress:
         done += cost(level);
         progress.reach(done, total)?;
     }
-    let (mut heights, surface) = sediment::lay(&job, &guide, valleys)?;
+    let (heights, surface) = sediment::lay(&job, &guide, valleys)?;
+    let mut cut = heights.to_field()?;
     for (coarser, level) in levels[routed.len() - 1..].iter().zip(local) {
-        heights = gullies::cut(&job, &surface, coarser, heights, level)?;
+        cut = gullies::cut(&job, &surface.bare, [coarser, level], &cut, level.window)?;
         done += cost(level);
         progress.reach(done, total)?;
     }
+    let mut heights = cut.to_raster();
+    drop(cut);
     let strata =
         Strata::of(settings, &job).map(|strata| strata.expose(&job, &surface, last, &mut heights)).transpose()?;
-    Ok(Eroded { strata, ..finish::drained(&job, last, heights)? })
+    Ok(Eroded { strata, bare: Some(surface.bare.into()), ..finish::drained(&job, last, heights)? })
 }

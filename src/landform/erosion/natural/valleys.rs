@@ -134,7 +134,7 @@ impl Valleys {
             let change = level.resampled(&change)?;
             let bend = level.bend(BEND);
             update(&mut heights, |vertex, height| height + bend.sample(&change, vertex));
-            detail = level.detail(&sketch, &coarser.sketch)?;
+            detail = level.detail(&sketch, &coarser.sketch.to_field()?)?;
         }
         job.keep_coast(&mut heights, &base);
         job.progress.check()?;

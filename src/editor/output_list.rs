@@ -1,0 +1,66 @@
+//! Commands on the list of what a build writes.
+
+use super::OutputEdit;
+use crate::base::files;
+use crate::base::schema::{self, word};
+use crate::formats::Engine;
+use crate::project::{Document, Export, Map};
+use crate::sculpt::{Road, RoadKind};
+use crate::stack::Recipe;
+use anyhow::{Result, ensure};
+use std::path::PathBuf;
+
+const MOST_OUTPUTS: usize = 1000;
+
+pub fn apply(edit: &OutputEdit, document: &mut Document) -> Result<()> {
+    match edit {
+        OutputEdit::Output(patch) => {
+            let name = patch.name()?;
+            let old = document.outputs.iter().find(|output| output.name == name);
+            ensure!(old.is_some() || patch.sets("path"), "a new output needs a `path`");
+            put(patch.onto(old.unwrap_or(&Export::default()))?, document)
+        }
+        OutputEdit::RemoveOutput { name } => {
+            let index = schema::position("output", name, document.outputs.iter().map(|output| output.name.as_str()))?;
+            document.outputs.remove(index);
+            Ok(())
+        }
+        OutputEdit::EngineOutputs { engine, path, size } => {
+            let usual = || format!("{}/terrain.{}", word(engine), engine.usual_extension()).into();
+            let outputs = for_engine(*engine, path.clone().unwrap_or_else(usual), *size, document);
+            outputs.into_iter().try_for_each(|output| put(output, document))
+        }
+    }
+}
+
+fn put(output: Export, document: &mut Document) -> Result<()> {
+    ensure!(!output.name.trim().is_empty(), "an output needs a `name`");
+    output.layout(document.stack.grid())?;
+    let outputs = &mut document.outputs;
+    match outputs.iter_mut().find(|old| old.name == output.name) {
+        Some(old) => *old = output,
+        None => outputs.push(output),
+    }
+    ensure!(outputs.len() <= MOST_OUTPUTS, "a project has at most {MOST_OUTPUTS} outputs");
+    Ok(())
+}
+
+/// The heights, which bring their weights and holes, and a file for each other thing that the terrain has.
+fn for_engine(engine: Engine, path: PathBuf, size: Option<[usize; 2]>, document: &Document) -> Vec<Export> {
+    let recipes =
+        || document.stack.layers().iter().filter(|layer| layer.weight() > 0.0).filter_map(|layer| layer.recipe());
+    let has_water = recipes().any(|recipe| {
+        matches!(recipe, Recipe::Lake(_) | Recipe::Rivers(_) | Recipe::Road(Road { kind: RoadKind::River, .. }))
+    });
+    let has_lines = has_water || recipes().any(|recipe| matches!(recipe, Recipe::Road(_)));
+    let name = |what: &str| format!("{} {what}", schema::title(&word(&engine)));
+    let heights = Export { name: name("heights"), path, engine: Some(engine), size, ..Export::default() };
+    let beside = |map: Map| {
+        // A material may be called `water`, and its weights have `_water`.
+        let file = format!("{}-{}.{}", files::stem(&heights.path), word(&map), map.usual_extension());
+        Export { name: name(&word(&map)), path: heights.path.with_file_name(file), map: Some(map), ..heights.clone() }
+    };
+    let maps = [(Map::Water, has_water), (Map::Splines, has_lines), (Map::Scatter, !document.look.scatters.is_empty())];
+    let maps = maps.into_iter().filter(|(_, is_there)| *is_there).map(|(map, _)| beside(map));
+    [heights.clone()].into_iter().chain(maps).collect()
+}
