@@ -96,6 +96,13 @@ impl Interface {
                 let earlier = editor.project_path().and_then(|project| self.preferences.exports.get(project));
                 self.dialogs.ask(ExportDialog::new(self.tried_export.as_ref().or(earlier).cloned(), editor))
             }
+            Action::Build if !editor.document().outputs.is_empty() && editor.project_path().is_some() => {
+                editor.submit(Output::Build { tile: None })
+            }
+            Action::Build | Action::Outputs => {
+                self.preferences.tab = Tab::Land;
+                self.panels.land.show_outputs();
+            }
             Action::Screenshot => self.dialogs.ask(ScreenshotDialog::new(editor)),
             Action::Shortcuts => self.dialogs.ask(Shortcuts),
             Action::Undo => editor.submit(Step::Undo {}),

@@ -15,6 +15,8 @@ pub enum Action {
     SaveAs,
     Export,
     ExportAgain,
+    Outputs,
+    Build,
     Screenshot,
     Quit,
     Undo,
@@ -68,6 +70,8 @@ table! {
         "Save as…", ["Ctrl+Shift+S"], Action::SaveAs;
         [-] "Export…", ["Ctrl+E"], Action::Export;
         "Export again", ["Ctrl+Shift+E"], Action::ExportAgain;
+        "Outputs…", ["Ctrl+Shift+B"], Action::Outputs;
+        "Build", ["Ctrl+B"], Action::Build;
         "Screenshot…", ["F12"], Action::Screenshot;
         [-] "Quit", ["Ctrl+Q"], Action::Quit;
     }
@@ -106,6 +110,7 @@ table! {
         "Lake", ["Shift+L"], Action::Use(Tool::Lake, icon::LAKE);
         "Place a light", ["L"], Action::Use(Tool::Light, icon::LIGHT);
         "Ruler", ["U"], Action::Use(Tool::Ruler, icon::RULER);
+        "Crop", ["Shift+C"], Action::Use(Tool::Crop, icon::CROP);
         [-] "Move", ["V"], Action::Use(Tool::Move, icon::MOVE);
     }
     "View" {

@@ -1,5 +1,6 @@
 //! What is drawn over the viewport: the camera's display, handles, the ruler and a person for scale.
 
+use super::crop_box;
 use super::handles::{Grip, handles, outlines};
 use super::panels::{Context, Panels};
 use super::pointer::Pointer;
@@ -9,6 +10,7 @@ use super::theme::{ACCENT, Glyph, icon};
 use super::tools::Tool;
 use super::widgets::metres;
 use crate::editor::Editor;
+use crate::landform::Crop;
 use crate::sculpt::{Brush, Road, RoadKind};
 use crate::stack::{Layer, Recipe};
 use crate::terrain::Channel;
@@ -208,10 +210,20 @@ pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f
     if matches!(tools.tool, Tool::Move | Tool::Lake) {
         pen.handles(&tools.handled(editor.shown()), &context.pointer);
     }
-    if context.preferences.tab == Tab::Land
-        && let Some(corners) = panels.land.crop_box()
-    {
-        pen.outline(&corners, ACCENT);
+    let grid = editor.terrain().grid();
+    if tools.tool == Tool::Crop || (context.preferences.tab == Tab::Land && tools.crop != Crop::default()) {
+        let [low, high] = tools.crop.corners(grid);
+        pen.outline(&[[low.x, low.y], [high.x, low.y], [high.x, high.y], [low.x, high.y]], ACCENT);
+    }
+    if tools.tool == Tool::Crop {
+        for (_, at) in crop_box::handles(&tools.crop, grid) {
+            pen.knob(
+                context.pointer.pixel_of(DVec3::new(at.x, editor.height(at), at.y), editor),
+                None,
+                6.5,
+                &context.pointer,
+            );
+        }
     }
     if let Some([from, to]) = tools.line {
         let (run, rise) = (from.xz().distance(to.xz()), to.y - from.y);

@@ -5,6 +5,7 @@ mod actions;
 mod adding;
 mod bars;
 mod chrome;
+mod crop_box;
 mod dialogs;
 mod form;
 mod gizmos;
@@ -213,6 +214,12 @@ impl Interface {
                 self.preferences.remember_export(editor.project_path(), &export);
                 self.exports.retain(|earlier| !earlier.writes_the_files_of(&export));
                 self.exports.push(export);
+            }
+            Command::Output(Output::Build { .. }) => {
+                if let Report::Export(report) = report {
+                    let folder = editor.project_path().map(crate::base::files::folder_of).unwrap_or(".".as_ref());
+                    self.tell(format!("built {} files in {}", report.files.len(), folder.display()), false);
+                }
             }
             Command::Output(Output::Render { path: Some(path), .. }) => {
                 self.tell(format!("saved {}", path.display()), false)

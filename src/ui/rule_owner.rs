@@ -1,7 +1,7 @@
 //! Whose rules are being edited.
 
 use crate::base::schema::Patch;
-use crate::editor::{Command, LayerChange, LayerEdit, LookEdit};
+use crate::editor::{Command, Export, LayerChange, LayerEdit, LookEdit, OutputEdit};
 use crate::landform::rules::Rule;
 use crate::project::Document;
 use crate::view::Material;
@@ -13,19 +13,21 @@ pub enum RuleOwner {
     Layer(String),
     Material(String),
     Scatter(String),
+    Output(String),
 }
 
 impl RuleOwner {
     pub fn name(&self) -> &str {
-        let (Self::Layer(name) | Self::Material(name) | Self::Scatter(name)) = self;
+        let (Self::Layer(name) | Self::Material(name) | Self::Scatter(name) | Self::Output(name)) = self;
         name
     }
 
-    pub fn rules(&self, Document { stack, look, .. }: &Document) -> Vec<Rule> {
+    pub fn rules(&self, Document { stack, look, outputs, .. }: &Document) -> Vec<Rule> {
         let rules = match self {
             Self::Layer(name) => stack.layer(name).map(|layer| &layer.rules),
             Self::Material(name) => look.materials.iter().find(|own| own.name == *name).map(|own| &own.rules),
             Self::Scatter(name) => look.scatters.iter().find(|own| own.name == *name).map(|own| &own.rules),
+            Self::Output(name) => outputs.iter().find(|own| own.name == *name).map(|own| &own.rules),
         };
         rules.cloned().unwrap_or_default()
     }
@@ -37,6 +39,7 @@ impl RuleOwner {
             Self::Material(name) => {
                 LookEdit::Material(Patch::of(&Material { name, rules, ..Material::default() })).into()
             }
+            Self::Output(name) => OutputEdit::Output(Patch::of(&Export { name, rules, ..Export::default() })).into(),
             Self::Scatter(name) => LookEdit::Scatter(Patch::of(&Scatter { name, rules, ..Scatter::default() })).into(),
         }
     }

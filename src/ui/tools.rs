@@ -12,7 +12,9 @@ use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit};
 use crate::project::Document;
 use crate::stack::{Content, Layer};
 
+use super::crop_box::{self, CropDrag};
 use super::road_tool::{LineTool, PointDrag};
+use crate::landform::Crop;
 use crate::sculpt::Road;
 use crate::sculpt::{Brush, Falloff, Stroke};
 use crate::terrain::Bounds;
@@ -30,6 +32,7 @@ pub enum Tool {
     Lake,
     Light,
     Ruler,
+    Crop,
 }
 
 pub(super) enum Drag {
@@ -44,6 +47,7 @@ pub(super) enum Drag {
     Line,
     Point(Box<PointDrag>),
     Handle(Box<HandleDrag>),
+    Crop(CropDrag),
 }
 
 pub struct Tools {
@@ -61,6 +65,8 @@ pub struct Tools {
     pub mask_layer: Option<String>,
     /// The material or the scatter whose rules' outlines are dragged, in place of the active layer's.
     pub outlined: Option<RuleOwner>,
+    /// The box that a crop would keep.
+    pub crop: Crop,
 }
 
 impl Default for Tools {
@@ -73,6 +79,7 @@ impl Default for Tools {
             point: None,
             first_point: None,
             mask_layer: None,
+            crop: Crop::default(),
             outlined: None,
         }
     }
@@ -144,7 +151,7 @@ fn place_light(ground: DVec3, editor: &mut Editor) {
 
 impl Tools {
     pub fn take_up(&mut self, tool: Tool) {
-        *self = Self { tool, ..Self::default() };
+        *self = Self { tool, crop: self.crop.clone(), ..Self::default() };
     }
 
     pub fn is_dragging(&self) -> bool {
@@ -227,6 +234,14 @@ impl Tools {
         }
     }
 
+    /// Takes hold of a handle of the box, or starts a new one.
+    fn press_to_crop(&mut self, editor: &Editor, pointer: &Pointer) {
+        let pixel = |at: DVec2| pointer.pixel_of(DVec3::new(at.x, editor.height(at), at.y), editor);
+        let held = crop_box::handles(&self.crop, editor.terrain().grid()).find(|(_, at)| pointer.grips(pixel(*at)));
+        let fresh = || Some(CropDrag::From(pointer.ground(editor)?.xz()));
+        self.drag = held.map(|(drag, _)| drag).or_else(fresh).map(Drag::Crop);
+    }
+
     /// The road that clicks go to, as it is being dragged or else as it is shown.
     pub fn chosen_road<'a>(&'a self, editor: &'a Editor) -> Option<&'a Road> {
         match &self.drag {
@@ -285,6 +300,7 @@ impl Tools {
         match self.tool {
             Tool::Line(tool) => return self.press_line(tool, editor, pointer),
             Tool::Move | Tool::Lake => return self.press_to_move(editor, pointer),
+            Tool::Crop => return self.press_to_crop(editor, pointer),
             Tool::Brush(_) | Tool::Light | Tool::Ruler => {}
         }
         let Some(at) = pointer.hit(editor) else { return };
@@ -338,6 +354,11 @@ impl Tools {
                 }
             }
             (Some(Drag::Handle(drag)), _) => drag.follow(pointer, editor),
+            (Some(Drag::Crop(drag)), _) => {
+                if let Some(at) = pointer.ground(editor) {
+                    drag.follow(&mut self.crop, at.xz(), editor.terrain().grid());
+                }
+            }
             (Some(Drag::Line), _) => {
                 self.line = self.line.map(|[from, to]| [from, pointer.ground(editor).unwrap_or(to)])
             }

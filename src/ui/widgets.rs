@@ -3,6 +3,7 @@
 use super::theme::{CHOSEN, DIM, Glyph};
 use crate::base::schema::{self, sentence, title};
 use crate::editor::Export;
+use crate::formats::Engine;
 use crate::formats::Import;
 use imgui::{ComboBoxFlags, Key, StyleColor as Colour, TreeNodeFlags, Ui};
 use std::cell::Cell;
@@ -256,4 +257,13 @@ impl Renaming {
         }
         None
     }
+}
+
+/// A drop-down of the sides that `engines` take as they are. Returns the one that was picked.
+pub fn engine_sides(ui: &Ui, engines: &[Engine]) -> Option<usize> {
+    let sides = engines.iter().flat_map(|engine| engine.sides().iter().map(move |side| (engine, *side)));
+    let (names, sides): (Vec<String>, Vec<usize>) =
+        sides.map(|(engine, side)| (format!("{side} for {}", schema::title(&schema::word(engine))), side)).unzip();
+    label(ui, "Engine sizes", "Sizes that an engine takes with no resampling.");
+    name_combo(ui, "sides", "Choose…", &names).map(|index| sides[index])
 }

@@ -11,7 +11,7 @@ use crate::terrain::Grid;
 use crate::ui::form::Form;
 use crate::ui::path_field::PathField;
 use crate::ui::theme;
-use crate::ui::widgets::{hint, label};
+use crate::ui::widgets::{engine_sides, hint, label};
 use imgui::Ui;
 use serde_json::json;
 
@@ -35,7 +35,15 @@ impl Dialog for ExportDialog {
 
     fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool {
         let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
-        export_options(Form::new(ui, editor), &mut self.path, &mut self.export, editor.terrain().grid());
+        hint(
+            ui,
+            "The extension chooses the format: png, r16, raw, r32, exr, tif or asc for heights and maps; glb, obj or stl for a mesh; json or csv for splines; csv or glb for the scatter.",
+        );
+        self.export.path = self.path.path();
+        export_options(Form::new(ui, editor), &mut self.export, editor.terrain().grid());
+        if self.export.path != self.path.path() {
+            self.path.text = self.export.path.to_string_lossy().into();
+        }
         entered
     }
 
@@ -49,18 +57,17 @@ impl Dialog for ExportDialog {
 }
 
 /// The file's name follows the choice of engine and of map, so that one export does not land on another.
-fn export_options(form: Form, path: &mut PathField, export: &mut Export, grid: &Grid) {
+pub fn export_options(form: Form, export: &mut Export, grid: &Grid) {
     let (ui, before) = (form.ui, export.clone());
-    hint(
-        ui,
-        "The extension chooses the format: png, r16, raw, r32, exr or tif for heights and maps; glb, obj or stl for a mesh; json or csv for splines; csv or glb for the scatter.",
-    );
     let usual =
         json!({ "range": [form.heights[0].floor(), form.heights[1].ceil()], "size": [grid.columns, grid.rows] });
     Form { usual, ..form }.edit(export);
+    if let Some(side) = export.engine.and_then(|engine| engine_sides(ui, &[engine])) {
+        export.size = Some(grid.with_longer_side(side).size().into());
+    }
     if (export.engine, export.map) != (before.engine, before.map) {
         let suffix = |export: &Export| format!("_{}", export.map.as_ref().map_or("height".into(), word));
-        let (old, mut stem) = (path.path(), files::stem(&path.path()));
+        let (old, mut stem) = (export.path.clone(), files::stem(&export.path));
         if export.map != before.map {
             stem = stem.strip_suffix(&suffix(&before)).unwrap_or(&stem).to_owned() + &suffix(export);
         }
@@ -72,9 +79,9 @@ fn export_options(form: Form, path: &mut PathField, export: &mut Export, grid: &
             (None, Some(engine)) => engine.usual_extension().into(),
             _ => files::extension(&old),
         };
-        path.text = old.with_file_name(stem).with_added_extension(extension).to_string_lossy().into();
+        export.path = old.with_file_name(stem).with_added_extension(extension);
     }
-    if let (Some(engine), None, Some(format)) = (export.engine, export.map, Format::of(&path.path()))
+    if let (Some(engine), None, Some(format)) = (export.engine, export.map, Format::of(&export.path))
         && let Err(error) = engine.check_format(format)
     {
         ui.text_colored(theme::ERROR, sentence(&error.to_string()));

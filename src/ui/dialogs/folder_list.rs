@@ -1,7 +1,7 @@
 //! The folders and the terrains beside what has been typed of a path, to click through.
 
 use crate::base::files;
-use crate::formats::HEIGHTMAP_EXTENSIONS;
+use crate::formats::{GDAL_EXTENSIONS, HEIGHTMAP_EXTENSIONS};
 use crate::ui::theme::icon;
 use crate::ui::widgets::{clicked, text_row};
 use imgui::{ListClipper, Ui};
@@ -35,8 +35,10 @@ fn list(typed: &Path) -> Vec<(String, PathBuf)> {
         None => (if typed.is_dir() { typed } else { Path::new(".") }, String::new()),
     };
     let folder = std::path::absolute(folder).unwrap_or_default();
-    let is_terrain =
-        |path: &Path| crate::project::is_named(path) || HEIGHTMAP_EXTENSIONS.contains(&files::extension(path).as_str());
+    let is_terrain = |path: &Path| {
+        crate::project::is_named(path)
+            || [HEIGHTMAP_EXTENSIONS, GDAL_EXTENSIONS].concat().contains(&files::extension(path).as_str())
+    };
     let mut found = Vec::new();
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());

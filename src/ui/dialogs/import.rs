@@ -1,30 +1,20 @@
 //! The Open dialog: a path, the options that correct an import, and a preview of what they give.
 
 use super::folder_list::FolderList;
+use super::thumbnail::Thumbnail;
 use super::{Answer, Dialog};
+use crate::base::explain;
 use crate::base::schema::Patch;
-use crate::base::{explain, schema::sentence};
 use crate::editor::{Editor, Job, LayerChange, LayerEdit, Opening, Waker};
-use crate::formats::Import;
+use crate::formats::{Filling, Import, Voids};
 use crate::project;
 use crate::stack::Stamp;
-use crate::terrain::{Derivatives, Grid, Raster, resample};
 use crate::ui::form::Form;
 use crate::ui::path_field::PathField;
 use crate::ui::theme::ERROR;
-use crate::ui::widgets::{for_the_window, hint, metres};
+use crate::ui::widgets::{for_the_window, hint, label, name_combo, takes_a_fraction};
 use anyhow::Result;
 use imgui::Ui;
-
-const THUMBNAIL: usize = 80;
-const THUMBNAIL_PIXELS: f32 = 160.0;
-
-struct Preview {
-    /// Brightness from 0 to 1.
-    shading: Raster,
-    grid: Grid,
-    summary: String,
-}
 
 pub enum ImportUse {
     Open,
@@ -39,10 +29,13 @@ pub struct ImportDialog {
     path: PathField,
     folder: FolderList,
     options: Import,
+    /// The path that the window was drawn on, and whether that is a folder of tiles to open.
+    seen: String,
+    opens_folder: bool,
     /// What the preview is of, or is being made of.
     previewed: Option<Import>,
-    job: Option<Job<Preview>>,
-    preview: Option<Result<Preview>>,
+    job: Option<Job<Thumbnail>>,
+    preview: Option<Result<Thumbnail>>,
 }
 
 impl ImportDialog {
@@ -51,6 +44,8 @@ impl ImportDialog {
             purpose,
             path: PathField::to_open(&options.path, &[]),
             folder: FolderList::default(),
+            seen: options.path.to_string_lossy().into(),
+            opens_folder: options.path.is_dir() && options != Import::of(&options.path),
             options,
             previewed: None,
             job: None,
@@ -70,11 +65,11 @@ impl Dialog for ImportDialog {
     }
 
     fn room(&self) -> Option<f32> {
-        Some(420.0)
+        Some(560.0)
     }
 
     fn check(&mut self) -> bool {
-        self.import().files()[0].is_file() || self.path.check()
+        (self.import().files()[0].is_file() && (self.opens_folder || !self.path.path().is_dir())) || self.path.check()
     }
 
     fn confirm(self: Box<Self>, _: usize, editor: &Editor) -> Answer {
@@ -96,8 +91,16 @@ impl Dialog for ImportDialog {
 
     fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool {
         let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
-        let import = self.import();
-        if !import.path.is_file() || project::is_named(&import.path) {
+        if self.seen != self.path.text {
+            self.seen.clone_from(&self.path.text);
+            self.options.window = None;
+            self.opens_folder = false;
+        }
+        let (import, is_opening) = (Import { window: None, ..self.import() }, matches!(self.purpose, ImportUse::Open));
+        if import.path.is_dir() && is_opening {
+            ui.checkbox("Join the tiles in this folder", &mut self.opens_folder);
+        }
+        if !(import.path.is_file() || self.opens_folder) || project::is_named(&import.path) {
             hint(ui, &format!("A project, or a heightmap: {}.", crate::formats::HEIGHTMAP_EXTENSIONS.join(", ")));
             if let Some(picked) = self.folder.show(ui, &import.path) {
                 self.path = PathField::to_open(&picked, &[]);
@@ -105,18 +108,22 @@ impl Dialog for ImportDialog {
             return entered;
         }
         Form::new(ui, editor).edit(&mut self.options);
+        if is_opening {
+            choose_voids(ui, &mut self.options.voids);
+        }
         if let Some(result) = self.job.as_ref().and_then(Job::result) {
             self.job = None;
             self.preview = Some(result);
         }
         if self.job.is_none() && self.previewed.as_ref() != Some(&import) {
             self.previewed = Some(import.clone());
-            self.job = Some(editor.spawn(Box::new(move |context| preview(&import, &context.progress)), waker.clone()));
+            self.job =
+                Some(editor.spawn(Box::new(move |context| Thumbnail::of(&import, &context.progress)), waker.clone()));
         }
         ui.separator();
         match &self.preview {
             None => hint(ui, "Reading…"),
-            Some(Ok(preview)) => draw(ui, preview),
+            Some(Ok(preview)) => preview.show(ui, is_opening.then_some(&mut self.options.window)),
             Some(Err(error)) => {
                 let _wrap = ui.push_text_wrap_pos();
                 ui.text_colored(ERROR, for_the_window(&explain(error)));
@@ -134,46 +141,17 @@ impl Drop for ImportDialog {
     }
 }
 
-fn preview(import: &Import, progress: &crate::base::Progress) -> Result<Preview> {
-    let imported = import.run(progress)?;
-    let (grid, small, span) = (imported.grid, imported.grid.coarsened(THUMBNAIL), imported.heights.span());
-    let heights = resample(&imported.heights, (small.columns, small.rows), progress)?;
-    let (relief, cell) = (span.size().max(1e-6), grid.cell());
-    let shading = Raster::from_fn(small.columns, small.rows, |c, r| {
-        let local = Derivatives::at(&small, &heights, c, r);
-        0.2 + 0.6 * (heights.get(c, r) - span.low) / relief
-            + 0.04 * (local.east + local.south) * grid.extent().max_element() as f32 / relief
-    });
-    let mut summary = format!(
-        "{grid} samples, {:.2} × {:.2} m apart\n{} × {}",
-        cell.x,
-        cell.y,
-        metres(grid.width),
-        metres(grid.length)
-    );
-    summary += &format!(
-        "\nHeights from {} to {}{}",
-        metres(span.low.into()),
-        metres(span.high.into()),
-        if imported.georef.is_some() { "\nGeoreferenced" } else { "" }
-    );
-    for note in progress.take_notes() {
-        summary += &format!("\n{}", sentence(note.split("; set `").next().unwrap_or_default()));
+fn choose_voids(ui: &Ui, voids: &mut Voids) {
+    const NAMES: [&str; 3] = ["Fill smoothly", "Make holes", "Put at a height"];
+    let choices = [Voids::Filled(Filling::Fill), Voids::Filled(Filling::Holes), Voids::Height(0.0)];
+    let chosen = choices.iter().position(|choice| choice == voids).unwrap_or(2);
+    label(ui, "Voids", "What becomes of places where the file has no height. On a coast they are often the sea.");
+    if let Some(index) = name_combo(ui, "voids", NAMES[chosen], &NAMES) {
+        *voids = choices[index];
     }
-    Ok(Preview { shading, grid, summary })
-}
-
-fn draw(ui: &Ui, Preview { shading, grid, summary }: &Preview) {
-    let (corner, size) = (
-        glam::Vec2::from(ui.cursor_screen_pos()),
-        (grid.extent() / grid.extent().max_element()).as_vec2() * THUMBNAIL_PIXELS,
-    );
-    let (list, step) = (ui.get_window_draw_list(), size / glam::Vec2::new(shading.columns as f32, shading.rows as f32));
-    for (index, &grey) in shading.values.iter().enumerate() {
-        let at = corner + step * glam::Vec2::new((index % shading.columns) as f32, (index / shading.columns) as f32);
-        list.add_rect(at.to_array(), (at + step).to_array(), [grey, grey, grey, 1.0]).filled(true).build();
+    if let Voids::Height(height) = voids {
+        label(ui, "Their height", "In metres.");
+        ui.input_scalar("##voids", height).display_format("%.10g").build();
+        takes_a_fraction(ui);
     }
-    ui.dummy([THUMBNAIL_PIXELS; 2]);
-    ui.same_line();
-    hint(ui, summary);
 }

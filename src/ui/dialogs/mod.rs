@@ -7,8 +7,9 @@ mod import;
 mod new;
 mod questions;
 mod shortcuts;
+mod thumbnail;
 
-pub use export::{ExportDialog, Exported};
+pub use export::{ExportDialog, Exported, export_options};
 pub use files::{ImageDialog, ImageUse, SaveDialog, ScreenshotDialog};
 pub use import::{ImportDialog, ImportUse};
 pub use new::NewDialog;

@@ -4,10 +4,11 @@ use super::{Answer, Dialog};
 use crate::base::schema::title;
 use crate::editor::library::{Entry, LANDSCAPES};
 use crate::editor::{Editor, Opening, Waker};
+use crate::formats::Engine;
 use crate::render::GALLERY;
 use crate::terrain::Grid;
 use crate::ui::theme::ACCENT;
-use crate::ui::widgets::{grid_fields, hint, label, tip};
+use crate::ui::widgets::{engine_sides, grid_fields, hint, label, tip};
 use imgui::{StyleColor, StyleVar, Ui};
 
 const PICTURES_A_ROW: usize = 4;
@@ -63,7 +64,7 @@ impl Dialog for NewDialog {
     }
 
     fn room(&self) -> Option<f32> {
-        Some(490.0)
+        Some(520.0)
     }
 
     fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
@@ -80,6 +81,9 @@ impl Dialog for NewDialog {
                 hint(ui, entry.about());
             }
             None => grid_fields(ui, &mut self.grid),
+        }
+        if let Some(side) = engine_sides(ui, Engine::ALL) {
+            self.grid = Grid { columns: side, rows: side, ..self.grid };
         }
         false
     }

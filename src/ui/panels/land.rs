@@ -1,12 +1,15 @@
 //! The mask that protects, and changes to the grid.
 
 use super::Context;
+use super::build::BuildPanel;
 use crate::choice;
 use crate::editor::{GridEdit, GroundEdit};
 use crate::landform::{Axis, Crop, Extend, Flip, MaskRule, MaskSource, Resize, Rotate};
 use crate::terrain::Grid;
 use crate::ui::form::Form;
 use crate::ui::path_field::PathField;
+use crate::ui::tools::Tool;
+use crate::ui::widgets::metres;
 use crate::ui::widgets::{choice_segments, grid_fields, hint, section};
 use serde_json::json;
 
@@ -14,6 +17,7 @@ choice! {
     pub enum Page {
         Grid,
         Mask,
+        Build,
     }
 }
 
@@ -22,20 +26,15 @@ pub struct LandPanel {
     page: Page,
     mask: MaskRule,
     mask_file: PathField,
-    crop: Crop,
+    build: BuildPanel,
     extend: Extend,
     /// The terrain's grid, and the one that the user is typing.
     grids: Option<[Grid; 2]>,
 }
 
 impl LandPanel {
-    /// The corners of the box that a crop would keep.
-    pub fn crop_box(&self) -> Option<[[f64; 2]; 4]> {
-        let (Page::Grid, Some([grid, _])) = (self.page, self.grids) else { return None };
-        let half = grid.extent() / 2.0;
-        let [west, east] = [self.crop.west.unwrap_or(-half.x), self.crop.east.unwrap_or(half.x)];
-        let [north, south] = [self.crop.north.unwrap_or(-half.y), self.crop.south.unwrap_or(half.y)];
-        (self.crop != Crop::default()).then_some([[west, north], [east, north], [east, south], [west, south]])
+    pub fn show_outputs(&mut self) {
+        self.page = Page::Build;
     }
 
     pub fn show(&mut self, context: &mut Context) {
@@ -43,6 +42,7 @@ impl LandPanel {
         match self.page {
             Page::Grid => self.grid_page(context),
             Page::Mask => self.mask_page(context),
+            Page::Build => self.build.show(context),
         }
     }
 
@@ -66,12 +66,9 @@ impl LandPanel {
 
     fn grid_page(&mut self, context: &mut Context) {
         let (ui, grid) = (context.ui, *context.editor.document().stack.grid());
-        let quarter = grid.extent() / 4.0;
-        let usual = json!({ "west": -quarter.x, "east": quarter.x, "north": -quarter.y, "south": quarter.y });
-        let form = Form { usual, ..context.form() };
-        let editor = &mut *context.editor;
+        let (form, editor) = (context.form(), &mut *context.editor);
         if self.grids.take_if(|grids| grids[0] != grid).is_some() {
-            self.crop = Crop::default();
+            context.tools.crop = Crop::default();
         }
         let typed = &mut self.grids.get_or_insert([grid; 2])[1];
         grid_fields(ui, typed);
@@ -94,17 +91,29 @@ impl LandPanel {
                 editor.submit(command);
             }
         }
-        if section(ui, "Crop", true) {
-            form.edit(&mut self.crop);
-            if ui.button("Keep the box") {
-                editor.submit(GridEdit::Crop(self.crop.clone()));
-            }
-        }
+
         if section(ui, "Extend", false) {
             form.edit(&mut self.extend);
             if ui.button("Add the ground") {
                 editor.submit(GridEdit::Extend(self.extend.clone()));
             }
         }
+        if section(ui, "Crop", true) {
+            if ui.button("Drag a box on the terrain") {
+                context.tools.take_up(Tool::Crop);
+            }
+            crop(context);
+        }
+    }
+}
+
+pub fn crop(context: &mut Context) {
+    let quarter = context.editor.terrain().grid().extent() / 4.0;
+    let usual = json!({ "west": -quarter.x, "east": quarter.x, "north": -quarter.y, "south": quarter.y });
+    Form { usual, ..context.form() }.edit(&mut context.tools.crop);
+    let [low, high] = context.tools.crop.corners(context.editor.terrain().grid());
+    hint(context.ui, &format!("{} × {}", metres(high.x - low.x), metres(high.y - low.y)));
+    if context.ui.button("Keep the box") {
+        context.editor.submit(GridEdit::Crop(std::mem::take(&mut context.tools.crop)));
     }
 }

@@ -1,6 +1,7 @@
 //! The panels beside the viewport. Each holds its own state, and reaches the rest through a [`Context`].
 
 mod add_menu;
+mod build;
 mod history;
 mod land;
 mod layer;

@@ -26,7 +26,7 @@ pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
     ui.align_text_to_frame_padding();
     ui.text_colored(ACCENT, "Where");
     ui.same_line_with_pos((ui.content_region_avail()[0] - 142.0).max(60.0));
-    if let RuleOwner::Scatter(_) = owner {
+    if let RuleOwner::Scatter(_) | RuleOwner::Output(_) = owner {
         ui.dummy([56.0, 0.0]);
     } else {
         let view = &context.editor.view_state.view;
@@ -53,6 +53,7 @@ pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
     match owner {
         _ if !rules.is_empty() => {}
         RuleOwner::Material(_) => hint(ui, "In its band. Add a rule to lay it over the others instead."),
+        RuleOwner::Output(_) => hint(ui, "The mask that protects. Add a rule to write where that applies instead."),
         RuleOwner::Layer(_) | RuleOwner::Scatter(_) => hint(ui, "Everywhere. Add a rule to limit it."),
     }
     let (mut removed, mut raised) = (None, None);
@@ -83,7 +84,9 @@ pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
 fn showing(owner: &RuleOwner, view: &View) -> View {
     match owner {
         RuleOwner::Material(name) => View { overlay: Overlay::Material, material: Some(name.clone()), ..view.clone() },
-        RuleOwner::Layer(_) | RuleOwner::Scatter(_) => View { overlay: Overlay::Rules, ..view.clone() },
+        RuleOwner::Layer(_) | RuleOwner::Scatter(_) | RuleOwner::Output(_) => {
+            View { overlay: Overlay::Rules, ..view.clone() }
+        }
     }
 }
 
@@ -128,7 +131,7 @@ fn readable(context: &Context, owner: &RuleOwner, by: RuleSource) -> Vec<String>
     let reader = match owner {
         RuleOwner::Layer(_) => return Vec::new(),
         RuleOwner::Material(name) => look.material_index(name).unwrap_or(0),
-        RuleOwner::Scatter(_) => usize::MAX,
+        RuleOwner::Scatter(_) | RuleOwner::Output(_) => usize::MAX,
     };
     let earlier = look
         .materials
@@ -189,6 +192,7 @@ pub fn take_up_the_brush(context: &mut Context, owner: &RuleOwner) {
             stroke.scatter = Some(name);
             context.tools.take_up(Tool::Brush(Brush::Plant));
         }
+        RuleOwner::Output(_) => context.tools.take_up(Tool::Brush(Brush::Mask)),
     }
 }
 

@@ -90,6 +90,10 @@ pub fn show(context: &mut Context) {
         Tool::Light => {
             heading("Place a light", "Click the terrain to put a light above it. The Light tab has its settings.")
         }
+        Tool::Crop => {
+            heading("Crop", "Drag a box on the terrain, or drag its handles.");
+            super::land::crop(context);
+        }
         Tool::Ruler => heading("Ruler", "Drag between two places. J shows a person at the cursor."),
     }
 }
