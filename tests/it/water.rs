@@ -72,6 +72,8 @@ fn a_dam_holds_a_lake_in_a_valley_and_its_river_runs_on_from_it() {
     assert!(through.len() > 20 && through.iter().all(|level| *level == 10.0), "{through:?}");
     near(river[river.len() - 1].at.z, 300.0, 1.0);
     run!(rig, "select-layer", "name": "Base");
+    run!(rig, "stroke", "brush": "lower", "radius": 20, "strength": 8, "points": [[0, -175]]);
+    assert!(rig.depth(DVec2::new(0.0, -175.0)) > 9.0, "a hollow upstream is part of the lake");
     run!(rig, "filter", "method": "offset", "offset": 25);
     near(rig.survey("Tarn").lake_level().unwrap(), 35.0, 1e-4);
 }

@@ -109,8 +109,10 @@ impl<'a> Flood<'a> {
             }
         }
         let (bed, last) = (land.ground.get(start.x, start.y), land.grid.last().as_usizevec2());
+        // A valley upstream may dip below the lake's own bed. Damming that too would leave its river far under the lake.
+        let lowest = (bed - (level - bed)).max(land.water.sea.map_or(f32::MIN, |sea| sea.min(bed)));
         let runs_away = |vertex: USizeVec2| {
-            land.ground.get(vertex.x, vertex.y) < bed
+            land.ground.get(vertex.x, vertex.y) < lowest
                 || reach(vertex) > LONGEST_ARM
                 || vertex.min(last - vertex).min_element() == 0
         };

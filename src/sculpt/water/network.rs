@@ -145,7 +145,7 @@ impl Rivers {
             let swing = self.meander * MEANDER_SWING * widths[index] * (1.0 + 1.2 * noise(0.3)).max(0.0);
             let heading = polyline::heading(&valley, index);
             // Swinging along the valley too, twice as often, rounds each bend into a loop.
-            let offset = (heading.perp() * phase.sin() - heading * 0.25 * (2.0 * phase).sin()) * swing;
+            let offset = (heading.perp() * phase.sin() + heading * 0.25 * (2.0 * phase).sin()) * swing;
             let own = land.height(places[index]);
             let is_flat = |share: &f64| {
                 let at = places[index] + offset * *share;
