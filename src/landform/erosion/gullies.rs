@@ -3,10 +3,11 @@
 use super::pyramid::{Level, Salt, lowest};
 use super::runoff::Runoff;
 use super::sweep::{border, combine, stencil};
-use crate::base::{Progress, greater, lesser, smoothstep};
+use crate::base::{Progress, greater, lesser, smoothstep, vectorised};
 use crate::terrain::{Grid, Raster};
 use anyhow::Result;
 use glam::Vec2;
+use rayon::prelude::*;
 
 /// The wavelengths, in cells, of the unevenness that makes streams join. On a smooth hill they would run side by side.
 const BUMPS: f32 = 4.0;
@@ -41,23 +42,58 @@ pub struct Gullies<'a> {
     pub sea: f32,
 }
 
+/// Each vertex's hillside slope in a byte, since memory peaks while water is routed. Steps are finest on gentle ground.
+struct Slopes(Vec<u8>);
+
+impl Slopes {
+    /// The byte of an upright wall, which none reaches.
+    const UPRIGHT: f32 = 256.0;
+
+    fn of(slopes: Raster) -> Self {
+        let byte = |slope: &f32| ((slope / (1.0 + slope)).sqrt() * Self::UPRIGHT + 0.5) as u8;
+        Self(slopes.values.par_iter().with_min_len(1 << 14).map(byte).collect())
+    }
+
+    /// Replaces each value with what `change` makes of it and of the slope there.
+    fn update(&self, values: &mut Raster, change: impl Fn(f32, f32) -> f32 + Sync) {
+        values.each_row(|r, row| {
+            let bytes = &self.0[r * row.len()..][..row.len()];
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (value, byte) in row.iter_mut().zip(bytes) {
+                        let share = (f32::from(*byte) / Self::UPRIGHT).powi(2);
+                        *value = change(*value, share / (1.0 - share));
+                    }
+                },
+            )
+        });
+    }
+
+    fn raster(&self, level: &Level) -> Raster {
+        let mut slopes = level.zeros();
+        self.update(&mut slopes, |_, slope| slope);
+        slopes
+    }
+}
+
 impl Gullies<'_> {
     pub fn cut(&self, level: &Level, start: &Raster, progress: &Progress) -> Result<Raster> {
         let sea = self.sea;
-        let slope = level.hillside_slope(start)?;
+        let slopes = Slopes::of(level.hillside_slope(start)?);
         let imprint = IMPRINT * self.strength.min(FULL_IMPRINT);
         let mut heights = unevenness(level);
         self.shield(level, &mut heights);
         combine(
             &mut heights,
-            [start, &slope],
+            [start, &slopes.raster(level)],
             #[inline(always)]
             |uneven, [start, slope]| roughened(start, imprint * uneven * slope, sea),
         );
         for _ in 0..self.rounds {
             progress.check()?;
-            self.incise(level, &mut heights, &slope, progress)?;
-            heights = collapse_banks(start, &heights, &slope, level.cell(), BANK, 0.0);
+            self.incise(level, &mut heights, &slopes, progress)?;
+            heights = collapse_banks(start, &heights, &slopes.raster(level), level.cell(), BANK, 0.0);
             combine(
                 &mut heights,
                 [start],
@@ -68,24 +104,23 @@ impl Gullies<'_> {
         Ok(heights)
     }
 
-    fn incise(&self, level: &Level, heights: &mut Raster, slope: &Raster, progress: &Progress) -> Result<()> {
+    fn incise(&self, level: &Level, heights: &mut Raster, slopes: &Slopes, progress: &Progress) -> Result<()> {
         // Making the noise again each round costs less than the memory to keep it.
         let mut surface = unevenness(level);
         let sea = self.sea;
         combine(
             &mut surface,
-            [&*heights, slope],
+            [&*heights, &slopes.raster(level)],
             #[inline(always)]
             |uneven, [height, slope]| roughened(height, uneven * slope, sea),
         );
         let (runoff, mut reach) = Runoff::new(surface, level.cell(), sea, progress)?;
         let (size, head) = (level.size, self.head);
         let retreat = size * self.strength / self.rounds as f32;
-        combine(
+        slopes.update(
             &mut reach,
-            [slope],
             #[inline(always)]
-            |area, [slope]| {
+            |area, slope| {
                 let side = greater(area.sqrt() / size - head, 0.0);
                 // What stands steep is hard. Cut as fast as the rest, cliffs would be fluted from top to bottom.
                 retreat * side / ((1.0 + side / TRUNK) * (1.0 + slope * slope))
