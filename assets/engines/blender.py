@@ -74,7 +74,6 @@ def ground_mesh(folder: Path, terrain: Json, tile: Json) -> Any:
     y = tile["position"][1] - row * terrain["length"] / (terrain["rows"] - 1)
     z = np.fromfile(folder / tile["heights"], "<f4")
     north_west = np.flatnonzero((column < columns - 1) & (row < rows - 1))
-    # Blender splits a quad from its first corner, so this order gives the triangles that the plants stand on.
     quads = north_west[:, None] + [columns, columns + 1, 1, 0]
     if tile["holes"]:
         image = load_image(folder / tile["holes"])
@@ -83,16 +82,18 @@ def ground_mesh(folder: Path, terrain: Json, tile: Json) -> Any:
         bpy.data.images.remove(image)
         holes = pixels[::4].reshape(rows, columns)[::-1].ravel()
         quads = quads[holes[quads].sum(axis=1) <= 2]
+    # These are the triangles that the plants stand on. Blender would split a steep quad the other way.
+    triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
     used = np.bincount(quads.ravel(), minlength=columns * rows) > 0
     mesh = points_mesh(Path(tile["heights"]).stem, np.column_stack([x, y, z])[used])
-    mesh.loops.add(quads.size)
-    mesh.loops.foreach_set("vertex_index", (used.cumsum(dtype=np.int32) - 1)[quads.ravel()])
-    mesh.polygons.add(len(quads))
-    mesh.polygons.foreach_set("loop_start", np.arange(0, quads.size, 4, dtype=np.int32))
+    mesh.loops.add(triangles.size)
+    mesh.loops.foreach_set("vertex_index", (used.cumsum(dtype=np.int32) - 1)[triangles.ravel()])
+    mesh.polygons.add(len(triangles))
+    mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
     mesh.update(calc_edges=True)
     # Each vertex lies at the middle of its pixel.
     uv = np.column_stack([(column + 0.5) / columns, 1 - (row + 0.5) / rows]).astype(np.float32)
-    mesh.attributes.new("UVMap", "FLOAT2", "CORNER").data.foreach_set("vector", uv[quads].ravel())
+    mesh.attributes.new("UVMap", "FLOAT2", "CORNER").data.foreach_set("vector", uv[triangles].ravel())
     return mesh
 
 

@@ -100,8 +100,8 @@ def check_tile(folder: Path, terrain: Json, tile: Json, shown: Any, slack: float
     holes = grey(folder / tile["holes"]) if tile["holes"] else np.zeros(shape)
     is_ground = holes[:-1, :-1] + holes[:-1, 1:] + holes[1:, :-1] + holes[1:, 1:] <= 2
     faces = np.zeros(is_ground.shape, int)
-    np.add.at(faces, (row.reshape(-1, 4).min(axis=1), column.reshape(-1, 4).min(axis=1)), 1)
-    yield f"wrong cells, with {(~is_ground).sum()} holes", int((faces != is_ground).sum()), 0
+    np.add.at(faces, (row.reshape(-1, 3).min(axis=1), column.reshape(-1, 3).min(axis=1)), 1)
+    yield f"wrong cells, with {(~is_ground).sum()} holes", int((faces != 2 * is_ground).sum()), 0
 
     sampled: list[np.ndarray] = []
     output = mesh.materials[0].node_tree.get_output_node("ALL")
