@@ -4,14 +4,12 @@ use super::read::Units;
 use super::{Georef, Import, Voids, read, tile_set};
 use crate::base::Progress;
 use crate::formats::write::bands;
-use crate::terrain::{Field, Grid, Raster, Rect, Span, Spill, resample};
+use crate::terrain::{Field, Grid, MAX_SIDE, Raster, Rect, Span, Spill, resample};
 use anyhow::{Context, Result};
 use std::path::Path;
 
 /// A file with more samples than this is not held whole where that can be helped.
 const LARGE: usize = 8193 * 8193;
-/// A row of a preview is read in pieces of this many samples, so that each is within the limit on a side.
-const PIECE: usize = 16;
 
 /// A file's heights in metres, on the disk.
 pub struct Spooled {
@@ -119,10 +117,12 @@ impl Import {
         };
         let (columns, rows) = corner.size();
         let small = Grid::metric(columns, rows).coarsened(side);
+        // A row is read in pieces that are each within the limit on a side.
+        let piece = ((small.columns - 1) * (MAX_SIDE - 2) / columns).max(1);
         let mut raster = Raster::filled(small.columns, small.rows, 0.0);
         for (r, row) in raster.values.chunks_mut(small.columns).enumerate() {
             progress.pin(r, small.rows);
-            for (c0, row) in (0..).step_by(PIECE).zip(row.chunks_mut(PIECE)) {
+            for (c0, row) in (0..).step_by(piece).zip(row.chunks_mut(piece)) {
                 let column = |c: usize| (c0 + c) * (columns - 2) / (small.columns - 1);
                 let window = [column(0), r * (rows - 2) / (small.rows - 1), column(row.len() - 1) + 2 - column(0), 2];
                 let strip = Self { window: Some(window), ..self.clone() }.decode(progress)?.values;

@@ -1,8 +1,8 @@
 //! Filling the places where a file has no height.
 
-use crate::base::{Progress, memory};
+use crate::base::{Progress, memory, vectorised};
 use crate::choice;
-use crate::terrain::{Field, Raster};
+use crate::terrain::{Field, Raster, Row, TileAt};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use rayon::prelude::*;
@@ -52,6 +52,10 @@ impl FromStr for Voids {
 
 /// Makes NaN of what elevation models write for a void without saying so.
 pub fn mark(values: &mut Field, progress: &Progress) -> Result<()> {
+    let span = values.span();
+    if span.low > HIGHEST_MARK && span.high <= LARGEST {
+        return Ok(());
+    }
     values.update(
         #[inline(always)]
         |value| if (value.abs() <= LARGEST) & (value != -32_768.0) & (value != -32_767.0) { value } else { f32::NAN },
@@ -68,11 +72,18 @@ pub fn mark(values: &mut Field, progress: &Progress) -> Result<()> {
 }
 
 pub fn count(field: &Field) -> usize {
-    let count_row = |row: &mut Vec<f32>, r: usize| {
-        field.read_row(0, r, row);
-        row.iter().map(|value| u32::from(value.is_nan())).sum::<u32>() as usize
+    let count_tile = |at: TileAt| {
+        let (tile, rect) = (field.tile(at), at.rect().clip(field.all()));
+        let in_row = |row: &Row| row[..rect.columns()].iter().map(|value| u32::from(value.is_nan())).sum::<u32>();
+        match tile.rows() {
+            Some(rows) => vectorised(
+                #[inline(always)]
+                || rows[..rect.rows()].iter().map(in_row).sum::<u32>() as usize,
+            ),
+            None => usize::from(tile.get(0, 0).is_nan()) * rect.area(),
+        }
     };
-    (0..field.rows()).into_par_iter().map_init(|| vec![0.0; field.columns()], count_row).sum()
+    field.all().tiles().collect::<Vec<_>>().into_par_iter().map(count_tile).sum()
 }
 
 /// Replaces each NaN, of which there are `count`, with a smooth blend of its surroundings. Blends cannot leave the range

@@ -131,10 +131,13 @@ impl Axis {
         let mut values: Vec<f64> = distinct.into_iter().map(|bits| f64::from_bits(bits.swap_bytes())).collect();
         values.sort_by(f64::total_cmp);
         let (first, span) = (values[0], values[values.len() - 1] - values[0]);
-        let gaps = || values.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 1e-7 * span);
-        let least = gaps().fold(f64::MAX, f64::min);
-        let cells: f64 = gaps().map(|gap| (gap / least).round()).sum();
-        ensure!(cells >= 1.0, "its points lie on one line, and a terrain needs at least 2 × 2");
+        let mut gaps: Vec<f64> =
+            values.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 1e-7 * span).collect();
+        ensure!(!gaps.is_empty(), "its points lie on one line, and a terrain needs at least 2 × 2");
+        // With the least gap in place of the usual one, a stray point would make a finer grid that is mostly voids.
+        gaps.sort_by(f64::total_cmp);
+        let usual = gaps[(gaps.len() - 1) / 2];
+        let cells: f64 = gaps.iter().map(|gap| (gap / usual).round()).sum();
         let step = span / cells;
         let is_on_it = |value: &f64| ((value - first) / step - ((value - first) / step).round()).abs() <= SLACK;
         ensure!(step.is_normal() && values.iter().all(is_on_it), SCATTERED);

@@ -15,8 +15,8 @@ use std::path::Path;
 
 const CHANNELS: [&str; 3] = ["B", "G", "R"];
 const BLOCK_ROWS: usize = 16;
-/// Deflate's quickest that fits its codes to the bytes. A float's low bytes are noise, so trying harder gains little.
-const LEVEL: u32 = 2;
+/// A byte that is the same as the one before it becomes this.
+const NO_STEP: u8 = 128;
 
 /// Whether `path` is an EXR with an attribute of this name.
 pub(super) fn has_text(path: &Path, key: &str) -> bool {
@@ -77,8 +77,10 @@ fn packed(band: &Band, first: usize) -> Result<Vec<u8>> {
         }
     }
     let mut steps = vec![split[0]];
-    steps.extend(split[1..].iter().zip(&split).map(|(own, before)| own.wrapping_sub(*before) ^ 128));
-    let mut encoder = ZlibEncoder::new(Vec::with_capacity(steps.len() / 2), flate2::Compression::new(LEVEL));
+    steps.extend(split[1..].iter().zip(&split).map(|(own, before)| own.wrapping_sub(*before) ^ NO_STEP));
+    // Trying harder than the least pays only for short numbers, such as whole metres. Most floats end in noise.
+    let level = if values.iter().all(|value| value.to_bits() as u8 == 0) { 2 } else { 1 };
+    let mut encoder = ZlibEncoder::new(Vec::with_capacity(steps.len() / 2), flate2::Compression::new(level));
     encoder.write_all(&steps)?;
     let deflated = encoder.finish()?;
     // A block that does not shrink is stored as it is.

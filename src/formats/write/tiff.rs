@@ -20,7 +20,7 @@ impl RasterExport<'_> {
         let (columns, rows, georef) = (self.rect.columns(), self.rect.rows(), self.place(&record));
         let mut encoder = TiffEncoder::<_, K>::new_generic(out)?;
         let mut image = encoder.new_image::<Gray32Float>(columns as u32, rows as u32)?;
-        image.rows_per_strip(TILE as u32 / 4)?;
+        image.rows_per_strip(TILE as u32)?;
         let (tags, [dx, dy], offset) = (image.encoder(), georef.step, georef.sample_offset());
         tags.write_tag(Tag::ImageDescription, record.text().as_str())?;
         tags.write_tag(Tag::ModelPixelScaleTag, &[dx, dy, 0.0][..])?;
@@ -37,16 +37,21 @@ impl RasterExport<'_> {
         if !georef.ascii.is_empty() {
             tags.write_tag(Tag::GeoAsciiParamsTag, record::ascii(&georef.ascii).as_str())?;
         }
-        let mut strip = Vec::new();
+        let (mut ready, mut next) = (Vec::new(), Vec::new());
         for band in self.bands(Format::Tiff) {
             let band = band?;
-            for r0 in band.rows.clone().step_by(TILE / 4) {
+            for r0 in band.rows.clone().step_by(TILE) {
                 progress.reach(r0, rows)?;
-                strip.resize(image.next_strip_sample_count() as usize, 0.0);
-                strip.chunks_mut(columns).zip(r0..).for_each(|(out, r)| band.read(r, out));
-                image.write_strip(&strip)?;
+                next.resize(columns * TILE.min(rows - r0), 0.0);
+                // Each strip is gathered while the one before it is written.
+                rayon::in_place_scope(|scope| {
+                    scope.spawn(|_| next.chunks_mut(columns).zip(r0..).for_each(|(out, r)| band.read(r, out)));
+                    if ready.is_empty() { Ok(()) } else { image.write_strip(&ready) }
+                })?;
+                std::mem::swap(&mut ready, &mut next);
             }
         }
+        image.write_strip(&ready)?;
         Ok(image.finish()?)
     }
 }

@@ -101,7 +101,7 @@ impl Dialog for ImportDialog {
             ui.checkbox("Join the tiles in this folder", &mut self.opens_folder);
         }
         if !(import.path.is_file() || self.opens_folder) || project::is_named(&import.path) {
-            hint(ui, &format!("A project, or a heightmap: {}.", crate::formats::HEIGHTMAP_EXTENSIONS.join(", ")));
+            hint(ui, "A project, a heightmap, an archive or a folder of tiles.");
             if let Some(picked) = self.folder.show(ui, &import.path) {
                 self.path = PathField::to_open(&picked, &[]);
             }

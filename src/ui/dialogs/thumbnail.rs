@@ -19,6 +19,8 @@ pub struct Thumbnail {
     shading: Raster,
     grid: Grid,
     summary: String,
+    /// Whether the picture has the file's last row at the top.
+    is_flipped: bool,
 }
 
 impl Thumbnail {
@@ -41,7 +43,7 @@ impl Thumbnail {
         lines.extend(
             progress.take_notes().iter().map(|note| sentence(note.split("; set `").next().unwrap_or_default())),
         );
-        Ok(Self { shading, grid, summary: lines.join("\n") })
+        Ok(Self { shading, grid, summary: lines.join("\n"), is_flipped: import.flip })
     }
 
     /// With a `window`, a drag on the picture chooses one, and a click takes the whole again.
@@ -60,22 +62,30 @@ impl Thumbnail {
             if ui.is_item_active() {
                 let to = Vec2::from(ui.io().mouse_pos);
                 let moved = Vec2::from(ui.mouse_drag_delta_with_threshold(MouseButton::Left, SLACK_PIXELS));
-                *window = self.window([to - moved, to].map(|pixel| ((pixel - corner) / size).as_dvec2()));
+                *window = self.window([to - moved, to].map(|pixel| self.turned(((pixel - corner) / size).as_dvec2())));
             }
             summary += &match *window {
                 None => "\n\nDrag a box on the picture to read only that.".into(),
                 Some([column, row, columns, rows]) => {
-                    let pixel =
-                        |c: usize, r: usize| corner + (DVec2::new(c as f64, r as f64) / grid.last()).as_vec2() * size;
+                    let pixel = |c: usize, r: usize| {
+                        corner + self.turned(DVec2::new(c as f64, r as f64) / grid.last()).as_vec2() * size
+                    };
                     let (from, to) = (pixel(column, row), pixel(column + columns - 1, row + rows - 1));
-                    list.add_rect(from.to_array(), to.to_array(), ACCENT).thickness(2.0).build();
+                    list.add_rect(from.min(to).to_array(), from.max(to).to_array(), ACCENT).thickness(2.0).build();
                     let [width, length] = (Grid::metric(columns, rows).last() * grid.cell()).to_array().map(metres);
-                    format!("\n\nThe box: {columns} × {rows}, {width} × {length}. Click the picture to read all of it.")
+                    format!(
+                        "\n\nThe box is {columns} × {rows}\n{width} × {length}\nClick the picture to read all of it."
+                    )
                 }
             };
         }
         ui.same_line();
         hint(ui, &summary);
+    }
+
+    /// From a place on the picture to one in the file, or back. Both run from 0 to 1.
+    fn turned(&self, place: DVec2) -> DVec2 {
+        if self.is_flipped { place.with_y(1.0 - place.y) } else { place }
     }
 
     /// The samples between two places, which run from 0 to 1 over the file.
