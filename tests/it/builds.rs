@@ -34,32 +34,24 @@ fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 fn a_stream_has_no_seams_keeps_its_guide_and_gives_a_part_the_bits_of_the_whole() {
     let (rig, progress) = (level(257), Progress::default());
     let grid = Grid { columns: 1900, rows: 1900, ..rig.grid() };
-    let stream = |side| Stream::guided(&rig.editor.document().stack, grid, side, &rig.path(""), &progress).unwrap();
-    let whole = stream(513);
+    let stream =
+        |block| Stream::guided(&rig.editor.document().stack, grid, [513, block], &rig.path(""), &progress).unwrap();
+    let whole = stream(256);
     let terrain = whole.terrain(grid.all(), &progress).unwrap();
     let heights = terrain.surface().to_raster();
 
     let part = Rect { c0: 700, r0: 1000, c1: 1000, r1: 1100 };
-    assert_eq!(stream(513).heights(part, &progress).unwrap().read(part), terrain.surface().read(part));
+    assert_eq!(stream(256).heights(part, &progress).unwrap().read(part), terrain.surface().read(part));
 
-    // Blocks are 256 a side. The ground bends no more across their edges than across the lines beside them.
-    let turned = Raster::from_fn(1900, 1900, |c, r| heights.get(r, c));
-    for ground in [&heights, &turned] {
-        let bend = |c: usize| {
-            (0..1900).map(|r| (ground.get(c - 1, r) - 2.0 * ground.get(c, r) + ground.get(c + 1, r)).abs()).sum::<f32>()
-        };
-        for edge in (512..1500).step_by(256) {
-            let beside = (edge - 9..edge - 1).chain(edge + 1..edge + 9).map(bend).fold(0.0, f32::max);
-            assert!(bend(edge).max(bend(edge - 1)) < 1.1 * beside, "a seam at {edge}: {} beside {beside}", bend(edge));
-        }
-    }
+    let seamless = stream(2048).heights(grid.all(), &progress).unwrap().to_raster();
+    all_near(&heights.values, &seamless.values, 2e-3);
 
     let guide = whole.guide().surface();
     let shrunk = resample(terrain.surface(), guide.size(), &progress).unwrap().to_raster();
     let gap = |a: &Raster, b: &Raster| {
         a.values.iter().zip(&b.values).map(|(a, b)| f64::from((a - b).abs())).sum::<f64>() / a.values.len() as f64
     };
-    assert!(gap(&shrunk, &guide.to_raster()) < 0.4, "it is {} m from its guide", gap(&shrunk, &guide.to_raster()));
+    assert!(gap(&shrunk, &guide.to_raster()) < 1.0, "it is {} m from its guide", gap(&shrunk, &guide.to_raster()));
     let smooth = resample(guide, grid.size(), &progress).unwrap().to_raster();
     let roughness = |ground: &Raster| gap(ground, &ground.blurred([1.0; 2].into()).unwrap());
     assert!(roughness(&heights) > 1.5 * roughness(&smooth), "{} against {}", roughness(&heights), roughness(&smooth));

@@ -86,8 +86,21 @@ fn fields(rng: &mut Rng, shape: &Value, extreme: bool) -> Value {
 }
 
 fn is_edit(op: &str) -> bool {
-    !["new", "open", "sample", "save", "export", "undo", "redo", "history", "render", "fault", "import-weights"]
-        .contains(&op)
+    ![
+        "new",
+        "open",
+        "sample",
+        "save",
+        "export",
+        "build",
+        "undo",
+        "redo",
+        "history",
+        "render",
+        "fault",
+        "import-weights",
+    ]
+    .contains(&op)
 }
 
 #[test]

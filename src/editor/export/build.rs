@@ -34,7 +34,10 @@ impl Build {
             let (size, first) = &alike[0];
             let source = Source::of(bench, *size, files::folder_of(&first.path), &context.progress)?;
             for (_, output) in alike {
+                let earlier = context.progress.take_notes();
                 let result = output.write(&bench.document, &source, self.kept, &mut writing, context);
+                let own = context.progress.take_notes().into_iter().map(|note| format!("in `{}`, {note}", output.name));
+                earlier.into_iter().chain(own).for_each(|note| context.progress.note(note));
                 written.push((output, result.with_context(|| format!("in the output `{}`", output.name))?.0));
             }
         }

@@ -18,8 +18,8 @@ use step::Step;
 
 /// The most vertices a side that are worked out whole, unless the project itself has more.
 const GUIDE_SIDE: usize = 4097;
-/// The guide's side over a block's. A larger block spends less on the ground around it, and takes more memory.
-const BLOCKS_A_GUIDE: usize = 2;
+/// A larger block spends less on the ground around it, and takes more memory. It is whole tiles.
+const BLOCK_SIDE: usize = 2048;
 
 /// What the blocks work out at full size. The rest is the guide's, enlarged.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,11 +44,18 @@ impl Stream {
     /// None if `grid` is small enough to be worked out whole. Its temporary file goes in `folder`.
     pub fn new(stack: &Stack, grid: Grid, folder: &Path, progress: &Progress) -> Result<Option<Self>> {
         let is_large = grid.vertices() > stack.grid.vertices().max((GUIDE_SIDE + 1).pow(2));
-        is_large.then(|| Self::guided(stack, grid, GUIDE_SIDE, folder, progress)).transpose()
+        is_large.then(|| Self::guided(stack, grid, [GUIDE_SIDE, BLOCK_SIDE], folder, progress)).transpose()
     }
 
-    /// One whose guide has at most `side` vertices a side, or the stack's own grid if that has more.
-    pub fn guided(stack: &Stack, grid: Grid, side: usize, folder: &Path, progress: &Progress) -> Result<Self> {
+    /// One whose guide has at most `side` vertices a side, or the stack's own grid if that has more, and whose
+    /// blocks have `block`.
+    pub fn guided(
+        stack: &Stack,
+        grid: Grid,
+        [side, block]: [usize; 2],
+        folder: &Path,
+        progress: &Progress,
+    ) -> Result<Self> {
         let mut guiding = stack.clone();
         if stack.is_live() && grid.coarsened(side).vertices() > stack.grid.vertices() {
             guiding = stack.regridded(&Regrid::resampling(&stack.grid, grid.coarsened(side)), progress)?;
@@ -56,7 +63,7 @@ impl Stream {
         let mut results = Results::default();
         let guide = results.evaluate(&guiding, Effort::Final, None, progress)?.terrain;
         let steps = step::plan(stack, &guiding, &results, &grid, progress)?;
-        let block = (side / BLOCKS_A_GUIDE).next_multiple_of(crate::terrain::TILE);
+
         let blocks = grid.all().blocks((block, block));
         let spill = Mutex::new((Spill::new(folder, grid.size())?, vec![false; blocks.len()]));
         Ok(Self { grid, guide, steps, blocks, spill })
