@@ -50,6 +50,8 @@ const CRAG: f32 = 0.55;
 const BLOCKINESS: f32 = 6.0;
 /// What survives a blur of this many cells belongs to coarser levels, and is taken out again.
 const BROAD: f64 = 1.35;
+/// The same for the sum of all levels, as a share of the terrain's side.
+const BROADEST: f64 = 1.0 / 64.0;
 /// A pattern's mean depth for each metre of relief that it adds to its own level.
 const DEPTH_A_RELIEF: f32 = 1.8;
 /// The most that a pattern is deepened. On ground that is nearly all level, the few slopes would get all the relief.
@@ -88,6 +90,9 @@ fn refine(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &Pr
         change = heights;
         combine(&mut change, [&level.heights()], |height, [ground]| height - ground);
     }
+    let broad = change.blurred(BROADEST * grid.extent().max_element() / grid.cell())?;
+    combine(&mut change, [&broad], |change, [broad]| change - broad);
+    drop(broad);
     let (amount, span) = (settings.amount as f32, ground.span());
     combine(&mut change, [&ground.to_raster()], |change, [ground]| match ground > sea {
         true => lesser(greater(ground + amount * change, floor(ground, span.low, sea)), span.high),
