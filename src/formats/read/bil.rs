@@ -19,7 +19,7 @@ pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decode
     if text.starts_with("envi") {
         return gdal::read(path, "its header is ENVI's", options, progress);
     }
-    let pairs = || text.lines().filter_map(|line| line.trim().split_once(char::is_whitespace));
+    let pairs = || text.split(['\r', '\n']).filter_map(|line| line.trim().split_once(char::is_whitespace));
     let word = |key: &str| pairs().find(|(own, _)| *own == key).map_or("", |(_, value)| value.trim());
     let mut header = Header::default();
     for (key, value) in pairs().filter(|(key, _)| !WORDS.contains(key)) {
