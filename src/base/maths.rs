@@ -43,3 +43,8 @@ pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
 pub fn monotone_slope(before: f64, after: f64) -> f64 {
     if before * after > 0.0 { 2.0 * before * after / (before + after) } else { 0.0 }
 }
+
+/// The steps to a cell itself and to its eight neighbours, row by row.
+pub fn around() -> impl Iterator<Item = glam::IVec2> {
+    (0..9).map(|index| glam::IVec2::new(index % 3 - 1, index / 3 - 1))
+}

@@ -1,13 +1,13 @@
 //! Commands on lights, materials, scatters, sky and water.
 
 use super::layers::hold_images;
-use super::{LookEdit, edits::Workbench};
+use super::{LookEdit, edits::Workbench, ground::grey_image};
 use crate::base::{Progress, files, schema};
 use crate::formats::{Band, Import, write};
 use crate::landform::rules::Rule;
 use crate::project::Document;
 use crate::stack::Recipe;
-use crate::terrain::{Channel, MAX_MATERIALS, resample};
+use crate::terrain::{Channel, MAX_MATERIALS};
 use crate::view::scatter::Scatter;
 use crate::view::{Asset, Light, Material, Preset, Texturing};
 use anyhow::{Result, ensure};
@@ -125,8 +125,7 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
         LookEdit::ImportWeights { material, path, channel } => {
             let (index, stack) = (look.material_index(material)?, &mut document.stack);
             let (chosen, channel) = (Channel::Paint(index), channel.or_else(|| splat_band(path, index)));
-            let weights =
-                resample(&Import { channel, ..Import::of(path) }.shares(progress)?, stack.grid().size(), progress)?;
+            let weights = grey_image(&Import { channel, ..Import::of(path) }, stack.grid(), progress)?;
             // Other paint gives way only where there is no room, so a set of maps that sum to 1 comes in unchanged.
             let mut room = weights.map(progress, |weight| 1.0 - weight)?;
             for channel in (0..MAX_MATERIALS).map(Channel::Paint).filter(|channel| *channel != chosen) {

@@ -27,7 +27,7 @@ pub fn apply(edit: &GroundEdit, bench: &mut Workbench, context: EditContext) -> 
             drop(bench.change_ground(progress, |ground| filter.run(&grid, ground, progress))?)
         }
         GroundEdit::Mask(rule) => {
-            let image = rule.path.as_deref().map(|path| grey_image(path, &grid, progress)).transpose()?;
+            let image = rule.path.as_deref().map(|path| grey_image(&Import::of(path), &grid, progress)).transpose()?;
             let mask = rule.run(&bench.terrain(progress)?, image, progress)?;
             bench.document.stack.set_channel(Channel::Mask, mask);
         }
@@ -64,8 +64,8 @@ pub fn begin_stroke(stroke: Stroke, document: &mut Document) -> Result<Stroker> 
 }
 
 /// An image's values from 0 to 1, on `grid`.
-pub fn grey_image(path: &std::path::Path, grid: &Grid, progress: &Progress) -> Result<Field> {
-    resample(&Import::of(path).shares(progress)?, grid.size(), progress)
+pub fn grey_image(image: &Import, grid: &Grid, progress: &Progress) -> Result<Field> {
+    resample(&image.shares(progress)?, grid.size(), progress)
 }
 
 impl Workbench {

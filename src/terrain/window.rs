@@ -30,12 +30,23 @@ impl Field {
 
     /// A field of zeros with `raster` at `window`, of which it keeps the tiles that `kept` overlaps.
     pub fn placed(size: (usize, usize), raster: &Raster, window: Rect, kept: Rect) -> Result<Self> {
+        Self::from_runs(size, window.clip(kept.whole_tiles()), &Progress::default(), |c0, r, out| {
+            out.copy_from_slice(&raster.row(r - window.r0)[c0 - window.c0..][..out.len()])
+        })
+    }
+
+    /// A field of zeros but for `rect`, in which `run` writes part of a row from a column on.
+    pub fn from_runs(
+        size: (usize, usize),
+        rect: Rect,
+        progress: &Progress,
+        run: impl Fn(usize, usize, &mut [f32]) + Sync,
+    ) -> Result<Self> {
         let mut field = Self::flat(size.0, size.1, 0.0);
-        field.refill(&kept.tiles().collect::<Vec<_>>(), &Progress::default(), |rect, out| {
-            let part = rect.clip(window);
+        field.refill(&rect.clip(field.all()).tiles().collect::<Vec<_>>(), progress, |tiles, out| {
+            let part = tiles.clip(rect);
             for r in part.r0..part.r1 {
-                let row = &raster.row(r - window.r0)[part.c0 - window.c0..][..part.columns()];
-                out[(r - rect.r0) * rect.columns() + part.c0 - rect.c0..][..row.len()].copy_from_slice(row);
+                run(part.c0, r, &mut out[(r - tiles.r0) * tiles.columns() + part.c0 - tiles.c0..][..part.columns()]);
             }
         })?;
         Ok(field)

@@ -1,5 +1,6 @@
 //! The handles of the box that a crop keeps.
 
+use crate::base::around;
 use crate::landform::Crop;
 use crate::terrain::Grid;
 use glam::DVec2;
@@ -16,7 +17,7 @@ pub enum CropDrag {
 /// Each handle, with its x and z.
 pub fn handles(crop: &Crop, grid: &Grid) -> impl Iterator<Item = (CropDrag, DVec2)> {
     let [low, high] = crop.corners(grid);
-    let sides = (0..9).map(|index| DVec2::new((index % 3 - 1).into(), (index / 3 - 1).into()));
+    let sides = around().map(DVec2::from);
     sides.map(move |side| (CropDrag::Handle(side), low.midpoint(high) + side * (high - low) / 2.0))
 }
 

@@ -1,6 +1,7 @@
 //! The handles of a layer in the viewport: a stamp's frame, a lake's place and level, and the outlines of a pad and of rules.
 
 use super::pointer::Pointer;
+use crate::base::around;
 use crate::editor::{Editor, LayerChange};
 use crate::landform::{polygon::contains, rules::RuleSource};
 use crate::stack::{Layer, Recipe, Stamp};
@@ -67,7 +68,7 @@ pub fn handles(layer: &Layer, editor: &Editor) -> Vec<Handle> {
         Some(Recipe::Stamp(stamp)) => {
             places.extend([Grip::Raise, Grip::Move].map(|grip| (grip, stamp.at.into())));
             places.push((Grip::Turn, stamp.place(DVec2::NEG_Y * TURN_REACH)));
-            let edges = (0..9).map(|index| DVec2::new((index % 3 - 1).into(), (index / 3 - 1).into()));
+            let edges = around().map(DVec2::from);
             places.extend(edges.filter(|own| *own != DVec2::ZERO).map(|own| (Grip::Scale(own), stamp.place(own))));
         }
         Some(Recipe::Pad(pad)) => {

@@ -1,6 +1,6 @@
 //! The built-in textures, made from noise that tiles.
 
-use crate::base::{hash, smoothstep, unit};
+use crate::base::{around, hash, smoothstep, unit};
 use crate::formats::Picture;
 use crate::view::BUILT_IN_TEXTURES;
 use crate::view::mottle::{self, SIDE, fractal, lattice, wave};
@@ -14,7 +14,7 @@ fn cells(at: Vec2, period: i32, seed: u32) -> (f32, f32, f32) {
     let mut nearest = 9.0;
     let mut second = 9.0f32;
     let mut id = 0.0;
-    for cell in (0..9).map(|k| at.as_ivec2() + glam::IVec2::new(k % 3 - 1, k / 3 - 1)) {
+    for cell in around().map(|step| at.as_ivec2() + step) {
         let bits = lattice(cell.x, cell.y, [period; 2], seed);
         let distance = (cell.as_vec2() + Vec2::new(unit(bits), unit(bits << 12))).distance(at);
         second = second.min(distance.max(nearest));

@@ -159,15 +159,8 @@ impl Part<'_> {
 
     /// A field of `size` that holds `value` of each column and row of its rectangle.
     pub fn tabulated(&self, size: (usize, usize), value: impl Fn(usize, usize) -> f32 + Sync) -> Result<Field> {
-        let mut field = Field::flat(size.0, size.1, 0.0);
-        let own = self.rect.clip(field.all());
-        field.refill(&own.tiles().collect::<Vec<_>>(), self.progress, |rect, out| {
-            let part = rect.clip(own);
-            for r in part.r0..part.r1 {
-                let row = &mut out[(r - rect.r0) * rect.columns() + part.c0 - rect.c0..][..part.columns()];
-                row.iter_mut().zip(part.c0..).for_each(|(out, c)| *out = value(c, r));
-            }
-        })?;
-        Ok(field)
+        Field::from_runs(size, self.rect, self.progress, |c0, r, run| {
+            run.iter_mut().zip(c0..).for_each(|(out, c)| *out = value(c, r))
+        })
     }
 }

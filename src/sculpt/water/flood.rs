@@ -1,6 +1,6 @@
 //! Flooding the ground from one vertex.
 
-use crate::base::Progress;
+use crate::base::{Progress, around};
 use crate::sculpt::Land;
 use crate::terrain::{Grid, Rect};
 use anyhow::Result;
@@ -41,9 +41,9 @@ impl VertexSet {
 }
 
 fn neighbours(vertex: USizeVec2, grid: &Grid) -> impl Iterator<Item = USizeVec2> {
-    let around = (0..9).map(move |index| vertex.as_ivec2() + IVec2::new(index % 3 - 1, index / 3 - 1));
+    let near = around().map(move |step| vertex.as_ivec2() + step);
     let size = IVec2::new(grid.columns as i32, grid.rows as i32);
-    around.filter(move |other| other.min_element() >= 0 && other.cmplt(size).all()).map(|other| other.as_usizevec2())
+    near.filter(move |other| other.min_element() >= 0 && other.cmplt(size).all()).map(|other| other.as_usizevec2())
 }
 
 /// The level to which water at `start` must rise to reach the border or the sea.
