@@ -55,6 +55,10 @@ impl Progress {
         self.pinned.store(if done < total { (done as f32 / total as f32).to_bits() } else { 0 }, Relaxed);
     }
 
+    pub fn unpin(&self) {
+        self.pinned.store(0, Relaxed);
+    }
+
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }

@@ -172,13 +172,21 @@ impl Import {
         span.low >= -slack && span.high <= 1.0 + slack
     }
 
+    /// The width and length of all of the file, if an option or the file gives them.
+    pub(super) fn whole_extent(&self, decoded: &Decoded) -> Option<DVec2> {
+        let (columns, rows) = decoded.size();
+        let of_cells = |cell: DVec2| cell * Grid::metric(columns, rows).last();
+        let by_place = || decoded.georef.as_ref().map(|georef| of_cells(georef.cell(rows)));
+        self.cell.map(DVec2::splat).map(of_cells).or(decoded.extent).or_else(by_place)
+    }
+
     pub(super) fn measure(&self, decoded: Decoded, progress: &Progress) -> Result<Imported> {
         let whole = Grid::metric(decoded.size().0, decoded.size().1);
+        let whole_extent = self.whole_extent(&decoded);
         let Decoded { mut values, units, extent, georef, range: recorded, height_unit_known, part, .. } = decoded;
         let metric = Grid::metric(values.columns(), values.rows());
         let corner = part.map_or(DVec2::ZERO, |part| DVec2::new(part.window.c0 as f64, part.window.r0 as f64));
-        let whole_extent = extent.or(georef.as_ref().map(|georef| georef.cell(whole.rows) * whole.last()));
-        let whole_extent = self.cell.map(|cell| whole.last() * cell).or(whole_extent);
+
         let extent = extent.map(|extent| extent * (metric.last() / whole.last()));
         let mut georef = georef.map(|georef| georef.moved(corner, DVec2::ONE));
         match units {

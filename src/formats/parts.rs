@@ -41,7 +41,10 @@ pub struct Preview {
 impl Import {
     /// Its corner, if it can be read in parts and is large enough for that to pay.
     fn corner_if_large(&self, progress: &Progress) -> Result<Option<read::Decoded>> {
-        if !self.files().iter().all(|file| read::has_parts(file)) {
+        let files = self.files();
+        let is_small =
+            matches!(&files[..], [only] if read::most_samples(only).is_some_and(|most| most <= LARGE as u64));
+        if is_small || !files.iter().all(|file| read::has_parts(file)) {
             return Ok(None);
         }
         let corner = Self { window: Some([0, 0, 2, 2]), ..self.clone() }.decode(progress);
@@ -58,15 +61,15 @@ impl Import {
             return Ok(None);
         }
         let Some(corner) = self.corner_if_large(progress)? else { return Ok(None) };
-        let knows_its_cell = self.cell.is_some() || corner.extent.is_some() || corner.georef.is_some();
+
         let knows_its_units =
             matches!(corner.units, Units::Levels(_)) || (corner.units != Units::Float && self.range.is_none());
-        if !knows_its_cell || !knows_its_units {
+        if self.whole_extent(&corner).is_none() || !knows_its_units {
             return Ok(None);
         }
         let size = corner.size();
         read::require_grid(size.0, size.1, 0)?;
-        let (mut spooled, mut notes, mut voids) = (None, Vec::new(), 0);
+        let (mut spooled, mut notes) = (None, Vec::new());
         for rows in bands(size) {
             progress.pin(rows.start, size.1);
             // A window has at least two rows, so the last may start a tile sooner.
@@ -76,10 +79,9 @@ impl Import {
             let band = Self { window, voids: flat, ..self.clone() }.run(progress)?;
             let band_notes = progress.take_notes();
             if band.voids > 0 && flat != self.voids {
-                progress.pin(0, 0);
+                progress.unpin();
                 return Ok(None);
             }
-            voids += band.voids;
             let Spooled { span, spill, .. } = match &mut spooled {
                 Some(spooled) => spooled,
                 None => {
@@ -102,8 +104,9 @@ impl Import {
             spill.put((), &placed, rect)?;
             *span = span.join(band.heights.span());
         }
-        progress.pin(0, 0);
-        notes.into_iter().filter(|note| voids == 0 || !note.contains("voids")).for_each(|note| progress.note(note));
+        progress.unpin();
+        // A count of voids would be only the first band's.
+        notes.into_iter().filter(|note| !note.contains("voids")).for_each(|note| progress.note(note));
         Ok(spooled)
     }
 
@@ -129,20 +132,14 @@ impl Import {
                 row.iter_mut().enumerate().for_each(|(c, out)| *out = strip.get(column(c) - column(0), 0));
             }
         }
-        progress.pin(0, 0);
+        progress.unpin();
         progress.take_notes();
-        let cell = corner.georef.as_ref().map(|georef| georef.cell(rows) * Grid::metric(columns, rows).last());
-        let extent = self.cell.map(|cell| Grid::metric(columns, rows).last() * cell).or(corner.extent).or(cell);
+        let extent = self.whole_extent(&corner);
+        let is_georeferenced = corner.georef.is_some();
         let thinned = read::Decoded { values: raster.to_field()?, part: None, georef: None, extent, ..corner };
         let thinned = Self { window: None, cell: None, ..self.clone() }.measure(thinned, progress)?;
         let extent = extent.unwrap_or(Grid::metric(columns, rows).last());
         let grid = Grid { columns, rows, width: extent.x, length: extent.y };
-        Ok(Preview {
-            span: thinned.heights.span(),
-            heights: thinned.heights,
-            grid,
-            is_georeferenced: cell.is_some(),
-            is_whole: false,
-        })
+        Ok(Preview { span: thinned.heights.span(), heights: thinned.heights, grid, is_georeferenced, is_whole: false })
     }
 }

@@ -179,7 +179,7 @@ impl Export {
 impl Writing {
     /// Returns the files' names.
     fn commit(self, sources: &Sources, progress: &Progress) -> Result<Vec<String>> {
-        progress.pin(0, 0);
+        progress.unpin();
         progress.check()?;
         let is_meant = |path: &Path| self.meant.contains(&(path.into(), sources.only().is_none()));
         self.batch.paths().filter(|path| !is_meant(path)).try_for_each(|path| sources.spare(path))?;

@@ -133,6 +133,14 @@ pub fn has_parts(path: &Path) -> bool {
     ["tif", "tiff", "raw", "r8", "r16", "r32", "bil", "flt"].contains(&files::extension(path).as_str())
 }
 
+/// A bound on the samples of a file that [`has_parts`], found without decoding any.
+pub fn most_samples(path: &Path) -> Option<u64> {
+    match files::extension(path).as_str() {
+        "tif" | "tiff" => tiff::sample_count(path).ok(),
+        _ => Some(path.metadata().ok()?.len()),
+    }
+}
+
 /// What is in an archive, which may itself be archives, but no deeper. The folder is gone afterwards, so it is read whole.
 fn unpacked(path: &Path, is_zip: bool, options: &Import, progress: &Progress) -> Result<Decoded> {
     ensure!(archive::depth(path) < 2, "it is archives within archives; unpack it first");

@@ -32,6 +32,11 @@ fn short(tags: &mut Decoder<impl Read + Seek>, tag: Tag, usual: u16) -> u16 {
     tags.find_tag_unsigned_vec(tag).ok().flatten().and_then(|values| values.first().copied()).unwrap_or(usual)
 }
 
+pub fn sample_count(path: &Path) -> Result<u64> {
+    let (columns, rows) = Opener::new(path, 0).open()?.dimensions()?;
+    Ok(u64::from(columns) * u64::from(rows))
+}
+
 pub fn read(path: &Path, options: &Import, progress: &Progress) -> Result<Decoded> {
     let opener = Opener::new(path, 0);
     let tags = &mut opener.open()?;
