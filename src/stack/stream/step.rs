@@ -49,10 +49,7 @@ pub(super) fn plan(
     progress: &Progress,
 ) -> Result<Vec<Step>> {
     let (mut steps, mut beds, mut traces) = (Vec::new(), 0, 0);
-    for layer in stack.layers.iter().filter(|layer| layer.takes_part()) {
-        if layer.is_plain() && layer.weight() == 0.0 {
-            continue;
-        }
+    for layer in stack.layers.iter().filter(|layer| layer.weight() > 0.0) {
         let (made, laid, selector) = results.made_for(layer.id);
         let shaping = match (&layer.content, made.zip(laid)) {
             (Content::Sculpt(heights), _) => Shaping::Sculpt(heights.clone()),
