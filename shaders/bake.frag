@@ -25,5 +25,5 @@ void main() {
     vec3 page = in_page(cells, last_cell(bake.page), float(bake.page.layer));
     vec4 light = light_at(vertex);
     Ground ground = ground_at(vec3(at.x, mix(north, south, part.y), at.y), textureLod(gradients, page, 0).xy, page, light);
-    pixel = TEXTURED ? vec4(encode_srgb(albedo_of(ground, cover_of(ground), ground.position)), 1) : light.gggg;
+    pixel = TEXTURED ? vec4(encode_srgb(surface_of(ground, cover_of(ground), ground.position - scene.eye / vec3(1, scene.exaggeration, 1)).colour), 1) : light.gggg;
 }

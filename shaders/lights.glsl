@@ -6,6 +6,16 @@ vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 s
     return albedo * lighting.material_diffuse.rgb * diffuse * max(facing, 0.0) + lighting.material_specular.rgb * specular * highlight;
 }
 
+// The share of light that stone, soil and ice reflect when they are seen head on.
+const float GROUND_REFLECTANCE = 0.04;
+
+// The sun's highlight on a material that has a roughness map. At a roughness of 1 there is none.
+float gloss(vec3 normal, vec3 ray, float roughness) {
+    float width = max(roughness * roughness * roughness * roughness, 0.002), sharpness = 2.0 / width;
+    float highlight = pow(max(dot(normal, normalize(lighting.to_sun - ray + 1e-9)), 1e-9), sharpness);
+    return (1.0 - width) * GROUND_REFLECTANCE * (sharpness + 2.0) / 8.0 * highlight * max(dot(normal, lighting.to_sun), 0.0);
+}
+
 vec3 other_lights(vec3 albedo, vec3 normal, vec3 ray, vec3 from_eye) {
     vec3 sum = vec3(0);
     for (int i = 0; i < scene.light_count; i++) {

@@ -1,5 +1,7 @@
 // The colour of the ground, from the materials' weights. The viewport and the colour bake run this same code.
 
+#include "textures.glsl"
+
 struct Ground {
     vec3 position; // metres, with no exaggeration
     vec3 normal;
@@ -50,7 +52,7 @@ Cover cover_of(Ground ground) {
             vec4 fine = texture(noise, vec3(at * TURN / min(0.011 * span, 61.0) + 0.1 * middle.xy, 0)) * 2.0 - 1.0;
             vec4 finest = texture(noise, vec3(at / 5.3, 0)) * 2.0 - 1.0;
             cover.patches += 0.5 * fine.xy + 0.2 * finest.xy;
-            cover.bump += 0.5 * (TURN * fine.zw) + 0.45 * finest.zw;
+            cover.bump += 0.45 * (TURN * fine.zw);
             fray = FRAYING * (fine.xy + 0.6 * finest.xy);
         }
     }
@@ -73,54 +75,65 @@ Cover cover_of(Ground ground) {
     return cover;
 }
 
-// One material, projected along one axis. A second, larger and turned copy hides the repeats of the first.
-vec3 material_at(int material, vec2 at, vec2 dx, vec2 dy, vec2 patches) {
-    float scale = scene.finishes[material].repeats_per_metre;
-    vec3 colour = textureGrad(textures, vec3(at * scale, material), dx * scale, dy * scale).rgb;
-    if (DETAILED && RULES) {
-        mat2 wide = TURN * (scale / 7.3);
-        vec3 other = textureGrad(textures, vec3(wide * at + 0.02 * patches, material), wide * dx, wide * dy).rgb;
-        colour = mix(colour, other, 0.5 + 0.3 * clamp(patches.y, -1.0, 1.0));
-    }
-    return colour * scene.finishes[material].tint;
-}
+// Where materials meet, one that stands higher by the whole of its height map counts this many doublings more, and the
+// weights are raised to this power. Both fade out between these sizes of a pixel, in metres.
+const float HEIGHT_GAIN = 17.0, NEAR_POWER = 2.6;
+const vec2 BLENDING_PIXELS = vec2(0.25, 6.0);
+// Lighter materials than this are left out.
+const float LEAST_WEIGHT = RULES ? 0.01 : 1e-4;
 
-// `nearby` is the position from any origin close by, so that its differences between pixels are precise.
-vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
+// `nearby` is the position from the eye, with no exaggeration. It stays precise however far out the eye is.
+Texel surface_of(Ground ground, Cover cover, vec3 nearby) {
     vec3 at = ground.position + vec3(0.5 * extent().x, 0, 0.5 * extent().y);
     if (DRAPED) {
         vec3 across = vec3(at.xz / extent(), 1);
-        return texture(drape, vec3(dot(scene.drape_u, across), dot(scene.drape_v, across), 0)).rgb;
+        return Texel(texture(drape, vec3(dot(scene.drape_u, across), dot(scene.drape_v, across), 0)).rgb, 0.5, vec3(0), 1.0);
     }
     vec3 dx = dFdx(nearby), dy = dFdy(nearby);
-    // The share of each axis of projection. Level ground needs only one.
-    vec3 axes = DETAILED && RULES ? max(abs(ground.normal) - 0.5, 0.0) : vec3(0, 1, 0);
-    axes /= axes.x + axes.y + axes.z;
-    vec3 colour = vec3(0);
-    float used = 0.0;
+    // The share of each axis of projection. Level ground needs only one, and at the lowest quality a cliff gets its best.
+    vec3 axes = RULES ? max(abs(ground.normal) * vec3(1, 1.1, 1) - 0.55, 0.0) : vec3(0, 1, 0);
+    axes = DETAILED ? axes * axes : step(max(axes.x, max(axes.y, axes.z)), axes);
+    axes /= max(axes.x + axes.y + axes.z, 1e-9);
+    float pixel = min(dot(dx, dx), dot(dy, dy));
+    float crispness = RULES ? min(scene.contrast / 0.6, 1.3) * smoothstep(log2(BLENDING_PIXELS.y), log2(BLENDING_PIXELS.x), 0.5 * log2(pixel + 1e-20)) : 0.0;
+    Texel sum = Texel(vec3(0), 0.0, vec3(0), 0.0);
+    vec3 mean = vec3(0);
+    float used = 1e-30;
     // Loops over what is left, not branches over what is not, are what a software rasteriser can skip.
     mat4 unused = cover.weights;
     for (int turn = 0; turn < 4 * GROUPS; turn++) {
         vec4 any_group = max(max(unused[0], unused[1]), max(unused[2], unused[3]));
         float weight = max(max(any_group.x, any_group.y), max(any_group.z, any_group.w));
-        if (weight < (RULES ? 0.01 : 1e-4)) break;
+        if (weight <= LEAST_WEIGHT) break;
         int lane = any_group.x == weight ? 0 : any_group.y == weight ? 1 : any_group.z == weight ? 2 : 3;
         vec4 pick = vec4(equal(ivec4(lane), ivec4(0, 1, 2, 3)));
         vec4 in_lane = pick * unused;
         int group = in_lane.x == weight ? 0 : in_lane.y == weight ? 1 : in_lane.z == weight ? 2 : 3;
         unused = matrixCompMult(unused, 1.0 - outerProduct(pick, vec4(equal(ivec4(group), ivec4(0, 1, 2, 3)))));
+        int material = 4 * group + lane;
+        Finish finish = scene.finishes[material];
+        vec3 near_at = nearby * finish.repeats_per_metre + finish.eye_in_repeat;
+        Texel own = Texel(vec3(0), 0.0, vec3(0), 0.0);
         vec3 left = axes;
         for (int side = 0; side < (DETAILED && RULES ? 3 : 1); side++) {
             float share = max(left.x, max(left.y, left.z));
             if (share <= 0.0) break;
             vec3 axis = left.y == share ? vec3(0, 1, 0) : left.x == share ? vec3(1, 0, 0) : vec3(0, 0, 1);
             mat3x2 onto = mat3x2(1.0 - axis.x, 0, 0, axis.y - 1.0, axis.x, axis.y);
-            colour += weight * share * material_at(4 * group + lane, onto * at, onto * dx, onto * dy, cover.patches);
+            Footprint footprint = footprint_of(onto * near_at, onto * dx * finish.repeats_per_metre, onto * dy * finish.repeats_per_metre);
+            Texel texel = material_at(material, footprint, onto * at * finish.repeats_per_metre + 0.2 * cover.patches);
+            share = DETAILED ? share : 1.0;
+            own = Texel(own.colour + share * texel.colour, own.height + share * texel.height,
+                        own.gradient + share * (texel.gradient.xy * onto), own.roughness + share * texel.roughness);
             left *= 1.0 - axis;
         }
+        if (RULES) weight = exp2(mix(1.0, NEAR_POWER, crispness) * log2(weight - LEAST_WEIGHT) + HEIGHT_GAIN * crispness * (own.height - 0.5));
+        sum = Texel(sum.colour + weight * own.colour * finish.tint, sum.height + weight * own.height,
+                    sum.gradient + weight * finish.relief * own.gradient, sum.roughness + weight * own.roughness);
+        mean += weight * finish.mean * finish.tint;
         used += weight;
     }
-    colour /= used;
+    vec3 colour = sum.colour / used;
     if (RULES) {
         // Dry, pale patches and lush, dark ones; and streaks where water runs.
         vec3 tone = 1.0 + cover.variation * (cover.patches.y * vec3(0.42, 0.24, 0.12) + cover.patches.x * vec3(0.1, 0.14, 0.16));
@@ -130,7 +143,7 @@ vec3 albedo_of(Ground ground, Cover cover, vec3 nearby) {
         tone += cover.variation * (1.0 - smoothstep(0.7, 0.88, ground.normal.y)) * beds * vec3(1.5, 1.35, 1.1);
         colour *= max(tone, 0.3) * (1.0 + cover.variation * (0.3 * ground.curvature - 0.45 * wetness(ground)));
     }
-    return colour;
+    return Texel(colour, sum.height / used, sum.gradient / used, sum.roughness / used);
 }
 
 Ground ground_at(vec3 position, vec2 gradient, vec3 page, vec4 light) {

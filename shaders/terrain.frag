@@ -42,9 +42,14 @@ void main() {
 
     vec3 albedo = CLAY;
     gradient *= scene.exaggeration;
+    vec3 relief = vec3(0);
+    float roughness = 1.0;
     if (TEXTURED && !WALLS) {
         Cover cover = cover_of(ground);
-        albedo = albedo_of(ground, cover, from_eye.xyz / vec3(1, scene.exaggeration, 1));
+        Texel surface = surface_of(ground, cover, from_eye.xyz / vec3(1, scene.exaggeration, 1));
+        albedo = surface.colour;
+        relief = surface.gradient;
+        roughness = surface.roughness;
         gradient += DRAPED ? vec2(0) : cover.bump * sqrt(1.0 + dot(gradient, gradient));
     }
     vec3 fresh = FRESH_WATER ? textureLod(waters, page, 0).xyz : vec3(-1e4, 0, 0);
@@ -52,6 +57,7 @@ void main() {
     if (OVERLAYS) albedo = overlay_albedo(ground, albedo);
     if (MARKED && scene.overlay != OVERLAY_RULES) albedo = mix(albedo, MASK_COLOUR, MASK_OPACITY * ground.marks.x);
     vec3 normal = normalize(vec3(-gradient.x, 1, -gradient.y));
+    if (DETAILED) normal = normalize(normal - relief + normal * dot(normal, relief));
     vec2 open = mix(vec2(1), light.rg, vec2(scene.shadows, scene.occlusion));
     if (WALLS) {
         int side = level_or_side;
@@ -76,6 +82,7 @@ void main() {
     }
     vec3 colour = lighting.material_emissive.rgb + albedo * lighting.material_ambient.rgb * lighting.ambient.rgb * open.y;
     colour += open.x * lit(albedo, normal, ray, lighting.to_sun, lighting.sun.rgb, lighting.sun.rgb);
+    if (DETAILED) colour += open.x * gloss(normal, ray, roughness) * lighting.sun.rgb;
     if (LIGHTS) colour += other_lights(albedo, normal, ray, from_eye.xyz);
     if (LINES) colour = 0.06 + 1.5 * colour;
 

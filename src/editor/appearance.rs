@@ -9,7 +9,7 @@ use crate::project::Document;
 use crate::stack::Recipe;
 use crate::terrain::{Channel, MAX_MATERIALS};
 use crate::view::scatter::Scatter;
-use crate::view::{Asset, Light, Material, Preset, Texturing};
+use crate::view::{Asset, Light, Material, Preset, Texturing, texture_set};
 use anyhow::{Result, ensure};
 use std::path::Path;
 
@@ -64,8 +64,21 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
             {
                 progress.note(format!("`{idle}` has no effect on a material with `where`"));
             }
+            if patch.sets("texture") {
+                texture_set::complete(&mut material);
+                // The maps that the command names itself win over those that were found.
+                material =
+                    Material { texture: material.texture.clone(), weight: material.weight, ..patch.onto(&material)? };
+            }
+            if Material::IMAGE_FIELDS.into_iter().any(|field| patch.sets(field)) {
+                named.extend(
+                    material
+                        .images()
+                        .filter(|name| patch.sets("texture") || old.images().all(|held| held != *name))
+                        .cloned(),
+                );
+            }
             look.materials[index] = material;
-            named.extend(patch.sets("texture").then(|| look.materials[index].texture.clone()));
         }
         LookEdit::RemoveMaterial { name } => {
             let mut materials = look.materials.clone();

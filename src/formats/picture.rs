@@ -4,8 +4,12 @@ use super::write::png::{self, Pixels};
 use crate::base::{Progress, files, memory};
 use anyhow::{Context, Result, ensure};
 use image::{DynamicImage, ImageDecoder, ImageReader, imageops::FilterType};
+use std::borrow::Cow;
 use std::io::{Cursor, Write};
 use std::path::Path;
+
+/// About this many pixels give a mean colour.
+const MEAN_SAMPLES: usize = 1 << 14;
 
 /// Eight-bit sRGB with alpha, from the top row down.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,23 +27,36 @@ impl Picture {
 
     /// Decodes an image file's bytes. `name` tells the format where the bytes do not.
     pub fn decode(bytes: &[u8], name: &Path) -> Result<Self> {
+        let mut image = Self::decode_deep(bytes, name)?;
+        if let DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_) = image {
+            let mut linear = image.into_rgb32f();
+            linear.iter_mut().for_each(|value| *value = (1.0 - (-1.6 * *value).exp()).powf(1.0 / 2.2));
+            image = linear.into();
+        }
+        Ok(Self::from(image.into_rgba8()))
+    }
+
+    /// The same for an image of numbers, such as normals, whose floats are not light.
+    pub fn decode_data(bytes: &[u8], name: &Path) -> Result<Self> {
+        Ok(Self::from(Self::decode_deep(bytes, name)?.into_rgba8()))
+    }
+
+    /// With all the bits that the file has.
+    pub(super) fn decode_deep(bytes: &[u8], name: &Path) -> Result<DynamicImage> {
         let mut reader = ImageReader::new(Cursor::new(bytes));
         if let Ok(format) = image::ImageFormat::from_path(name) {
             reader.set_format(format);
         }
         let mut reader = reader.with_guessed_format()?;
         reader.no_limits();
-        let mut decoder = reader.into_decoder().context("it is not a PNG, JPEG, BMP, TGA or HDR image")?;
+        let mut decoder = reader.into_decoder().context("it is not a PNG, JPEG, BMP, TGA, TIFF, EXR or HDR image")?;
         let (width, height) = decoder.dimensions();
         ensure!(width.max(height) <= 32_768 && width.min(height) > 0, "an image may have 1 to 32,768 pixels a side");
         memory::require(2 * decoder.total_bytes() as usize, "this image")?;
         let orientation = decoder.orientation()?;
         let mut image = DynamicImage::from_decoder(decoder)?;
         image.apply_orientation(orientation);
-        if let DynamicImage::ImageRgb32F(linear) = &mut image {
-            linear.iter_mut().for_each(|value| *value = (1.0 - (-1.6 * *value).exp()).powf(1.0 / 2.2));
-        }
-        Ok(Self::from(image.into_rgba8()))
+        Ok(image)
     }
 
     pub fn resized(&self, width: usize, height: usize) -> Self {
@@ -50,9 +67,28 @@ impl Picture {
         }
     }
 
-    /// The linear colour of what is opaque.
+    /// Itself, or a copy of that size.
+    pub fn sized(&self, [width, height]: [usize; 2]) -> Cow<'_, Self> {
+        if [self.width, self.height] == [width, height] {
+            Cow::Borrowed(self)
+        } else {
+            Cow::Owned(self.resized(width, height))
+        }
+    }
+
+    /// The linear colour, whatever the alpha.
     pub fn mean_colour(&self) -> glam::Vec3 {
-        let pixels: Vec<_> = self.pixels.iter().step_by(7).filter(|pixel| pixel[3] > 127).collect();
+        self.mean_of(|_| true)
+    }
+
+    /// The linear colour of what is opaque.
+    pub fn mean_opaque_colour(&self) -> glam::Vec3 {
+        self.mean_of(|pixel| pixel[3] > 127)
+    }
+
+    fn mean_of(&self, counts: impl Fn(&[u8; 4]) -> bool) -> glam::Vec3 {
+        let step = (self.pixels.len() / MEAN_SAMPLES) | 1;
+        let pixels: Vec<_> = self.pixels.iter().step_by(step).filter(|pixel| counts(pixel)).collect();
         let linear = |[red, green, blue, _]: &&[u8; 4]| (glam::u8vec3(*red, *green, *blue).as_vec3() / 255.0).powf(2.2);
         pixels.iter().map(linear).sum::<glam::Vec3>() / pixels.len().max(1) as f32
     }

@@ -43,7 +43,7 @@ pub fn bake(
         pieces.map(|run| (run[0]..run[0] + run.len(), page(run[0]))).collect::<Vec<(Range<usize>, usize)>>()
     };
     let (across, down) = (runs(0), runs(1));
-    let features = features(&scene, Quality::High);
+    let features = features(&scene, Quality::High, false);
     let target = RenderTarget::new(&frames.begin()?.commands.device, [PIECE; 2], SampleCountFlags::TYPE_1, false)?;
     for (index, ((columns, column), (rows, row))) in
         down.iter().flat_map(|rows| across.iter().map(move |columns| (columns, rows))).enumerate()
@@ -64,6 +64,7 @@ pub fn bake(
             uploads: &[],
             plant_ranges: [0.0; 2],
             shadow_texels: 1,
+            texture_side: renderer.resources.texture_side(),
         };
         let first = DVec2::new(part.c0 as f64, part.r0 as f64) * step - DVec2::new(*column as f64, *row as f64);
         let in_cells = |vertices: DVec2| (vertices / f64::from(1 << level)).as_vec2();

@@ -81,7 +81,7 @@ impl Resources {
         let fits = |(cache, sunlight): &(Cache, Sunlight)| {
             cache.shape == shape && sunlight.step == step && cache.capacity() >= pages.min(self.page_limit)
         };
-        let wanted = Kind::ALL.map(|kind| kind.wanted(scene));
+        let wanted = Kind::ALL.map(|kind| kind.wanted(scene, quality));
         let filter = scene.look.texturing.filter.max(if quality == Quality::Low {
             TextureFilter::Bilinear
         } else {
@@ -127,6 +127,11 @@ impl Resources {
         Ok(true)
     }
 
+    /// The longer side of the ground's textures.
+    pub fn texture_side(&self) -> usize {
+        self.sets[Kind::Ground as usize].as_ref().map_or(1, |set| set.image.desc.size[0].max(set.image.desc.size[1]))
+    }
+
     fn bind_images(&self) -> Result<()> {
         let (cache, sunlight) = self.terrain.as_ref().context("there is no terrain cache")?;
         let Samplers { exact, blended, repeating, stretched, noise, .. } =
@@ -152,6 +157,7 @@ impl Resources {
             let image = &set.as_ref().context("a set of textures is missing")?.image;
             match kind {
                 Kind::Ground => bind(Binding::Textures, image, repeating),
+                Kind::Relief => bind(Binding::Reliefs, image, repeating),
                 Kind::Noise => bind(Binding::Noise, image, noise),
                 Kind::Drape => bind(Binding::Drape, image, stretched),
                 Kind::Sky => bind(Binding::Skybox, image, blended),

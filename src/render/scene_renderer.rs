@@ -7,6 +7,7 @@ use super::plants::{Batches, PlantPass, Plants};
 use super::programs::{Program, Programs};
 use super::render_target::RenderTarget;
 use super::resources::Resources;
+use super::textures::has_anisotropy;
 use super::uniforms::{Framing, features, lighting, uniforms};
 use crate::gpu::{Attachments, Device, Frame, Use};
 use crate::terrain::{Grid, Rect};
@@ -112,13 +113,14 @@ impl SceneRenderer {
             light_scale: sunlight.scale(),
             point_size,
             uploads: &self.resources.uploads,
+            texture_side: self.resources.texture_side(),
             plant_ranges: plants.ranges(),
             shadow_texels: self.resources.plant_shadows.as_ref().map_or(1, |map| map.desc.size[0]),
         };
         let showing = Showing {
             uniforms: uniforms(scene, &framing),
             lighting: lighting(scene),
-            features: features(scene, quality),
+            features: features(scene, quality, has_anisotropy(&self.device)),
             mode: scene.view.mode,
             patches: selection.patches.clone(),
         };

@@ -5,7 +5,9 @@ use crate::base::smoothstep;
 use crate::terrain::{Channel, Rect, height_near};
 use crate::view::lod::Selection;
 use crate::view::shader_interface::{Finish, LightSource, Lighting, MATERIAL_SLOTS, Uniforms, Upload, feature};
-use crate::view::{DebugView, DrawMode, Light, LightKind, Material, Overlay, Quality, Scene, Shading, Sun};
+use crate::view::{
+    DebugView, DrawMode, Light, LightKind, Material, Overlay, Quality, Scene, Shading, Sun, TextureFilter,
+};
 use bytemuck::Zeroable;
 use glam::{DVec2, DVec3, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4};
 
@@ -15,7 +17,7 @@ const NEAR: f32 = 0.02;
 /// Seen from the ground, plants' shadows are at their sharpest within this many metres.
 const SHADOW_CORE: f64 = 6.0;
 
-pub fn features(scene: &Scene, quality: Quality) -> u32 {
+pub fn features(scene: &Scene, quality: Quality, has_anisotropy: bool) -> u32 {
     use feature::*;
     let look = scene.look;
     let view = scene.view;
@@ -37,6 +39,12 @@ pub fn features(scene: &Scene, quality: Quality) -> u32 {
         (LIGHTS, look.lights.iter().any(|light| light.on)),
         (SKYBOX, !look.sky.images.is_empty()),
         (HOLES, scene.terrain.channel(Channel::Holes).is_some()),
+        (
+            SHARP_MIPMAPS,
+            textured
+                && look.texturing.filter == TextureFilter::Anisotropic
+                && (quality == Quality::Low || !has_anisotropy),
+        ),
         (LINES, view.mode != DrawMode::Solid),
     ];
     wanted.into_iter().filter(|(_, on)| *on).map(|(bit, _)| bit).sum()
@@ -79,6 +87,7 @@ pub struct Framing<'a> {
     /// How far plants are drawn, and cast shadows.
     pub plant_ranges: [f64; 2],
     pub shadow_texels: usize,
+    pub texture_side: usize,
 }
 
 /// 1, 2 or 5 times a power of ten, and at least `value`.
@@ -172,7 +181,8 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         drape_u: vec3([u_east, u_south, u_corner]),
         drape_v: vec3([v_east, v_south, v_corner]),
         uploads: std::array::from_fn(|index| uploads.get(index).map_or(Upload::zeroed(), upload)),
-        finishes: materials.map(finish),
+        finishes: materials.map(|material| finish(material, scene)),
+        texture_levels: (framing.texture_side as f32).log2(),
         variations: bytemuck::cast(materials.map(|material| material.variation as f32)),
         bumps: bytemuck::cast(materials.map(|material| material.bumps as f32)),
         light_count: lit.len() as i32,
@@ -186,6 +196,7 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         shadow_core: (SHADOW_CORE + selection.lift) as f32,
         canopy_range: framing.plant_ranges[0] as f32,
         shadow_texels: framing.shadow_texels as f32,
+        ..Uniforms::zeroed()
     }
 }
 
@@ -194,8 +205,17 @@ fn upload(vertices: &Rect) -> Upload {
     Upload { low: corner(vertices.c0, vertices.r0), high: corner(vertices.c1, vertices.r1) }
 }
 
-fn finish(material: &Material) -> Finish {
-    Finish { tint: vec3(material.tint), repeats_per_metre: material.scale.recip() as f32 }
+fn finish(material: &Material, scene: &Scene) -> Finish {
+    let corner = (scene.terrain.grid().extent() / 2.0).extend(0.0).xzy();
+    let eye = scene.camera.eye() / DVec3::new(1.0, scene.view.exaggeration, 1.0) + corner;
+    Finish {
+        tint: vec3(material.tint),
+        repeats_per_metre: material.scale.recip() as f32,
+        eye_in_repeat: (eye / material.scale).fract_gl().as_vec3(),
+        relief: (material.bumps / Material::default().bumps).min(1.0) as f32,
+        mean: scene.look.texture_colour(material).max(Vec3::splat(1e-3)),
+        is_fractal: (!scene.look.assets.contains_key(&material.texture)).into(),
+    }
 }
 
 fn light_source(light: &Light, eye: DVec3, exaggeration: f64) -> LightSource {

@@ -17,7 +17,8 @@ pub struct Asset {
 
 #[derive(Debug)]
 enum Decoded {
-    Picture(Picture),
+    /// With its mean colour.
+    Picture(Picture, glam::Vec3),
     Shape(Box<Shape>),
 }
 
@@ -38,11 +39,13 @@ impl Asset {
     }
 
     pub(super) fn picture_from(name: &str, bytes: Vec<u8>) -> Result<Arc<Self>> {
-        let mut picture = Picture::decode(&bytes, Path::new(name))?;
+        let decode = if super::texture_set::is_data(name.as_ref()) { Picture::decode_data } else { Picture::decode };
+        let mut picture = decode(&bytes, Path::new(name))?;
         if picture.width.max(picture.height) > Self::LARGEST_SIDE {
             picture = picture.resized(picture.width.min(Self::LARGEST_SIDE), picture.height.min(Self::LARGEST_SIDE));
         }
-        Ok(Arc::new(Self { bytes, decoded: Decoded::Picture(picture) }))
+        let mean = picture.mean_colour();
+        Ok(Arc::new(Self { bytes, decoded: Decoded::Picture(picture, mean) }))
     }
 
     pub fn load(path: &str) -> Result<Arc<Self>> {
@@ -55,7 +58,11 @@ impl Asset {
     }
 
     pub fn picture(&self) -> Option<&Picture> {
-        if let Decoded::Picture(picture) = &self.decoded { Some(picture) } else { None }
+        if let Decoded::Picture(picture, _) = &self.decoded { Some(picture) } else { None }
+    }
+
+    pub fn mean_colour(&self) -> Option<glam::Vec3> {
+        if let Decoded::Picture(_, mean) = self.decoded { Some(mean) } else { None }
     }
 
     pub fn shape(&self) -> Option<&Shape> {
@@ -66,7 +73,7 @@ impl Asset {
     pub fn size(&self) -> usize {
         self.bytes.len()
             + match &self.decoded {
-                Decoded::Picture(picture) => size_of_val(&picture.pixels[..]),
+                Decoded::Picture(picture, _) => size_of_val(&picture.pixels[..]),
                 Decoded::Shape(shape) => {
                     size_of_val(&shape.levels[0].vertices[..])
                         + shape.textures.iter().map(|texture| texture.size()).sum::<usize>()

@@ -2,7 +2,7 @@
 
 use super::Asset;
 use super::scatter::{BUILT_IN_MODELS, Scatter, Shape};
-use super::{Ambient, BUILT_IN_TEXTURES, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
+use super::{Ambient, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
 use crate::base::schema;
 use crate::landform::Frame;
 use crate::landform::rules::{Owner, Rule, Selector};
@@ -75,9 +75,13 @@ impl Look {
 
     /// A material's linear colour from afar.
     pub fn colour_of(&self, material: &Material) -> glam::Vec3 {
-        let own = self.assets.get(&material.texture).and_then(|asset| asset.picture());
-        let texture = own.unwrap_or_else(|| super::ground_textures::get(&material.texture));
-        texture.mean_colour() * glam::DVec3::from(material.tint).as_vec3()
+        self.texture_colour(material) * glam::DVec3::from(material.tint).as_vec3()
+    }
+
+    /// The same, before its tint.
+    pub fn texture_colour(&self, material: &Material) -> glam::Vec3 {
+        let own = self.assets.get(&material.texture).and_then(|asset| asset.mean_colour());
+        own.unwrap_or_else(|| super::ground_textures::mean_colour(&material.texture))
     }
 
     pub fn scatter_index(&self, name: &str) -> Result<usize> {
@@ -121,11 +125,7 @@ impl Look {
     }
 
     fn images(&self) -> impl Iterator<Item = &String> {
-        let textures = self
-            .materials
-            .iter()
-            .map(|material| &material.texture)
-            .filter(|name| !BUILT_IN_TEXTURES.contains(&name.as_str()));
+        let textures = self.materials.iter().flat_map(Material::images);
         textures.chain(&self.sky.images).chain(&self.texturing.drape)
     }
 

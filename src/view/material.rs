@@ -3,17 +3,25 @@
 use crate::landform::rules::Rule;
 use crate::{choice, settings};
 
-pub const BUILT_IN_TEXTURES: [&str; 6] = ["sand", "grass", "rock", "snow", "dirt", "forest"];
-
 settings! {
     /// Adds a material, or changes the one of this name. What is left out stays.
     #[schemars(extend("required" = ["name"]))]
     pub struct Material {
         #[schemars(length(min = 1, max = 200), extend("x-hidden" = true))]
         name: String = "dirt".into(),
-        /// `sand`, `grass`, `rock`, `snow`, `dirt`, `forest`, or the path of an image.
+        /// `sand`, `grass`, `rock`, `snow`, `dirt`, `gravel`, `forest`, or the path of an image. Any image of a texture set
+        /// brings the set's other maps.
         #[schemars(extend("x-hidden" = true))]
         texture: String = "dirt".into(),
+        /// The path of an image of normals. Green points up, unless the name has `dx` or `directx`.
+        #[schemars(extend("x-hidden" = true))]
+        normal_map: Option<String> = None,
+        /// The path of an image that is dark where the material is glossy.
+        #[schemars(extend("x-hidden" = true))]
+        roughness_map: Option<String> = None,
+        /// The path of an image that is light where the material stands up through others.
+        #[schemars(extend("x-hidden" = true))]
+        height_map: Option<String> = None,
         #[schemars(inner(range(min = 0, max = 10)), extend("format" = "colour"))]
         tint: [f64; 3] = [1.0; 3],
         /// The size of one repeat of the texture.
@@ -67,6 +75,15 @@ impl Material {
     /// The fields that place it where it has no rules.
     pub const BAND_FIELDS: [&str; 9] =
         ["low", "high", "fade", "max_slope", "cliff", "shade", "moisture", "sediment", "curvature"];
+
+    /// The fields that name its images.
+    pub const IMAGE_FIELDS: [&str; 4] = ["texture", "normal_map", "roughness_map", "height_map"];
+
+    /// The paths of the user's own images.
+    pub fn images(&self) -> impl Iterator<Item = &String> {
+        let colour = Some(&self.texture).filter(|name| !super::BUILT_IN_TEXTURES.contains(&name.as_str()));
+        colour.into_iter().chain([&self.normal_map, &self.roughness_map, &self.height_map].into_iter().flatten())
+    }
 
     pub fn is_living(&self) -> bool {
         self.living.unwrap_or(["grass", "forest"].contains(&self.texture.as_str()))

@@ -11,14 +11,16 @@ mod material;
 pub mod mottle;
 pub mod scatter;
 pub mod shader_interface;
+pub mod texture_set;
 pub mod weights;
 
 pub use asset::Asset;
 pub use camera::{Camera, CameraMode, Frustum};
 pub use display::{DrawMode, Fault, Quality, Shading, View};
+pub use ground_textures::BUILT_IN_TEXTURES;
 pub use lighting::{Ambient, Light, LightKind, Sky, Sun, Surface, Water};
 pub use look::Look;
-pub use material::{BUILT_IN_TEXTURES, Material, Preset, TextureFilter, Texturing};
+pub use material::{Material, Preset, TextureFilter, Texturing};
 pub use shader_interface::{DebugView, MAX_LIGHTS, Overlay};
 
 use crate::terrain::{Bounds, Terrain};

@@ -61,8 +61,22 @@ fn command(rng: &mut Rng, extreme: bool, allowed: impl Fn(&str) -> bool) -> Valu
 }
 
 const REQUIRED: [&str; 7] = ["op", "name", "points", "outline", "steps", "source", "material"];
-const NEVER: [&str; 10] =
-    ["path", "images", "drape", "holds", "max_triangles", "grid", "layer", "frame", "widths", "banks"];
+const NEVER: &[&str] = &[
+    "normal_map",
+    "roughness_map",
+    "height_map",
+    "photograph",
+    "path",
+    "images",
+    "drape",
+    "holds",
+    "max_triangles",
+    "grid",
+    "layer",
+    "frame",
+    "widths",
+    "banks",
+];
 const KINDS: [&str; 8] = ["generate", "stamp", "filter", "erode", "pad", "road", "lake", "rivers"];
 
 fn fields(rng: &mut Rng, shape: &Value, extreme: bool) -> Value {

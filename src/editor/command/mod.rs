@@ -97,7 +97,8 @@ impl LookEdit {
             Self::ImportWeights { .. } | Self::FitBands {} => true,
             Self::Sky(patch) => patch.sets("images"),
             Self::Material(patch) => {
-                patch.sets("texture") || patch.onto(&Material::default()).is_ok_and(|own| reads_a_file(&own.rules))
+                Material::IMAGE_FIELDS.into_iter().any(|field| patch.sets(field))
+                    || patch.onto(&Material::default()).is_ok_and(|own| reads_a_file(&own.rules))
             }
             Self::Scatter(patch) => {
                 patch.onto(&Scatter::default()).is_ok_and(|own| Asset::is_model(&own.model) || reads_a_file(&own.rules))

@@ -43,7 +43,7 @@ impl Shape {
             .map(|bytes| Asset::picture_from("image", bytes.clone()).context("one of its images cannot be read"));
         let textures: Vec<Arc<Asset>> = textures.collect::<Result<_>>()?;
         let means: Vec<Vec3> =
-            textures.iter().map(|texture| texture.picture().map_or(Vec3::ONE, Picture::mean_colour)).collect();
+            textures.iter().map(|texture| texture.picture().map_or(Vec3::ONE, Picture::mean_opaque_colour)).collect();
         let [middle, far, farthest] = std::array::from_fn(|level| {
             let (kept, cells) = SIMPLER[level];
             let mut own = Model { images: Vec::new(), ..model.clone() };

@@ -43,6 +43,11 @@ shader_interface! {
         // Of a draw of plants.
         CASTING = 17,
         IMAGED = 18,
+        // Of any draw.
+        SHARP_MIPMAPS = 19,
+        NEAR_LIGHT = 20,
+        RAMPS = 21,
+        ORTHOGRAPHIC = 22,
     }
 
     choices {
@@ -87,6 +92,7 @@ shader_interface! {
             Casters,
             LightMap,
             Textures,
+            Reliefs,
             Noise,
             Drape,
             Skybox,
@@ -213,6 +219,14 @@ shader_interface! {
         struct Finish {
             tint: Vec3,
             repeats_per_metre: f32,
+            /// The eye's place in a repeat, so that texture coordinates stay small however far out it is.
+            eye_in_repeat: Vec3,
+            /// How much of its normal map's tilt shows.
+            relief: f32,
+            /// The texture's colour from afar.
+            mean: Vec3,
+            /// 1 for a built-in texture, whose larger and smaller copies look right together, or 0.
+            is_fractal: f32,
         }
 
         /// The corners of a box of vertices that was sent.
@@ -303,6 +317,20 @@ shader_interface! {
             shadow_texels: f32,
             /// How many levels finer than its mesh a patch's page is.
             page_detail: i32,
+            /// The base-2 logarithm of a ground texture's side.
+            texture_levels: f32,
+            /// The near light's vertices from one texel to the next.
+            near_step: f32,
+            /// The vertex about which it is shown.
+            near_centre: Vec2,
+            /// How many vertices from there it reaches.
+            near_radius: f32,
+            /// In radians.
+            half_softness: f32,
+            /// Metres from the eye to the plane that an orthographic picture is true at.
+            altitude: f32,
+            /// 1 to show an overlay's colours with no light, or 0.
+            unlit: f32,
             uploads: [Upload; MAX_UPLOADS],
             finishes: [Finish; MATERIAL_SLOTS],
             /// A material in each lane.
