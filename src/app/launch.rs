@@ -73,7 +73,9 @@ impl App {
         let offered = leftovers.into_iter().filter(|work| !work.declined).collect();
         let (headless, now) = (HeadlessRenderer::new(&launch.gpu), Instant::now());
         let (preferences, damage) = Preferences::load();
+        let wake = waker.clone();
         let mut app = Self {
+            shaders: launch.gpu.shaders.clone().map(|folder| crate::render::Shaders::watch(folder, move || wake())),
             screen: None,
             editor: Editor::new(headless.clone()),
             headless,

@@ -9,13 +9,14 @@ pub use launch::{Launch, run};
 use crate::editor::{Editor, WorkStamp};
 use crate::headless::HeadlessRenderer;
 use crate::project::recovery::Autosave;
-use crate::render::Presenter;
+use crate::render::{Presenter, Shaders};
 use crate::say;
 use crate::ui::{self, Interface};
 use anyhow::{Context, Result};
 use imgui_winit_support::{HiDpiMode, WinitPlatform};
 use std::fs::File;
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
@@ -53,6 +54,8 @@ struct App {
     /// What the autosave was last given.
     autosaved: Option<WorkStamp>,
     stats: Option<File>,
+    /// What each change to the folder of `--shaders` compiles to.
+    shaders: Option<Receiver<Result<Shaders>>>,
     launch: Launch,
     frames_owed: usize,
     /// When the panels were last laid out, the last frame began, and the oldest input not yet shown came.
@@ -142,6 +145,10 @@ impl ApplicationHandler<Signal> for App {
         if screen.title != title {
             screen.window.set_title(&title);
             screen.title = title;
+        }
+        for compiled in self.shaders.iter().flat_map(Receiver::try_iter) {
+            self.interface.shader_error = compiled.as_ref().err().map(ToString::to_string);
+            compiled.into_iter().for_each(|shaders| screen.presenter.set_shaders(shaders));
         }
         screen.presenter.inject(self.headless.take_faults());
         let (now, resting) = (Instant::now(), screen.presenter.resting_until());

@@ -7,6 +7,7 @@ mod choice;
 mod commands;
 mod device;
 mod frames;
+pub mod glsl;
 mod instance;
 mod memory;
 mod owned;
@@ -33,4 +34,7 @@ pub struct GpuOptions {
     /// Run under the Khronos validation layer, with synchronisation checks; exit with 3 if it reports anything
     #[arg(long, global = true)]
     pub validate: bool,
+    /// Compile the shaders from this folder, and in the window again whenever they change
+    #[arg(long, value_name = "DIR", global = true)]
+    pub shaders: Option<std::path::PathBuf>,
 }

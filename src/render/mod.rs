@@ -17,6 +17,7 @@ mod report;
 mod resources;
 mod retry_policy;
 mod scene_renderer;
+mod shaders;
 mod sources;
 mod sunlight;
 mod textures;
@@ -29,14 +30,7 @@ pub use offscreen::{Offscreen, Rendered, Timed};
 pub use presenter::Presenter;
 pub use report::{FrameReport, Rebuild};
 pub use scene_renderer::Drawn;
-
-/// A compiled shader stage from `shaders/`.
-macro_rules! shader {
-    ($name:literal) => {
-        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".spv"))
-    };
-}
-use shader;
+pub use shaders::Shaders;
 
 /// Tells a trace of a finished frame's passes. They are placed from the moment of its submit.
 fn trace_gpu(timing: &crate::gpu::Timing) {

@@ -2,6 +2,7 @@
 
 use super::memory_budget::MemoryBudget;
 use super::scene_renderer::{Drawn, SceneRenderer};
+use super::shaders::Shaders;
 use crate::base::{Progress, ms_since};
 use crate::formats::Picture;
 use crate::gpu::{Device, Frames, GpuOptions, Instance, Pass, is_out_of_memory};
@@ -53,7 +54,10 @@ impl Offscreen {
     fn parts(&mut self) -> Result<&mut (SceneRenderer, Frames)> {
         if self.open.is_none() {
             let device = Device::new(Instance::new(None, self.options.validate)?, self.options.gpu.as_deref(), None)?;
-            self.open = Some((SceneRenderer::new(&device, self.budget)?, Frames::new(&device)?));
+            self.open = Some((
+                SceneRenderer::new(&device, self.budget, &Shaders::load(self.options.shaders.as_deref())?)?,
+                Frames::new(&device)?,
+            ));
             self.devices += 1;
         }
         self.open.as_mut().context("there is no device")

@@ -2,6 +2,7 @@
 
 use super::memory_budget::MemoryBudget;
 use super::retry_policy::RetryPolicy;
+use super::shaders::Shaders;
 use super::window_gpu::WindowGpu;
 use super::{FrameReport, Rebuild};
 use crate::base::ms_since;
@@ -21,6 +22,7 @@ pub struct Presenter {
     gpu: Option<WindowGpu>,
     window: Arc<Window>,
     options: GpuOptions,
+    shaders: Shaders,
     mode: PresentMode,
     pub frames_in_flight: usize,
     /// What must be rebuilt before the next frame, and why.
@@ -52,6 +54,7 @@ impl Presenter {
         let mut presenter = Self {
             gpu: None,
             window,
+            shaders: Shaders::load(options.shaders.as_deref())?,
             options,
             mode,
             frames_in_flight: 2,
@@ -82,6 +85,11 @@ impl Presenter {
     pub fn set_mode(&mut self, mode: PresentMode) {
         self.mode = mode;
         self.owe(RebuildLevel::Swapchain, "present mode");
+    }
+
+    pub fn set_shaders(&mut self, shaders: Shaders) {
+        self.shaders = shaders;
+        self.owe(RebuildLevel::Device, "shaders");
     }
 
     /// Asks for a rebuild before the next frame. Requests merge into the largest.
@@ -146,7 +154,7 @@ impl Presenter {
         let gpu = match &mut self.gpu {
             Some(gpu) => gpu,
             none => {
-                let gpu = none.insert(WindowGpu::new(&self.window, &self.options, self.budget)?);
+                let gpu = none.insert(WindowGpu::new(&self.window, &self.options, self.budget, &self.shaders)?);
                 self.report.devices += 1;
                 gpu
             }

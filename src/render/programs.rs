@@ -1,7 +1,7 @@
 //! The graphics pipelines, each compiled when it is first needed.
 
 use super::render_target::{COLOUR, DEPTH};
-use super::shader;
+use super::shaders::{Shaders, shader};
 use crate::gpu::{Bindings, Frame, GraphicsDesc, Owned};
 use crate::view::DrawMode;
 use crate::view::shader_interface::{PatchInstance, PlantInstance, PlantVertex};
@@ -19,10 +19,16 @@ pub enum Program {
     Bake,
 }
 
-#[derive(Default)]
-pub struct Programs(HashMap<(Program, u32, SampleCountFlags), Owned<vk::Pipeline>>);
+pub struct Programs {
+    shaders: Shaders,
+    pipelines: HashMap<(Program, u32, SampleCountFlags), Owned<vk::Pipeline>>,
+}
 
 impl Programs {
+    pub fn new(shaders: &Shaders) -> Self {
+        Self { shaders: shaders.clone(), pipelines: HashMap::new() }
+    }
+
     pub fn bind(
         &mut self,
         frame: &Frame,
@@ -31,9 +37,9 @@ impl Programs {
         features: u32,
         samples: SampleCountFlags,
     ) -> Result<()> {
-        let pipeline = match self.0.entry((program, features, samples)) {
+        let pipeline = match self.pipelines.entry((program, features, samples)) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => slot.insert(compile(bindings, program, features, samples)?),
+            Entry::Vacant(slot) => slot.insert(compile(&self.shaders, bindings, program, features, samples)?),
         };
         frame.commands.bind(PipelineBindPoint::GRAPHICS, pipeline, bindings);
         Ok(())
@@ -41,6 +47,7 @@ impl Programs {
 }
 
 fn compile(
+    shaders: &Shaders,
     bindings: &Bindings,
     program: Program,
     features: u32,
@@ -48,8 +55,8 @@ fn compile(
 ) -> Result<Owned<vk::Pipeline>> {
     let screen = GraphicsDesc {
         name: &format!("{program:?} {features:#x}"),
-        vertex: shader!("screen.vert"),
-        fragment: shader!("bake.frag"),
+        vertex: shader!(shaders, "screen.vert"),
+        fragment: shader!(shaders, "bake.frag"),
         features,
         topology: Topology::TRIANGLE_LIST,
         instance_vectors: 0,
@@ -59,8 +66,8 @@ fn compile(
         samples,
     };
     let plants = GraphicsDesc {
-        vertex: shader!("plant.vert"),
-        fragment: shader!("plant.frag"),
+        vertex: shader!(shaders, "plant.vert"),
+        fragment: shader!(shaders, "plant.frag"),
         instance_vectors: vectors::<PlantInstance>(),
         vertex_vectors: vectors::<PlantVertex>(),
         depth: Some((DEPTH, true)),
@@ -68,12 +75,14 @@ fn compile(
     };
     bindings.graphics(&match program {
         Program::Plants => plants,
-        Program::PlantShadows => GraphicsDesc { fragment: shader!("plant_shadow.frag"), colour: None, ..plants },
+        Program::PlantShadows => {
+            GraphicsDesc { fragment: shader!(shaders, "plant_shadow.frag"), colour: None, ..plants }
+        }
         Program::Bake => screen,
-        Program::Sky => GraphicsDesc { fragment: shader!("sky.frag"), depth: Some((DEPTH, false)), ..screen },
+        Program::Sky => GraphicsDesc { fragment: shader!(shaders, "sky.frag"), depth: Some((DEPTH, false)), ..screen },
         Program::Terrain(mode) => GraphicsDesc {
-            vertex: shader!("terrain.vert"),
-            fragment: shader!("terrain.frag"),
+            vertex: shader!(shaders, "terrain.vert"),
+            fragment: shader!(shaders, "terrain.frag"),
             topology: match mode {
                 DrawMode::Solid => Topology::TRIANGLE_LIST,
                 DrawMode::Wireframe => Topology::LINE_LIST,

@@ -3,7 +3,7 @@
 use super::cache::{Cache, Sent, Shape};
 use super::memory_budget::MemoryBudget;
 use super::render_target::DEPTH;
-use super::shader;
+use super::shaders::{Shaders, shader};
 use super::sources::Content;
 use super::sunlight::Sunlight;
 use super::textures::{Kind, Samplers, Set};
@@ -52,7 +52,7 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub fn new(device: &Arc<Device>, budget: MemoryBudget) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, budget: MemoryBudget, shaders: &Shaders) -> Result<Self> {
         let bindings = Bindings::new(device, &DESCRIPTORS, ash::vk::ShaderStageFlags::ALL)?;
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
         let uniforms = Buffer::new(device, "uniforms", size_of::<Uniforms>(), usage, MemoryLocation::GpuOnly)?;
@@ -67,8 +67,8 @@ impl Resources {
             samplers: None,
             plant_shadows: None,
             uniforms,
-            gradients: bindings.compute("gradients", shader!("gradients.comp"))?,
-            light: bindings.compute("light", shader!("light.comp"))?,
+            gradients: bindings.compute("gradients", shader!(shaders, "gradients.comp"))?,
+            light: bindings.compute("light", shader!(shaders, "light.comp"))?,
             bindings,
             device: device.clone(),
         })

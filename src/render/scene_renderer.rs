@@ -7,6 +7,7 @@ use super::plants::{Batches, PlantPass, Plants};
 use super::programs::{Program, Programs};
 use super::render_target::RenderTarget;
 use super::resources::Resources;
+use super::shaders::Shaders;
 use super::textures::has_anisotropy;
 use super::uniforms::{Framing, features, lighting, uniforms};
 use crate::gpu::{Attachments, Device, Frame, Use};
@@ -54,12 +55,12 @@ pub struct SceneRenderer {
 }
 
 impl SceneRenderer {
-    pub fn new(device: &Arc<Device>, budget: MemoryBudget) -> Result<Self> {
-        let resources = Resources::new(device, budget)?;
+    pub fn new(device: &Arc<Device>, budget: MemoryBudget, shaders: &Shaders) -> Result<Self> {
+        let resources = Resources::new(device, budget, shaders)?;
         Ok(Self {
             resources,
             target: None,
-            programs: Programs::default(),
+            programs: Programs::new(shaders),
             mesh: None,
             plants: Plants::default(),
             selection: None,

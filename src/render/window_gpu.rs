@@ -3,6 +3,7 @@
 use super::gallery::{GALLERY, Gallery};
 use super::memory_budget::MemoryBudget;
 use super::scene_renderer::{Drawn, SceneRenderer};
+use super::shaders::Shaders;
 use crate::gpu::{
     Attachments, Device, Frames, GpuOptions, Instance, MAX_FRAMES_IN_FLIGHT, PresentMode, Surface, Swapchain, Use,
 };
@@ -32,12 +33,12 @@ pub struct WindowGpu {
 
 impl WindowGpu {
     /// It has no swapchain until [`WindowGpu::fit`].
-    pub fn new(window: &Arc<Window>, options: &GpuOptions, budget: MemoryBudget) -> Result<Self> {
+    pub fn new(window: &Arc<Window>, options: &GpuOptions, budget: MemoryBudget, shaders: &Shaders) -> Result<Self> {
         let instance = Instance::new(Some(window.display_handle()?.as_raw()), options.validate)?;
         let surface = Surface::new(&instance, window)?;
         let device = Device::new(instance, options.gpu.as_deref(), Some(&surface))?;
         Ok(Self {
-            renderer: SceneRenderer::new(&device, budget)?,
+            renderer: SceneRenderer::new(&device, budget, shaders)?,
             panels: None,
             gallery: None,
             frames: Frames::new(&device)?,

@@ -32,8 +32,9 @@ impl Messages {
         self.0.clear();
     }
 
-    pub fn show(&mut self, ui: &Ui, pointer: &Pointer, editor: &mut Editor) {
-        if self.0.is_empty() && editor.terrace.is_none() {
+    /// `standing` is an error that no click clears.
+    pub fn show(&mut self, ui: &Ui, pointer: &Pointer, standing: Option<&str>, editor: &mut Editor) {
+        if standing.is_none() && self.0.is_empty() && editor.terrace.is_none() {
             return;
         }
         let corner = (pointer.corner + DVec2::new(10.0, pointer.size.y - 10.0)).as_vec2();
@@ -51,6 +52,9 @@ impl Messages {
             .flags(flags)
             .build(|| {
                 let _wrap = ui.push_text_wrap_pos_with_pos((pointer.size.x as f32 - 40.0).clamp(60.0, 700.0));
+                if let Some(error) = standing {
+                    ui.text_colored(theme::ERROR, error);
+                }
                 for message in &self.0 {
                     ui.text_colored(
                         if message.is_error { theme::ERROR } else { ui.style_color(StyleColor::Text) },

@@ -50,6 +50,8 @@ pub struct Interface {
     pub instruments: Instruments,
     /// Set when the user has chosen to close the window.
     pub quit: bool,
+    /// Why the shaders that are being edited do not compile. It stays until they do.
+    pub shader_error: Option<String>,
     tools: Tools,
     navigation: Navigation,
     panels: Panels,
@@ -83,6 +85,7 @@ impl Interface {
             pointer: Pointer::default(),
             instruments: Instruments::default(),
             quit: false,
+            shader_error: None,
             tools: Tools::default(),
             navigation: Navigation::default(),
             panels: Panels::default(),
@@ -124,7 +127,7 @@ impl Interface {
         layout.panels(&mut self.panels, &mut context);
         self.instruments.show(&mut context);
         gizmos::draw(&context, &self.panels, self.over_viewport, self.instruments.frame_rate());
-        self.messages.show(ui, &self.pointer, editor);
+        self.messages.show(ui, &self.pointer, self.shader_error.as_deref(), editor);
         match self.dialogs.show(ui, editor, &self.waker) {
             Some(Closed::Cancelled) => self.close_dialog(),
             Some(Closed::Answered(answer)) => self.take(*answer, ui, editor),

@@ -43,7 +43,7 @@ pub struct Rig {
 
 impl Rig {
     pub fn new() -> Self {
-        let headless = HeadlessRenderer::new(&GpuOptions { gpu: None, validate: true });
+        let headless = HeadlessRenderer::new(&GpuOptions { validate: true, ..GpuOptions::default() });
         Self {
             editor: Editor::new(headless.clone()),
             headless,
