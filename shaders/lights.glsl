@@ -1,4 +1,17 @@
-// Direct light, and the shadows that plants cast.
+// Light from the sky, direct light, and the shadows that plants cast.
+
+// Shade is this much brighter under a sky than its plain ambient light, and land gives back this share of the sun's.
+const float SKY_GAIN = 1.6;
+const vec3 LAND_ALBEDO = vec3(0.17, 0.155, 0.11);
+
+// What falls on a surface that sees this share of the `open` sky. The rest of what it sees is sunlit land.
+vec3 ambient_light(vec3 normal, float open) {
+    float sky = open * (0.62 + 0.38 * normal.y);
+    // The sky is brighter on the sun's side, so that shade still shows the ground's forms.
+    vec3 above = lighting.ambient.rgb * SKY_GAIN * sky * (1.0 + 0.3 * dot(normal.xz, lighting.to_sun.xz));
+    vec3 land = LAND_ALBEDO * (lighting.sun.rgb * (0.1 + max(lighting.to_sun.y, 0.0)) + SKY_GAIN * lighting.ambient.rgb);
+    return lighting.material_ambient.rgb * mix(lighting.ambient.rgb * open, above + land * (1.0 - sky), lighting.ambient.w);
+}
 
 vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 specular) {
     float facing = dot(normal, to_light);

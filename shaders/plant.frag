@@ -39,7 +39,7 @@ void main() {
     float sunlit = from_eye.w * through_plants(from_eye.xyz, 2.0, mix(1.0, USUAL_SUNLIGHT, scene.shadows * foliage));
     float direct = max(dot(facing, lighting.to_sun) + WRAP * foliage, 0.0) / (1.0 + WRAP * foliage);
     vec3 through = foliage * THROUGH_LEAVES * pow(0.5 + 0.5 * dot(ray, lighting.to_sun), 3.0);
-    vec3 light = lighting.material_ambient.rgb * lighting.ambient.rgb * normal.w * (0.8 + 0.3 * facing.y);
+    vec3 light = ambient_light(facing, normal.w);
     light += lighting.material_diffuse.rgb * lighting.sun.rgb * sunlit * (direct + through);
     vec3 shaded = albedo * light + (LIGHTS ? other_lights(albedo, facing, ray, from_eye.xyz) : vec3(0));
     pixel = to_screen(tone_mapped(hazed(shaded, ray, distance)));

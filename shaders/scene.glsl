@@ -19,6 +19,8 @@ layout(binding = BINDING_CANOPY) uniform sampler2DArray canopy; // the plants' c
 layout(binding = BINDING_PLANT_SHADOWS) uniform sampler2DArray plant_shadows;
 layout(binding = BINDING_CASTERS) uniform sampler2DArray casters;
 layout(binding = BINDING_LIGHT_MAP) uniform sampler2DArray light_map; // sun, open sky and curvature
+layout(binding = BINDING_NEAR_CASTERS) uniform sampler2DArray near_casters;
+layout(binding = BINDING_NEAR_LIGHT_MAP) uniform sampler2DArray near_light_map;
 layout(binding = BINDING_TEXTURES) uniform sampler2DArray textures; // colour and height
 layout(binding = BINDING_RELIEFS) uniform sampler2DArray reliefs;   // a normal's x and y, and roughness
 layout(binding = BINDING_NOISE) uniform sampler2DArray noise; // two values and a gradient
@@ -40,9 +42,22 @@ vec3 in_page(vec2 cells, ivec2 last, float layer) {
     return vec3((cells + float(BORDER) + 0.5) / float(PAGE_SIDE), layer);
 }
 
+const float SHADOW_ANGLE = radians(float(SHADOW_DEGREES));
+// The near light fades into the far from this share of its radius on.
+const float NEAR_FADE = 0.7;
+
+// The share of the sun's light, the open sky, and the curvature. A map holds the sun's angle over the horizon, which can be
+// interpolated, so a shadow's edge is crisper than a texel.
 vec4 light_at(vec2 vertex) {
     vec2 size = vec2(textureSize(light_map, 0).xy);
-    return textureLod(light_map, vec3(vertex * scene.light_map_scale + 0.5 / size, 0), 0);
+    vec4 light = textureLod(light_map, vec3(vertex * scene.light_map_scale + 0.5 / size, 0), 0);
+    if (NEAR_LIGHT) {
+        vec2 near = textureLod(near_light_map, vec3((vertex / scene.near_step + 0.5) / vec2(textureSize(near_light_map, 0).xy), 0), 0).rg;
+        float share = 1.0 - smoothstep(NEAR_FADE, 1.0, distance(vertex, scene.near_centre) / scene.near_radius);
+        light.rg = mix(light.rg, vec2(near.r, min(near.g, light.g)), share);
+    }
+    light.r = smoothstep(-scene.half_softness, scene.half_softness, (2.0 * light.r - 1.0) * SHADOW_ANGLE);
+    return light;
 }
 
 vec3 encode_srgb(vec3 linear) {

@@ -176,10 +176,10 @@ impl Commands {
         self.barrier(&[Use::CopyTo], &[Use::Host]);
     }
 
-    /// Makes an image that is ready for copies black.
-    pub fn clear(&self, image: vk::Image, range: vk::ImageSubresourceRange) {
-        let black = vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] };
-        record!(self.cmd_clear_color_image(image, Layout::TRANSFER_DST_OPTIMAL, &black, &[range]));
+    /// Fills an image that is ready for copies.
+    pub fn clear(&self, image: vk::Image, range: vk::ImageSubresourceRange, float32: [f32; 4]) {
+        let colour = vk::ClearColorValue { float32 };
+        record!(self.cmd_clear_color_image(image, Layout::TRANSFER_DST_OPTIMAL, &colour, &[range]));
         self.barrier(&[Use::CopyTo], &[Use::CopyTo]);
     }
 

@@ -32,6 +32,13 @@ pub struct GraphicsDesc<'a> {
     pub samples: vk::SampleCountFlags,
 }
 
+/// Gives specialisation constant 0 this value.
+fn specialised(features: &[u8; 4]) -> vk::SpecializationInfo<'_> {
+    vk::SpecializationInfo::default()
+        .map_entries(&[vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }])
+        .data(features)
+}
+
 impl Bindings {
     /// Binding `n` is of `kinds[n]`.
     pub fn new(
@@ -125,12 +132,15 @@ impl Bindings {
         Ok(Owned::adopt(&self.layout.device, name, made.map_err(|(_, error)| error)?[0], destroy))
     }
 
-    pub fn compute(&self, name: &str, code: &[u8]) -> Result<Owned<vk::Pipeline>> {
+    pub fn compute(&self, name: &str, code: &[u8], features: u32) -> Result<Owned<vk::Pipeline>> {
+        let features = features.to_ne_bytes();
+        let special = specialised(&features);
         let module = self.module(name, code)?;
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module.raw)
-            .name(c"main");
+            .name(c"main")
+            .specialization_info(&special);
         let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout.raw);
         // SAFETY: `info` and its module are alive for the call.
         self.own(name, unsafe {
@@ -143,9 +153,8 @@ impl Bindings {
             (vk::ShaderStageFlags::VERTEX, self.module(desc.name, desc.vertex)?),
             (vk::ShaderStageFlags::FRAGMENT, self.module(desc.name, desc.fragment)?),
         ];
-        let entries = [vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }];
         let features = desc.features.to_ne_bytes();
-        let special = vk::SpecializationInfo::default().map_entries(&entries).data(&features);
+        let special = specialised(&features);
         let stages = modules.each_ref().map(|(stage, module)| {
             vk::PipelineShaderStageCreateInfo::default()
                 .stage(*stage)

@@ -1,5 +1,6 @@
 //! Maps made by the viewport's own shaders, a page at a time.
 
+use super::FrameBudget;
 use super::render_target::RenderTarget;
 use super::scene_renderer::SceneRenderer;
 use super::uniforms::{Framing, features, uniforms};
@@ -53,7 +54,7 @@ pub fn bake(
         let part = Rect { c0: columns.start, r0: rows.start, c1: columns.end, r1: rows.end };
         let frame = frames.begin()?;
         renderer.resources.provide(frame, &scene, Quality::High, 1)?;
-        renderer.resources.upload(frame, &scene, &[page].into())?;
+        renderer.resources.upload(frame, &scene, &[page].into(), None, FrameBudget::UNLIMITED)?;
         let (cache, sunlight) = renderer.resources.terrain.as_ref().context("there is no terrain cache")?;
         let framing = Framing {
             size,
@@ -61,6 +62,7 @@ pub fn bake(
             selection: &Selection::default(),
             light_scale: sunlight.scale(),
             point_size: 1.0,
+            near: sunlight.shown,
             uploads: &[],
             plant_ranges: [0.0; 2],
             shadow_texels: 1,

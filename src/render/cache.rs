@@ -64,13 +64,14 @@ impl Sampling {
         }
     }
 
-    /// Sends `texels` of the heights through the staging memory.
+    /// Sends `texels` of the heights through the staging memory, to this corner of a layer.
     pub fn upload(
         &self,
         frame: &mut Frame,
         heights: &Field,
         (image, layer): (&Image, usize),
         texels: Rect,
+        [x, y]: [usize; 2],
         sent: &mut Sent,
     ) -> Result<()> {
         let (buffer, offset, out) = frame.stage::<f32>(texels.area())?;
@@ -78,7 +79,7 @@ impl Sampling {
         let rows =
             out.par_chunks_mut(texels.columns()).with_min_len(16_384_usize.div_ceil(texels.columns())).enumerate();
         rows.for_each(|(r, out)| heights.read_spaced(vertex(0, texels.c0), vertex(1, texels.r0 + r), self.step, out));
-        frame.commands.upload((buffer, offset), image, layer, [texels.c0, texels.r0, texels.columns(), texels.rows()]);
+        frame.commands.upload((buffer, offset), image, layer, [x, y, texels.columns(), texels.rows()]);
         sent.bytes += 4 * texels.area();
         sent.ranges += 1;
         Ok(())
@@ -280,9 +281,9 @@ impl Cache {
             for ((source, changes), Pages { images, .. }) in sources.iter().zip(&changes).zip(&self.pages) {
                 let boxes = if known.is_some() { sampling.texels(changes, grid) } else { vec![sampling.all()] };
                 if let Source::Heights(heights) = source {
-                    boxes
-                        .iter()
-                        .try_for_each(|texels| sampling.upload(frame, heights, (&images[0], layer), *texels, sent))?;
+                    boxes.iter().try_for_each(|texels| {
+                        sampling.upload(frame, heights, (&images[0], layer), *texels, [texels.c0, texels.r0], sent)
+                    })?;
                     self.stale.extend(boxes.into_iter().reduce(Rect::join).map(|texels| (page, texels)));
                 } else {
                     boxes.into_iter().try_for_each(|texels| {

@@ -5,6 +5,7 @@
 
 mod bake;
 mod cache;
+mod frame_budget;
 mod gallery;
 mod memory_budget;
 mod offscreen;
@@ -25,6 +26,7 @@ mod uniforms;
 mod window_gpu;
 
 pub use cache::Sent;
+use frame_budget::FrameBudget;
 pub use gallery::GALLERY;
 pub use offscreen::{Offscreen, Rendered, Timed};
 pub use presenter::Presenter;

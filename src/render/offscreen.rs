@@ -1,5 +1,6 @@
 //! Drawing with no window. It is the same scene renderer, so a picture is what the viewport would show.
 
+use super::FrameBudget;
 use super::memory_budget::MemoryBudget;
 use super::scene_renderer::{Drawn, SceneRenderer};
 use super::shaders::Shaders;
@@ -139,7 +140,7 @@ fn draw(
             progress.reach(round * parts.len() + index, (timed + 1) * parts.len())?;
             let start = Instant::now();
             renderer.invalidate();
-            rendered.drawn = renderer.paint(frames.begin()?, scene, size, part, quality)?;
+            rendered.drawn = renderer.paint(frames.begin()?, scene, size, part, quality, FrameBudget::UNLIMITED)?;
             rendered.upload_bytes += rendered.drawn.sent.bytes;
             timing.cpu_ms += ms_since(start);
             frames.submit(None)?;

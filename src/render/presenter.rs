@@ -118,9 +118,9 @@ impl Presenter {
         self.faults.extend(faults);
     }
 
-    /// Whether another frame is needed to meet a fault or to finish a recovery.
+    /// Whether another frame is needed to meet a fault, or to finish a recovery or the picture.
     pub fn is_unsettled(&self) -> bool {
-        self.owed.is_some() || !self.faults.is_empty()
+        self.owed.is_some() || !self.faults.is_empty() || self.report.drawn.is_partial
     }
 
     /// When a failure's pause ends, if it has not yet.

@@ -1,5 +1,6 @@
 //! All that shaders read, kept in step with a scene.
 
+use super::FrameBudget;
 use super::cache::{Cache, Sent, Shape};
 use super::memory_budget::MemoryBudget;
 use super::render_target::DEPTH;
@@ -23,6 +24,7 @@ const DESCRIPTORS: [Descriptor; Binding::ALL.len()] = {
     kinds[Binding::Uniforms as usize] = Descriptor::UNIFORM_BUFFER;
     kinds[Binding::GradientsOut as usize] = Descriptor::STORAGE_IMAGE;
     kinds[Binding::LightMapOut as usize] = Descriptor::STORAGE_IMAGE;
+    kinds[Binding::NearLightMapOut as usize] = Descriptor::STORAGE_IMAGE;
     kinds
 };
 /// A cache starts with room for a 1080p view, and doubles when a view needs more.
@@ -47,7 +49,7 @@ pub struct Resources {
     pub plant_shadows: Option<Image>,
     uniforms: Buffer,
     gradients: Owned<vk::Pipeline>,
-    light: Owned<vk::Pipeline>,
+    light: Vec<Owned<vk::Pipeline>>,
     device: Arc<Device>,
 }
 
@@ -67,8 +69,11 @@ impl Resources {
             samplers: None,
             plant_shadows: None,
             uniforms,
-            gradients: bindings.compute("gradients", shader!(shaders, "gradients.comp"))?,
-            light: bindings.compute("light", shader!(shaders, "light.comp"))?,
+            gradients: bindings.compute("gradients", shader!(shaders, "gradients.comp"), 0)?,
+            light: Sunlight::VARIANTS
+                .into_iter()
+                .map(|features| bindings.compute("light", shader!(shaders, "light.comp"), features))
+                .collect::<Result<_>>()?,
             bindings,
             device: device.clone(),
         })
@@ -77,9 +82,9 @@ impl Resources {
     /// Makes whatever images `scene` needs and does not have, with room for `pages`. Returns whether anything was replaced.
     pub fn provide(&mut self, frame: &mut Frame, scene: &Scene, quality: Quality, pages: usize) -> Result<bool> {
         let shape = Shape::of(scene);
-        let step = Sunlight::step_for(scene.terrain.grid(), quality);
+
         let fits = |(cache, sunlight): &(Cache, Sunlight)| {
-            cache.shape == shape && sunlight.step == step && cache.capacity() >= pages.min(self.page_limit)
+            cache.shape == shape && sunlight.quality == quality && cache.capacity() >= pages.min(self.page_limit)
         };
         let wanted = Kind::ALL.map(|kind| kind.wanted(scene, quality));
         let filter = scene.look.texturing.filter.max(if quality == Quality::Low {
@@ -104,11 +109,13 @@ impl Resources {
         }
         if !terrain_fits {
             // The light need not be worked out again just because the pages are.
-            let kept =
-                self.terrain.take().filter(|(cache, sunlight)| cache.shape.grid == shape.grid && sunlight.step == step);
+            let kept = self
+                .terrain
+                .take()
+                .filter(|(cache, sunlight)| cache.shape.grid == shape.grid && sunlight.quality == quality);
             let (seen, sunlight) = match kept {
                 Some((cache, sunlight)) => (cache.into_heights(), sunlight),
-                None => (None, Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), step)?),
+                None => (None, Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), quality)?),
             };
             let roomy = USUAL_PAGES * (pages * 3 / 2).div_ceil(USUAL_PAGES).next_power_of_two();
             let layers = roomy.min(shape.pages().max(pages)).min(self.page_limit);
@@ -134,7 +141,7 @@ impl Resources {
 
     fn bind_images(&self) -> Result<()> {
         let (cache, sunlight) = self.terrain.as_ref().context("there is no terrain cache")?;
-        let Samplers { exact, blended, repeating, stretched, noise, .. } =
+        let Samplers { exact, blended, exact_wrapping, blended_wrapping, repeating, stretched, noise, .. } =
             self.samplers.as_ref().context("there are no samplers")?;
         let bind = |binding: Binding, image: &Image, sampler: &Owned<vk::Sampler>| {
             self.bindings.set_image(binding as usize, image, Some(sampler));
@@ -150,9 +157,15 @@ impl Resources {
         bind(Binding::Waters, cache.image(Content::Waters, 0), blended);
         bind(Binding::Canopy, cache.image(Content::Canopy, 0), blended);
         bind(Binding::PlantShadows, self.plant_shadows.as_ref().context("there is no shadow map")?, exact);
-        let can_blend_casters = self.device.can_filter(sunlight.casters.desc.format);
-        bind(Binding::Casters, &sunlight.casters, if can_blend_casters { blended } else { exact });
-        bind(Binding::LightMap, &sunlight.map, blended);
+        let can_blend_casters = self.device.can_filter(sunlight.far.casters.desc.format);
+        bind(Binding::Casters, &sunlight.far.casters, if can_blend_casters { blended } else { exact });
+        bind(Binding::LightMap, &sunlight.far.map, blended);
+        bind(
+            Binding::NearCasters,
+            &sunlight.near.casters,
+            if can_blend_casters { blended_wrapping } else { exact_wrapping },
+        );
+        bind(Binding::NearLightMap, &sunlight.near.map, blended_wrapping);
         for (kind, set) in Kind::ALL.into_iter().zip(&self.sets) {
             let image = &set.as_ref().context("a set of textures is missing")?.image;
             match kind {
@@ -164,12 +177,20 @@ impl Resources {
             }
         }
         self.bindings.set_image(Binding::GradientsOut as usize, &cache.gradients, None);
-        self.bindings.set_image(Binding::LightMapOut as usize, &sunlight.map, None);
+        self.bindings.set_image(Binding::LightMapOut as usize, &sunlight.far.map, None);
+        self.bindings.set_image(Binding::NearLightMapOut as usize, &sunlight.near.map, None);
         Ok(())
     }
 
-    /// Sends what has changed of `pages` and of the shadow casters.
-    pub fn upload(&mut self, frame: &mut Frame, scene: &Scene, pages: &BTreeSet<Page>) -> Result<Sent> {
+    /// Sends what has changed of `pages` and of the shadow casters. `lift` is how far the camera is from the ground, if there is one.
+    pub fn upload(
+        &mut self,
+        frame: &mut Frame,
+        scene: &Scene,
+        pages: &BTreeSet<Page>,
+        lift: Option<f64>,
+        budget: FrameBudget,
+    ) -> Result<Sent> {
         let (cache, sunlight) = self.terrain.as_mut().context("there is no terrain cache")?;
         let mut sent = Sent::default();
         // The frame before may still be reading what these copies overwrite.
@@ -178,7 +199,8 @@ impl Resources {
             cache.forget();
         }
         let changes = cache.refresh(frame, scene, pages, &mut sent)?;
-        sunlight.refresh(frame, scene, &changes, &mut sent)?;
+        sunlight.follow(scene, lift);
+        sunlight.refresh(frame, scene, &changes, budget, &mut sent)?;
         let changes: Vec<Rect> = changes.into_iter().map(|(rect, _)| rect).collect();
         if !changes.is_empty() {
             self.uploads = if changes.len() > MAX_UPLOADS {
@@ -195,7 +217,10 @@ impl Resources {
         frame.commands.update(&self.uniforms, bytemuck::bytes_of(uniforms));
         frame.commands.barrier(&[Use::CopyTo, Use::Read], &[Use::Read, Use::Compute]);
         let Some((cache, sunlight)) = &mut self.terrain else { return };
-        cache.images().chain([&sunlight.casters]).for_each(|image| frame.commands.prepare(image, Use::Read));
+        cache
+            .images()
+            .chain([&sunlight.far.casters, &sunlight.near.casters])
+            .for_each(|image| frame.commands.prepare(image, Use::Read));
         if cache.has_stale_gradients() {
             frame.pass("gradients", |frame| {
                 frame.commands.bind(PipelineBindPoint::COMPUTE, &self.gradients, &self.bindings);
@@ -203,10 +228,9 @@ impl Resources {
                 frame.commands.barrier(&[Use::Compute], &[Use::Read, Use::Compute]);
             });
         }
-        if sunlight.is_stale() {
+        if sunlight.due_texels() > 0 {
             frame.pass("light", |frame| {
-                frame.commands.bind(PipelineBindPoint::COMPUTE, &self.light, &self.bindings);
-                sunlight.relight(&frame.commands, &self.bindings, scene);
+                sunlight.relight(&frame.commands, &self.bindings, &self.light, scene);
                 frame.commands.barrier(&[Use::Compute], &[Use::Read]);
             });
         }

@@ -1,5 +1,6 @@
 //! One frame of a scene: choose the patches, bring the cache up to date, draw.
 
+use super::FrameBudget;
 use super::cache::Sent;
 use super::memory_budget::MemoryBudget;
 use super::patch_mesh::{self, Batch, Part, PatchMesh};
@@ -30,6 +31,9 @@ pub struct Drawn {
     /// Plants and rocks.
     pub objects: usize,
     pub sent: Sent,
+    pub relit_texels: usize,
+    /// Whether the budget left work for the next frame.
+    pub is_partial: bool,
 }
 
 /// All that decides a frame's pixels, beside the cache.
@@ -86,6 +90,7 @@ impl SceneRenderer {
         size: [usize; 2],
         part: Rect,
         quality: Quality,
+        budget: FrameBudget,
     ) -> Result<Drawn> {
         let samples = if quality == Quality::Low { SampleCountFlags::TYPE_1 } else { SampleCountFlags::TYPE_4 };
         let part_size = [part.columns(), part.rows()];
@@ -100,7 +105,7 @@ impl SceneRenderer {
             if self.mesh.is_none() {
                 self.mesh = Some(PatchMesh::new(&frame.commands)?);
             }
-            let mut sent = self.resources.upload(frame, scene, &pages)?;
+            let mut sent = self.resources.upload(frame, scene, &pages, Some(selection.lift), budget)?;
             let view = (DVec2::new(size[0] as f64, size[1] as f64), selection.lift);
             let plants = self.plants.prepare(frame, scene, view, quality, &mut sent)?;
             anyhow::Ok((sent, plants))
@@ -112,6 +117,7 @@ impl SceneRenderer {
             part,
             selection: &selection,
             light_scale: sunlight.scale(),
+            near: sunlight.shown,
             point_size,
             uploads: &self.resources.uploads,
             texture_side: self.resources.texture_side(),
@@ -133,9 +139,11 @@ impl SceneRenderer {
             pages: pages.len(),
             draw_calls: 0,
             objects: plants.objects(),
+            relit_texels: sunlight.due_texels(),
+            is_partial: !sunlight.is_complete(),
             sent,
         };
-        if sent.bytes > 0 || plants.has_changed || sunlight.is_stale() || self.shown.as_ref() != Some(&showing) {
+        if sent.bytes > 0 || plants.has_changed || drawn.relit_texels > 0 || self.shown.as_ref() != Some(&showing) {
             let batches = patch_mesh::batches(&selection, cache, grid, showing.mode);
             self.resources.derive(frame, scene, &showing.uniforms);
             self.cast_shadows(frame, &showing, &plants, &mut drawn)?;
@@ -195,7 +203,7 @@ impl SceneRenderer {
             })
         })?;
         if showing.features & feature::PLANTED != 0 {
-            let features = showing.features & (feature::DETAILED | feature::LIGHTS);
+            let features = showing.features & (feature::DETAILED | feature::LIGHTS | feature::NEAR_LIGHT);
             let mut pass = PlantPass {
                 programs: &mut self.programs,
                 bindings,

@@ -1,6 +1,7 @@
 //! What the shaders are told of a scene. [`crate::view::shader_interface`] says what each field is.
 
 use super::sources::Content;
+use super::sunlight::{NearLight, Sunlight};
 use crate::base::smoothstep;
 use crate::terrain::{Channel, Rect, height_near};
 use crate::view::lod::Selection;
@@ -45,6 +46,7 @@ pub fn features(scene: &Scene, quality: Quality, has_anisotropy: bool) -> u32 {
                 && look.texturing.filter == TextureFilter::Anisotropic
                 && (quality == Quality::Low || !has_anisotropy),
         ),
+        (NEAR_LIGHT, Sunlight::step_for(scene.terrain.grid(), quality) > 1),
         (LINES, view.mode != DrawMode::Solid),
     ];
     wanted.into_iter().filter(|(_, on)| *on).map(|(bit, _)| bit).sum()
@@ -65,7 +67,7 @@ pub fn lighting(scene: &Scene) -> Lighting {
         to_sun: sun.direction().as_vec3(),
         shininess: surface.shininess as f32,
         sun: if scene.view.sun { sun.radiance().extend(0.0) } else { Vec4::ZERO },
-        ambient: if ambient.on { sky_light.as_vec3().extend(0.0) } else { Vec4::ZERO },
+        ambient: if ambient.on { sky_light.as_vec3().extend(sun.atmosphere.into()) } else { Vec4::ZERO },
         material_ambient: vec3(surface.ambient).extend(0.0),
         material_diffuse: vec3(surface.diffuse).extend(0.0),
         material_specular: vec3(surface.specular).extend(0.0),
@@ -82,6 +84,7 @@ pub struct Framing<'a> {
     pub selection: &'a Selection,
     /// From a column and row to the light map's texture coordinates.
     pub light_scale: DVec2,
+    pub near: NearLight,
     pub point_size: f32,
     pub uploads: &'a [Rect],
     /// How far plants are drawn, and cast shadows.
@@ -196,6 +199,10 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         shadow_core: (SHADOW_CORE + selection.lift) as f32,
         canopy_range: framing.plant_ranges[0] as f32,
         shadow_texels: framing.shadow_texels as f32,
+        near_step: framing.near.step.max(1) as f32,
+        near_centre: framing.near.centre.as_vec2(),
+        near_radius: (framing.near.radius as f32).max(1e-9),
+        half_softness: (look.sun.softness / 2.0).to_radians() as f32,
         ..Uniforms::zeroed()
     }
 }

@@ -1,5 +1,6 @@
 //! All of a window's drawing that has the device's lifetime. Dropping it is how a lost device is left behind.
 
+use super::FrameBudget;
 use super::gallery::{GALLERY, Gallery};
 use super::memory_budget::MemoryBudget;
 use super::scene_renderer::{Drawn, SceneRenderer};
@@ -98,7 +99,14 @@ impl WindowGpu {
         let size = [viewport.columns(), viewport.rows()];
         let drawn = match viewport.is_empty() {
             true => Drawn::default(),
-            false => self.renderer.paint(frame, scene, size, Rect::sized(size[0], size[1]), quality)?,
+            false => self.renderer.paint(
+                frame,
+                scene,
+                size,
+                Rect::sized(size[0], size[1]),
+                quality,
+                FrameBudget::of(&self.device),
+            )?,
         };
         if self.gallery.is_none() && Gallery::is_drawn_by(panels) {
             self.gallery = Some(Gallery::new(frame)?);
@@ -108,7 +116,7 @@ impl WindowGpu {
             commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::CopyTo, false);
             // At a fractional scale the panels can leave seams between them.
             if panels.framebuffer_scale[0].fract() != 0.0 {
-                commands.clear(image.image, Swapchain::RANGE);
+                commands.clear(image.image, Swapchain::RANGE, [0.0, 0.0, 0.0, 1.0]);
             }
             if !viewport.is_empty()
                 && let Some(target) = &self.renderer.target

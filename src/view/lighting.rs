@@ -18,7 +18,7 @@ settings! {
         /// The width of a shadow's edge.
         #[schemars(range(min = 0.1, max = 20), extend("x-unit" = "°"))]
         softness: f64 = 3.0,
-        /// A low sun reddens, the ambient light dims with it, and the eye adapts to both.
+        /// The ambient light comes from the sky and the ground. It dims as a low sun reddens, and the eye adapts to both.
         atmosphere: bool = true,
     }
 }

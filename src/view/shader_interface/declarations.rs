@@ -11,6 +11,10 @@ shader_interface! {
         const PAGE_SIDE: usize = PAGE + 1 + 2 * BORDER;
         /// How far occlusion looks, in texels of the light map.
         const OCCLUSION_REACH: usize = 48;
+        /// The texels of heights that the near cascade holds around those that it lights.
+        const NEAR_MARGIN: usize = 96;
+        /// A light map records how far the sun is over or under the horizon, up to this.
+        const SHADOW_DEGREES: usize = 10;
         /// Invocations along the side of a compute shader's workgroup.
         const WORKGROUP_SIDE: usize = 8;
         const MAX_LIGHTS: usize = 8;
@@ -48,6 +52,9 @@ shader_interface! {
         NEAR_LIGHT = 20,
         RAMPS = 21,
         ORTHOGRAPHIC = 22,
+        // Of a dispatch of `light.comp`.
+        IS_NEAR = 23,
+        KEEPS_SKY = 24,
     }
 
     choices {
@@ -91,6 +98,8 @@ shader_interface! {
             PlantShadows,
             Casters,
             LightMap,
+            NearCasters,
+            NearLightMap,
             Textures,
             Reliefs,
             Noise,
@@ -98,6 +107,7 @@ shader_interface! {
             Skybox,
             GradientsOut,
             LightMapOut,
+            NearLightMapOut,
         }
 
         
@@ -128,11 +138,12 @@ shader_interface! {
             page: CachedPage,
         }
 
-        /// The push constants of a draw: the sun, the ambient light and the material. No colour's `w` is used.
+        /// The push constants of a draw: the sun, the ambient light and the material.
         struct Lighting {
             to_sun: Vec3,
             shininess: f32,
             sun: Vec4,
+            /// Its `w` is 1 where it comes from the sky and the ground, or 0 where it is the same from all sides.
             ambient: Vec4,
             material_ambient: Vec4,
             material_diffuse: Vec4,
@@ -175,17 +186,18 @@ shader_interface! {
         struct LightWork {
             first_texel: IVec2,
             last_texel: IVec2,
-            /// Texels for each metre towards the sun.
+            /// Vertices for each metre towards the sun.
             to_sun: Vec2,
             /// In radians.
             elevation: f32,
-            /// Half of a shadow's edge, in radians.
-            half_softness: f32,
-            texel_metres: Vec2,
+            /// The far cascade's vertices from one texel to the next.
+            far_step: f32,
             /// The terrain's greatest height.
             highest: f32,
             /// 1 to cast shadows, or 0.
             shadows: i32,
+            /// Unused.
+            padding: IVec2,
         }
 
         /// The push constants of `bake.frag`.
