@@ -61,6 +61,7 @@ fn glsl_type(rust_type: &str) -> &str {
         "IVec2" => "ivec2",
         "Vec3" => "vec3",
         "Vec4" => "vec4",
+        "IVec4" => "ivec4",
         "Mat4" => "mat4",
         shared_struct => shared_struct,
     }

@@ -75,6 +75,22 @@ Cover cover_of(Ground ground) {
     return cover;
 }
 
+// Puts each ramp's colour in the place of the materials' `mean`. `shift` runs from about -1 to 1.
+vec3 ramped(vec3 mean, vec3 page, float shift) {
+    vec4 covers = textureLod(ramp_covers, page, 0) * scene.ramp_opacities;
+    vec4 places = max(textureLod(ramp_places, page, 0) * scene.ramp_repeats + 0.25 * shift * scene.ramp_mottlings, 0.0);
+    places = (1.0 - abs(mod(min(places, scene.ramp_repeats), 2.0) - 1.0)) * (float(RAMP_STEPS) - 1.001);
+    for (int lane = 0; lane < 4; lane++) {
+        if (covers.x + covers.y + covers.z + covers.w <= 0.0) break;
+        int step = int(places.x);
+        vec3 root = mix(unpackUnorm4x8(uint(scene.ramp_colours[step][lane])), unpackUnorm4x8(uint(scene.ramp_colours[step + 1][lane])), fract(places.x)).rgb;
+        mean = mix(mean, root * root, covers.x);
+        covers = vec4(covers.yzw, 0);
+        places = places.yzwx;
+    }
+    return mean;
+}
+
 // Where materials meet, one that stands higher by the whole of its height map counts this many doublings more, and the
 // weights are raised to this power. Both fade out between these sizes of a pixel, in metres.
 const float HEIGHT_GAIN = 17.0, NEAR_POWER = 2.6;
@@ -134,6 +150,7 @@ Texel surface_of(Ground ground, Cover cover, vec3 nearby) {
         used += weight;
     }
     vec3 colour = sum.colour / used;
+    if (RAMPS) colour *= ramped(mean / used, ground.page, cover.patches.x + 1.2 * (sum.height / used - 0.5)) / max(mean / used, 1e-4);
     if (RULES) {
         // Dry, pale patches and lush, dark ones; and streaks where water runs.
         vec3 tone = 1.0 + cover.variation * (cover.patches.y * vec3(0.42, 0.24, 0.12) + cover.patches.x * vec3(0.1, 0.14, 0.16));

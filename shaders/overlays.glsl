@@ -20,7 +20,7 @@ vec3 overlay_albedo(Ground ground, vec3 albedo) {
     if (scene.overlay == OVERLAY_FLOW) return mix(plain, cool, min(1.6 * ground.marks.z, 1.0));
     if (scene.overlay == OVERLAY_WEAR) return mix(plain, warm, max(-ground.marks.w, 0.0));
     if (scene.overlay == OVERLAY_DEPOSIT) return mix(plain, vec3(0.05, 0.45, 0.05), max(ground.marks.w, 0.0));
-    if (scene.overlay == OVERLAY_RULES) return mix(plain, warm, ground.marks.x);
+    if (scene.overlay == OVERLAY_RULES) return mix(plain, warm, RAMPS ? textureLod(ramp_covers, ground.page, 0).x : ground.marks.x);
     if (scene.overlay == OVERLAY_MATERIAL) return mix(plain, warm, weights_at(ground.page)[scene.lone_material / 4][scene.lone_material % 4]);
     return albedo;
 }

@@ -8,9 +8,10 @@ use crate::landform::rules::Rule;
 use crate::project::Document;
 use crate::stack::Recipe;
 use crate::terrain::{Channel, MAX_MATERIALS};
+use crate::view::ramp::{self, ColourRamp};
 use crate::view::scatter::Scatter;
 use crate::view::{Asset, Light, Material, Preset, Texturing, texture_set};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use std::path::Path;
 
 pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> Result<()> {
@@ -110,6 +111,15 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
             materials.insert(*to, material);
             replace_materials(document, materials);
         }
+        LookEdit::ColourRamp(patch) => {
+            let index = look.ramp_index(patch.name()?).unwrap_or_else(|_| {
+                look.ramps.push(ColourRamp::default());
+                look.ramps.len() - 1
+            });
+            look.ramps[index] = settled(patch.onto(&look.ramps[index])?)?;
+            look.ramps[index].fill_limits(document.stack.grid(), look.texturing.range);
+        }
+        LookEdit::RemoveColourRamp { name } => drop(look.ramps.remove(look.ramp_index(name)?)),
         LookEdit::Scatter(patch) => {
             let suited = Scatter::suited_to(&patch.onto(&Scatter::default())?.model);
             let index = look.scatter_index(patch.name()?).unwrap_or_else(|_| {
@@ -161,6 +171,19 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
     hold_images(&mut look.rule_images, &rules, progress)?;
     document.follow_the_look();
     document.check()
+}
+
+/// `ramp`, with the colours of the palette or the photograph that it names in that name's place.
+fn settled(mut ramp: ColourRamp) -> Result<ColourRamp> {
+    match (ramp.palette.take(), ramp.photograph.take()) {
+        (Some(_), Some(_)) => bail!("a colour ramp takes a `palette` or a `photograph`, not both"),
+        (Some(palette), None) => ramp.colours = palette.stops(),
+        (None, Some(path)) => {
+            ramp.colours = ramp::stops_of(Asset::load(&path)?.picture().context("a `photograph` is an image")?)
+        }
+        (None, None) => ramp.colours.sort_by(|a, b| a[0].total_cmp(&b[0])),
+    }
+    Ok(ramp)
 }
 
 /// Gives the roads that have the material `name` another, or none.

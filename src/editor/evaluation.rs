@@ -9,7 +9,7 @@ use crate::base::{Progress, explain};
 use crate::project::Overview;
 use crate::stack::{Effort, Evaluated, Results, Status};
 use crate::terrain::{Bounds, Channel, Terrain};
-use crate::view::{Camera, Look, Overlay, Scene};
+use crate::view::{Camera, Look, Scene};
 use anyhow::Result;
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -132,7 +132,7 @@ impl Editor {
 
     /// The id of the layer whose rules the overlay shows.
     pub(super) fn rules_shown(&self) -> Option<u32> {
-        (self.view_state.view.overlay == Overlay::Rules).then(|| self.shown().stack.active_layer().id)
+        self.view_state.view.shows_layer_rules().then(|| self.shown().stack.active_layer().id)
     }
 
     /// Catches up with any change.

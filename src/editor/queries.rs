@@ -43,7 +43,13 @@ impl Editor {
 
     pub(super) fn view(&mut self, viewing: &Viewing) -> Result<()> {
         match *viewing {
-            Viewing::View(ref patch) => self.view_state.view = patch.onto(&self.view_state.view)?,
+            Viewing::View(ref patch) => {
+                let view = patch.onto(&self.view_state.view)?;
+                if patch.sets("where") {
+                    self.document().look.check_rules(&view.rules, "the view")?;
+                }
+                self.view_state.view = view;
+            }
             Viewing::Fault { kind } => self.backend.fault(kind),
             Viewing::Camera { eye, target, mode, fov } => {
                 self.place_camera(eye.map(Into::into), target.map(Into::into), mode, fov)?

@@ -149,6 +149,7 @@ impl Manifest {
         schema::check(&look.sun)?;
         schema::check(&look.texturing)?;
         schema::check(&view_state.view)?;
+        view_state.view.check()?;
         ensure!((1.0..=170.0).contains(&view_state.camera.fov), "the camera's field of view is out of range");
         Ok(manifest)
     }

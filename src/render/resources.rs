@@ -155,6 +155,8 @@ impl Resources {
             bind(binding, cache.image(Content::Weights, index), blended);
         }
         bind(Binding::Waters, cache.image(Content::Waters, 0), blended);
+        bind(Binding::RampPlaces, cache.image(Content::Ramps, 0), blended);
+        bind(Binding::RampCovers, cache.image(Content::Ramps, 1), blended);
         bind(Binding::Canopy, cache.image(Content::Canopy, 0), blended);
         bind(Binding::PlantShadows, self.plant_shadows.as_ref().context("there is no shadow map")?, exact);
         let can_blend_casters = self.device.can_filter(sunlight.far.casters.desc.format);

@@ -2,6 +2,7 @@
 
 use crate::landform::rules::Places;
 use crate::terrain::{Channel, Field, Rect, TileAt, Water};
+use crate::view::ramp::Ramps;
 use crate::view::scatter::Planting;
 use crate::view::shader_interface::CANOPY_GAIN;
 use crate::view::weights::{self, Weights};
@@ -25,10 +26,11 @@ pub enum Content {
     Weights,
     Waters,
     Canopy,
+    Ramps,
 }
 
 impl Content {
-    pub const ALL: [Self; 5] = [Self::Heights, Self::Marks, Self::Weights, Self::Waters, Self::Canopy];
+    pub const ALL: [Self; 6] = [Self::Heights, Self::Marks, Self::Weights, Self::Waters, Self::Canopy, Self::Ramps];
 
     /// How many images of it a scene needs.
     pub fn images(self, scene: &Scene) -> usize {
@@ -43,6 +45,7 @@ impl Content {
             Self::Weights => 0,
             Self::Waters => has(&Channel::Shore).into(),
             Self::Canopy => scene.shows_scatter().into(),
+            Self::Ramps => 2 * usize::from(!Ramps::shown(scene).is_empty()),
         }
     }
 
@@ -53,13 +56,14 @@ impl Content {
             Self::Weights => "weight pages",
             Self::Waters => "water pages",
             Self::Canopy => "canopy pages",
+            Self::Ramps => "ramp pages",
         }
     }
 
     pub fn format(self) -> Format {
         match self {
             Self::Heights => Format::R32_SFLOAT,
-            Self::Marks | Self::Weights | Self::Canopy => Format::R8G8B8A8_UNORM,
+            Self::Marks | Self::Weights | Self::Canopy | Self::Ramps => Format::R8G8B8A8_UNORM,
             Self::Waters => Format::R16G16B16A16_SFLOAT,
         }
     }
@@ -75,6 +79,7 @@ pub enum Source {
     /// Lakes and rivers, with the ground and the current.
     Waters(Water, [Field; 3]),
     Canopy(Box<Planting>),
+    Ramps(Box<Ramps>),
 }
 
 /// A box of vertices that differ, and how many vertices away that tells.
@@ -88,6 +93,7 @@ impl Source {
             Content::Marks => Self::Marks(MARKS.map(|channel| terrain.channel_or_zeros(channel))),
             Content::Weights => Self::Weights(Box::new(Weights::new(terrain, scene.look))),
             Content::Canopy => Self::Canopy(Box::new(Planting::new(terrain, scene.look))),
+            Content::Ramps => Self::Ramps(Box::new(Ramps::new(scene))),
             Content::Waters => {
                 let [east, south] =
                     [Channel::CurrentEast, Channel::CurrentSouth].map(|part| terrain.channel_or_zeros(part));
@@ -102,6 +108,7 @@ impl Source {
             Self::Marks(fields) => fields.iter().map(|field| (field, 0)).collect(),
             Self::Weights(weights) => weights.fields(),
             Self::Canopy(planting) => planting.fields(),
+            Self::Ramps(ramps) => ramps.fields(),
             Self::Waters(water, fields) => {
                 fields.iter().chain([&water.level, &water.shore]).map(|field| (field, 0)).collect()
             }
@@ -112,6 +119,7 @@ impl Source {
         match (self, old) {
             (Self::Weights(new), Some(Self::Weights(old))) if !new.is_like(old) => vec![(all, 0)],
             (Self::Canopy(new), Some(Self::Canopy(old))) if !new.is_like(old) => vec![(all, 0)],
+            (Self::Ramps(new), Some(Self::Ramps(old))) if !new.is_like(old) => vec![(all, 0)],
             (_, None) => vec![(all, 0)],
             (_, Some(old)) => changes(&self.fields(), &old.fields(), all),
         }
@@ -131,18 +139,10 @@ impl Source {
                 };
                 vec![(0..places.count()).map(texel).collect()]
             }
-            Self::Weights(weights) => {
-                let interleaved = |four: &[Vec<u8>]| {
-                    let mut words = vec![0; places.count()];
-                    for (lane, bytes) in four.iter().enumerate() {
-                        words
-                            .iter_mut()
-                            .zip(bytes)
-                            .for_each(|(word, byte)| *word |= (u32::from(*byte) << (8 * lane)).to_le());
-                    }
-                    words
-                };
-                weights::to_bytes(&weights.at(places)).chunks(4).map(interleaved).collect()
+            Self::Weights(weights) => weights::to_bytes(&weights.at(places)).chunks(4).map(interleaved).collect(),
+            Self::Ramps(ramps) => {
+                let bytes = |shares: &Vec<f32>| shares.iter().copied().map(byte).collect();
+                ramps.at(places).iter().map(|lanes| interleaved(&lanes.iter().map(bytes).collect::<Vec<_>>())).collect()
             }
             Self::Canopy(planting) => {
                 let texel = |(cover, colour): (f32, glam::Vec3)| {
@@ -174,6 +174,15 @@ impl Source {
             }
         }
     }
+}
+
+/// Texels with one list's bytes in each lane.
+fn interleaved(lanes: &[Vec<u8>]) -> Vec<u32> {
+    let mut words = vec![0; lanes[0].len()];
+    for (lane, bytes) in lanes.iter().enumerate() {
+        words.iter_mut().zip(bytes).for_each(|(word, byte)| *word |= (u32::from(*byte) << (8 * lane)).to_le());
+    }
+    words
 }
 
 /// Where fields differ from the `old` ones in the same places of their list, in boxes that do not overlap.

@@ -5,12 +5,15 @@ use super::sunlight::{NearLight, Sunlight};
 use crate::base::smoothstep;
 use crate::terrain::{Channel, Rect, height_near};
 use crate::view::lod::Selection;
-use crate::view::shader_interface::{Finish, LightSource, Lighting, MATERIAL_SLOTS, Uniforms, Upload, feature};
+use crate::view::ramp::{self, ColourRamp};
+use crate::view::shader_interface::{
+    Finish, LightSource, Lighting, MATERIAL_SLOTS, RAMP_STEPS, Uniforms, Upload, feature,
+};
 use crate::view::{
     DebugView, DrawMode, Light, LightKind, Material, Overlay, Quality, Scene, Shading, Sun, TextureFilter,
 };
 use bytemuck::Zeroable;
-use glam::{DVec2, DVec3, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4};
+use glam::{DVec2, DVec3, IVec4, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 /// With reversed float depth, precision hardly depends on this, so it can be tiny.
 const NEAR: f32 = 0.02;
@@ -36,7 +39,10 @@ pub fn features(scene: &Scene, quality: Quality, has_anisotropy: bool) -> u32 {
         (OVER_8_MATERIALS, groups > 2),
         (OVER_12_MATERIALS, groups > 3),
         (SEA, look.water.on),
-        (OVERLAYS, view.overlay != Overlay::None || view.contours || view.grid || view.debug != DebugView::None),
+        (
+            OVERLAYS,
+            view.flat || view.overlay != Overlay::None || view.contours || view.grid || view.debug != DebugView::None,
+        ),
         (LIGHTS, look.lights.iter().any(|light| light.on)),
         (SKYBOX, !look.sky.images.is_empty()),
         (HOLES, scene.terrain.channel(Channel::Holes).is_some()),
@@ -47,6 +53,7 @@ pub fn features(scene: &Scene, quality: Quality, has_anisotropy: bool) -> u32 {
                 && (quality == Quality::Low || !has_anisotropy),
         ),
         (NEAR_LIGHT, Sunlight::step_for(scene.terrain.grid(), quality) > 1),
+        (RAMPS, Content::Ramps.images(scene) > 0),
         (LINES, view.mode != DrawMode::Solid),
     ];
     wanted.into_iter().filter(|(_, on)| *on).map(|(bit, _)| bit).sum()
@@ -135,6 +142,9 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
     let unused = Material::default();
     let materials: [&Material; MATERIAL_SLOTS] =
         std::array::from_fn(|slot| look.materials.get(slot).unwrap_or(&unused));
+    let of_ramps = |value: fn(&ColourRamp) -> f64| {
+        Vec4::from(std::array::from_fn(|lane| look.ramps.get(lane).map_or(0.0, value) as f32))
+    };
     let uploads: &[Rect] = if view.debug == DebugView::Uploads { framing.uploads } else { &[] };
     Uniforms {
         clip_from_eye: projection * Mat4::from_mat3(axes.transpose().as_mat3()),
@@ -203,8 +213,21 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         near_centre: framing.near.centre.as_vec2(),
         near_radius: (framing.near.radius as f32).max(1e-9),
         half_softness: (look.sun.softness / 2.0).to_radians() as f32,
+        unlit: view.flat.into(),
+        ramp_opacities: of_ramps(|ramp| ramp.opacity),
+        ramp_repeats: of_ramps(|ramp| ramp.repeats),
+        ramp_mottlings: of_ramps(|ramp| ramp.mottling),
+        ramp_colours: std::array::from_fn(|step| ramp_colours(&look.ramps, step)),
         ..Uniforms::zeroed()
     }
+}
+
+fn ramp_colours(ramps: &[ColourRamp], step: usize) -> IVec4 {
+    let packed = |ramp: &ColourRamp| {
+        let colour = ramp::colour_at(&ramp.colours, step as f64 / (RAMP_STEPS - 1) as f64);
+        i32::from_le_bytes((colour.powf(0.5) * 255.0 + 0.5).extend(0.0).as_u8vec4().into())
+    };
+    IVec4::from_array(std::array::from_fn(|lane| ramps.get(lane).map_or(0, packed)))
 }
 
 fn upload(vertices: &Rect) -> Upload {

@@ -311,6 +311,7 @@ fn overlay_key(editor: &Editor) -> Option<String> {
             "Material: redder where there is more {}",
             scene.view.material.as_ref().unwrap_or(&scene.look.materials[0].name)
         ),
-        Overlay::Rules => "Rules: redder where the active layer applies more".into(),
+        Overlay::Rules if scene.view.shows_layer_rules() => "Rules: redder where the active layer applies more".into(),
+        Overlay::Rules => "Rules: redder where they apply more".into(),
     })
 }

@@ -1,6 +1,7 @@
 //! How the viewport draws. None of this is an edit.
 
 use super::{DebugView, Overlay};
+use crate::landform::rules::Rule;
 use crate::{choice, settings};
 
 choice! {
@@ -55,6 +56,12 @@ settings! {
         /// The material that the `material` overlay shows alone. The default is the first.
         #[schemars(length(max = 200), extend("x-hidden" = true))]
         material: Option<String> = None,
+        /// What the `rules` overlay shows. With none it shows the active layer's.
+        #[serde(rename = "where")]
+        #[schemars(length(max = 256), extend("x-hidden" = true))]
+        rules: Vec<Rule> = Vec::new(),
+        /// Shows the ground's colours, or an overlay's, as a flat map with no light.
+        flat: bool = false,
         contours: bool = false,
         /// The height between contours. The default suits the relief.
         #[schemars(range(min = 1e-3, max = 1e5), extend("x-soft" = [1, 1000], "x-unit" = "m"))]
@@ -82,6 +89,16 @@ settings! {
 }
 
 impl View {
+    /// Fails on a rule that could not be worked out. What one names may go missing later, and then counts as 0.
+    pub fn check(&self) -> anyhow::Result<()> {
+        self.rules.iter().try_for_each(|rule| rule.check(|_| true))
+    }
+
+    /// Whether the overlay shows where the active layer applies.
+    pub fn shows_layer_rules(&self) -> bool {
+        self.overlay == Overlay::Rules && self.rules.is_empty()
+    }
+
     /// The longest side of a triangle, in pixels.
     pub fn triangle_pixels(&self, quality: Quality) -> f64 {
         self.pixel_error.unwrap_or(match quality {

@@ -1,6 +1,7 @@
 //! All that the user has made of a terrain's appearance.
 
 use super::Asset;
+use super::ramp::{ColourRamp, MAX_RAMPS};
 use super::scatter::{BUILT_IN_MODELS, Scatter, Shape};
 use super::{Ambient, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
 use crate::base::schema;
@@ -24,6 +25,9 @@ pub struct Look {
     pub texturing: Texturing,
     #[serde(default)]
     pub scatters: Vec<Scatter>,
+    /// Later ones lie on top.
+    #[serde(default)]
+    pub ramps: Vec<ColourRamp>,
     /// By the path that each was loaded from.
     #[serde(skip)]
     pub assets: BTreeMap<String, Arc<Asset>>,
@@ -66,11 +70,13 @@ impl Look {
             .iter()
             .flat_map(|material| &material.rules)
             .chain(self.scatters.iter().flat_map(|scatter| &scatter.rules))
+            .chain(self.ramps.iter().flat_map(|ramp| ramp.along.iter().chain(&ramp.rules)))
     }
 
     pub fn rules_mut(&mut self) -> impl Iterator<Item = &mut Rule> {
         let scatters = self.scatters.iter_mut().flat_map(|scatter| &mut scatter.rules);
-        self.materials.iter_mut().flat_map(|material| &mut material.rules).chain(scatters)
+        let ramps = self.ramps.iter_mut().flat_map(|ramp| ramp.along.iter_mut().chain(&mut ramp.rules));
+        self.materials.iter_mut().flat_map(|material| &mut material.rules).chain(scatters).chain(ramps)
     }
 
     /// A material's linear colour from afar.
@@ -82,6 +88,10 @@ impl Look {
     pub fn texture_colour(&self, material: &Material) -> glam::Vec3 {
         let own = self.assets.get(&material.texture).and_then(|asset| asset.mean_colour());
         own.unwrap_or_else(|| super::ground_textures::mean_colour(&material.texture))
+    }
+
+    pub fn ramp_index(&self, name: &str) -> Result<usize> {
+        schema::position("colour ramp", name, self.ramps.iter().map(|ramp| ramp.name.as_str()))
     }
 
     pub fn scatter_index(&self, name: &str) -> Result<usize> {
@@ -152,12 +162,29 @@ impl Look {
             ensure!(light.attenuation != [0.0; 3], "the `attenuation` of `{}` must not be all zero", light.name);
         }
         self.check_scatters()?;
+        self.check_ramps()?;
         if let Some(name) = self.images().find(|name| Asset::is_model(name)) {
             bail!("{name} is a model, and this needs an image");
         }
         self.files()
             .iter()
             .try_for_each(|name| self.assets.get(name).map(drop).with_context(|| format!("the file {name} is missing")))
+    }
+
+    fn check_ramps(&self) -> Result<()> {
+        ensure!(self.ramps.len() <= MAX_RAMPS, "there may be at most {MAX_RAMPS} colour ramps");
+        for (index, ramp @ ColourRamp { name, .. }) in self.ramps.iter().enumerate() {
+            schema::check(ramp)?;
+            ensure!(self.ramp_index(name)? == index, "there is already a colour ramp called `{name}`");
+            ensure!(
+                ramp.colours.is_sorted_by_key(|stop| stop[0]),
+                "the `colours` of `{name}` must be in rising order of their places"
+            );
+            [&ramp.along, &ramp.rules]
+                .into_iter()
+                .try_for_each(|rules| self.check_rules(rules, &format!("`{name}`")))?;
+        }
+        Ok(())
     }
 
     fn check_scatters(&self) -> Result<()> {

@@ -9,6 +9,7 @@ pub mod lod;
 mod look;
 mod material;
 pub mod mottle;
+pub mod ramp;
 pub mod scatter;
 pub mod shader_interface;
 pub mod texture_set;
@@ -42,8 +43,10 @@ impl Scene<'_> {
     /// Plants would hide the ground that clay, lines and overlays are there to show.
     pub fn shows_scatter(&self) -> bool {
         let view = self.view;
-        let is_plain =
-            view.shading == Shading::Textured && view.mode == DrawMode::Solid && view.overlay == Overlay::None;
+        let is_plain = view.shading == Shading::Textured
+            && view.mode == DrawMode::Solid
+            && view.overlay == Overlay::None
+            && !view.flat;
         view.scatter && is_plain && !self.look.scatters.is_empty()
     }
 }

@@ -6,6 +6,7 @@ use crate::editor::Export;
 use crate::formats::{Band, Engine, Import};
 use crate::landform::{Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Resize, Rotate};
 use crate::sculpt::{Road, Stroke};
+use crate::view::ramp::ColourRamp;
 use crate::view::scatter::Scatter;
 use crate::view::{Ambient, CameraMode, Fault, Light, Material, Preset, Sky, Sun, Surface, Texturing, View, Water};
 use std::path::PathBuf;
@@ -178,6 +179,11 @@ groups! {
             to: usize,
         },
         Texturing(Patch<Texturing>),
+        ColourRamp(Patch<ColourRamp>),
+        /// Removes a colour ramp.
+        RemoveColourRamp {
+            name: String,
+        },
         Scatter(Patch<Scatter>),
         /// Removes a kind of plant or rock.
         RemoveScatter {

@@ -58,6 +58,8 @@ impl LookEdit {
             Self::RemoveScatter { name } | Self::RenameScatter { to: name, .. } | Self::ClearPlanting { name } => {
                 Some(name.clone())
             }
+            Self::ColourRamp(patch) => patch.name().ok().map(Into::into),
+            Self::RemoveColourRamp { name } => Some(name.clone()),
             Self::Preset { name } => Some(word(name)),
             _ => None,
         }

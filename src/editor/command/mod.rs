@@ -10,6 +10,7 @@ pub use groups::{GridEdit, GroundEdit, LayerEdit, LookEdit, Opening, Output, Out
 pub use layer_change::LayerChange;
 
 use crate::landform::rules::Rule;
+use crate::view::ramp::ColourRamp;
 use crate::view::scatter::Scatter;
 use crate::view::{Asset, Material};
 use serde::Serialize;
@@ -103,6 +104,9 @@ impl LookEdit {
             Self::Scatter(patch) => {
                 patch.onto(&Scatter::default()).is_ok_and(|own| Asset::is_model(&own.model) || reads_a_file(&own.rules))
             }
+            Self::ColourRamp(patch) => patch
+                .onto(&ColourRamp::default())
+                .is_ok_and(|own| own.photograph.is_some() || reads_a_file(&own.rules) || reads_a_file(&own.along)),
             Self::Texturing(patch) => patch.sets("drape"),
             Self::Sun(_)
             | Self::Ambient(_)
@@ -112,6 +116,7 @@ impl LookEdit {
             | Self::RemoveLight { .. }
             | Self::RemoveMaterial { .. }
             | Self::RemoveScatter { .. }
+            | Self::RemoveColourRamp { .. }
             | Self::RenameScatter { .. }
             | Self::ClearPlanting { .. }
             | Self::RenameMaterial { .. }

@@ -87,6 +87,25 @@ impl Selector {
         self.rules.iter().flat_map(|(rule, input)| input.fields().into_iter().map(|field| (field, rule.by.halo())))
     }
 
+    /// The mean of how far each rule's values are from its `low` to its `high`. Flow goes by its logarithm.
+    pub fn progress(&self, places: &Places, weights: &[Vec<f32>]) -> Vec<f32> {
+        let mut means = vec![0.0; places.count()];
+        for (rule, input) in &self.rules {
+            let measured = |value: f32| match rule.by {
+                RuleSource::Flow => greater(value, 1e-6).ln(),
+                RuleSource::Aspect => value.rem_euclid(360.0),
+                _ => value,
+            };
+            let [low, high] = [rule.low.unwrap_or(0.0) as f32, rule.high.unwrap_or(1.0) as f32];
+            let [low, high] = if rule.by == RuleSource::Aspect { [low, high] } else { [low, high].map(measured) };
+            for (mean, value) in means.iter_mut().zip(values(rule, input, places, weights)) {
+                let share = saturated((measured(value) - low) / (high - low));
+                *mean += (if rule.invert { 1.0 - share } else { share }) / self.rules.len() as f32;
+            }
+        }
+        means
+    }
+
     /// `weights` are the materials' at the same places, if a rule reads any.
     pub fn shares(&self, places: &Places, weights: &[Vec<f32>]) -> Vec<f32> {
         let mut shares = vec![1.0; places.count()];

@@ -17,6 +17,8 @@ shader_interface! {
         const SHADOW_DEGREES: usize = 10;
         /// Invocations along the side of a compute shader's workgroup.
         const WORKGROUP_SIDE: usize = 8;
+        /// The colours that stand for a ramp.
+        const RAMP_STEPS: usize = 128;
         const MAX_LIGHTS: usize = 8;
         /// A canopy's colour is stored this many times as bright, since leaves are dark.
         const CANOPY_GAIN: usize = 4;
@@ -102,6 +104,9 @@ shader_interface! {
             NearLightMap,
             Textures,
             Reliefs,
+            /// Where each colour ramp stands, and then how much it covers.
+            RampPlaces,
+            RampCovers,
             Noise,
             Drape,
             Skybox,
@@ -348,6 +353,12 @@ shader_interface! {
             /// A material in each lane.
             variations: [Vec4; MATERIAL_SLOTS / 4],
             bumps: [Vec4; MATERIAL_SLOTS / 4],
+            /// A colour ramp in each lane.
+            ramp_opacities: Vec4,
+            ramp_repeats: Vec4,
+            ramp_mottlings: Vec4,
+            /// A byte each for the roots of red, green and blue.
+            ramp_colours: [IVec4; RAMP_STEPS],
             lights: [LightSource; MAX_LIGHTS],
         }
     }

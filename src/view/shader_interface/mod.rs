@@ -12,7 +12,7 @@
 //! | `structs` | A `#[repr(C)]` struct, which compiles only if std140 lays it out alike | A struct |
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec2, Mat4, Vec2, Vec3, Vec4};
+use glam::{IVec2, IVec4, Mat4, Vec2, Vec3, Vec4};
 
 /// The bytes in a `vec4`, to which std140 rounds every struct and every element of an array.
 const ROW: usize = 16;
@@ -29,7 +29,7 @@ macro_rules! alignments {
         })*
     };
 }
-alignments!(f32: 4, i32: 4, Vec2: 8, IVec2: 8, Vec3: ROW, Vec4: ROW, Mat4: ROW);
+alignments!(f32: 4, i32: 4, Vec2: 8, IVec2: 8, Vec3: ROW, Vec4: ROW, IVec4: ROW, Mat4: ROW);
 
 impl<T: Std140, const N: usize> Std140 for [T; N] {
     const ALIGNMENT: usize = {
