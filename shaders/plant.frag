@@ -22,8 +22,9 @@ const float USUAL_SUNLIGHT = 0.8;
 const float GRAIN = 2.3, LEAF_GRAIN = 61.0;
 
 void main() {
-    float distance = length(from_eye.xyz), foliage = colour.w;
-    vec3 ray = from_eye.xyz / distance, facing = normalize(normal.xyz), albedo = colour.rgb;
+    vec4 sight = sight_of(from_eye.xyz);
+    float distance = sight.w, foliage = colour.w;
+    vec3 ray = sight.xyz, facing = normalize(normal.xyz), albedo = colour.rgb;
     float opacity = 1.0;
     if (IMAGED) {
         vec4 texel = uv.z < -0.5 ? vec4(1) : texture(textures, uv);

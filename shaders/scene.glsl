@@ -33,6 +33,9 @@ vec2 extent() {
     return vec2(scene.last_vertex) * scene.cell;
 }
 
+// The line of sight to a point, and its length.
+vec4 sight_of(vec3 from_eye) { return ORTHOGRAPHIC ? vec4(0, -1, 0, scene.altitude) : vec4(normalize(from_eye), length(from_eye)); }
+
 ivec2 last_cell(CachedPage page) {
     return min((scene.last_vertex - page.first_vertex + (1 << page.level) - 1) >> page.level, PAGE);
 }

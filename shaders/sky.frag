@@ -12,7 +12,8 @@ layout(location = 0) out vec4 pixel;
 const float DISC_EDGE = 0.99990, DISC_CORE = 0.99996;
 
 void main() {
-    vec3 ray = normalize(scene.ray_origin + gl_FragCoord.x * scene.ray_x + gl_FragCoord.y * scene.ray_y);
+    vec3 through_pixel = scene.ray_origin + gl_FragCoord.x * scene.ray_x + gl_FragCoord.y * scene.ray_y;
+    vec3 ray = sight_of(through_pixel).xyz;
     vec3 colour;
     if (LINES) {
         colour = vec3(0.012, 0.015, 0.021);
@@ -26,9 +27,9 @@ void main() {
         colour = tone_mapped(mix(air_colour(vec3(ray.x, max(ray.y, 0.0), ray.z)), backdrop, below) + disc * 40.0 * scene.glow);
     }
     if (SEA && !LINES) {
-        float above = scene.eye.y - scene.water_level;
+        float above = ORTHOGRAPHIC ? scene.altitude : scene.eye.y - scene.water_level;
         float distance = min(above / max(-ray.y, 1e-6), 1e8);
-        vec3 sea = tone_mapped(hazed(water_colour(ray, distance, vec3(0), sea_of(1e9, 1.0)), ray, distance));
+        vec3 sea = tone_mapped(hazed(water_colour(ray, (ORTHOGRAPHIC ? through_pixel : ray) * distance, vec3(0), sea_of(1e9, 1.0)), ray, distance));
         colour = above > 0.0 && ray.y < 0.0 ? sea : colour;
     }
     pixel = to_screen(colour);

@@ -67,8 +67,9 @@ void main() {
         open = vec2(1.0, 0.8);
     }
 
-    float distance = length(from_eye.xyz);
-    vec3 ray = from_eye.xyz / distance;
+    vec4 sight = sight_of(from_eye.xyz);
+    vec3 ray = sight.xyz;
+    float distance = sight.w;
     if (PLANTED) {
         vec4 crowns = textureLod(canopy, page, 0);
         // Seen at a slant, plants hide more of the ground. They take its place as they themselves fade out.
@@ -87,7 +88,7 @@ void main() {
     if (LINES) colour = 0.06 + 1.5 * colour;
 
     if (SEA || FRESH_WATER) {
-        float sea_depth = SEA && scene.eye.y > scene.water_level ? scene.water_level - position.y : -1e4;
+        float sea_depth = SEA && (ORTHOGRAPHIC || scene.eye.y > scene.water_level) ? scene.water_level - position.y : -1e4;
         vec2 inside = min(vertex, vec2(scene.last_vertex) - vertex) / vec2(scene.last_vertex);
         float shelf = max(smoothstep(0.0, SHELF_WIDTH, min(inside.x, inside.y)), 1e-3);
         Pool pool = sea_of(max(sea_depth, 0.0) / scene.exaggeration / shelf, mix(1.0, open.x, shelf));
@@ -98,7 +99,7 @@ void main() {
         float depth = max(sea_depth, fresh.x * scene.exaggeration);
         float above = -from_eye.y - depth;
         float to_water = above > 0.0 && depth > 0.0 ? distance * above / (above + depth) : distance;
-        vec3 water = water_colour(ray, to_water, colour, pool);
+        vec3 water = water_colour(ray, ORTHOGRAPHIC ? from_eye.xyz : ray * to_water, colour, pool);
         if (depth > 0.0) {
             colour = water;
             distance = to_water;

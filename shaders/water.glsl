@@ -51,9 +51,9 @@ vec3 reflection(vec3 from, vec3 ray) {
     return mix(sky, hazed(land, ray, met_run + distance(from, scene.eye)), smoothstep(-0.015, 0.01, over));
 }
 
-// The water where `ray` meets it after `distance`, over a `bed` of this colour.
-vec3 water_colour(vec3 ray, float distance, vec3 bed, Pool pool) {
-    vec3 surface = scene.eye + ray * distance;
+// The water where `ray` meets it, over a `bed` of this colour.
+vec3 water_colour(vec3 ray, vec3 from_eye, vec3 bed, Pool pool) {
+    vec3 surface = scene.eye + from_eye;
     vec2 at = surface.xz;
     // A deep bed's shadows do not fall on the surface.
     pool.sunlit = mix(pool.sunlit, 1.0, smoothstep(0.3, 2.5, pool.depth / pool.clarity));

@@ -71,6 +71,8 @@ impl Editor {
         camera.mode = mode.unwrap_or(if only_zooms { camera.mode } else { CameraMode::Orbit });
         camera.fov = fov.unwrap_or(camera.fov);
         camera.move_to(eye.unwrap_or(camera.eye()));
+        camera.altitude = camera.altitude.filter(|_| eye.is_none());
+        camera.glance = 0.0;
         if let Some(target) = target.map(|target| target.clamp(DVec3::splat(-1e12), DVec3::splat(1e12))) {
             ensure!(target != camera.eye(), "the `eye` and the `target` must differ");
             camera.look_along(target - camera.eye());
@@ -130,6 +132,7 @@ impl Editor {
             middle,
             self.aspect,
         );
+        self.settle();
     }
 
     /// Brings the camera into line with the heights.

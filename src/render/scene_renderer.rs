@@ -192,7 +192,7 @@ impl SceneRenderer {
         drawn.draw_calls += batches.len() + 1;
         let (target, mesh) = self.target.as_ref().zip(self.mesh.as_ref()).context("there is nothing to draw with")?;
         let bindings = &self.resources.bindings;
-        let air = showing.features & (feature::SEA | feature::SKYBOX | feature::DETAILED);
+        let air = showing.features & (feature::SEA | feature::SKYBOX | feature::DETAILED | feature::ORTHOGRAPHIC);
         frame.pass("terrain", |frame| {
             target.begin(&frame.commands, target.colour.desc.size);
             frame.commands.push(bindings, &showing.lighting);
@@ -203,7 +203,8 @@ impl SceneRenderer {
             })
         })?;
         if showing.features & feature::PLANTED != 0 {
-            let features = showing.features & (feature::DETAILED | feature::LIGHTS | feature::NEAR_LIGHT);
+            let features =
+                showing.features & (feature::DETAILED | feature::LIGHTS | feature::NEAR_LIGHT | feature::ORTHOGRAPHIC);
             let mut pass = PlantPass {
                 programs: &mut self.programs,
                 bindings,

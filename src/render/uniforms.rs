@@ -17,6 +17,8 @@ use glam::{DVec2, DVec3, IVec4, Mat4, Vec2, Vec3, Vec3Swizzles, Vec4};
 
 /// With reversed float depth, precision hardly depends on this, so it can be tiny.
 const NEAR: f32 = 0.02;
+/// An orthographic picture's depth has this many metres to spare, for what stands on the ground.
+const HEADROOM: f64 = 1000.0;
 
 /// Seen from the ground, plants' shadows are at their sharpest within this many metres.
 const SHADOW_CORE: f64 = 6.0;
@@ -54,6 +56,7 @@ pub fn features(scene: &Scene, quality: Quality, has_anisotropy: bool) -> u32 {
         ),
         (NEAR_LIGHT, Sunlight::step_for(scene.terrain.grid(), quality) > 1),
         (RAMPS, Content::Ramps.images(scene) > 0),
+        (ORTHOGRAPHIC, scene.camera.orthographic().is_some()),
         (LINES, view.mode != DrawMode::Solid),
     ];
     wanted.into_iter().filter(|(_, on)| *on).map(|(bit, _)| bit).sum()
@@ -116,15 +119,28 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
     let focal = camera.focal_length(size.y);
     let corner = DVec2::new(part.c0 as f64, part.r0 as f64) - size / 2.0;
     let half = DVec2::new(part.columns() as f64, part.rows() as f64) / 2.0;
-    // An infinite, reversed projection onto just this part of the picture.
+    // A reversed projection onto just this part of the picture. In perspective it is infinite.
     let scale = (focal / half).as_vec2();
     let shift = (corner / half + 1.0).as_vec2();
-    let projection = Mat4::from_cols_array_2d(&[
-        [scale.x, 0.0, 0.0, 0.0],
-        [0.0, -scale.y, 0.0, 0.0],
-        [shift.x, shift.y, 0.0, -1.0],
-        [0.0, 0.0, NEAR, 0.0],
-    ]);
+    let projection = Mat4::from_cols_array_2d(&match camera.orthographic() {
+        None => {
+            [[scale.x, 0.0, 0.0, 0.0], [0.0, -scale.y, 0.0, 0.0], [shift.x, shift.y, 0.0, -1.0], [0.0, 0.0, NEAR, 0.0]]
+        }
+        Some(altitude) => {
+            let scale = scale / altitude as f32;
+            let depth = 2.0
+                * (altitude
+                    + f64::from(scene.bounds.whole().size()) * view.exaggeration
+                    + grid.extent().max_element()
+                    + HEADROOM) as f32;
+            [
+                [scale.x, 0.0, 0.0, 0.0],
+                [0.0, -scale.y, 0.0, 0.0],
+                [0.0, 0.0, depth.recip(), 0.0],
+                [-shift.x, -shift.y, 0.5, 1.0],
+            ]
+        }
+    });
     let ray = |local: DVec3| (axes * local / focal).as_vec3();
     let nearest = grid.vertex(eye.xz()).round().clamp(DVec2::ZERO, grid.last());
     let [low, high] = look.texturing.range;
@@ -178,7 +194,11 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         backdrop_brightness: sky.backdrop_brightness,
         skybox_images: look.sky.images.len() as i32,
         // Haze is scaled to the terrain and starts at its near side, so it gives depth at every size and distance.
-        haze_density: (0.085 * look.sky.haze / longer.max(1500.0)) as f32,
+        haze_density: if camera.orthographic().is_some() {
+            0.0
+        } else {
+            (0.085 * look.sky.haze / longer.max(1500.0)) as f32
+        },
         haze_start: outside.hypot(selection.lift) as f32,
         water_colour: vec3(look.water.colour),
         water_level: (look.water.level * view.exaggeration) as f32,
@@ -218,7 +238,7 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         ramp_repeats: of_ramps(|ramp| ramp.repeats),
         ramp_mottlings: of_ramps(|ramp| ramp.mottling),
         ramp_colours: std::array::from_fn(|step| ramp_colours(&look.ramps, step)),
-        ..Uniforms::zeroed()
+        altitude: camera.orthographic().unwrap_or(0.0) as f32,
     }
 }
 

@@ -198,7 +198,7 @@ impl HandleDrag {
 /// The metres that `foot` goes up when its knob is `moved` by these pixels.
 pub fn rise_of(moved: DVec2, foot: DVec3, pointer: &Pointer, editor: &Editor) -> f64 {
     let camera = &editor.view_state.camera;
-    let metres_a_pixel = camera.eye().distance(foot) / camera.focal_length(pointer.size.y);
+    let metres_a_pixel = camera.metres_a_pixel(foot, pointer.size.y);
     -moved.y * metres_a_pixel / editor.view_state.view.exaggeration
 }
 

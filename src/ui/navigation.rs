@@ -27,7 +27,9 @@ pub struct Navigation {
 /// The ground under the pointer or, failing that, a point on its ray as far away as the terrain's middle.
 fn pivot(editor: &Editor, pointer: &Pointer) -> DVec3 {
     let centre = DVec3::Y * editor.displayed_height(DVec2::ZERO);
-    let floating = || pointer.ray(editor).map(|ray| ray.origin + ray.direction * ray.origin.distance(centre).max(1.0));
+    let eye = editor.view_state.camera.eye();
+    let floating =
+        || pointer.ray(editor).map(|ray| ray.origin.with_y(eye.y) + ray.direction * eye.distance(centre).max(1.0));
     pointer.hit(editor).or_else(floating).unwrap_or(centre)
 }
 

@@ -9,15 +9,20 @@ const PITCH_LIMIT: f64 = 89.0;
 const DRIVER_HEIGHT: f64 = 1.5;
 /// The camera stays within this many metres of the origin.
 const FARTHEST: f64 = 1e10;
+/// No displayed ground is higher, so the top view's rays start here.
+const CEILING: f64 = 2e7;
+const LEAST_ALTITUDE: f64 = 0.5;
+/// A driver tilts up to the ground that is this many metres ahead.
+const LOOK_AHEAD: f64 = 25.0;
 
 choice! {
     pub enum CameraMode {
         /// Turns about the point under the cursor.
         Orbit,
         Fly,
-        /// Stays on the ground.
+        /// Stays on the ground, and looks at the horizon.
         Drive,
-        /// Looks straight down, with north up.
+        /// Looks straight down with no perspective, with north up.
         Top,
     }
 }
@@ -32,11 +37,26 @@ pub struct Camera {
     pub roll: f64,
     /// The vertical field of view, in degrees.
     pub fov: f64,
+    /// How far the top view is over the ground. It shows all at the scale that the field of view gives at that distance.
+    #[serde(default)]
+    pub altitude: Option<f64>,
+    /// How many degrees a driver looks up from the way ahead.
+    #[serde(default)]
+    pub glance: f64,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { mode: CameraMode::Orbit, eye: [0.0, 100.0, 100.0], heading: 0.0, pitch: -30.0, roll: 0.0, fov: 45.0 }
+        Self {
+            mode: CameraMode::Orbit,
+            eye: [0.0, 100.0, 100.0],
+            heading: 0.0,
+            pitch: -30.0,
+            roll: 0.0,
+            fov: 45.0,
+            altitude: None,
+            glance: 0.0,
+        }
     }
 }
 
@@ -67,16 +87,34 @@ impl Camera {
         height / 2.0 / (self.fov.to_radians() / 2.0).tan()
     }
 
+    /// The altitude, if the picture is orthographic.
+    pub fn orthographic(&self) -> Option<f64> {
+        self.altitude.filter(|_| self.mode == CameraMode::Top)
+    }
+
+    /// The size of a pixel at `point`, in a picture this many pixels high.
+    pub fn metres_a_pixel(&self, point: DVec3, height: f64) -> f64 {
+        self.orthographic().unwrap_or((point - self.eye()).dot(self.forward()).abs()) / self.focal_length(height)
+    }
+
     /// The ray through a pixel of a picture of `size`.
     pub fn ray(&self, pixel: DVec2, size: DVec2) -> Ray {
         let offset = (pixel - size / 2.0) / self.focal_length(size.y);
-        Ray { origin: self.eye(), direction: (self.axes() * DVec3::new(offset.x, -offset.y, -1.0)).normalize() }
+        match self.orthographic() {
+            Some(altitude) => {
+                Ray { origin: (self.eye().xz() + offset * altitude).extend(CEILING).xzy(), direction: DVec3::NEG_Y }
+            }
+            None => {
+                Ray { origin: self.eye(), direction: (self.axes() * DVec3::new(offset.x, -offset.y, -1.0)).normalize() }
+            }
+        }
     }
 
     /// The pixel that shows a point, if the point is in front.
     pub fn project(&self, point: DVec3, size: DVec2) -> Option<DVec2> {
         let local = self.axes().transpose() * (point - self.eye());
-        (local.z < -1e-6).then(|| size / 2.0 + DVec2::new(local.x, -local.y) * self.focal_length(size.y) / -local.z)
+        let depth = self.orthographic().unwrap_or(-local.z);
+        (depth > 1e-6).then(|| size / 2.0 + DVec2::new(local.x, -local.y) * self.focal_length(size.y) / depth)
     }
 
     pub fn look_along(&mut self, direction: DVec3) {
@@ -95,16 +133,17 @@ impl Camera {
 
     /// Shows the whole terrain in a picture `aspect` times as wide as high, with its centre at `height` in the middle.
     pub fn frame(&mut self, grid: &Grid, span: Span, height: f64, aspect: f64) {
-        if self.mode == CameraMode::Top {
-            self.look_down();
-        } else {
-            self.mode = CameraMode::Orbit;
-            self.heading = 338.0;
-            self.pitch = -31.0;
-            self.roll = 0.0;
-        }
         let centre = DVec3::Y * height;
         let tangent = (self.fov.to_radians() / 2.0).tan();
+        if self.mode == CameraMode::Top {
+            self.look_down();
+            self.altitude = Some(1.03 * (grid.width / aspect).max(grid.length) / 2.0 / tangent);
+            return self.move_to(centre);
+        }
+        self.mode = CameraMode::Orbit;
+        self.heading = 338.0;
+        self.pitch = -31.0;
+        self.roll = 0.0;
         let needed = |corner: usize| {
             let side = |bit: usize| if corner >> bit & 1 == 1 { 0.5 } else { -0.5 };
             let point = DVec3::new(grid.width * side(0), span.pair()[corner >> 2], grid.length * side(1));
@@ -121,6 +160,7 @@ impl Camera {
         if self.mode != CameraMode::Top {
             self.heading = (self.heading + by.x).rem_euclid(360.0);
             self.pitch = (self.pitch + by.y).clamp(-PITCH_LIMIT, PITCH_LIMIT);
+            self.glance = (self.glance + by.y).clamp(-PITCH_LIMIT, PITCH_LIMIT);
         }
     }
 
@@ -133,15 +173,16 @@ impl Camera {
 
     /// Slides so that `pivot` moves by `pixels` in a picture `height` pixels high.
     pub fn pan(&mut self, pivot: DVec3, pixels: DVec2, height: f64) {
-        let metres = (pivot - self.eye()).dot(self.forward()).abs() / self.focal_length(height);
+        let metres = self.metres_a_pixel(pivot, height);
         self.move_to(self.eye() + self.axes() * DVec3::new(-pixels.x, pixels.y, 0.0) * metres);
     }
 
     /// Multiplies the distance to `pivot` by `factor`, within `limits`.
     pub fn zoom(&mut self, pivot: DVec3, factor: f64, limits: [f64; 2]) {
-        let distance = self.eye().distance(pivot);
+        let distance = self.orthographic().unwrap_or(self.eye().distance(pivot));
         let wanted = (distance * factor).clamp(limits[0].min(distance), limits[1].max(distance));
         self.move_to(pivot + (self.eye() - pivot) * wanted / distance);
+        self.altitude = self.orthographic().map(|_| wanted);
     }
 
     /// Moves by metres to the right, up and forwards. A driver keeps to the ground.
@@ -153,25 +194,35 @@ impl Camera {
             _ => self.axes() * DVec3::new(by.x, 0.0, -by.z) + DVec3::Y * by.y,
         };
         self.move_to(self.eye() + step);
+        self.altitude = self.orthographic().map(|altitude| altitude + by.y);
     }
 
     /// Applies what the mode demands. `ground` gives the displayed height at an x and z on the terrain.
     pub fn settle(&mut self, grid: &Grid, ground: impl Fn(DVec2) -> f64) {
+        if self.mode != CameraMode::Top {
+            self.altitude = None;
+        }
+        if self.mode != CameraMode::Drive {
+            self.glance = 0.0;
+        }
         match self.mode {
-            CameraMode::Top => self.look_down(),
+            CameraMode::Top => {
+                let below = ground(grid.nearest(self.eye().xz()));
+                let altitude = self.altitude.unwrap_or(self.eye[1] - below).clamp(LEAST_ALTITUDE, FARTHEST);
+                self.look_down();
+                self.altitude = Some(altitude);
+                self.eye[1] = below + altitude;
+            }
             CameraMode::Orbit => self.roll = 0.0,
             CameraMode::Fly => self.pitch = self.pitch.clamp(-PITCH_LIMIT, PITCH_LIMIT),
             CameraMode::Drive => {
                 let at = grid.nearest(self.eye().xz());
                 let ahead = DVec2::from_angle(self.heading.to_radians()).rotate(DVec2::NEG_Y);
-                // A wheelbase of a few cells keeps single triangles from jolting the view.
-                let reach = grid.cell().max_element().max(1.5);
-                let slope = |way: DVec2| {
-                    let (to, from) = (grid.nearest(at + way * reach), grid.nearest(at - way * reach));
-                    (ground(to) - ground(from)).atan2(to.distance(from)).to_degrees()
-                };
-                self.pitch = slope(ahead).clamp(-PITCH_LIMIT, PITCH_LIMIT);
-                self.roll = -slope(ahead.perp());
+                let far = grid.nearest(at + ahead * LOOK_AHEAD.max(2.0 * grid.cell().max_element()));
+                // Uphill the horizon is the hill's crest. Downhill it is level, not the ground at the driver's feet.
+                let climb = (ground(far) - ground(at)).max(0.0).atan2(far.distance(at)).to_degrees();
+                self.pitch = (climb + self.glance).clamp(-PITCH_LIMIT, PITCH_LIMIT);
+                self.roll = 0.0;
                 self.eye = [at.x, ground(at) + DRIVER_HEIGHT, at.y];
             }
         }
@@ -180,25 +231,31 @@ impl Camera {
 
 /// What a camera sees. Places are measured from its eye.
 pub struct Frustum {
-    /// The unit normals of its sides, which face inwards.
-    sides: [DVec3; 4],
+    /// The unit normal of each side, which faces inwards, and how far inside it the eye is.
+    sides: [(DVec3, f64); 4],
 }
 
 impl Frustum {
     /// For a picture of `size`.
     pub fn new(camera: &Camera, size: DVec2) -> Self {
         let focal = camera.focal_length(size.y);
-        let inward = |side: DVec3| camera.axes() * (side * focal - DVec3::Z * side.xy().abs().dot(size / 2.0));
-        Self { sides: [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y].map(|side| inward(side).normalize()) }
+        let plane = |side: DVec3| {
+            let half = side.xy().abs().dot(size / 2.0);
+            match camera.orthographic() {
+                Some(altitude) => (camera.axes() * side, half * altitude / focal),
+                None => ((camera.axes() * (side * focal - DVec3::Z * half)).normalize(), 0.0),
+            }
+        };
+        Self { sides: [DVec3::X, DVec3::NEG_X, DVec3::Y, DVec3::NEG_Y].map(plane) }
     }
 
     /// Whether some of the box with these corners may be seen.
     pub fn touches(&self, low: DVec3, high: DVec3) -> bool {
-        self.sides.iter().all(|side| (*side * low).max(*side * high).element_sum() >= 0.0)
+        self.sides.iter().all(|(side, room)| (side * low).max(side * high).element_sum() + room >= 0.0)
     }
 
     /// How far outside it a point is, or less than 0.
     pub fn gap(&self, point: DVec3) -> f64 {
-        -self.sides.iter().map(|side| side.dot(point)).fold(f64::MAX, f64::min)
+        -self.sides.iter().map(|(side, room)| side.dot(point) + room).fold(f64::MAX, f64::min)
     }
 }
