@@ -120,6 +120,14 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
             look.ramps[index].fill_limits(document.stack.grid(), look.texturing.range);
         }
         LookEdit::RemoveColourRamp { name } => drop(look.ramps.remove(look.ramp_index(name)?)),
+        LookEdit::Bookmark(bookmark) => {
+            ensure!(bookmark.eye != Some(bookmark.target), "the `eye` and the `target` must differ");
+            match look.bookmark_index(&bookmark.name) {
+                Ok(index) => look.bookmarks[index] = bookmark.clone(),
+                Err(_) => look.bookmarks.push(bookmark.clone()),
+            }
+        }
+        LookEdit::RemoveBookmark { name } => drop(look.bookmarks.remove(look.bookmark_index(name)?)),
         LookEdit::Scatter(patch) => {
             let suited = Scatter::suited_to(&patch.onto(&Scatter::default())?.model);
             let index = look.scatter_index(patch.name()?).unwrap_or_else(|_| {

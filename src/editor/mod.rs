@@ -46,7 +46,7 @@ use crate::stack::Results;
 use crate::formats::Import;
 use crate::project::{self, Document, Overview, Snapshot, Store, ViewState, recovery::Work};
 use crate::terrain::{Bounds, Grid, Terrain};
-use crate::view::{Look, Scene};
+use crate::view::{Bookmark, Look, Scene};
 use anyhow::Result;
 use edits::Workbench;
 use evaluation::Evaluation;
@@ -252,7 +252,10 @@ impl Editor {
             Command::Opening(opening) => Plan::Task(Box::new(move |context| {
                 opening.run(context).map(|(opened, terrain)| Outcome::Opened(Box::new(opened), terrain))
             })),
-            Command::Edit(edit) => {
+            Command::Edit(mut edit) => {
+                if let Edit::Look(LookEdit::Bookmark(bookmark @ Bookmark { eye: None, .. })) = &mut edit {
+                    *bookmark = Bookmark::of(&bookmark.name, &self.view_state.camera);
+                }
                 let mut bench = self.workbench();
                 Plan::Task(Box::new(move |context| {
                     let report = edit.apply(&mut bench, context.into())?;

@@ -4,7 +4,7 @@ use super::{Editor, Info, Query, Report, Step, Viewing};
 use crate::base::Progress;
 
 use crate::terrain::{Bounds, Grid, Ray, Span, height_at, height_near};
-use crate::view::CameraMode;
+use crate::view::{Bookmark, CameraMode};
 use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3};
 
@@ -49,6 +49,11 @@ impl Editor {
                     self.document().look.check_rules(&view.rules, "the view")?;
                 }
                 self.view_state.view = view;
+            }
+            Viewing::GoTo { ref name } => {
+                let look = &self.document().look;
+                let Bookmark { eye, target, mode, fov, .. } = look.bookmarks[look.bookmark_index(name)?];
+                self.place_camera(eye.map(Into::into), Some(target.into()), Some(mode), Some(fov))?;
             }
             Viewing::Fault { kind } => self.backend.fault(kind),
             Viewing::Camera { eye, target, mode, fov } => {

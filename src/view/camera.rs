@@ -1,7 +1,7 @@
 //! The camera. It lives in the displayed space, where heights are exaggerated.
 
-use crate::choice;
 use crate::terrain::{Grid, Ray, Span};
+use crate::{choice, settings};
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,8 @@ const DRIVER_HEIGHT: f64 = 1.5;
 const FARTHEST: f64 = 1e10;
 /// No displayed ground is higher, so the top view's rays start here.
 const CEILING: f64 = 2e7;
+/// A bookmark's target is this many metres ahead.
+const BOOKMARK_REACH: f64 = 100.0;
 const LEAST_ALTITUDE: f64 = 0.5;
 /// A driver tilts up to the ground that is this many metres ahead.
 const LOOK_AHEAD: f64 = 25.0;
@@ -226,6 +228,29 @@ impl Camera {
                 self.eye = [at.x, ground(at) + DRIVER_HEIGHT, at.y];
             }
         }
+    }
+}
+
+settings! {
+    /// Keeps a camera with the project, or replaces the one of this name. With no `eye` it is the present camera.
+    #[schemars(extend("required" = ["name"]))]
+    pub struct Bookmark {
+        #[schemars(length(min = 1, max = 200))]
+        name: String = "View".into(),
+        #[schemars(inner(range(min = -1e11, max = 1e11)))]
+        eye: Option<[f64; 3]> = None,
+        #[schemars(inner(range(min = -1e11, max = 1e11)))]
+        target: [f64; 3] = [0.0; 3],
+        mode: CameraMode = CameraMode::Orbit,
+        #[schemars(range(min = 1, max = 170))]
+        fov: f64 = Camera::default().fov,
+    }
+}
+
+impl Bookmark {
+    pub fn of(name: &str, camera: &Camera) -> Self {
+        let target = (camera.eye() + camera.forward() * BOOKMARK_REACH).into();
+        Self { name: name.into(), eye: Some(camera.eye), target, mode: camera.mode, fov: camera.fov }
     }
 }
 

@@ -1,9 +1,9 @@
 //! All that the user has made of a terrain's appearance.
 
-use super::Asset;
 use super::ramp::{ColourRamp, MAX_RAMPS};
 use super::scatter::{BUILT_IN_MODELS, Scatter, Shape};
 use super::{Ambient, Light, MAX_LIGHTS, Material, Preset, Sky, Sun, Surface, Texturing, Water};
+use super::{Asset, Bookmark};
 use crate::base::schema;
 use crate::landform::Frame;
 use crate::landform::rules::{Owner, Rule, Selector};
@@ -28,6 +28,8 @@ pub struct Look {
     /// Later ones lie on top.
     #[serde(default)]
     pub ramps: Vec<ColourRamp>,
+    #[serde(default)]
+    pub bookmarks: Vec<Bookmark>,
     /// By the path that each was loaded from.
     #[serde(skip)]
     pub assets: BTreeMap<String, Arc<Asset>>,
@@ -47,7 +49,7 @@ impl Look {
         self.texturing.range = [low, if high > low { high } else { low + 1.0 }];
     }
 
-    /// Keeps the rules, the lights and the drape with their ground, when `moved` takes each x and z of `old` to its place on `new`.
+    /// Keeps the rules, the lights, the bookmarks and the drape with their ground, when `moved` takes each x and z of `old` to its place on `new`.
     pub fn follow_ground(&mut self, old: &Grid, new: &Grid, moved: DAffine2) {
         let bounded = |value: f64| value.clamp(-1e9, 1e9);
         for scatter in &mut self.scatters {
@@ -56,6 +58,9 @@ impl Look {
         for Light { position: [x, _, z], direction: [east, _, south], .. } in &mut self.lights {
             [*x, *z] = moved.transform_point2(DVec2::new(*x, *z)).to_array().map(bounded);
             [*east, *south] = moved.transform_vector2(DVec2::new(*east, *south)).to_array().map(bounded);
+        }
+        for [x, _, z] in self.bookmarks.iter_mut().flat_map(|own| own.eye.iter_mut().chain([&mut own.target])) {
+            [*x, *z] = moved.transform_point2(DVec2::new(*x, *z)).to_array().map(bounded);
         }
         if self.texturing.drape.is_some() {
             let onto = |grid: &Grid| DAffine2::from_scale_angle_translation(grid.extent(), 0.0, -grid.extent() / 2.0);
@@ -88,6 +93,10 @@ impl Look {
     pub fn texture_colour(&self, material: &Material) -> glam::Vec3 {
         let own = self.assets.get(&material.texture).and_then(|asset| asset.mean_colour());
         own.unwrap_or_else(|| super::ground_textures::mean_colour(&material.texture))
+    }
+
+    pub fn bookmark_index(&self, name: &str) -> Result<usize> {
+        schema::position("bookmark", name, self.bookmarks.iter().map(|own| own.name.as_str()))
     }
 
     pub fn ramp_index(&self, name: &str) -> Result<usize> {
@@ -161,6 +170,7 @@ impl Look {
             ensure!(light.direction != [0.0; 3], "the `direction` of `{}` must not be zero", light.name);
             ensure!(light.attenuation != [0.0; 3], "the `attenuation` of `{}` must not be all zero", light.name);
         }
+        self.bookmarks.iter().try_for_each(schema::check)?;
         self.check_scatters()?;
         self.check_ramps()?;
         if let Some(name) = self.images().find(|name| Asset::is_model(name)) {

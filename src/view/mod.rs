@@ -16,7 +16,7 @@ pub mod texture_set;
 pub mod weights;
 
 pub use asset::Asset;
-pub use camera::{Camera, CameraMode, Frustum};
+pub use camera::{Bookmark, Camera, CameraMode, Frustum};
 pub use display::{DrawMode, Fault, Quality, Shading, View};
 pub use ground_textures::BUILT_IN_TEXTURES;
 pub use lighting::{Ambient, Light, LightKind, Sky, Sun, Surface, Water};

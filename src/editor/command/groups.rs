@@ -8,7 +8,9 @@ use crate::landform::{Crop, Erode, Extend, Filter, Flip, Generate, MaskRule, Res
 use crate::sculpt::{Road, Stroke};
 use crate::view::ramp::ColourRamp;
 use crate::view::scatter::Scatter;
-use crate::view::{Ambient, CameraMode, Fault, Light, Material, Preset, Sky, Sun, Surface, Texturing, View, Water};
+use crate::view::{
+    Ambient, Bookmark, CameraMode, Fault, Light, Material, Preset, Sky, Sun, Surface, Texturing, View, Water,
+};
 use std::path::PathBuf;
 
 macro_rules! groups {
@@ -199,6 +201,11 @@ groups! {
         ClearPlanting {
             name: String,
         },
+        Bookmark(Bookmark),
+        /// Removes a bookmark.
+        RemoveBookmark {
+            name: String,
+        },
         /// Fits the height bands to the terrain.
         FitBands {},
         /// Replaces the materials with a ready-made set. Painted materials that the set lacks are kept.
@@ -241,6 +248,10 @@ groups! {
             /// The vertical field of view, in degrees.
             #[schemars(range(min = 1, max = 170))]
             fov: Option<f64>,
+        },
+        /// Puts the camera where a bookmark has it.
+        GoTo {
+            name: String,
         },
         View(Patch<View>),
         /// Makes the next frame meet a fault.

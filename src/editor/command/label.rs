@@ -2,6 +2,7 @@
 
 use super::{Command, Edit, GroundEdit, LayerEdit, LookEdit};
 use crate::base::schema::{title, word};
+use crate::view::Bookmark;
 
 impl Command {
     /// Its name in the history and in the status bar, such as "Raise" or "Erode: thermal".
@@ -59,7 +60,9 @@ impl LookEdit {
                 Some(name.clone())
             }
             Self::ColourRamp(patch) => patch.name().ok().map(Into::into),
-            Self::RemoveColourRamp { name } => Some(name.clone()),
+            Self::RemoveColourRamp { name } | Self::Bookmark(Bookmark { name, .. }) | Self::RemoveBookmark { name } => {
+                Some(name.clone())
+            }
             Self::Preset { name } => Some(word(name)),
             _ => None,
         }

@@ -61,7 +61,12 @@ impl Command {
 
     /// Whether it asks of the heights, or places a camera by them.
     pub(super) fn reads_the_surface(&self) -> bool {
-        matches!(self, Self::Query(_) | Self::Output(Output::Render { .. }) | Self::Viewing(Viewing::Camera { .. }))
+        matches!(
+            self,
+            Self::Query(_)
+                | Self::Output(Output::Render { .. })
+                | Self::Viewing(Viewing::Camera { .. } | Viewing::GoTo { .. })
+        )
     }
 
     pub fn is_output(&self) -> bool {
@@ -116,6 +121,8 @@ impl LookEdit {
             | Self::RemoveLight { .. }
             | Self::RemoveMaterial { .. }
             | Self::RemoveScatter { .. }
+            | Self::Bookmark(_)
+            | Self::RemoveBookmark { .. }
             | Self::RemoveColourRamp { .. }
             | Self::RenameScatter { .. }
             | Self::ClearPlanting { .. }
