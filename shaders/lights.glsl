@@ -1,14 +1,14 @@
 // Light from the sky, direct light, and the shadows that plants cast.
 
 // Shade is this much brighter under a sky than its plain ambient light, and land gives back this share of the sun's.
-const float SKY_GAIN = 1.6;
+const float SKY_GAIN = 1.55;
 const vec3 LAND_ALBEDO = vec3(0.17, 0.155, 0.11);
 
 // What falls on a surface that sees this share of the `open` sky. The rest of what it sees is sunlit land.
 vec3 ambient_light(vec3 normal, float open) {
     float sky = open * (0.62 + 0.38 * normal.y);
     // The sky is brighter on the sun's side, so that shade still shows the ground's forms.
-    vec3 above = lighting.ambient.rgb * SKY_GAIN * sky * (1.0 + 0.3 * dot(normal.xz, lighting.to_sun.xz));
+    vec3 above = lighting.ambient.rgb * SKY_GAIN * sky * (1.0 + 0.55 * dot(normal.xz, lighting.to_sun.xz));
     vec3 land = LAND_ALBEDO * (lighting.sun.rgb * (0.1 + max(lighting.to_sun.y, 0.0)) + SKY_GAIN * lighting.ambient.rgb);
     return lighting.material_ambient.rgb * mix(lighting.ambient.rgb * open, above + land * (1.0 - sky), lighting.ambient.w);
 }
@@ -21,6 +21,9 @@ vec3 lit(vec3 albedo, vec3 normal, vec3 ray, vec3 to_light, vec3 diffuse, vec3 s
 
 // The share of light that stone, soil and ice reflect when they are seen head on.
 const float GROUND_REFLECTANCE = 0.04;
+
+// The sky, as any ground mirrors it. It is what makes shade blue on grass, which has no blue of its own.
+vec3 sheen(float open) { return 0.55 * GROUND_REFLECTANCE * open * lighting.ambient.w * lighting.ambient.rgb * lighting.material_ambient.rgb; }
 
 // The sun's highlight on a material that has a roughness map. At a roughness of 1 there is none.
 float gloss(vec3 normal, vec3 ray, float roughness) {

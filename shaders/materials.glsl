@@ -23,6 +23,7 @@ struct Cover {
     vec2 patches; // two slow noises, from about -1 to 1
     vec2 bump;    // a gradient to add to the ground's
     float variation;
+    float blotches; // a noise of a few metres, from about -1 to 1
 };
 
 // Turns one sample of a texture against another, so that their repeats do not line up.
@@ -38,7 +39,7 @@ mat4 weights_at(vec3 page) {
 }
 
 Cover cover_of(Ground ground) {
-    Cover cover = Cover(weights_at(ground.page), vec2(0), vec2(0), 0.0);
+    Cover cover = Cover(weights_at(ground.page), vec2(0), vec2(0), 0.0, 0.0);
     vec2 fray = vec2(0);
     if (RULES) {
         // Height joins the coordinates, so that noise is not drawn out down a cliff.
@@ -53,6 +54,7 @@ Cover cover_of(Ground ground) {
             vec4 finest = texture(noise, vec3(at / 5.3, 0)) * 2.0 - 1.0;
             cover.patches += 0.5 * fine.xy + 0.2 * finest.xy;
             cover.bump += 0.45 * (TURN * fine.zw);
+            cover.blotches = 1.6 * fine.y + 0.9 * finest.x;
             fray = FRAYING * (fine.xy + 0.6 * finest.xy);
         }
     }
@@ -154,6 +156,7 @@ Texel surface_of(Ground ground, Cover cover, vec3 nearby) {
     if (RULES) {
         // Dry, pale patches and lush, dark ones; and streaks where water runs.
         vec3 tone = 1.0 + cover.variation * (cover.patches.y * vec3(0.42, 0.24, 0.12) + cover.patches.x * vec3(0.1, 0.14, 0.16));
+        tone += cover.variation * cover.blotches * vec3(0.5, 0.32, 0.25);
         tone *= 1.0 - cover.variation * cover.variation * vec3(0.62, 0.5, 0.5) * smoothstep(0.05, 0.3, -cover.patches.y);
         // Beds of rock show as bands on steep faces.
         float beds = texture(noise, vec3(vec2(0.04 * (at.x + at.z), at.y) * scene.band_scale * 0.9, 0)).g * 2.0 - 1.0;

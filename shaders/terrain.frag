@@ -81,7 +81,7 @@ void main() {
         open.x *= through_plants(from_eye.xyz, 0.5, 1.0 - scene.shadows * crowns.a * mix(0.85, 0.3, faded));
         open.y *= 1.0 - 0.4 * crowns.a * (1.0 - faded);
     }
-    vec3 colour = lighting.material_emissive.rgb + albedo * ambient_light(normal, open.y);
+    vec3 colour = lighting.material_emissive.rgb + albedo * ambient_light(normal, open.y) + sheen(open.y);
     colour += open.x * lit(albedo, normal, ray, lighting.to_sun, lighting.sun.rgb, lighting.sun.rgb);
     if (DETAILED) colour += open.x * gloss(normal, ray, roughness) * lighting.sun.rgb;
     if (LIGHTS) colour += other_lights(albedo, normal, ray, from_eye.xyz);

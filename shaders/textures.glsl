@@ -14,7 +14,7 @@ struct Footprint {
 };
 
 // That mipmap is at most this many times too fine along a footprint's longer axis.
-const float MOST_ANISOTROPY = 5.0;
+const float MOST_ANISOTROPY = 3.5;
 // A finer copy is this many times smaller than the last. It is whole, so that the copy wraps where the texture does.
 const float FINER = 5.0;
 // The wide copy is this many times larger, and the noise that shuffles repeats is this many repeats wide.
@@ -78,8 +78,11 @@ Texel material_at(int material, Footprint own, vec2 far_at) {
     float wide = smoothstep(0.5, 4.5, own.level) * mix(0.35, 0.8, finish.is_fractal);
     texel = overlaid(texel, texel_at(material, moved(own, far_at / WIDER, 1.0 / WIDER)), finish.mean, wide);
     for (float scale = FINER; scale < FINER * FINER * FINER; scale *= FINER) {
-        float fine = 0.7 * finish.is_fractal * smoothstep(2.2, 0.4, own.level + log2(scale));
+        float fine = 0.85 * finish.is_fractal * smoothstep(1.7, 0.0, own.level + log2(scale));
         if (fine <= 0.0) break;
+        // What is enlarged is blurred, so it steps back.
+        texel.colour = mix(texel.colour, finish.mean, 0.4 * fine);
+        texel.gradient *= 1.0 - 0.55 * fine;
         texel = overlaid(texel, texel_at(material, moved(own, own.at * scale, scale)), finish.mean, fine);
     }
     return texel;

@@ -32,7 +32,7 @@ impl Sun {
 
     /// The eye opens at dusk and narrows at noon, so that neither is lost to black or to glare.
     fn adaptation(&self) -> f64 {
-        (0.5 + 1.1 * self.direction().y.max(0.0)).recip()
+        (0.5 + 1.3 * self.direction().y.max(0.0)).recip()
     }
 
     /// The light that reaches the ground.
