@@ -48,3 +48,18 @@ pub fn monotone_slope(before: f64, after: f64) -> f64 {
 pub fn around() -> impl Iterator<Item = glam::IVec2> {
     (0..9).map(|index| glam::IVec2::new(index % 3 - 1, index / 3 - 1))
 }
+
+/// A smooth curve through `points` that never overshoots them. There are at least two, in rising order.
+pub fn monotone_curve(points: &[[f64; 2]], at: f64) -> f64 {
+    let index = points.partition_point(|point| point[0] <= at).clamp(1, points.len() - 1);
+    let secant = |i: usize| {
+        let i = i.clamp(1, points.len() - 1);
+        (points[i][1] - points[i - 1][1]) / (points[i][0] - points[i - 1][0])
+    };
+
+    let ([x0, y0], [x1, y1], own) = (points[index - 1], points[index], secant(index));
+    let t = ((at - x0) / (x1 - x0)).clamp(0.0, 1.0);
+    let bend =
+        (1.0 - t) * (monotone_slope(secant(index - 1), own) - own) - t * (monotone_slope(own, secant(index + 1)) - own);
+    y0 + (y1 - y0) * t + (x1 - x0) * t * (1.0 - t) * bend
+}

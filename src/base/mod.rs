@@ -8,7 +8,7 @@ mod random;
 pub mod schema;
 mod statistics;
 
-pub use maths::{around, greater, lerp, lesser, monotone_slope, saturated, smoothstep, vectorised};
+pub use maths::{around, greater, lerp, lesser, monotone_curve, monotone_slope, saturated, smoothstep, vectorised};
 pub use progress::{Cancelled, Progress};
 pub use random::{fold, hash, unit};
 pub use statistics::{median, ms_since, percentile};

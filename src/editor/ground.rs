@@ -57,6 +57,7 @@ pub fn begin_stroke(stroke: Stroke, document: &mut Document) -> Result<Stroker> 
         (Brush::Stamp, ..) => supplies.stamp = Some(stamps::load(&Import::of(&stroke.stamp))?.shape),
         _ => {}
     }
+    supplies.shape = stroke.shape.as_deref().map(super::shapes::load).transpose()?;
     if stroke.brush.sculpts() {
         document.stack.prepare_to_sculpt()?;
     }

@@ -24,6 +24,7 @@ mod queries;
 mod refiner;
 mod report;
 pub mod script;
+pub mod shapes;
 mod stamps;
 mod stroking;
 

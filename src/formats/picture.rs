@@ -2,6 +2,7 @@
 
 use super::write::png::{self, Pixels};
 use crate::base::{Progress, files, memory};
+use crate::terrain::Raster;
 use anyhow::{Context, Result, ensure};
 use image::{DynamicImage, ImageDecoder, ImageReader, imageops::FilterType};
 use std::borrow::Cow;
@@ -10,6 +11,10 @@ use std::path::Path;
 
 /// About this many pixels give a mean colour.
 const MEAN_SAMPLES: usize = 1 << 14;
+
+/// The most pixels a side that a stencil keeps, and the least light that counts as its paper.
+const LARGEST_STENCIL: f64 = 2048.0;
+const WHITE: f32 = 0.95;
 
 /// Eight-bit sRGB with alpha, from the top row down.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +62,33 @@ impl Picture {
         let mut image = DynamicImage::from_decoder(decoder)?;
         image.apply_orientation(orientation);
         Ok(image)
+    }
+
+    /// An image as weights from 0 to 1. Its figure is what differs from its border: opaque on clear, light on dark, or dark on
+    /// white.
+    pub fn read_stencil(path: &Path) -> Result<Raster> {
+        memory::require(path.metadata()?.len() as usize, "this image")?;
+        let image = Self::decode_deep(&std::fs::read(path)?, path)?;
+        let shrink = (f64::from(image.width().max(image.height())) / LARGEST_STENCIL).max(1.0);
+        let [width, height] = [image.width(), image.height()].map(|side| ((f64::from(side) / shrink) as u32).max(2));
+        let image = image::imageops::resize(&image.to_luma_alpha32f(), width, height, FilterType::Triangle);
+        let border =
+            || image.enumerate_pixels().filter(|(x, y, _)| [0, width - 1].contains(x) || [0, height - 1].contains(y));
+        let is_on_white =
+            border().all(|(.., pixel)| pixel[0] * pixel[1] > WHITE) && image.pixels().any(|pixel| pixel[0] < WHITE);
+        let is_only_ink = image.pixels().all(|pixel| pixel[0] * pixel[1] < 1.0 - WHITE);
+        let weight = |&image::LumaA([light, alpha]): &image::LumaA<f32>| {
+            alpha
+                * if is_on_white {
+                    1.0 - light
+                } else if is_only_ink {
+                    1.0
+                } else {
+                    light
+                }
+        };
+        let values = image.pixels().map(weight).map(crate::base::saturated).collect();
+        Ok(Raster { columns: width as usize, rows: height as usize, values })
     }
 
     pub fn resized(&self, width: usize, height: usize) -> Self {

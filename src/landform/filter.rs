@@ -1,7 +1,7 @@
 //! Filters that keep the grid and change its heights.
 
 use super::maps;
-use crate::base::{Progress, greater, lerp, lesser, monotone_slope, smoothstep};
+use crate::base::{Progress, greater, lerp, lesser, monotone_curve, smoothstep};
 use crate::terrain::{Field, Grid, MAX_HEIGHT, Rect, Span, TileAt, blur, blur_reach, blur_tiles};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
@@ -234,7 +234,7 @@ impl Pointwise {
             Self::Terrace { step, amount } => bounded(lerp(height, terrace(height, step), amount)),
             Self::Remap { ref curve, span } => {
                 let size = span.size().max(f32::MIN_POSITIVE);
-                bounded(span.low + size * along(curve, ((height - span.low) / size).into()) as f32)
+                bounded(span.low + size * monotone_curve(curve, ((height - span.low) / size).into()) as f32)
             }
             Self::Clamp(span) => lesser(greater(height, span.low), span.high),
             Self::Linear { level, factor, offset } => bounded(level + (height - level) * factor + offset),
@@ -278,19 +278,4 @@ fn smallest_step(ground: &Field) -> f32 {
         .step_by(columns / 64 + 1)
         .flat_map(|c| (1..rows).map(move |r| ground.get(c, r) - ground.get(c, r - 1)));
     across.chain(down).map(f32::abs).filter(|&step| step > 0.0).reduce(f32::min).unwrap_or(0.0)
-}
-
-/// A smooth curve through `points` that never overshoots them.
-fn along(points: &[[f64; 2]], at: f64) -> f64 {
-    let index = points.partition_point(|point| point[0] <= at).clamp(1, points.len() - 1);
-    let secant = |i: usize| {
-        let i = i.clamp(1, points.len() - 1);
-        (points[i][1] - points[i - 1][1]) / (points[i][0] - points[i - 1][0])
-    };
-
-    let ([x0, y0], [x1, y1], own) = (points[index - 1], points[index], secant(index));
-    let t = ((at - x0) / (x1 - x0)).clamp(0.0, 1.0);
-    let bend =
-        (1.0 - t) * (monotone_slope(secant(index - 1), own) - own) - t * (monotone_slope(own, secant(index + 1)) - own);
-    y0 + (y1 - y0) * t + (x1 - x0) * t * (1.0 - t) * bend
 }

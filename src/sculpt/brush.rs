@@ -128,6 +128,15 @@ choice! {
     }
 }
 
+choice! {
+    /// What a pen's pressure scales.
+    pub enum PressureUse {
+        Strength,
+        Size,
+        Both,
+    }
+}
+
 settings! {
     /// Drags a brush along a path. It is one undo step.
     #[schemars(extend("required" = ["brush", "radius", "strength", "points"], "x-switch" = "brush"))]
@@ -163,9 +172,14 @@ settings! {
         /// A built-in stamp's name, or the path of a heightmap.
         #[schemars(extend("x-hidden" = true, "x-for" = ["stamp"]))]
         stamp: String = "mountain".into(),
-        /// Clockwise, seen from above.
-        #[schemars(range(min = -360, max = 360), extend("x-soft" = [-180, 180], "x-unit" = "°", "x-for" = ["stamp"]))]
+        /// A built-in shape's name, or the path of an image. The brush works where that is light.
+        #[schemars(extend("x-hidden" = true))]
+        shape: Option<String> = None,
+        /// Of the shape or the stamp: clockwise, seen from above.
+        #[schemars(range(min = -360, max = 360), extend("x-soft" = [-180, 180], "x-unit" = "°"))]
         rotation: f64 = 0.0,
+        /// Turns the shape or the stamp with the stroke, so that its top leads.
+        follow: bool = false,
         #[schemars(extend("x-for" = ["stamp"]))]
         blend: Blend = Blend::Add,
         #[schemars(extend("x-hidden" = true, "x-for" = ["paint"]))]
@@ -176,6 +190,10 @@ settings! {
         #[schemars(extend("x-hidden" = true, "x-for" = ["mask"]))]
         layer: Option<String> = None,
         falloff: Falloff = Falloff::Cosine,
+        /// A falloff of your own: points `[distance, weight]`, each from 0 to 1, in rising order of distance.
+        #[schemars(length(min = 2, max = 256), inner(inner(range(min = 0, max = 1))), extend("x-hidden" = true))]
+        curve: Option<Vec<[f64; 2]>> = None,
+        pressure: PressureUse = PressureUse::Strength,
         /// The distance between dabs, in radii. 0 puts exactly one dab on each point.
         #[schemars(range(min = 0, max = 1000), extend("x-soft" = [0.02, 2]))]
         spacing: f64 = 0.2,

@@ -1,6 +1,6 @@
 //! The one loop that every brush runs in. A brush supplies only a kernel: what becomes of a row of values.
 
-use super::Falloff;
+use super::tip::Tip;
 use crate::base::{greater, lesser, vectorised};
 use crate::terrain::{Canvas, EditTarget, Field, Grid, MAX_HEIGHT, Rect, Row, TILE, TileAt, TileEdit};
 use anyhow::Result;
@@ -17,6 +17,8 @@ pub struct Dab {
     pub strength: f32,
     /// -1 along each axis that symmetry has mirrored this dab in, and 1 along the others.
     pub mirror: DVec2,
+    /// How far its image is turned before that: radians clockwise.
+    pub angle: f32,
 }
 
 /// A row of a tile under a dab.
@@ -127,7 +129,7 @@ impl Dab {
 pub fn press<P>(
     canvas: &mut Canvas,
     target: EditTarget,
-    falloff: Falloff,
+    tip: &Tip,
     dabs: &[Dab],
     prepare: impl Fn(&Dab, Rect) -> P + Sync,
     kernel: impl Fn(&P, &Under, &mut Row) + Sync,
@@ -150,7 +152,7 @@ pub fn press<P>(
                     rect,
                     #[inline(always)]
                     |r, shares| {
-                        let weights = weigh(falloff, shares);
+                        let weights = tip.weigh(&grid, dab, [rect.c0, r], shares);
                         let under = Under { dab, column: rect.c0, row: r, weights: &weights };
                         match edit.plain() {
                             Some(rows) => touch(
@@ -184,23 +186,6 @@ fn sorted_touches(grid: &Grid, dabs: &[Dab]) -> Vec<(TileAt, usize)> {
     let mut touches: Vec<_> = each.collect();
     touches.sort_by_key(|(at, _)| at.row << 16 | at.column);
     touches
-}
-
-#[inline(always)]
-fn weigh(falloff: Falloff, shares: &Row) -> Row {
-    let mut weights = [0.0; TILE];
-    // The match stands outside the loop so that each loop is branch-free.
-    macro_rules! each {
-        ($($curve:ident)*) => {
-            match falloff {
-                $(Falloff::$curve => for c in 0..TILE {
-                    weights[c] = Falloff::$curve.weight(shares[c]);
-                })*
-            }
-        };
-    }
-    each!(Cosine Smooth Linear Sharp Sphere Plateau Constant);
-    weights
 }
 
 /// Keeps what `kernel` does only at touched vertices, and only within the limits of height.

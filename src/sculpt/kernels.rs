@@ -2,14 +2,15 @@
 
 use super::dab::{Dab, Under, press};
 use super::soften::Softened;
+use super::tip::{DabImage, Tip};
 use super::weathering::Weathering;
-use super::{Brush, Falloff, FlattenMode, Stroke, Supplies, stamp};
+use super::{Brush, FlattenMode, Stroke, Supplies};
 use crate::base::{fold, greater, lesser};
 use crate::landform::noise::{Octaves, Points};
 use crate::landform::{Blend, terrace};
-use crate::terrain::{Canvas, Channel, EditTarget, Field, Grid, Raster, Row, TILE, height_near};
+use crate::terrain::{Canvas, Channel, EditTarget, Field, Grid, Row, TILE, height_near};
 use anyhow::{Context, Result};
-use glam::{DVec2, Mat2, Vec2};
+use glam::{DVec2, Vec2};
 use std::slice;
 
 /// Sharpening compounds, so it is held back to this share of its strength to stay in hand.
@@ -20,7 +21,8 @@ pub struct Kernel {
     /// The first point, and the ground as it was then.
     start: DVec2,
     before: Field,
-    tip: Raster,
+    tip: Tip,
+    stamp: Option<DabImage>,
     painted: Option<usize>,
     weathering: Weathering,
 }
@@ -46,18 +48,11 @@ fn offsets(grid: &Grid, under: &Under, origin: DVec2) -> Points {
 
 impl Kernel {
     pub fn new(stroke: &Stroke, canvas: &Canvas, start: DVec2, supplies: &Supplies) -> Result<Self> {
-        let tip = match &supplies.stamp {
-            Some(heights) => {
-                let sides = Grid::metric(heights.columns(), heights.rows()).last();
-                let diameter =
-                    (2.0 * stroke.radius / canvas.grid().cell().min_element()).clamp(2.0, stamp::LARGEST_TIP);
-                stamp::fit_tip(heights, sides * (diameter / sides.max_element()))?
-            }
-            None => Raster::filled(2, 2, 0.0),
-        };
+        let (tip, grid) = (Tip::new(stroke, supplies.shape.as_ref(), canvas.grid())?, canvas.grid());
+        let stamp = supplies.stamp.as_ref().map(|heights| DabImage::new(heights, stroke.radius, grid)).transpose()?;
         // Levelling up to a road is useful, but a copy of one would stay behind when the road is moved.
         let before = if stroke.brush == Brush::Clone { canvas.ground() } else { canvas.surface() }.clone();
-        Ok(Self { start, before, tip, painted: supplies.painted, weathering: Weathering::new(supplies.sea) })
+        Ok(Self { start, before, tip, stamp, painted: supplies.painted, weathering: Weathering::new(supplies.sea) })
     }
 
     /// The height when the stroke began, at the nearest place on the terrain.
@@ -67,24 +62,24 @@ impl Kernel {
 
     pub fn apply(&mut self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
         match stroke.brush {
-            Brush::Raise => raise(stroke, canvas, dabs, 1.0),
-            Brush::Lower => raise(stroke, canvas, dabs, -1.0),
-            Brush::Smooth => smooth(stroke, canvas, dabs, 1.0),
-            Brush::Extrude => smooth(stroke, canvas, dabs, -1.0),
-            Brush::Blur => blur(stroke, canvas, dabs, 1.0),
-            Brush::Sharpen => blur(stroke, canvas, dabs, -1.0),
+            Brush::Raise => raise(&self.tip, canvas, dabs, 1.0),
+            Brush::Lower => raise(&self.tip, canvas, dabs, -1.0),
+            Brush::Smooth => smooth(&self.tip, canvas, dabs, 1.0),
+            Brush::Extrude => smooth(&self.tip, canvas, dabs, -1.0),
+            Brush::Blur => blur(stroke, &self.tip, canvas, dabs, 1.0),
+            Brush::Sharpen => blur(stroke, &self.tip, canvas, dabs, -1.0),
             Brush::Erode => self.erode(stroke, canvas, dabs),
             Brush::Flatten => self.flatten(stroke, canvas, dabs, stroke.mode),
             Brush::SetHeight => self.flatten(stroke, canvas, dabs, FlattenMode::Both),
-            Brush::Ramp => self.ramp(stroke, canvas, dabs),
-            Brush::Terrace => cut_terraces(stroke, canvas, dabs),
-            Brush::Noise => add_noise(stroke, canvas, dabs),
+            Brush::Ramp => self.ramp(canvas, dabs),
+            Brush::Terrace => cut_terraces(stroke, &self.tip, canvas, dabs),
+            Brush::Noise => add_noise(stroke, &self.tip, canvas, dabs),
             Brush::Clone => self.clone_ground(stroke, canvas, dabs),
             Brush::Stamp => self.stamp(stroke, canvas, dabs),
-            Brush::Erase => erase(stroke, canvas, dabs),
-            Brush::Hole => cut_holes(stroke, canvas, dabs),
-            Brush::Mask => build_up(stroke, canvas, dabs, Channel::Mask, 0.0),
-            Brush::Plant => build_up(stroke, canvas, dabs, Channel::Planted(self.painted.unwrap_or(0)), -1.0),
+            Brush::Erase => erase(&self.tip, canvas, dabs),
+            Brush::Hole => cut_holes(&self.tip, canvas, dabs),
+            Brush::Mask => build_up(&self.tip, canvas, dabs, Channel::Mask, 0.0),
+            Brush::Plant => build_up(&self.tip, canvas, dabs, Channel::Planted(self.painted.unwrap_or(0)), -1.0),
             Brush::Paint => self.paint(stroke, canvas, dabs),
         }
     }
@@ -96,7 +91,7 @@ impl Kernel {
             press_rows(
                 canvas,
                 EditTarget::Surface,
-                stroke.falloff,
+                &self.tip,
                 slice::from_ref(dab),
                 #[inline(always)]
                 |under: &Under, row: &mut Row| {
@@ -113,7 +108,7 @@ impl Kernel {
         let grid = *canvas.grid();
         let half = grid.extent() / 2.0;
         let height = |at: DVec2| self.height_before(&grid, at);
-        level(stroke, canvas, dabs, mode, &|dab| {
+        level(&self.tip, canvas, dabs, mode, &|dab| {
             let start = (self.start * dab.mirror).clamp(-half, half);
             let slope = |axis: DVec2| {
                 let reach = axis * (stroke.radius / 2.0).max(grid.cell().dot(axis));
@@ -136,9 +131,9 @@ impl Kernel {
     }
 
     /// Levels to an even grade between the ground at each end of a dab.
-    fn ramp(&self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+    fn ramp(&self, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
         let grid = *canvas.grid();
-        level(stroke, canvas, dabs, FlattenMode::Both, &|dab| {
+        level(&self.tip, canvas, dabs, FlattenMode::Both, &|dab| {
             let height = self.height_before(&grid, dab.centre);
             let rise = self.height_before(&grid, dab.centre + dab.sweep) - height;
             let gradient = (dab.sweep * f64::from(rise) / dab.sweep.length_squared().max(1e-12)).as_vec2();
@@ -159,7 +154,7 @@ impl Kernel {
         press(
             canvas,
             EditTarget::Surface,
-            stroke.falloff,
+            &self.tip,
             dabs,
             shift_and_lift,
             #[inline(always)]
@@ -178,28 +173,20 @@ impl Kernel {
 
     fn stamp(&self, stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
         let grid = *canvas.grid();
-        let last = Vec2::new((self.tip.columns - 1) as f32, (self.tip.rows - 1) as f32);
-        let turn = Mat2::from_angle(-stroke.rotation.to_radians() as f32)
-            * (f64::from(last.max_element()) / 2.0 / stroke.radius).min(1e30) as f32;
+        let stamp = self.stamp.as_ref().context("the stamp brush needs a `stamp`")?;
         let base =
             |dab: &Dab, _| stroke.height.map_or_else(|| self.height_before(&grid, dab.centre), |height| height as f32);
         press(
             canvas,
             EditTarget::Surface,
-            stroke.falloff,
+            &self.tip,
             dabs,
             base,
             #[inline(always)]
             |base, under: &Under, row: &mut Row| {
-                let at = offsets(&grid, under, under.dab.centre);
-                let turn = turn * Mat2::from_diagonal(under.dab.mirror.as_vec2());
-                let mut relief = [0.0; TILE];
-                for c in (0..TILE).filter(|&c| under.weights[c] > 0.0) {
-                    let sample = turn * Vec2::new(at.x[c], at.z[c]) + last / 2.0;
-                    relief[c] = under.dab.strength * self.tip.bilinear(sample.x, sample.y);
-                }
+                let relief = stamp.row(&grid, under.dab, [under.column, under.row], under.weights, None);
                 let base = if stroke.blend == Blend::Add { 0.0 } else { *base };
-                towards(under, row, 1.0, |c, own| stroke.blend.apply(own, base + relief[c]));
+                towards(under, row, 1.0, |c, own| stroke.blend.apply(own, base + under.dab.strength * relief[c]));
             },
         )
     }
@@ -214,7 +201,7 @@ impl Kernel {
             press_rows(
                 canvas,
                 EditTarget::Channel(channel),
-                stroke.falloff,
+                &self.tip,
                 dabs,
                 #[inline(always)]
                 |under: &Under, row: &mut Row| towards(under, row, under.dab.strength.abs(), |_, _| goal),
@@ -229,14 +216,14 @@ impl Kernel {
 fn press_rows(
     canvas: &mut Canvas,
     target: EditTarget,
-    falloff: Falloff,
+    tip: &Tip,
     dabs: &[Dab],
     kernel: impl Fn(&Under, &mut Row) + Sync,
 ) -> Result<()> {
     press(
         canvas,
         target,
-        falloff,
+        tip,
         dabs,
         |_, _| (),
         #[inline(always)]
@@ -251,11 +238,11 @@ fn singly<'a>(dabs: &'a [Dab], grid: &'a Grid) -> impl Iterator<Item = &'a Dab> 
 }
 
 /// With a `sign` of -1 it lowers.
-fn raise(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
+fn raise(tip: &Tip, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
     press_rows(
         canvas,
         EditTarget::Surface,
-        stroke.falloff,
+        tip,
         dabs,
         #[inline(always)]
         |under: &Under, row: &mut Row| {
@@ -267,14 +254,14 @@ fn raise(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Resul
 }
 
 /// Moves the ground towards its mean under each dab or, with a `sign` of -1, away from it.
-fn smooth(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
+fn smooth(tip: &Tip, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
     let grid = *canvas.grid();
     for dab in singly(dabs, &grid) {
         let Some(mean) = dab.mean(&grid, canvas.ground()) else { continue };
         press_rows(
             canvas,
             EditTarget::Surface,
-            stroke.falloff,
+            tip,
             slice::from_ref(dab),
             #[inline(always)]
             |under: &Under, row: &mut Row| towards(under, row, sign * under.dab.strength, |_, _| mean),
@@ -284,7 +271,7 @@ fn smooth(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Resu
 }
 
 /// With a `sign` of -1 it sharpens.
-fn blur(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
+fn blur(stroke: &Stroke, tip: &Tip, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result<()> {
     let grid = *canvas.grid();
     for dab in singly(dabs, &grid) {
         let soft = Softened::new(canvas.ground(), dab.rect(&grid), stroke.radius / grid.cell());
@@ -293,7 +280,7 @@ fn blur(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], sign: f32) -> Result
         press(
             canvas,
             EditTarget::Surface,
-            stroke.falloff,
+            tip,
             slice::from_ref(dab),
             |_, rect| soft.tile(rect),
             #[inline(always)]
@@ -319,7 +306,7 @@ struct Incline {
 
 /// Moves the ground towards each dab's incline, in the directions that `mode` allows.
 fn level(
-    stroke: &Stroke,
+    tip: &Tip,
     canvas: &mut Canvas,
     dabs: &[Dab],
     mode: FlattenMode,
@@ -332,7 +319,7 @@ fn level(
     press(
         canvas,
         EditTarget::Surface,
-        stroke.falloff,
+        tip,
         dabs,
         |dab, _| incline_of(dab),
         #[inline(always)]
@@ -349,26 +336,26 @@ fn level(
     )
 }
 
-fn cut_terraces(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+fn cut_terraces(stroke: &Stroke, tip: &Tip, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     let step = stroke.step.unwrap_or(stroke.radius / 5.0).clamp(1e-4, 1e5) as f32;
     press_rows(
         canvas,
         EditTarget::Surface,
-        stroke.falloff,
+        tip,
         dabs,
         #[inline(always)]
         |under: &Under, row: &mut Row| towards(under, row, under.dab.strength.abs(), |_, own| terrace(own, step)),
     )
 }
 
-fn add_noise(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+fn add_noise(stroke: &Stroke, tip: &Tip, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     let grid = *canvas.grid();
     let wavelength = stroke.wavelength.unwrap_or(stroke.radius / 2.0).max(grid.cell().max_element());
     let octaves = Octaves { count: 4, gain: 0.45, seed: fold(stroke.seed) };
     press_rows(
         canvas,
         EditTarget::Surface,
-        stroke.falloff,
+        tip,
         dabs,
         #[inline(always)]
         |under: &Under, row: &mut Row| {
@@ -385,11 +372,11 @@ fn add_noise(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     )
 }
 
-fn erase(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+fn erase(tip: &Tip, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     press_rows(
         canvas,
         EditTarget::Layer,
-        stroke.falloff,
+        tip,
         dabs,
         #[inline(always)]
         |under: &Under, row: &mut Row| towards(under, row, under.dab.strength.abs(), |_, _| 0.0),
@@ -397,27 +384,27 @@ fn erase(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
 }
 
 /// A negative strength fills them.
-fn cut_holes(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
+fn cut_holes(tip: &Tip, canvas: &mut Canvas, dabs: &[Dab]) -> Result<()> {
     press_rows(
         canvas,
         EditTarget::Channel(Channel::Holes),
-        stroke.falloff,
+        tip,
         dabs,
         #[inline(always)]
         |under: &Under, row: &mut Row| {
-            if under.dab.strength != 0.0 {
-                *row = [f32::from(under.dab.strength > 0.0); TILE];
+            for c in (0..TILE).filter(|&c| under.dab.strength != 0.0 && (!tip.is_shaped() || under.weights[c] >= 0.5)) {
+                row[c] = f32::from(under.dab.strength > 0.0);
             }
         },
     )
 }
 
 /// Adds to a channel that runs from `least` to 1.
-fn build_up(stroke: &Stroke, canvas: &mut Canvas, dabs: &[Dab], channel: Channel, least: f32) -> Result<()> {
+fn build_up(tip: &Tip, canvas: &mut Canvas, dabs: &[Dab], channel: Channel, least: f32) -> Result<()> {
     press_rows(
         canvas,
         EditTarget::Channel(channel),
-        stroke.falloff,
+        tip,
         dabs,
         #[inline(always)]
         |under: &Under, row: &mut Row| {

@@ -8,15 +8,15 @@ mod land;
 pub mod polyline;
 mod road;
 mod soften;
-mod stamp;
 mod stroke;
+mod tip;
 mod water;
 mod weathering;
 
-pub use brush::{Brush, Falloff, FlattenMode, Stroke, Symmetry};
+pub use brush::{Brush, Falloff, FlattenMode, PressureUse, Stroke, Symmetry};
 pub use corridor::Corridor;
 pub use land::{Land, Surroundings, Works};
 pub use road::{Road, RoadKind};
-pub use stamp::fit_tip;
 pub use stroke::{StrokeTarget, Stroker, Supplies};
+pub use tip::fit_tip;
 pub use water::{Lake, Rivers};

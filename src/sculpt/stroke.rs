@@ -2,7 +2,7 @@
 
 use super::dab::Dab;
 use super::kernels::Kernel;
-use super::{Brush, Stroke, Symmetry};
+use super::{Brush, PressureUse, Stroke, Symmetry};
 use crate::base::{Progress, fold, hash, unit};
 use crate::terrain::{Canvas, Field, Grid, TILE};
 use anyhow::{Result, ensure};
@@ -14,10 +14,14 @@ const MAX_COORDINATE: f64 = 1e12;
 /// Dabs are applied in batches that cover about this many tiles, between checks for a cancel.
 const TILES_A_BATCH: usize = 1 << 16;
 
+/// The lightest pressure leaves a brush this share of its radius.
+const LEAST_SIZE: f64 = 0.05;
+
 /// What a stroke's names stand for.
 #[derive(Default)]
 pub struct Supplies {
     pub stamp: Option<Field>,
+    pub shape: Option<Field>,
     /// The index of the material or the scatter that it paints.
     pub painted: Option<usize>,
     pub sea: Option<f32>,
@@ -38,9 +42,13 @@ pub struct Stroker {
     kernel: Option<Kernel>,
     /// Where the brush is, and the pressure there.
     brush: Option<(DVec2, f64)>,
-    /// Metres between dabs, and metres travelled since the last.
-    step: f64,
+    /// The fewest metres between dabs, and the metres travelled since the last.
+    least_step: f64,
     travelled: f64,
+    /// The last dab's centre, and the way that it came there in radians clockwise from north.
+    course: Option<(DVec2, f64)>,
+    /// The pressure of a first dab that follows the stroke, and so waits to learn its way.
+    waiting: Option<f64>,
     pending: Vec<Dab>,
     dabs: usize,
 }
@@ -61,13 +69,27 @@ impl Stroker {
         );
         ensure!(brush != Brush::Plant || supplies.painted.is_some(), "the plant brush needs a `scatter`");
 
+        ensure!(
+            stroke.curve.iter().all(|curve| curve.is_sorted_by(|a, b| a[0] < b[0])),
+            "the `curve` must be in rising order of distance"
+        );
         let points = std::mem::take(&mut stroke.points);
         let mut holds = std::mem::take(&mut stroke.holds);
         ensure!(holds.iter().all(|hold| hold[0] < points.len()), "`holds` names a point that the stroke does not have");
         holds.sort_by_key(|hold| hold[0]);
-        let step = (stroke.spacing * stroke.radius).max(grid.cell().min_element() / 2.0);
-        let mut stroker =
-            Self { stroke, supplies, kernel: None, brush: None, step, travelled: 0.0, pending: Vec::new(), dabs: 0 };
+        let least_step = grid.cell().min_element() / 2.0;
+        let mut stroker = Self {
+            stroke,
+            supplies,
+            kernel: None,
+            brush: None,
+            least_step,
+            course: None,
+            waiting: None,
+            travelled: 0.0,
+            pending: Vec::new(),
+            dabs: 0,
+        };
         let mut holds = holds.into_iter().peekable();
         for (index, point) in points.into_iter().enumerate() {
             stroker.add(point)?;
@@ -115,16 +137,18 @@ impl Stroker {
                 if slack > 0.0 {
                     to = from + (pointer - from).normalize_or_zero() * length;
                 }
+                let step = (self.stroke.spacing * self.radius_at(was)).max(self.least_step);
+                self.travelled = self.travelled.min(step);
                 // The allowance keeps a dab that falls exactly on the path's end.
-                let count = ((self.travelled + length) / self.step + 1e-9).floor();
+                let count = ((self.travelled + length) / step + 1e-9).floor();
                 self.reserve(count as usize)?;
                 if length > 0.0 {
                     for dab in 1..=count as usize {
-                        let share = ((dab as f64 * self.step - self.travelled) / length).clamp(0.0, 1.0);
+                        let share = ((dab as f64 * step - self.travelled) / length).clamp(0.0, 1.0);
                         self.queue(from + (to - from) * share, DVec2::ZERO, was + (pressure - was) * share);
                     }
                 }
-                self.travelled += length - if count > 0.0 { count * self.step } else { 0.0 };
+                self.travelled += length - if count > 0.0 { count * step } else { 0.0 };
             }
             _ => {
                 self.reserve(1)?;
@@ -138,7 +162,7 @@ impl Stroker {
 
     /// Queues `count` more dabs where the brush is.
     pub fn hold(&mut self, count: usize) -> Result<()> {
-        if count == 0 || self.stroke.brush == Brush::Ramp {
+        if count == 0 || self.stroke.brush == Brush::Ramp || self.waiting.is_some() {
             return Ok(());
         }
         let Some((centre, pressure)) = self.brush else { return Ok(()) };
@@ -154,13 +178,33 @@ impl Stroker {
 
     fn reserve(&self, count: usize) -> Result<()> {
         ensure!(
-            count <= MAX_DABS - self.dabs,
+            count <= MAX_DABS.saturating_sub(self.dabs),
             "a stroke may have at most {MAX_DABS} dabs; shorten it or raise `spacing`"
         );
         Ok(())
     }
 
-    fn queue(&mut self, mut centre: DVec2, sweep: DVec2, pressure: f64) {
+    fn radius_at(&self, pressure: f64) -> f64 {
+        self.stroke.radius * if self.stroke.pressure == PressureUse::Strength { 1.0 } else { pressure.max(LEAST_SIZE) }
+    }
+
+    fn queue(&mut self, centre: DVec2, sweep: DVec2, pressure: f64) {
+        if !self.stroke.follow || self.stroke.brush == Brush::Ramp {
+            return self.place(centre, sweep, pressure, 0.0);
+        }
+        let Some((last, old_heading)) = self.course else {
+            self.course = Some((centre, 0.0));
+            return self.waiting = Some(pressure);
+        };
+        let heading = if centre == last { old_heading } else { (centre.x - last.x).atan2(last.y - centre.y) };
+        if let Some(pressure) = self.waiting.take() {
+            self.place(last, sweep, pressure, heading);
+        }
+        self.place(centre, sweep, pressure, heading);
+        self.course = Some((centre, heading));
+    }
+
+    fn place(&mut self, mut centre: DVec2, sweep: DVec2, pressure: f64, heading: f64) {
         let Stroke { radius, strength, jitter, seed, symmetry, .. } = self.stroke;
         if jitter > 0.0 {
             let random = |salt: u32| f64::from(unit(hash(hash(fold(seed), self.dabs as u32), salt)));
@@ -174,9 +218,10 @@ impl Stroker {
             Symmetry::Z => &[[1.0, 1.0], [1.0, -1.0]],
             Symmetry::Both => &[[1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]],
         };
+        let strength = (strength * if self.stroke.pressure == PressureUse::Size { 1.0 } else { pressure }) as f32;
+        let (radius, angle) = (self.radius_at(pressure), (self.stroke.rotation.to_radians() + heading) as f32);
         for mirror in mirrors.iter().copied().map(DVec2::from) {
-            let strength = (strength * pressure) as f32;
-            self.pending.push(Dab { centre: centre * mirror, sweep: sweep * mirror, radius, strength, mirror });
+            self.pending.push(Dab { centre: centre * mirror, sweep: sweep * mirror, radius, strength, mirror, angle });
         }
         self.dabs += 1;
     }
@@ -188,6 +233,9 @@ impl Stroker {
         let start = DVec2::new(first[0], first[1]);
         if self.stroke.brush == Brush::Ramp && self.dabs == 0 {
             self.queue(start, last - start, 1.0);
+        }
+        if let Some(pressure) = self.waiting.take() {
+            self.place(start, DVec2::ZERO, pressure, 0.0);
         }
         let kernel = match &mut self.kernel {
             Some(kernel) => kernel,

@@ -21,6 +21,7 @@ fn value(rng: &mut Rng, name: &str, shape: &Value, extreme: bool) -> Value {
         "string" if name == "material" => ["rock", "sand"][rng.usize(..2)].into(),
         "string" if name == "stamp" || name == "source" => "hills".into(),
         "string" if name == "texture" => "snow".into(),
+        "string" if name == "shape" => "rake".into(),
         "string" if name == "model" => "bush".into(),
         "string" => ["Base", "a", "b", "rock"][rng.usize(..4)].into(),
         "object" => fields(rng, shape, extreme),

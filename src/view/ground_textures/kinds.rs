@@ -128,7 +128,10 @@ pub fn snow() -> Swatch {
     let (drifts, carved) = (noise([8; 2], 5, 0.45, 17), noise([8, 32], 4, 0.45, 18));
     let mut swatch = Swatch::new(|at| {
         let ridge = smoothstep(0.1, 0.7, carved[at]) * smoothstep(-1.0, 1.0, drifts[at]);
-        (Vec3::ONE + (0.6 * drifts[at] + carved[at] + 2.0 * ridge) * vec3(0.04, 0.032, 0.018), 3.2 * drifts[at] + 0.8 * carved[at] + 1.3 * ridge)
+        (
+            Vec3::ONE + (0.6 * drifts[at] + carved[at] + 2.0 * ridge) * vec3(0.04, 0.032, 0.018),
+            3.2 * drifts[at] + 0.8 * carved[at] + 1.3 * ridge,
+        )
     });
     grit(&mut swatch, 0.09, 0.03, 19);
     swatch

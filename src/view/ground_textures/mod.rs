@@ -14,13 +14,31 @@ use swatch::{Finishing, Swatch};
 pub const BUILT_IN_TEXTURES: [&str; 7] = ["sand", "grass", "rock", "snow", "dirt", "gravel", "forest"];
 
 const RECIPES: [(fn() -> Swatch, Finishing); BUILT_IN_TEXTURES.len()] = [
-    (kinds::sand, Finishing { mean: [0.335, 0.262, 0.157], cavity: 0.11, tilt: 1.2, relief: 0.3, roughness: [0.95, 0.9] }),
-    (kinds::grass, Finishing { mean: [0.0735, 0.098, 0.03], cavity: 0.075, tilt: 0.3, relief: 0.6, roughness: [1.0, 0.85] }),
-    (kinds::rock, Finishing { mean: [0.115, 0.108, 0.097], cavity: 0.15, tilt: 0.8, relief: 1.0, roughness: [0.95, 0.75] }),
+    (
+        kinds::sand,
+        Finishing { mean: [0.335, 0.262, 0.157], cavity: 0.11, tilt: 1.2, relief: 0.3, roughness: [0.95, 0.9] },
+    ),
+    (
+        kinds::grass,
+        Finishing { mean: [0.0735, 0.098, 0.03], cavity: 0.075, tilt: 0.3, relief: 0.6, roughness: [1.0, 0.85] },
+    ),
+    (
+        kinds::rock,
+        Finishing { mean: [0.115, 0.108, 0.097], cavity: 0.15, tilt: 0.8, relief: 1.0, roughness: [0.95, 0.75] },
+    ),
     (kinds::snow, Finishing { mean: [0.6, 0.625, 0.67], cavity: 0.09, tilt: 1.6, relief: 0.3, roughness: [0.7, 0.5] }),
-    (kinds::dirt, Finishing { mean: [0.165, 0.13, 0.095], cavity: 0.14, tilt: 0.8, relief: 0.5, roughness: [1.0, 0.9] }),
-    (kinds::gravel, Finishing { mean: [0.15, 0.14, 0.125], cavity: 0.12, tilt: 0.7, relief: 0.8, roughness: [1.0, 0.8] }),
-    (kinds::forest, Finishing { mean: [0.027, 0.047, 0.015], cavity: 0.06, tilt: 0.5, relief: 0.7, roughness: [1.0, 0.95] }),
+    (
+        kinds::dirt,
+        Finishing { mean: [0.165, 0.13, 0.095], cavity: 0.14, tilt: 0.8, relief: 0.5, roughness: [1.0, 0.9] },
+    ),
+    (
+        kinds::gravel,
+        Finishing { mean: [0.15, 0.14, 0.125], cavity: 0.12, tilt: 0.7, relief: 0.8, roughness: [1.0, 0.8] },
+    ),
+    (
+        kinds::forest,
+        Finishing { mean: [0.027, 0.047, 0.015], cavity: 0.06, tilt: 0.5, relief: 0.7, roughness: [1.0, 0.95] },
+    ),
 ];
 
 /// A material's four maps, as the shaders read them.

@@ -27,8 +27,8 @@ pub struct Finishing {
     /// How much darker hollows are, for each texel of their depth.
     pub cavity: f32,
     /// The share of its slopes that its normals show. Blades of grass at their full tilt would only sparkle.
-pub tilt: f32,
-/// How boldly it stands up among other materials, from 0 to 1.
+    pub tilt: f32,
+    /// How boldly it stands up among other materials, from 0 to 1.
     pub relief: f32,
     /// In the hollows, and on the tops.
     pub roughness: [f32; 2],
@@ -162,7 +162,8 @@ impl Swatch {
             [red, green, blue, byte(0.5 + finishing.relief * standing(at))]
         });
         let relief = each(|at| {
-            let [east, south] = [IVec2::X, IVec2::Y].map(|way| (beside(at, way) - beside(at, -way)) * finishing.tilt / 2.0);
+            let [east, south] =
+                [IVec2::X, IVec2::Y].map(|way| (beside(at, way) - beside(at, -way)) * finishing.tilt / 2.0);
             let normal = Vec3::new(-east, -south, 1.0).normalize() * 0.5 + 0.5;
             let [low, high] = finishing.roughness;
             [byte(normal.x), byte(normal.y), byte(crate::base::lerp(low, high, saturated(0.5 + standing(at)))), 255]
