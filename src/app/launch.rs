@@ -97,7 +97,7 @@ impl App {
             app.editor.record_to(path)?;
         }
         let size = app.launch.size.map_or(app.interface.preferences.window, |size| size.map(|side| side as f64));
-        app.editor.aspect = ui::viewport_aspect(size, &app.interface.preferences);
+        app.editor.aspect = ui::viewport_aspect(size);
         app.editor.work_in_background(waker);
         app.begin()?;
         match recovery::folder().and_then(|folder| Autosave::start(&folder)) {

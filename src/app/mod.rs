@@ -76,7 +76,7 @@ impl App {
                 .context("cannot open a window")?,
         );
         let mut imgui = imgui::Context::create();
-        ui::prepare(&mut imgui);
+        ui::prepare(&mut imgui, &self.interface.preferences.layout);
         let mut platform = WinitPlatform::new(&mut imgui);
         platform.attach_window(imgui.io_mut(), &window, HiDpiMode::Default);
         ui::load_fonts(&mut imgui, window.scale_factor());
@@ -149,6 +149,9 @@ impl ApplicationHandler<Signal> for App {
         for compiled in self.shaders.iter().flat_map(Receiver::try_iter) {
             self.interface.shader_error = compiled.as_ref().err().map(ToString::to_string);
             compiled.into_iter().for_each(|shaders| screen.presenter.set_shaders(shaders));
+        }
+        if !screen.imgui.io().mouse_down[0] {
+            self.interface.preferences.remember_layout(&mut screen.imgui);
         }
         screen.presenter.inject(self.headless.take_faults());
         let (now, resting) = (Instant::now(), screen.presenter.resting_until());

@@ -4,9 +4,9 @@ use super::Interface;
 use super::actions::{Action, ENTRIES};
 use super::dialogs::{
     Answer, ExportDialog, ImportDialog, ImportUse, Leaving, NewDialog, Recover, Replace, SaveDialog, ScreenshotDialog,
-    Shortcuts, Unsaved,
+    Search, Shortcuts, Unsaved,
 };
-use super::preferences::Tab;
+use super::docks::Panel;
 use crate::base::schema::Patch;
 use crate::editor::{Editor, Opening, Output, Step, Viewing};
 use crate::formats::set_files;
@@ -41,6 +41,8 @@ impl Interface {
             Action::Person => self.preferences.show_person,
             Action::Profiler => self.preferences.show_profiler,
             Action::Use(tool, _) => self.tools.tool == tool,
+            Action::Show(panel) => self.docks.is_shown(panel),
+            Action::Flat => view_state.view.flat,
             _ => false,
         }
     }
@@ -55,6 +57,9 @@ impl Interface {
             Action::Contours => show(View { contours: on, ..view.clone() }),
             Action::Grid => show(View { grid: on, ..view.clone() }),
             Action::Display => self.preferences.show_display = on,
+            Action::Flat => show(View { flat: on, ..view.clone() }),
+            Action::Show(panel) => self.docks.raise(panel),
+            Action::ResetPanels => self.docks.reset(),
             Action::Person => self.preferences.show_person = on,
             Action::Profiler => self.preferences.show_profiler = on,
             Action::Radius(factor) => {
@@ -99,9 +104,17 @@ impl Interface {
             Action::Build if !editor.document().outputs.is_empty() && editor.project_path().is_some() => {
                 editor.submit(Output::Build { tile: None })
             }
-            Action::Build | Action::Outputs => {
-                self.preferences.tab = Tab::Land;
-                self.panels.land.show_outputs();
+            Action::Build => self.docks.raise(Panel::Build),
+            Action::Add(addition) => self.addition = Some(addition),
+            Action::Search => self.dialogs.ask(Search::default()),
+            Action::Bookmark => super::navigation::bookmark("", editor),
+            Action::NextBookmark => {
+                let bookmarks = &editor.document().look.bookmarks;
+                self.bookmark = self.bookmark.map(|last| last + 1).filter(|next| *next < bookmarks.len()).or(Some(0));
+                match self.bookmark.and_then(|index| bookmarks.get(index)) {
+                    Some(next) => editor.submit(Viewing::GoTo { name: next.name.clone() }),
+                    None => self.tell("there are no bookmarks yet; Shift+B keeps this view".into(), false),
+                }
             }
             Action::Screenshot => self.dialogs.ask(ScreenshotDialog::new(editor)),
             Action::Shortcuts => self.dialogs.ask(Shortcuts),
@@ -109,7 +122,7 @@ impl Interface {
             Action::Redo => editor.submit(Step::Redo {}),
             Action::Use(tool, _) => {
                 self.tools.take_up(tool);
-                self.preferences.tab = Tab::Tool;
+                self.docks.raise(Panel::Tool);
             }
             _ => {}
         }
@@ -140,6 +153,7 @@ impl Interface {
     pub(super) fn take(&mut self, answer: Answer, ui: &imgui::Ui, editor: &mut Editor) {
         match answer {
             Answer::Nothing => {}
+            Answer::Act(action) => self.act(action, editor),
             Answer::Submit(command) => editor.submit(command),
             Answer::Write(output, Some(file)) if file.exists() => self.dialogs.ask(Replace { file, output }),
             Answer::Write(output, _) => editor.submit(output),

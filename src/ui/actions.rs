@@ -1,8 +1,11 @@
-//! The one table that feeds the menus, the keys, the tool bar and the page of shortcuts.
+//! The one table that feeds the menus, the keys, the tool bar, the search and the page of shortcuts.
 
+use super::docks::Panel;
+use super::panels::Addition;
 use super::road_tool::LineTool;
 use super::theme::{Glyph, icon};
 use super::tools::Tool;
+use crate::landform::{Erosion, FilterMethod, Generator};
 use crate::sculpt::Brush;
 use crate::view::{CameraMode, DrawMode, Fault};
 
@@ -15,7 +18,6 @@ pub enum Action {
     SaveAs,
     Export,
     ExportAgain,
-    Outputs,
     Build,
     Screenshot,
     Quit,
@@ -37,7 +39,17 @@ pub enum Action {
     Inject(Fault),
     Shortcuts,
     Use(Tool, Glyph),
+    Add(Addition),
+    Show(Panel),
+    ResetPanels,
+    Search,
+    Bookmark,
+    NextBookmark,
+    Flat,
 }
+
+/// The entries of this menu are shown in the profiler, and not on the menu bar.
+pub const PROFILER_MENU: &str = "Profiler";
 
 pub struct Entry {
     pub menu: &'static str,
@@ -70,7 +82,7 @@ table! {
         "Save as…", ["Ctrl+Shift+S"], Action::SaveAs;
         [-] "Export…", ["Ctrl+E"], Action::Export;
         "Export again", ["Ctrl+Shift+E"], Action::ExportAgain;
-        "Outputs…", ["Ctrl+Shift+B"], Action::Outputs;
+        "Outputs…", ["Ctrl+Shift+B"], Action::Show(Panel::Build);
         "Build", ["Ctrl+B"], Action::Build;
         "Screenshot…", ["F12"], Action::Screenshot;
         [-] "Quit", ["Ctrl+Q"], Action::Quit;
@@ -83,6 +95,30 @@ table! {
         "Larger brush", ["]"], Action::Radius(1.2);
         "Weaker brush", ["-"], Action::Strength(1.0 / 1.25);
         "Stronger brush", ["="], Action::Strength(1.25);
+    }
+    "Add" {
+        "Sculpt layer", [], Action::Add(Addition::Sculpt);
+        [-] "Island", [], Action::Add(Addition::Generator(Generator::Island));
+        "Mountains", [], Action::Add(Addition::Generator(Generator::Mountains));
+        "Hills", [], Action::Add(Addition::Generator(Generator::Hills));
+        "Canyon", [], Action::Add(Addition::Generator(Generator::Canyon));
+        "Dunes", [], Action::Add(Addition::Generator(Generator::Dunes));
+        "Stamp: one mountain or other landform", [], Action::Add(Addition::Stamp);
+        [-] "Erosion", [], Action::Add(Addition::Erosion(Erosion::Natural));
+        "Glacial erosion", [], Action::Add(Addition::Erosion(Erosion::Glacial));
+        "Coastal erosion", [], Action::Add(Addition::Erosion(Erosion::Coastal));
+        "Fine detail", [], Action::Add(Addition::Erosion(Erosion::Detail));
+        "Terraces", [], Action::Add(Addition::Filter(FilterMethod::Terrace));
+        "Remap by a curve", [], Action::Add(Addition::Filter(FilterMethod::Remap));
+        "Faded edges", [], Action::Add(Addition::Filter(FilterMethod::Falloff));
+        [-] "Sea", [], Action::Add(Addition::Sea);
+        "Rivers", [], Action::Add(Addition::Rivers);
+        "Pad: a level site", [], Action::Add(Addition::Pad);
+        [-] "Forest of conifer trees", [], Action::Add(Addition::Plants("conifer"));
+        "Forest of broadleaf trees", [], Action::Add(Addition::Plants("broadleaf"));
+        "Bushes", [], Action::Add(Addition::Plants("bush"));
+        "Grass", [], Action::Add(Addition::Plants("grass"));
+        "Rocks", [], Action::Add(Addition::Plants("rock"));
     }
     "Tools" {
         "Raise", ["1"], brush(Brush::Raise, icon::RAISE);
@@ -119,20 +155,38 @@ table! {
         "Fly camera", ["F7"], Action::Camera(CameraMode::Fly);
         "Drive camera", ["F8"], Action::Camera(CameraMode::Drive);
         "Top view", ["F9"], Action::Camera(CameraMode::Top);
+        [-] "Bookmark this view", ["Shift+B"], Action::Bookmark;
+        "Next bookmark", ["B"], Action::NextBookmark;
         [-] "Wireframe", ["F1"], Action::Mode(DrawMode::Wireframe);
         "Solid", ["F2"], Action::Mode(DrawMode::Solid);
         "Points", ["F3"], Action::Mode(DrawMode::Points);
         [-] "Sun on", ["F4"], Action::Sun(true);
         "Sun off", ["F5"], Action::Sun(false);
         [-] "Clay", ["K"], Action::Clay;
+        "Flat map", ["Shift+K"], Action::Flat;
         "Contours", ["O"], Action::Contours;
         "Grid", ["G"], Action::Grid;
         "Camera display", ["I"], Action::Display;
         "Person for scale", ["J"], Action::Person;
     }
-    "Debug" {
-        "Profiler", ["F10"], Action::Profiler;
-        [-] "Inject out of date", ["Ctrl+Shift+1"], Action::Inject(Fault::OutOfDate);
+    "Panels" {
+        "Layers", [], Action::Show(Panel::Layers);
+        "History", [], Action::Show(Panel::History);
+        "Layer", [], Action::Show(Panel::Layer);
+        "Tool", [], Action::Show(Panel::Tool);
+        "Land", [], Action::Show(Panel::Land);
+        "Materials", [], Action::Show(Panel::Materials);
+        "Colours", [], Action::Show(Panel::Colours);
+        "Plants", [], Action::Show(Panel::Plants);
+        "Water", [], Action::Show(Panel::Water);
+        "Light", [], Action::Show(Panel::Light);
+        "View", [], Action::Show(Panel::View);
+        "Build", [], Action::Show(Panel::Build);
+        [-] "Profiler", ["F10"], Action::Profiler;
+        [-] "Reset the panels", [], Action::ResetPanels;
+    }
+    "Profiler" {
+        "Inject out of date", ["Ctrl+Shift+1"], Action::Inject(Fault::OutOfDate);
         "Inject suboptimal", ["Ctrl+Shift+2"], Action::Inject(Fault::Suboptimal);
         "Inject zero extent", ["Ctrl+Shift+3"], Action::Inject(Fault::ZeroExtent);
         "Inject surface lost", ["Ctrl+Shift+4"], Action::Inject(Fault::SurfaceLost);
@@ -140,6 +194,7 @@ table! {
         "Inject out of memory", ["Ctrl+Shift+6"], Action::Inject(Fault::OutOfMemory);
     }
     "Help" {
+        "Find a command…", ["Ctrl+F"], Action::Search;
         "Shortcuts", ["Shift+F1"], Action::Shortcuts;
     }
 }

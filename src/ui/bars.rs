@@ -1,7 +1,9 @@
 //! The menu bar, the tool bar and the status bar.
 
-use super::actions::{Action, ENTRIES, MENUS};
+use super::actions::{Action, ENTRIES, MENUS, PROFILER_MENU};
+use super::docks::Panel;
 use super::pointer::Pointer;
+use super::theme::icon;
 use super::widgets::{close_on_escape, metres, text_row, tip, toggle};
 use crate::editor::Editor;
 use crate::formats::Import;
@@ -19,7 +21,7 @@ pub enum Picked {
 pub fn menus(ui: &Ui, recent: &[Import], is_on: impl Fn(Action) -> bool) -> Option<Picked> {
     let _bar = ui.begin_main_menu_bar()?;
     let mut picked = None;
-    for menu in MENUS {
+    for menu in MENUS.iter().filter(|menu| **menu != PROFILER_MENU) {
         let Some(_open) = ui.begin_menu(menu) else { continue };
         close_on_escape(ui);
         for entry in ENTRIES.iter().filter(|entry| entry.menu == *menu) {
@@ -40,6 +42,29 @@ pub fn menus(ui: &Ui, recent: &[Import], is_on: impl Fn(Action) -> bool) -> Opti
                         picked = Some(Picked::Recent(import.clone()));
                     }
                 }
+            }
+        }
+    }
+    picked.or(panel_buttons(ui, is_on).map(Picked::Action))
+}
+
+/// The search, and a button for each panel of settings if there is room for them all.
+fn panel_buttons(ui: &Ui, is_on: impl Fn(Action) -> bool) -> Option<Action> {
+    let _flat = (
+        ui.push_style_color(imgui::StyleColor::Button, [0.0; 4]),
+        ui.push_style_var(StyleVar::ItemSpacing([1.0, 0.0])),
+    );
+    let mut picked = ui.button(format!("{} Search", icon::SEARCH.unicode())).then_some(Action::Search);
+    tip(ui, "Find any command by its name   Ctrl+F");
+    let panels = || Panel::ALL.iter().copied().filter(|panel| !panel.is_a_list());
+    let gap = 2.0 * ui.clone_style().frame_padding[0] + 1.0;
+    let start =
+        ui.window_size()[0] - panels().map(|panel| ui.calc_text_size(panel.label())[0] + gap).sum::<f32>() - gap;
+    if start > ui.cursor_pos()[0] {
+        ui.set_cursor_pos([start, ui.cursor_pos()[1]]);
+        for panel in panels() {
+            if toggle(ui, &panel.label(), is_on(Action::Show(panel)), [0.0; 2]) {
+                picked = Some(Action::Show(panel));
             }
         }
     }

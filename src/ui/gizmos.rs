@@ -1,10 +1,10 @@
 //! What is drawn over the viewport: the camera's display, handles, the ruler and a person for scale.
 
 use super::crop_box;
+use super::docks::Panel;
 use super::handles::{Grip, handles, outlines};
 use super::panels::{Context, Panels};
 use super::pointer::Pointer;
-use super::preferences::Tab;
 use super::road_tool::{PointGrip, knobs};
 use super::theme::{ACCENT, Glyph, icon};
 use super::tools::Tool;
@@ -211,7 +211,7 @@ pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f
         pen.handles(&tools.handled(editor.shown()), &context.pointer);
     }
     let grid = editor.terrain().grid();
-    if tools.tool == Tool::Crop || (context.preferences.tab == Tab::Land && tools.crop != Crop::default()) {
+    if tools.tool == Tool::Crop || (context.docks.is_shown(Panel::Land) && tools.crop != Crop::default()) {
         let [low, high] = tools.crop.corners(grid);
         pen.outline(&[[low.x, low.y], [high.x, low.y], [high.x, high.y], [low.x, high.y]], ACCENT);
     }
@@ -249,7 +249,7 @@ pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f
     }
     let lights = &editor.shown().look.lights;
     for light in lights.iter().filter(|light| {
-        light.kind != LightKind::Directional && (tools.tool == Tool::Light || context.preferences.tab == Tab::Light)
+        light.kind != LightKind::Directional && (tools.tool == Tool::Light || context.docks.is_shown(Panel::Light))
     }) {
         let position = pen.displayed(light.position.into());
         pen.line(position, pen.on_ground(position.x, position.z), [1.0, 1.0, 1.0, 0.35]);
@@ -302,7 +302,7 @@ fn overlay_key(editor: &Editor) -> Option<String> {
         Overlay::Slope => "Slope: blue 0°, green 25°, red 60°".into(),
         Overlay::Height => format!("Height: blue {low}, red {high}"),
         Overlay::Curvature => "Curvature: red on ridges, blue in valleys".into(),
-        Overlay::Flow if lacks(Channel::Flow) => "There is no flow map yet; erosion or the Land tab makes one".into(),
+        Overlay::Flow if lacks(Channel::Flow) => "There is no flow map yet; erosion or the Land panel makes one".into(),
         Overlay::Flow => "Flow: bluer where more ground drains through".into(),
         Overlay::Wear | Overlay::Deposit if lacks(Channel::Wear) => "Nothing has been eroded yet".into(),
         Overlay::Wear => "Wear: redder where erosion cut deeper".into(),

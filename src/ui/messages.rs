@@ -45,6 +45,7 @@ impl Messages {
         let flags = WindowFlags::NO_DECORATION
             | WindowFlags::ALWAYS_AUTO_RESIZE
             | WindowFlags::NO_MOVE
+            | WindowFlags::NO_DOCKING
             | WindowFlags::NO_FOCUS_ON_APPEARING;
         ui.window("messages")
             .position(corner.to_array(), Condition::Always)

@@ -7,6 +7,7 @@ mod bars;
 mod chrome;
 mod crop_box;
 mod dialogs;
+mod docks;
 mod form;
 mod gizmos;
 mod handles;
@@ -34,10 +35,11 @@ use crate::formats::Import;
 use crate::project::recovery::Leftover;
 use bars::Picked;
 use dialogs::{Closed, Dialogs, Exported, Leaving, Recover};
+use docks::Docks;
 use glam::DVec2;
 use messages::Messages;
 use navigation::Navigation;
-use panels::{Context, Panels};
+use panels::{Addition, Context, Panels};
 use std::time::{Duration, Instant};
 use tools::Tools;
 
@@ -55,11 +57,16 @@ pub struct Interface {
     tools: Tools,
     navigation: Navigation,
     panels: Panels,
+    docks: Docks,
+    /// What a menu or a key has asked for, until the panels next run.
+    addition: Option<Addition>,
     dialogs: Dialogs,
     /// What waits for a save or an export to finish.
     after_writing: Option<Leaving>,
     /// An edit that a widget is still being dragged for.
     held: Option<Command>,
+    /// The one that was last gone to.
+    bookmark: Option<usize>,
     is_drag_cancelled: bool,
     messages: Messages,
     /// The latest export of this terrain to each file.
@@ -89,9 +96,12 @@ impl Interface {
             tools: Tools::default(),
             navigation: Navigation::default(),
             panels: Panels::default(),
+            docks: Docks::default(),
+            addition: None,
             dialogs,
             after_writing: None,
             held: None,
+            bookmark: None,
             is_drag_cancelled: false,
             messages: Messages::default(),
             exports: Vec::new(),
@@ -105,12 +115,13 @@ impl Interface {
     /// Lays out one frame, and acts on what the user did in it.
     pub fn build(&mut self, ui: &imgui::Ui, editor: &mut Editor) {
         widgets::begin_frame();
-        let layout = chrome::Layout::new(ui.io().display_size, ui.frame_height(), &self.preferences);
-        let (corner, size) = layout.viewport();
-        self.pointer.corner = corner;
-        self.pointer.size = size;
-        editor.aspect = layout.aspect();
+        let layout = chrome::Layout::new(ui);
         self.bars(ui, &layout, editor);
+        [self.pointer.corner, self.pointer.size] = layout.viewport(ui, &mut self.docks);
+        editor.aspect = chrome::aspect_of(self.pointer.size);
+        if let tools::Tool::Brush(brush) = self.tools.tool {
+            self.preferences.take_up(brush);
+        }
         let is_pressed = ui.is_mouse_down(imgui::MouseButton::Left);
         self.is_drag_cancelled |= is_pressed && ui.is_key_pressed(imgui::Key::Escape);
         let mut context = Context {
@@ -119,14 +130,19 @@ impl Interface {
             tools: &mut self.tools,
             preferences: &mut self.preferences,
             dialogs: &mut self.dialogs,
+            docks: &mut self.docks,
             held: &mut self.held,
             is_drag_cancelled: self.is_drag_cancelled,
             pointer: self.pointer,
             waker: &self.waker,
         };
-        layout.panels(&mut self.panels, &mut context);
-        self.instruments.show(&mut context);
+        if let Some(addition) = self.addition.take() {
+            self.panels.add(addition, &mut context);
+        }
+        self.panels.show(&mut context);
+        let injected = self.instruments.show(&mut context);
         gizmos::draw(&context, &self.panels, self.over_viewport, self.instruments.frame_rate());
+        injected.into_iter().for_each(|action| self.act(action, editor));
         self.messages.show(ui, &self.pointer, self.shader_error.as_deref(), editor);
         match self.dialogs.show(ui, editor, &self.waker) {
             Some(Closed::Cancelled) => self.close_dialog(),
@@ -250,6 +266,7 @@ impl Interface {
             || self.navigation.is_travelling(editor)
             || self.draws_without_rest()
             || self.dialogs.is_fading_in()
+            || self.docks.is_settling()
     }
 
     pub fn draws_without_rest(&self) -> bool {

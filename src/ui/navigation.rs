@@ -1,8 +1,9 @@
 //! Moving the camera with the mouse and the keys.
 
 use super::pointer::{Button, Modifiers, Pointer};
-use crate::editor::Editor;
-use crate::view::CameraMode;
+use crate::base::schema::unused_name;
+use crate::editor::{Editor, LookEdit};
+use crate::view::{Bookmark, CameraMode};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use winit::keyboard::KeyCode;
 
@@ -49,6 +50,13 @@ pub fn switch(mode: CameraMode, editor: &mut Editor, pointer: &Pointer) {
         _ => {}
     }
     editor.settle();
+}
+
+/// Keeps the camera under `name` or, if that is empty, under a number.
+pub fn bookmark(name: &str, editor: &mut Editor) {
+    let numbered = || unused_name("View", |name| editor.document().look.bookmark_index(name).is_ok());
+    let name = if name.is_empty() { numbered() } else { name.into() };
+    editor.submit(LookEdit::Bookmark(Bookmark::of(&name, &editor.view_state.camera)));
 }
 
 impl Navigation {

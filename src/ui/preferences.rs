@@ -4,9 +4,8 @@ use crate::base::schema::unused_name;
 use crate::base::{files, schema};
 use crate::editor::Export;
 
-use crate::choice;
 use crate::formats::Import;
-use crate::sculpt::Stroke;
+use crate::sculpt::{Brush, Stroke};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use std::{
@@ -15,19 +14,6 @@ use std::{
 };
 
 const RECENT_FILES: usize = 10;
-
-choice! {
-    pub enum Tab {
-        Layer,
-        Tool,
-        Land,
-        Texture,
-        Plants,
-        Light,
-        View,
-        History,
-    }
-}
 
 /// A brush's settings, in terms that suit any terrain.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -40,6 +26,20 @@ pub struct BrushSettings {
     /// Whether a stamp is dragged like a brush, and not placed once.
     pub stamp_paints: bool,
     pub stroke: Stroke,
+}
+
+/// The settings that each brush keeps for itself. The rest, such as symmetry, are shared.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Feel {
+    size: f64,
+    feel: f64,
+    shape: Option<String>,
+}
+
+impl Feel {
+    fn of(settings: &BrushSettings) -> Self {
+        Self { size: settings.size, feel: settings.feel, shape: settings.stroke.shape.clone() }
+    }
 }
 
 impl Default for BrushSettings {
@@ -57,14 +57,15 @@ impl Default for BrushSettings {
 #[serde(default)]
 pub struct Preferences {
     pub window: [f64; 2],
-    pub panel_width: f32,
-    pub layers_height: f32,
-    #[serde(rename = "panel")]
-    pub tab: Tab,
+    /// Where the panels are, as imgui writes it.
+    pub layout: String,
     pub show_display: bool,
     pub show_person: bool,
     pub show_profiler: bool,
+    /// Of the brush in hand, or that last was.
     pub brush: BrushSettings,
+    /// What each other brush was left with.
+    pub feels: BTreeMap<Brush, Feel>,
     pub presets: BTreeMap<String, BrushSettings>,
     pub recent: Vec<Import>,
     /// How each recent project was last exported.
@@ -89,13 +90,12 @@ impl Default for Preferences {
     fn default() -> Self {
         Self {
             window: [1280.0, 720.0],
-            panel_width: 340.0,
-            layers_height: 190.0,
-            tab: Tab::Tool,
+            layout: String::new(),
             show_display: true,
             show_person: false,
             show_profiler: false,
             brush: BrushSettings::default(),
+            feels: BTreeMap::new(),
             presets: BTreeMap::new(),
             recent: Vec::new(),
             exports: BTreeMap::new(),
@@ -140,6 +140,20 @@ impl Preferences {
         }
         ensure!(saved.window.iter().all(|side| (1.0..=16_384.0).contains(side)), "the window's size is out of range");
         Ok(saved)
+    }
+
+    /// Puts the last brush's own settings away, and takes out those of `brush`.
+    pub fn take_up(&mut self, brush: Brush) {
+        let last = std::mem::replace(&mut self.brush.stroke.brush, brush);
+        if last == brush {
+            return;
+        }
+        self.feels.insert(last, Feel::of(&self.brush));
+        let Feel { size, feel, shape } =
+            self.feels.remove(&brush).unwrap_or_else(|| Feel::of(&BrushSettings::default()));
+        self.brush.size = size.clamp(1e-6, 1e3);
+        self.brush.feel = feel;
+        self.brush.stroke.shape = shape;
     }
 
     fn lists(&self) -> Lists {
@@ -188,6 +202,14 @@ impl Preferences {
     /// Saves what a crash should not take. The rest is saved on closing.
     pub fn save_additions(&mut self) -> Result<()> {
         if std::mem::take(&mut self.added_to) { self.save() } else { Ok(()) }
+    }
+
+    /// Takes the panels' places, if they have moved.
+    pub fn remember_layout(&mut self, imgui: &mut imgui::Context) {
+        if std::mem::take(&mut imgui.io_mut().want_save_ini_settings) {
+            self.layout.clear();
+            imgui.save_ini_settings(&mut self.layout);
+        }
     }
 
     pub fn remember_export(&mut self, project: Option<&Path>, export: &Export) {

@@ -50,6 +50,8 @@ icons! {
     RIVERS = Network,
     ROUTE = Signpost,
     WIDEN = MoveHorizontal,
+    LAYERS = Layers, HISTORY = Clock, TOOL = Wrench, LAND = LandPlot, MATERIALS = SwatchBook, COLOURS = Palette, SUN = Sun,
+    CAMERA = Camera, BUILD = Package, SEARCH = Search, BOOKMARK = Bookmark,
 
 }
 
@@ -65,7 +67,14 @@ impl imgui::ClipboardBackend for Clipboard {
     }
 }
 
-pub fn prepare(imgui: &mut Context) {
+/// `layout` is where the panels last were, as imgui wrote it.
+pub fn prepare(imgui: &mut Context, layout: &str) {
+    imgui.io_mut().config_flags |= imgui::ConfigFlags::DOCKING_ENABLE;
+    imgui.io_mut().config_windows_move_from_title_bar_only = true;
+    imgui.io_mut().ini_saving_rate = 0.0;
+    if !layout.is_empty() {
+        imgui.load_ini_settings(layout);
+    }
     imgui.set_ini_filename(None);
     imgui.io_mut().backend_flags |= imgui::BackendFlags::RENDERER_HAS_VTX_OFFSET;
     // An idle editor draws nothing, so a cursor must not need frames to blink.
@@ -83,17 +92,19 @@ pub fn prepare(imgui: &mut Context) {
         (&[Colour::TextDisabled], DIM),
         (&[Colour::WindowBg, Colour::ScrollbarBg], grey(0.115)),
         (&[Colour::PopupBg], grey(0.135)),
-        (&[Colour::MenuBarBg, Colour::TitleBg, Colour::TitleBgActive, Colour::TitleBgCollapsed], grey(0.08)),
         (
             &[
-                Colour::FrameBg,
-                Colour::Button,
+                Colour::MenuBarBg,
+                Colour::TitleBg,
+                Colour::TitleBgActive,
+                Colour::TitleBgCollapsed,
                 Colour::Tab,
-                Colour::Separator,
-                Colour::Border,
-                Colour::Header,
-                Colour::ResizeGrip,
+                Colour::TabUnfocused,
             ],
+            grey(0.08),
+        ),
+        (
+            &[Colour::FrameBg, Colour::Button, Colour::Separator, Colour::Border, Colour::Header, Colour::ResizeGrip],
             grey(0.2),
         ),
         (
@@ -111,13 +122,18 @@ pub fn prepare(imgui: &mut Context) {
                 Colour::ButtonActive,
                 Colour::HeaderActive,
                 Colour::TabActive,
+                Colour::TabUnfocusedActive,
+                Colour::SeparatorHovered,
+                Colour::SeparatorActive,
+                Colour::ResizeGripHovered,
+                Colour::ResizeGripActive,
                 Colour::TextSelectedBg,
                 Colour::SliderGrabActive,
             ],
             CHOSEN,
         ),
         (&[Colour::CheckMark, Colour::PlotLines, Colour::PlotHistogram, Colour::NavHighlight], ACCENT),
-        (&[Colour::SliderGrab], [0.96, 0.66, 0.26, 0.3]),
+        (&[Colour::SliderGrab, Colour::DockingPreview], [0.96, 0.66, 0.26, 0.3]),
         (&[Colour::ModalWindowDimBg], [0.0, 0.0, 0.0, 0.45]),
     ];
     groups.into_iter().for_each(|(names, colour)| names.iter().for_each(|name| style[*name] = colour));

@@ -29,6 +29,7 @@ pub enum Command {
 /// One undo step.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "few are alive at once, and the commonest is the largest")]
 pub enum Edit {
     Ground(GroundEdit),
     Grid(GridEdit),

@@ -6,6 +6,7 @@ mod folder_list;
 mod import;
 mod new;
 mod questions;
+mod search;
 mod shortcuts;
 mod thumbnail;
 
@@ -14,6 +15,7 @@ pub use files::{ImageDialog, ImageUse, SaveDialog, ScreenshotDialog};
 pub use import::{ImportDialog, ImportUse};
 pub use new::NewDialog;
 pub use questions::{Recover, Replace, Unsaved};
+pub use search::Search;
 pub use shortcuts::Shortcuts;
 
 use super::widgets::{clicked, toggle, wrap};
@@ -39,6 +41,7 @@ pub enum Leaving {
 pub enum Answer {
     Nothing,
     Submit(Command),
+    Act(super::actions::Action),
     /// Asks first if this file exists.
     Write(Output, Option<PathBuf>),
     Export(Export),

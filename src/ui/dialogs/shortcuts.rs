@@ -54,7 +54,7 @@ fn list(ui: &Ui) {
     let columns = [
         (mouse.chain(of(&["File", "Edit"])).collect(), 180.0),
         (of(&["Tools"]), 70.0),
-        (of(&["View", "Debug", "Help"]), 70.0),
+        (of(&["View", "Panels", "Help"]), 70.0),
     ];
     let _tight = ui.push_style_var(StyleVar::ItemSpacing([60.0, 3.0]));
     for (rows, indent) in columns {

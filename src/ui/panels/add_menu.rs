@@ -9,7 +9,7 @@ use crate::sculpt::{Brush, Rivers, RoadKind};
 use crate::stack::{Pad, Recipe, Stamp};
 use crate::ui::adding;
 use crate::ui::dialogs::{ImportDialog, ImportUse};
-use crate::ui::preferences::Tab;
+use crate::ui::docks::Panel;
 use crate::ui::road_tool::LineTool;
 use crate::ui::theme::{Glyph, icon};
 use crate::ui::tools::Tool;
@@ -19,6 +19,21 @@ use imgui::Ui;
 
 /// Half of a new pad's side, as a share of the terrain's shorter side.
 const NEW_PAD: f64 = 0.04;
+
+/// What a menu can add.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Addition {
+    Sculpt,
+    Generator(Generator),
+    Stamp,
+    Erosion(Erosion),
+    Filter(FilterMethod),
+    Pad,
+    Rivers,
+    Sea,
+    /// Of this built-in model.
+    Plants(&'static str),
+}
 
 pub fn icon_of(recipe: Option<&Recipe>) -> Glyph {
     match recipe {
@@ -36,7 +51,7 @@ pub fn icon_of(recipe: Option<&Recipe>) -> Glyph {
     }
 }
 
-fn labelled(icon: Glyph, text: &str) -> String {
+pub fn labelled(icon: Glyph, text: &str) -> String {
     format!("{}  {text}", icon.unicode())
 }
 
@@ -75,30 +90,25 @@ pub fn show(context: &mut Context) {
     let ui = context.ui;
     close_on_escape(ui);
     if ui.menu_item(labelled(icon::SCULPT, "Sculpt")) {
-        add(context, "Sculpt", None);
-        context.tools.take_up(Tool::Brush(Brush::Raise));
+        sculpt(context);
     }
     ui.separator();
     if let Some(method) = submenu(ui, icon::TERRAIN, "Generator", Generator::ALL) {
-        // Adding leaves the layers below in view, so that they can still be sculpted.
-        let generate = Generate { method, blend: Blend::Add, ..Generate::default() };
-        add(context, &schema::word(&method), Some(Recipe::Generate(generate)));
+        generator(context, method);
     }
     ui.menu(labelled(icon::STAMP, "Stamp"), || stamps(context));
     if let Some(method) = submenu(ui, icon::ERODE, "Erosion", Erosion::ALL) {
-        let name = if method == Erosion::Natural { "erosion".into() } else { schema::word(&method) };
-        add(context, &name, Some(Recipe::Erode(Erode { method, ..Erode::default() })));
+        erosion(context, method);
     }
     if let Some(method) = submenu(ui, icon::FILTER, "Filter", FilterMethod::ALL) {
-        add(context, &schema::word(&method), Some(Recipe::Filter(Filter { method, ..Filter::default() })));
+        filter(context, method);
     }
     ui.separator();
     if ui.menu_item(labelled(icon::PAD, "Pad")) {
         pad(context);
     }
     if ui.menu_item(labelled(icon::RIVERS, "Rivers")) {
-        adding::add_on_top(Recipe::Rivers(Rivers::default()), context.editor);
-        show_the_layer(context);
+        rivers(context);
     }
     tip(ui, "Finds rivers where the ground drains");
     for (icon, name, tool) in [
@@ -109,7 +119,7 @@ pub fn show(context: &mut Context) {
     ] {
         if ui.menu_item(labelled(icon, name)) {
             context.tools.take_up(tool);
-            context.preferences.tab = Tab::Tool;
+            context.docks.raise(Panel::Tool);
         }
     }
 }
@@ -119,8 +129,7 @@ fn stamps(context: &mut Context) {
     for entry in STAMPS.entries() {
         let source = entry.name;
         if context.ui.menu_item(title(source)) {
-            add(context, source, Some(Recipe::Stamp(Stamp { source: source.into(), at, ..Stamp::default() })));
-            context.tools.take_up(Tool::Move);
+            stamp(context, source);
         }
         tip(context.ui, entry.about());
     }
@@ -131,7 +140,39 @@ fn stamps(context: &mut Context) {
     }
 }
 
-fn pad(context: &mut Context) {
+pub fn sculpt(context: &mut Context) {
+    add(context, "Sculpt", None);
+    context.tools.take_up(Tool::Brush(Brush::Raise));
+}
+
+pub fn generator(context: &mut Context, method: Generator) {
+    // Adding leaves the layers below in view, so that they can still be sculpted.
+    let generate = Generate { method, blend: Blend::Add, ..Generate::default() };
+    add(context, &schema::word(&method), Some(Recipe::Generate(generate)));
+}
+
+/// `source` is a built-in stamp's name or a path.
+pub fn stamp(context: &mut Context, source: &str) {
+    let stamp = Stamp { source: source.into(), at: focus(context).into(), ..Stamp::default() };
+    add(context, &crate::base::files::stem(source.as_ref()), Some(Recipe::Stamp(stamp)));
+    context.tools.take_up(Tool::Move);
+}
+
+pub fn erosion(context: &mut Context, method: Erosion) {
+    let name = if method == Erosion::Natural { "erosion".into() } else { schema::word(&method) };
+    add(context, &name, Some(Recipe::Erode(Erode { method, ..Erode::default() })));
+}
+
+pub fn filter(context: &mut Context, method: FilterMethod) {
+    add(context, &schema::word(&method), Some(Recipe::Filter(Filter { method, ..Filter::default() })));
+}
+
+pub fn rivers(context: &mut Context) {
+    adding::add_on_top(Recipe::Rivers(Rivers::default()), context.editor);
+    show_the_layer(context);
+}
+
+pub fn pad(context: &mut Context) {
     let half = NEW_PAD * context.editor.terrain().grid().extent().min_element();
     let outline = square(focus(context), half);
     adding::add_on_top(Recipe::Pad(Pad { outline, ..Pad::default() }), context.editor);
@@ -146,5 +187,5 @@ fn add(context: &mut Context, word: &str, recipe: Option<Recipe>) {
 
 fn show_the_layer(context: &mut Context) {
     context.tools.road = None;
-    context.preferences.tab = Tab::Layer;
+    context.docks.raise(Panel::Layer);
 }

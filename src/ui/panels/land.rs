@@ -1,7 +1,6 @@
 //! The mask that protects, and changes to the grid.
 
 use super::Context;
-use super::build::BuildPanel;
 use crate::choice;
 use crate::editor::{GridEdit, GroundEdit};
 use crate::landform::{Axis, Crop, Extend, Flip, MaskRule, MaskSource, Resize, Rotate};
@@ -17,7 +16,6 @@ choice! {
     pub enum Page {
         Grid,
         Mask,
-        Build,
     }
 }
 
@@ -26,29 +24,24 @@ pub struct LandPanel {
     page: Page,
     mask: MaskRule,
     mask_file: PathField,
-    build: BuildPanel,
+
     extend: Extend,
     /// The terrain's grid, and the one that the user is typing.
     grids: Option<[Grid; 2]>,
 }
 
 impl LandPanel {
-    pub fn show_outputs(&mut self) {
-        self.page = Page::Build;
-    }
-
     pub fn show(&mut self, context: &mut Context) {
         self.page = choice_segments(context.ui, Page::ALL, Some(self.page)).unwrap_or(self.page);
         match self.page {
             Page::Grid => self.grid_page(context),
             Page::Mask => self.mask_page(context),
-            Page::Build => self.build.show(context),
         }
     }
 
     fn mask_page(&mut self, context: &mut Context) {
         let ui = context.ui;
-        hint(ui, "The mask protects the ground from brushes. To limit a layer, give it rules on the Layer tab.");
+        hint(ui, "The mask protects the ground from brushes. To limit a layer, give it rules in the Layer panel.");
         context.form().edit(&mut self.mask);
         let reads_a_file = self.mask.by == MaskSource::File;
         if reads_a_file {

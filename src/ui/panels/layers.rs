@@ -3,7 +3,7 @@
 use super::{Context, add_menu};
 use crate::editor::{Editor, LayerChange, LayerEdit};
 use crate::stack::Layer;
-use crate::ui::preferences::Tab;
+use crate::ui::docks::Panel;
 use crate::ui::theme::{ACCENT, DIM, icon};
 use crate::ui::widgets::{Renaming, close_on_escape, icon_button, text_row, tip, toggle};
 use imgui::{DragDropFlags, MouseButton, StyleColor, StyleVar, Ui};
@@ -22,10 +22,8 @@ impl LayerList {
         let ui = context.ui;
         let layers = context.editor.document().stack.layers().to_vec();
         let chosen = context.tools.chosen_layer(context.editor).clone();
-        ui.align_text_to_frame_padding();
-        ui.text_colored(ACCENT, "Layers");
-        ui.same_line_with_pos((ui.window_size()[0] - 150.0).max(60.0));
-        if toggle(ui, &format!("{} Add", icon::ADD.unicode()), true, [68.0, 0.0]) {
+
+        if toggle(ui, &format!("{} Add a layer", icon::ADD.unicode()), true, [-68.0, 0.0]) {
             ui.open_popup("add");
         }
         tip(ui, "Add a layer above the chosen one");
@@ -73,8 +71,8 @@ impl LayerList {
         badges(ui, layer, is_chosen, context.editor);
         if is_clicked || ui.is_item_clicked_with_button(MouseButton::Right) {
             context.tools.choose(layer, context.editor);
-            if layer.recipe().is_some() || is_chosen || context.preferences.tab != Tab::Tool {
-                context.preferences.tab = Tab::Layer;
+            if layer.recipe().is_some() || is_chosen || !context.docks.is_shown(Panel::Tool) {
+                context.docks.raise(Panel::Layer);
             }
         }
         if ui.is_item_hovered() && ui.is_mouse_double_clicked(MouseButton::Left) {

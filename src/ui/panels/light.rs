@@ -1,4 +1,4 @@
-//! The sun, the other lights, the sky and the water.
+//! The sun, the other lights, and the sky.
 
 use super::Context;
 use crate::base::schema::{Patch, unused_name};
@@ -24,7 +24,7 @@ impl LightPanel {
         if section(ui, "Ambient light", false) {
             context.hold(&look.ambient, Some(&shown.ambient), LookEdit::Ambient);
         }
-        if section(ui, "Material", false) {
+        if section(ui, "Surface", false) {
             context.hold(&look.surface, Some(&shown.surface), LookEdit::Surface);
         }
         if section(ui, "Sky", false) {
@@ -41,9 +41,7 @@ impl LightPanel {
                     .submit(LookEdit::Sky(Patch::between(&look.sky, &Sky { images: Vec::new(), ..look.sky.clone() })));
             }
         }
-        if section(ui, "Water", false) {
-            context.hold(&look.water, Some(&shown.water), LookEdit::Water);
-        }
+
         if section(ui, "Other lights", true) {
             let names: Vec<&str> = look.lights.iter().map(|light| light.name.as_str()).collect();
             let (add, remove) = editable_list(ui, &names, &mut self.chosen);

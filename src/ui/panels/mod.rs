@@ -14,16 +14,18 @@ mod rules;
 mod texture;
 mod tool;
 mod view;
+mod water;
 
+pub use add_menu::Addition;
 pub use profiler::Instruments;
 
 use super::dialogs::Dialogs;
+use super::docks::{Docks, Panel};
 use super::form::Form;
 use super::pointer::Pointer;
-use super::preferences::{Preferences, Tab};
+use super::preferences::Preferences;
 use super::tools::Tools;
-use super::widgets::choice_segments;
-use crate::base::schema::{Described, Patch, word};
+use crate::base::schema::{Described, Patch};
 use crate::editor::{Command, Editor, LookEdit, Waker};
 use imgui::Ui;
 
@@ -33,6 +35,7 @@ pub struct Context<'a> {
     pub tools: &'a mut Tools,
     pub preferences: &'a mut Preferences,
     pub dialogs: &'a mut Dialogs,
+    pub docks: &'a mut Docks,
     /// An edit that a widget is still being dragged for. It is shown meanwhile, and is then one undo step.
     pub held: &'a mut Option<Command>,
     /// Whether Esc was pressed since the button went down.
@@ -56,28 +59,48 @@ impl<'a> Context<'a> {
 
 #[derive(Default)]
 pub struct Panels {
-    pub layers: layers::LayerList,
-    pub land: land::LandPanel,
+    layers: layers::LayerList,
+    land: land::LandPanel,
+    build: build::BuildPanel,
+    view: view::ViewPanel,
     pub light: light::LightPanel,
     texture: texture::TexturePanel,
     plants: plants::PlantsPanel,
 }
 
 impl Panels {
-    /// The tabs, and the panel of the chosen one.
-    pub fn tabs(&mut self, context: &mut Context) {
-        let (ui, tab) = (context.ui, &mut context.preferences.tab);
-        *tab = choice_segments(ui, Tab::ALL, Some(*tab)).unwrap_or(*tab);
-        let tab = *tab;
-        ui.child_window(word(&tab)).build(|| match tab {
-            Tab::Layer => layer::show(context),
-            Tab::Tool => tool::show(context),
-            Tab::Land => self.land.show(context),
-            Tab::Texture => self.texture.show(context),
-            Tab::Plants => self.plants.show(context),
-            Tab::Light => self.light.show(context),
-            Tab::View => view::show(context),
-            Tab::History => history::show(ui, context.editor),
-        });
+    pub fn show(&mut self, context: &mut Context) {
+        for &panel in Panel::ALL {
+            let Some(_window) = context.docks.begin(context.ui, panel) else { continue };
+            match panel {
+                Panel::Layers => self.layers.show(context),
+                Panel::History => history::show(context.ui, context.editor),
+                Panel::Layer => layer::show(context),
+                Panel::Tool => tool::show(context),
+                Panel::Land => self.land.show(context),
+                Panel::Materials => self.texture.show(context),
+                Panel::Colours => {}
+                Panel::Plants => self.plants.show(context),
+                Panel::Water => water::show(context),
+                Panel::Light => self.light.show(context),
+                Panel::View => self.view.show(context),
+                Panel::Build => self.build.show(context),
+            }
+        }
+    }
+
+    /// Adds something, and shows its settings.
+    pub fn add(&mut self, addition: Addition, context: &mut Context) {
+        match addition {
+            Addition::Sculpt => add_menu::sculpt(context),
+            Addition::Generator(method) => add_menu::generator(context, method),
+            Addition::Stamp => add_menu::stamp(context, &crate::stack::Stamp::default().source),
+            Addition::Erosion(method) => add_menu::erosion(context, method),
+            Addition::Filter(method) => add_menu::filter(context, method),
+            Addition::Pad => add_menu::pad(context),
+            Addition::Rivers => add_menu::rivers(context),
+            Addition::Sea => water::add_sea(context),
+            Addition::Plants(model) => self.plants.add(context, model),
+        }
     }
 }

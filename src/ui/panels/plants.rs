@@ -7,6 +7,7 @@ use crate::editor::LookEdit;
 use crate::landform::rules::{Rule, RuleSource};
 use crate::terrain::Channel;
 use crate::ui::dialogs::{ImageDialog, ImageUse};
+use crate::ui::docks::Panel;
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::theme::icon;
 use crate::ui::widgets::{Renaming, close_on_escape, editable_list, hint, icon_button, label, name_combo};
@@ -35,9 +36,15 @@ impl PlantsPanel {
             self.chosen = before;
             ui.open_popup("model");
         }
-        ui.popup("model", || self.add_menu(context, &names));
+        ui.popup("model", || self.add_menu(context));
         let Some(scatter) = scatters.get(self.chosen) else {
-            return hint(ui, "Add trees, bushes, rocks or grass with +. Rules place them, and they follow the ground.");
+            hint(ui, "Rules place plants and rocks, and they follow the ground. Add a kind:");
+            for model in BUILT_IN_MODELS {
+                if ui.button_with_size(title(model), [-1.0, 0.0]) {
+                    self.add(context, model);
+                }
+            }
+            return;
         };
         if remove {
             return context.editor.submit(LookEdit::RemoveScatter { name: scatter.name.clone() });
@@ -61,25 +68,27 @@ impl PlantsPanel {
         }
     }
 
-    fn add_menu(&mut self, context: &mut Context, names: &[&str]) {
+    fn add_menu(&mut self, context: &mut Context) {
         close_on_escape(context.ui);
-        let unused = |stem: &str| {
-            if names.contains(&stem) { unused_name(stem, |name| names.contains(&name)) } else { stem.into() }
-        };
         for model in BUILT_IN_MODELS {
             if context.ui.menu_item(title(model)) {
-                let scatter = Scatter {
-                    name: unused(&title(model)),
-                    rules: first_rules(context, model),
-                    ..Scatter::suited_to(model)
-                };
-                context.editor.submit(LookEdit::Scatter(Patch::of(&scatter)));
-                self.chosen = names.len();
+                self.add(context, model);
             }
         }
         if context.ui.menu_item("From a .glb file…") {
-            context.dialogs.ask(ImageDialog::new(ImageUse::Model(unused("Model"))));
+            context.dialogs.ask(ImageDialog::new(ImageUse::Model(unused(context, "Model"))));
         }
+    }
+
+    pub fn add(&mut self, context: &mut Context, model: &str) {
+        let scatter = Scatter {
+            name: unused(context, &title(model)),
+            rules: first_rules(context, model),
+            ..Scatter::suited_to(model)
+        };
+        self.chosen = context.editor.document().look.scatters.len();
+        context.editor.submit(LookEdit::Scatter(Patch::of(&scatter)));
+        context.docks.raise(Panel::Plants);
     }
 
     fn buttons(&mut self, context: &mut Context, owner: &RuleOwner) {
@@ -99,6 +108,11 @@ impl PlantsPanel {
             context.editor.submit(LookEdit::RenameScatter { name, to });
         }
     }
+}
+
+fn unused(context: &Context, stem: &str) -> String {
+    let is_taken = |name: &str| context.editor.document().look.scatter_index(name).is_ok();
+    if is_taken(stem) { unused_name(stem, is_taken) } else { stem.into() }
 }
 
 /// Rules that look natural at once: patches, below a tree line and off the cliffs.

@@ -7,6 +7,7 @@ use crate::base::{median, percentile};
 use crate::editor::{Editor, Viewing};
 use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
 use crate::render::{FrameReport, Rebuild, Sent};
+use crate::ui::actions::{Action, ENTRIES, Entry, PROFILER_MENU};
 use crate::ui::theme::{ACCENT, DIM};
 use crate::ui::widgets::{label, name_combo};
 use crate::view::{DebugView, Quality};
@@ -98,10 +99,11 @@ fn choose<T: Copy + PartialEq + serde::Serialize>(ui: &Ui, name: &str, all: &[T]
 }
 
 impl Instruments {
-    pub fn show(&mut self, context: &mut Context) {
+    /// Returns the fault that was asked for, if any.
+    pub fn show(&mut self, context: &mut Context) -> Option<Action> {
         let (ui, editor) = (context.ui, &mut *context.editor);
         if !context.preferences.show_profiler {
-            return;
+            return None;
         }
         let corner = (context.pointer.corner + glam::DVec2::new(8.0, 74.0)).as_vec2().to_array();
         let window = ui
@@ -120,7 +122,11 @@ impl Instruments {
                     ui.text(format!("{:?}: {}, {:.1} ms", rebuild.what, rebuild.cause, rebuild.ms));
                 }
             }
-        });
+            let faults = if ui.collapsing_header("Faults", TreeNodeFlags::empty()) { ENTRIES } else { &[] };
+            let button =
+                |entry: &&Entry| ui.button_with_size(format!("{}   {}", entry.label, entry.keys[0]), [-1.0, 0.0]);
+            faults.iter().filter(|entry| entry.menu == PROFILER_MENU).filter(button).last().map(|entry| entry.action)
+        })?
     }
 }
 

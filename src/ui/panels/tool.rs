@@ -36,7 +36,7 @@ fn advice(brush: Brush) -> &'static str {
         Brush::Hole => "Cuts the ground away. Ctrl puts it back.",
         Brush::Mask => "Protects the ground from brushes, generators, filters and erosion. Ctrl frees it.",
         Brush::Paint => "Paints over the rules. Ctrl erases paint.",
-        Brush::Plant => "Plants a kind from the Plants tab, whatever its rules say. Ctrl erases it.",
+        Brush::Plant => "Plants a kind from the Plants panel, whatever its rules say. Ctrl erases it.",
     }
 }
 
@@ -88,7 +88,7 @@ pub fn show(context: &mut Context) {
             }
         }
         Tool::Light => {
-            heading("Place a light", "Click the terrain to put a light above it. The Light tab has its settings.")
+            heading("Place a light", "Click the terrain to put a light above it. The Light panel has its settings.")
         }
         Tool::Crop => {
             heading("Crop", "Drag a box on the terrain, or drag its handles.");
@@ -100,6 +100,7 @@ pub fn show(context: &mut Context) {
 
 fn brush_settings(context: &mut Context, brush: Brush) {
     let ui = context.ui;
+    context.preferences.take_up(brush);
     let (grid, look) = (*context.editor.terrain().grid(), &context.editor.document().look);
     let shown = tools::stroke(brush, context.editor, context.preferences, Vec::new());
     let (settings, longer, mut radius) = (&mut context.preferences.brush, grid.extent().max_element(), shown.radius);
@@ -179,12 +180,13 @@ fn presets(context: &mut Context, brush: Brush) {
     for (index, (name, preset)) in presets.clone().into_iter().enumerate() {
         let _id = ui.push_id_usize(index);
         if icon_button(ui, icon::REMOVE, "Forget this preset") {
-            presets.remove(&name);
+            context.preferences.presets.remove(&name);
             context.preferences.added_to = true;
         }
         ui.same_line();
         if text_row(ui, index, &name, false) {
             context.tools.take_up(Tool::Brush(preset.stroke.brush));
+            context.preferences.take_up(preset.stroke.brush);
             context.preferences.brush = preset;
         }
     }
