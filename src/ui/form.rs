@@ -1,7 +1,7 @@
 //! Widgets for any settings, made from their schema. A new field needs no code here.
 
 use super::theme::icon;
-use super::widgets::{drop_down, icon_button, label, takes_a_fraction, tip};
+use super::widgets::{colour, drop_down, icon_button, label, slider, takes_a_fraction, tip};
 use crate::base::schema::{self, Described, title};
 use imgui::{Drag, SliderFlags, Ui};
 use serde_json::{Value, json};
@@ -105,18 +105,13 @@ impl<'a> Form<'a> {
             ("boolean", Value::Bool(on)) => ui.checkbox("##switch", on),
 
             ("array", Value::Array(items)) if shape["format"] == "colour" => {
-                // Colours are kept linear, and picked as they look.
-                let mut colour: [f32; 3] = std::array::from_fn(|k| {
-                    items[k].as_f64().map_or(0.0, |part| part.signum() * part.abs().powf(1.0 / 2.2)) as f32
-                });
-                let changed =
-                    ui.color_edit3_config("##colour", &mut colour).hdr(true).format(imgui::ColorFormat::Float).build();
-                takes_a_fraction(ui);
-                let linear =
-                    colour.map(f64::from).map(|part| tidy(part.signum() * part.abs().powf(2.2), &shape["items"]));
-                set(items, changed.then(|| linear.map(Value::from).into()))
+                let changed = colour(ui, std::array::from_fn(|part| items[part].as_f64().unwrap_or_default()));
+                set(items, changed.map(|linear| linear.map(|part| json!(tidy(part, &shape["items"]))).into()))
             }
-            ("array", Value::Array(points)) if shape["format"] == "curve" => self.curve(points),
+            ("array", value) if shape["format"] == "curve" => {
+                let mut points = serde_json::from_value(value.clone()).unwrap_or_default();
+                set(value, super::curves::curve(ui, &mut points).then(|| json!(points)))
+            }
             ("array", Value::Array(items)) => {
                 let width = (ui.content_region_avail()[0] + 6.0) / items.len() as f32 - 6.0;
                 let parts = items.iter_mut().enumerate().map(|(index, item)| {
@@ -180,11 +175,7 @@ impl<'a> Form<'a> {
             Some([low, high]) => {
                 let scale =
                     if low > 0.0 && high > 50.0 * low { SliderFlags::LOGARITHMIC } else { SliderFlags::empty() };
-                self.ui
-                    .slider_config("##number", low, high)
-                    .display_format(format)
-                    .flags(scale | SliderFlags::NO_ROUND_TO_FORMAT)
-                    .build(&mut number)
+                slider(self.ui, "number", [low, high], &format, scale, &mut number)
             }
             None => Drag::new("##number")
                 .speed((number.abs() as f32 / 200.0).max(if whole { 0.2 } else { 0.01 }))
@@ -196,25 +187,6 @@ impl<'a> Form<'a> {
         }
         if changed && number.is_finite() {
             *value = if whole { json!(within(number, shape).round() as i64) } else { json!(tidy(number, shape)) };
-        }
-        changed
-    }
-
-    /// A slider for the height of each point.
-    fn curve(&self, points: &mut [Value]) -> bool {
-        let width = (self.ui.content_region_avail()[0] + 6.0) / points.len() as f32 - 6.0;
-        let mut changed = false;
-        for (index, point) in points.iter_mut().enumerate() {
-            let (_id, mut height) = (self.ui.push_id_usize(index), point[1].as_f64().unwrap_or_default());
-            if index > 0 {
-                self.ui.same_line();
-            }
-            if imgui::VerticalSlider::new("##point", [width, 110.0], 0.0, 1.0)
-                .display_format("%.2f")
-                .build(self.ui, &mut height)
-            {
-                (point[1], changed) = (json!(height), true);
-            }
         }
         changed
     }

@@ -6,6 +6,7 @@ mod adding;
 mod bars;
 mod chrome;
 mod crop_box;
+mod curves;
 mod dialogs;
 mod docks;
 mod form;

@@ -7,6 +7,8 @@ pub const ACCENT: [f32; 4] = [0.96, 0.66, 0.26, 1.0];
 pub const DIM: [f32; 4] = [0.62, 0.65, 0.7, 1.0];
 pub const ERROR: [f32; 4] = [1.0, 0.5, 0.45, 1.0];
 pub const CHOSEN: [f32; 4] = [0.47, 0.32, 0.13, 1.0];
+/// The part of a slider up to its value.
+pub const FILLED: [f32; 4] = [0.36, 0.28, 0.18, 1.0];
 const TEXT_PIXELS: f32 = 15.0;
 
 #[derive(Clone, Copy)]

@@ -122,7 +122,10 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
         radius,
         strength: brush.strength_for(settings.feel * share, radius),
         points,
-        falloff: if usual && matches!(brush, Brush::Ramp | Brush::Stamp | Brush::SetHeight | Brush::Flatten) {
+        falloff: if usual
+            && (settings.stroke.shape.is_some()
+                || matches!(brush, Brush::Ramp | Brush::Stamp | Brush::SetHeight | Brush::Flatten))
+        {
             Falloff::Plateau
         } else {
             settings.stroke.falloff

@@ -5,27 +5,77 @@ use crate::base::schema::{self, sentence, title};
 use crate::editor::Export;
 use crate::formats::Engine;
 use crate::formats::Import;
-use imgui::{ComboBoxFlags, Key, StyleColor as Colour, TreeNodeFlags, Ui};
+use imgui::{ComboBoxFlags, Key, SliderFlags, StyleColor as Colour, TreeNodeFlags, Ui};
 use std::cell::Cell;
 
 const LABEL_SHARE: f32 = 0.36;
+const GAMMA: f64 = 2.2;
 
-/// Writes a label, and makes the next widget fill the rest of the line.
+/// Writes a label, and makes the next widget fill the rest of the line. `about` shows anywhere on that line.
 pub fn label(ui: &Ui, text: &str, about: &str) {
+    let [left, top] = ui.cursor_screen_pos();
+    let is_on_the_row =
+        ui.is_mouse_hovering_rect([left, top], [left + ui.content_region_avail()[0], top + ui.frame_height()]);
+    if is_on_the_row && ui.is_window_hovered() && !ui.is_any_item_active() {
+        show_tip(ui, about);
+    }
     ui.align_text_to_frame_padding();
     ui.text_colored(DIM, text);
-    tip(ui, about);
     ui.same_line_with_pos((ui.window_size()[0] * LABEL_SHARE).min(130.0));
     ui.set_next_item_width(-1.0);
 }
 
 pub fn tip(ui: &Ui, text: &str) {
-    if !text.is_empty() && ui.is_item_hovered() && !ui.is_item_active() {
+    if ui.is_item_hovered() && !ui.is_item_active() {
+        show_tip(ui, text);
+    }
+}
+
+fn show_tip(ui: &Ui, text: &str) {
+    if !text.is_empty() {
         ui.tooltip(|| {
             let _wrap = ui.push_text_wrap_pos_with_pos(320.0);
             ui.text(text);
         });
     }
+}
+
+/// A bar that fills up to its value. It has no handle, which would hide the digits.
+pub fn slider(ui: &Ui, id: &str, [low, high]: [f64; 2], format: &str, flags: SliderFlags, value: &mut f64) -> bool {
+    let scaled = |value: f64| if flags.contains(SliderFlags::LOGARITHMIC) { value.max(low).ln() } else { value };
+    let share = crate::base::saturated(((scaled(*value) - scaled(low)) / (scaled(high) - scaled(low))) as f32);
+    let ([left, top], width, rounding) =
+        (ui.cursor_screen_pos(), ui.calc_item_width(), ui.clone_style().frame_rounding);
+    for (share, colour) in [(1.0, ui.style_color(Colour::FrameBg)), (share, super::theme::FILLED)] {
+        let colour = [colour[0], colour[1], colour[2], ui.clone_style().alpha];
+        ui.get_window_draw_list()
+            .add_rect([left, top], [left + share * width, top + ui.frame_height()], colour)
+            .filled(true)
+            .rounding(rounding)
+            .build();
+    }
+    let _clear =
+        [Colour::FrameBg, Colour::SliderGrab, Colour::SliderGrabActive].map(|part| ui.push_style_color(part, [0.0; 4]));
+    let _lit =
+        [Colour::FrameBgHovered, Colour::FrameBgActive].map(|part| ui.push_style_color(part, [1.0, 1.0, 1.0, 0.08]));
+    let _exact = ui.push_style_var(imgui::StyleVar::GrabMinSize(1.0));
+    ui.slider_config(format!("##{id}"), low, high)
+        .display_format(format)
+        .flags(flags | SliderFlags::NO_ROUND_TO_FORMAT)
+        .build(value)
+}
+
+/// A linear colour as it looks, which is how it is picked and drawn.
+pub fn as_seen(linear: [f64; 3]) -> [f32; 3] {
+    linear.map(|part| (part.signum() * part.abs().powf(1.0 / GAMMA)) as f32)
+}
+
+/// Returns the new linear colour, if it was changed.
+pub fn colour(ui: &Ui, linear: [f64; 3]) -> Option<[f64; 3]> {
+    let mut seen = as_seen(linear);
+    let changed = ui.color_edit3_config("##colour", &mut seen).hdr(true).format(imgui::ColorFormat::Float).build();
+    takes_a_fraction(ui);
+    changed.then(|| seen.map(f64::from).map(|part| part.signum() * part.abs().powf(GAMMA)))
 }
 
 /// A button that stands out while it is `chosen`.

@@ -8,6 +8,7 @@ use crate::project;
 use crate::ui::path_field::PathField;
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::widgets::label;
+use crate::view::ramp::ColourRamp;
 use crate::view::scatter::Scatter;
 use crate::view::{Material, Sky, Texturing};
 use imgui::Ui;
@@ -93,6 +94,8 @@ pub enum ImageUse {
     Sky(usize),
     /// Of this scatter.
     Model(String),
+    /// The colours of this ramp.
+    Ramp(String),
     /// One more rule.
     Rule(RuleOwner),
 }
@@ -138,6 +141,9 @@ impl Dialog for ImageDialog {
             ImageUse::Rule(owner) => {
                 let rule = Rule { by: RuleSource::File, path: Some(image), ..Rule::default() };
                 return Answer::Submit(owner.set([owner.rules(editor.document()), vec![rule]].concat()));
+            }
+            ImageUse::Ramp(name) => {
+                LookEdit::ColourRamp(Patch::of(&ColourRamp { name, photograph: Some(image), ..ColourRamp::default() }))
             }
             ImageUse::Drape => {
                 LookEdit::Texturing(Patch::of(&Texturing { drape: Some(image), ..Texturing::default() }))

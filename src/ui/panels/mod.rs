@@ -2,6 +2,7 @@
 
 mod add_menu;
 mod build;
+mod colours;
 mod history;
 mod land;
 mod layer;
@@ -62,6 +63,7 @@ pub struct Panels {
     layers: layers::LayerList,
     land: land::LandPanel,
     build: build::BuildPanel,
+    colours: colours::ColoursPanel,
     view: view::ViewPanel,
     pub light: light::LightPanel,
     texture: texture::TexturePanel,
@@ -79,7 +81,7 @@ impl Panels {
                 Panel::Tool => tool::show(context),
                 Panel::Land => self.land.show(context),
                 Panel::Materials => self.texture.show(context),
-                Panel::Colours => {}
+                Panel::Colours => self.colours.show(context),
                 Panel::Plants => self.plants.show(context),
                 Panel::Water => water::show(context),
                 Panel::Light => self.light.show(context),

@@ -9,7 +9,7 @@ use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
 use crate::render::{FrameReport, Rebuild, Sent};
 use crate::ui::actions::{Action, ENTRIES, Entry, PROFILER_MENU};
 use crate::ui::theme::{ACCENT, DIM};
-use crate::ui::widgets::{label, name_combo};
+use crate::ui::widgets::{label, name_combo, slider};
 use crate::view::{DebugView, Quality};
 use imgui::{Condition, TreeNodeFlags, Ui};
 use std::collections::{BTreeMap, VecDeque};
@@ -172,17 +172,12 @@ fn switches(ui: &Ui, instruments: &mut Instruments, editor: &mut Editor) {
     let mut view = editor.view_state.view.clone();
     choose(ui, "Present mode", PresentMode::ALL, &mut instruments.present_mode);
     label(ui, "Frames in flight", "");
-    ui.slider_config("##flight", 1, MAX_FRAMES_IN_FLIGHT)
-        .flags(imgui::SliderFlags::ALWAYS_CLAMP)
-        .build(&mut instruments.frames_in_flight);
+    let mut frames = instruments.frames_in_flight as f64;
+    slider(ui, "flight", [1.0, MAX_FRAMES_IN_FLIGHT as f64], "%.0f", imgui::SliderFlags::ALWAYS_CLAMP, &mut frames);
+    instruments.frames_in_flight = frames.round() as usize;
     label(ui, "Pixel error", "The longest that a triangle's side may be.");
     let mut pixels = view.triangle_pixels(view.quality.unwrap_or(instruments.usual_quality));
-    if ui
-        .slider_config("##pixels", 2.0, 64.0)
-        .display_format("%.0f")
-        .flags(imgui::SliderFlags::ALWAYS_CLAMP)
-        .build(&mut pixels)
-    {
+    if slider(ui, "pixels", [2.0, 64.0], "%.0f", imgui::SliderFlags::ALWAYS_CLAMP, &mut pixels) {
         view.pixel_error = Some(pixels);
     }
     choose(ui, "Debug view", DebugView::ALL, &mut view.debug);

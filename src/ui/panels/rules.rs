@@ -1,4 +1,4 @@
-//! The list of rules of a layer, a material or a scatter.
+//! The list of rules of a layer, a material, a colour ramp, a scatter or an output.
 
 use super::Context;
 use super::add_menu::{choice_items, focus, square};
@@ -24,26 +24,26 @@ const NEW_SHAPE: f64 = 0.15;
 pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
     let ui = context.ui;
     ui.align_text_to_frame_padding();
-    ui.text_colored(ACCENT, "Where");
+    let is_driver = matches!(owner, RuleOwner::RampDriver(_));
+    ui.text_colored(ACCENT, if is_driver { "Along" } else { "Where" });
     ui.same_line_with_pos((ui.content_region_avail()[0] - 142.0).max(60.0));
-    if let RuleOwner::Scatter(_) | RuleOwner::Output(_) = owner {
-        ui.dummy([56.0, 0.0]);
+    let overlay = showing(owner, rules, &context.editor.view_state.view).filter(|_| !is_driver);
+    if let Some(view) = &overlay {
+        show_button(context, view);
     } else {
-        let view = &context.editor.view_state.view;
-        let is_shown = *view == showing(owner, view);
-        if toggle(ui, "Show", is_shown, [56.0, 0.0]) {
-            show_on_the_terrain(context, (!is_shown).then_some(owner));
-        }
-        tip(ui, "Colours the ground where it applies");
+        ui.dummy([56.0, 0.0]);
     }
+    let before = overlay.filter(|view| *view == context.editor.view_state.view);
     ui.same_line();
     if ui.button_with_size(format!("{} Rule", icon::ADD.unicode()), [80.0, 0.0]) {
         ui.open_popup("rule");
     }
     ui.popup("rule", || {
         close_on_escape(ui);
-        let can_be_read = |by: &RuleSource| {
-            !matches!(by, RuleSource::Layer | RuleSource::Material) || !readable(context, owner, *by).is_empty()
+        let can_be_read = |by: &RuleSource| match by {
+            RuleSource::Layer | RuleSource::Material => !readable(context, owner, *by).is_empty(),
+            RuleSource::Painted => !matches!(owner, RuleOwner::Ramp(_) | RuleOwner::RampDriver(_)),
+            _ => true,
         };
         let sources: Vec<RuleSource> = RuleSource::ALL.iter().copied().filter(can_be_read).collect();
         if let Some(by) = choice_items(ui, &sources) {
@@ -54,7 +54,9 @@ pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
         _ if !rules.is_empty() => {}
         RuleOwner::Material(_) => hint(ui, "In its band. Add a rule to lay it over the others instead."),
         RuleOwner::Output(_) => hint(ui, "The mask that protects. Add a rule to write where that applies instead."),
-        RuleOwner::Layer(_) | RuleOwner::Scatter(_) => hint(ui, "Everywhere. Add a rule to limit it."),
+        RuleOwner::Layer(_) | RuleOwner::Scatter(_) | RuleOwner::Ramp(_) | RuleOwner::RampDriver(_) => {
+            hint(ui, "Everywhere. Add a rule to limit it.")
+        }
     }
     let (mut removed, mut raised) = (None, None);
     for (index, rule) in rules.iter_mut().enumerate() {
@@ -75,25 +77,49 @@ pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
     if let Some(index) = raised {
         rules.swap(index - 1, index);
     }
-    if let Some(index) = removed {
+    if let Some(index) = removed.filter(|_| !is_driver || rules.len() > 1) {
         rules.remove(index);
     }
-}
-
-/// `view`, with the overlay that shows where `owner` applies.
-fn showing(owner: &RuleOwner, view: &View) -> View {
-    match owner {
-        RuleOwner::Material(name) => View { overlay: Overlay::Material, material: Some(name.clone()), ..view.clone() },
-        RuleOwner::Layer(_) | RuleOwner::Scatter(_) | RuleOwner::Output(_) => {
-            View { overlay: Overlay::Rules, ..view.clone() }
-        }
+    // An overlay that shows these rules follows them.
+    if let Some(before) = before
+        && let Some(now) = showing(owner, rules, &before).filter(|now| *now != before)
+    {
+        set_view(context, &now);
     }
 }
 
-pub fn show_on_the_terrain(context: &mut Context, owner: Option<&RuleOwner>) {
-    let view = context.editor.view_state.view.clone();
-    let new = owner.map_or_else(|| View { overlay: Overlay::None, ..view.clone() }, |owner| showing(owner, &view));
-    context.editor.submit(Viewing::View(Patch::between(&view, &new)));
+/// `view`, with the overlay that shows where `owner` applies by these rules, if there is anything to show.
+fn showing(owner: &RuleOwner, rules: &[Rule], view: &View) -> Option<View> {
+    match owner {
+        RuleOwner::Material(name) => {
+            Some(View { overlay: Overlay::Material, material: Some(name.clone()), ..view.clone() })
+        }
+        RuleOwner::Layer(_) => Some(View { overlay: Overlay::Rules, rules: Vec::new(), ..view.clone() }),
+        _ if rules.is_empty() => None,
+        _ => Some(View { overlay: Overlay::Rules, rules: rules.to_vec(), ..view.clone() }),
+    }
+}
+
+fn show_button(context: &mut Context, view: &View) {
+    let is_shown = *view == context.editor.view_state.view;
+    if toggle(context.ui, "Show", is_shown, [56.0, 0.0]) {
+        set_view(
+            context,
+            &if is_shown { View { overlay: Overlay::None, rules: Vec::new(), ..view.clone() } } else { view.clone() },
+        );
+    }
+    tip(context.ui, "Colours the ground where it applies. Shift+K makes that a flat map.");
+}
+
+fn set_view(context: &mut Context, view: &View) {
+    context.editor.submit(Viewing::View(Patch::between(&context.editor.view_state.view, view)));
+}
+
+/// Turns on the overlay of a layer or a material.
+pub fn show_on_the_terrain(context: &mut Context, owner: &RuleOwner) {
+    if let Some(view) = showing(owner, &[], &context.editor.view_state.view) {
+        set_view(context, &view);
+    }
 }
 
 /// The values that a rule's sliders span, and their unit.
@@ -131,7 +157,7 @@ fn readable(context: &Context, owner: &RuleOwner, by: RuleSource) -> Vec<String>
     let reader = match owner {
         RuleOwner::Layer(_) => return Vec::new(),
         RuleOwner::Material(name) => look.material_index(name).unwrap_or(0),
-        RuleOwner::Scatter(_) | RuleOwner::Output(_) => usize::MAX,
+        RuleOwner::Scatter(_) | RuleOwner::Output(_) | RuleOwner::Ramp(_) | RuleOwner::RampDriver(_) => usize::MAX,
     };
     let earlier = look
         .materials
@@ -165,6 +191,10 @@ fn new_rule(context: &mut Context, by: RuleSource, owner: &RuleOwner) -> Option<
         }
         _ => {}
     }
+    // A ramp finds the limits that span the values.
+    if let RuleOwner::RampDriver(_) = owner {
+        rule = Rule { low: None, high: None, feather: 0.0, ..rule };
+    }
     if !rule.outline.is_empty() {
         take_up_the_outlines(context, owner);
     }
@@ -182,7 +212,7 @@ pub fn take_up_the_brush(context: &mut Context, owner: &RuleOwner) {
         RuleOwner::Layer(name) => {
             context.tools.take_up(Tool::Brush(Brush::Mask));
             context.tools.mask_layer = Some(name);
-            show_on_the_terrain(context, Some(owner));
+            show_on_the_terrain(context, owner);
         }
         RuleOwner::Material(name) => {
             stroke.material = Some(name);
@@ -193,6 +223,7 @@ pub fn take_up_the_brush(context: &mut Context, owner: &RuleOwner) {
             context.tools.take_up(Tool::Brush(Brush::Plant));
         }
         RuleOwner::Output(_) => context.tools.take_up(Tool::Brush(Brush::Mask)),
+        RuleOwner::Ramp(_) | RuleOwner::RampDriver(_) => {}
     }
 }
 
@@ -220,7 +251,8 @@ fn edit_rule(context: &mut Context, owner: &RuleOwner, rule: &mut Rule) {
     let measure @ ([low, high], _) = measure(context, rule.by);
     let usual = json!({ "low": low.min(rule.high.unwrap_or(low)), "high": high.max(rule.low.unwrap_or(high)) });
     let before = rule.low;
-    Form { usual, measure, ..context.form() }.edit(rule);
+    let idle: &[&str] = if let RuleOwner::RampDriver(_) = owner { &["feather", "combine"] } else { &[] };
+    Form { usual, measure, idle, ..context.form() }.edit(rule);
     // One limit pushes the other along.
     if rule.by != RuleSource::Aspect
         && let (Some(low), Some(high)) = (rule.low, rule.high)

@@ -55,7 +55,7 @@ impl TexturePanel {
         let owner = RuleOwner::Material(material.name.clone());
         let view = &context.editor.view_state.view;
         if view.overlay == Overlay::Material && view.material.as_ref() != Some(&material.name) {
-            rules::show_on_the_terrain(context, Some(&owner));
+            rules::show_on_the_terrain(context, &owner);
         }
         self.buttons(context, &owner);
         label(ui, "Texture", "");

@@ -4,11 +4,12 @@ use super::Context;
 use crate::base::schema::unused_name;
 use crate::base::schema::{self, title};
 use crate::editor::GroundEdit;
+use crate::ui::curves;
 use crate::ui::dialogs::{ImageDialog, ImageUse};
 use crate::ui::form::Form;
 use crate::ui::theme::{ACCENT, icon};
 use crate::ui::tools::{self, Tool};
-use crate::ui::widgets::{hint, icon_button, label, metres, name_combo, takes_a_fraction, text_row};
+use crate::ui::widgets::{hint, icon_button, label, metres, name_combo, section, slider, takes_a_fraction, text_row};
 
 use crate::editor::library::STAMPS;
 use crate::landform::{MaskRule, MaskSource};
@@ -104,20 +105,15 @@ fn brush_settings(context: &mut Context, brush: Brush) {
     let (grid, look) = (*context.editor.terrain().grid(), &context.editor.document().look);
     let shown = tools::stroke(brush, context.editor, context.preferences, Vec::new());
     let (settings, longer, mut radius) = (&mut context.preferences.brush, grid.extent().max_element(), shown.radius);
-    label(ui, "Radius", "[ and ]");
-    let slider =
-        ui.slider_config("##radius", grid.cell().min_element().min(longer / 2.0), longer).display_format("%.1f m");
-    if slider.flags(SliderFlags::LOGARITHMIC | SliderFlags::NO_ROUND_TO_FORMAT).build(&mut radius) && radius.is_finite()
-    {
+    label(ui, "Radius", "The keys [ and ] change it. Each brush keeps its own.");
+    let range = [grid.cell().min_element().min(longer / 2.0), longer];
+    if slider(ui, "radius", range, "%.1f m", SliderFlags::LOGARITHMIC, &mut radius) && radius.is_finite() {
         settings.size = (radius / longer).clamp(1e-6, 1e3);
     }
     takes_a_fraction(ui);
-    label(ui, "Strength", "- and =");
+    label(ui, "Strength", "The keys - and = change it. Each brush keeps its own.");
     let format = if brush.is_metric() { format!("%.2f  ({})", metres(shown.strength)) } else { "%.2f".into() };
-    ui.slider_config("##strength", 0.005, 1.0)
-        .display_format(format)
-        .flags(SliderFlags::ALWAYS_CLAMP | SliderFlags::NO_ROUND_TO_FORMAT)
-        .build(&mut settings.feel);
+    slider(ui, "strength", [0.005, 1.0], &format, SliderFlags::ALWAYS_CLAMP, &mut settings.feel);
     takes_a_fraction(ui);
     if brush == Brush::Paint {
         let names: Vec<&str> = look.materials.iter().map(|material| material.name.as_str()).collect();
@@ -146,13 +142,29 @@ fn brush_settings(context: &mut Context, brush: Brush) {
         label(ui, "Drag to paint", "Uses the stamp as a brush tip.");
         ui.checkbox("##paints", &mut settings.stamp_paints);
     }
-    if let Some(changed) =
-        Form::new(ui, context.editor).show(&Stroke { brush, falloff: shown.falloff, ..settings.stroke.clone() })
-    {
+    let idle: &[&str] = if brush == Brush::Stamp || shown.shape.is_some() { &[] } else { &["rotation", "follow"] };
+    if let Some(changed) = (Form { idle, ..Form::new(ui, context.editor) }).show(&Stroke {
+        brush,
+        falloff: shown.falloff,
+        ..settings.stroke.clone()
+    }) {
+        let is_new = changed.falloff != shown.falloff;
         settings.stroke = Stroke {
-            falloff: if changed.falloff == shown.falloff { settings.stroke.falloff } else { changed.falloff },
+            falloff: if is_new { changed.falloff } else { settings.stroke.falloff },
+            curve: changed.curve.clone().filter(|_| !is_new),
             ..changed
         };
+    }
+    if section(ui, "Falloff curve", false) {
+        let usual =
+            |distance: f64| [distance, shown.falloff.weight((distance * distance) as f32).clamp(0.0, 1.0).into()];
+        let mut points = settings.stroke.curve.clone().unwrap_or_else(|| [0.0, 0.25, 0.5, 0.75, 1.0].map(usual).into());
+        if curves::curve(ui, &mut points) {
+            settings.stroke.curve = Some(points);
+        }
+        if settings.stroke.curve.is_some() && ui.button("Use the falloff above") {
+            settings.stroke.curve = None;
+        }
     }
     presets(context, brush);
     if brush == Brush::Mask && context.tools.mask_layer.is_none() {

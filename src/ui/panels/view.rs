@@ -5,7 +5,7 @@ use crate::base::schema::Patch;
 use crate::editor::{LookEdit, Viewing};
 use crate::ui::navigation;
 use crate::ui::theme::icon;
-use crate::ui::widgets::{choice_segments, icon_button, label, section, takes_a_fraction, text_row};
+use crate::ui::widgets::{choice_segments, icon_button, label, section, slider, takes_a_fraction, text_row};
 use crate::view::{Bookmark, CameraMode};
 
 #[derive(Default)]
@@ -56,9 +56,6 @@ fn camera(context: &mut Context) {
         navigation::switch(mode, editor, &context.pointer);
     }
     label(ui, "Field of view", "");
-    ui.slider_config("##fov", 10.0, 100.0)
-        .display_format("%.0f°")
-        .flags(imgui::SliderFlags::ALWAYS_CLAMP)
-        .build(&mut editor.view_state.camera.fov);
+    slider(ui, "fov", [10.0, 100.0], "%.0f°", imgui::SliderFlags::ALWAYS_CLAMP, &mut editor.view_state.camera.fov);
     takes_a_fraction(ui);
 }
