@@ -67,7 +67,7 @@ impl App {
         screen.presenter.present(
             &scene,
             viewport,
-            panels,
+            (panels, self.interface.atlas()),
             vec![("dabs and camera", edit_ms), ("panels", ms_since(start))],
             self.input_since.take(),
         );

@@ -5,6 +5,7 @@
 
 mod appearance;
 mod background;
+mod collection;
 mod command;
 mod edits;
 mod evaluation;
@@ -19,6 +20,7 @@ mod backend;
 mod opening;
 mod output;
 mod output_list;
+pub mod previews;
 mod provisional;
 mod queries;
 mod refiner;
@@ -31,13 +33,14 @@ mod stroking;
 pub use crate::project::{Export, Map};
 pub use backend::{NoDriver, RenderBackend};
 pub use background::Event;
+pub use collection::Collection;
 pub use command::{
     Command, Edit, GridEdit, GroundEdit, LayerChange, LayerEdit, LookEdit, Opening, Output, OutputEdit, Query, Step,
     Viewing,
 };
 pub use export::ExportReport;
 pub use history::History;
-pub use job::{Job, Task, Waker};
+pub use job::{Job, Task, Waker, in_own_pool};
 
 pub use report::{Info, RenderReport, Report, describe};
 

@@ -27,7 +27,7 @@ mod window_gpu;
 
 pub use cache::Sent;
 use frame_budget::FrameBudget;
-pub use gallery::GALLERY;
+pub use gallery::Atlas;
 pub use offscreen::{Offscreen, Rendered, Timed};
 pub use presenter::Presenter;
 pub use report::{FrameReport, Rebuild};

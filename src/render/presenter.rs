@@ -4,7 +4,7 @@ use super::memory_budget::MemoryBudget;
 use super::retry_policy::RetryPolicy;
 use super::shaders::Shaders;
 use super::window_gpu::WindowGpu;
-use super::{FrameReport, Rebuild};
+use super::{Atlas, FrameReport, Rebuild};
 use crate::base::ms_since;
 use crate::gpu::{Device, GpuOptions, PresentMode, RebuildLevel, is_out_of_memory, rebuild_level_for};
 use crate::terrain::Rect;
@@ -238,7 +238,7 @@ impl Presenter {
         &mut self,
         scene: &Scene,
         viewport: Rect,
-        panels: &imgui::DrawData,
+        panels: (&imgui::DrawData, &Atlas),
         stages: Vec<(&'static str, f64)>,
         input: Option<Instant>,
     ) {
@@ -252,7 +252,7 @@ impl Presenter {
         &mut self,
         scene: &Scene,
         viewport: Rect,
-        panels: &imgui::DrawData,
+        panels: (&imgui::DrawData, &Atlas),
         input: Option<Instant>,
     ) -> Result<()> {
         let start = Instant::now();

@@ -1,7 +1,7 @@
 //! All of a window's drawing that has the device's lifetime. Dropping it is how a lost device is left behind.
 
 use super::FrameBudget;
-use super::gallery::{GALLERY, Gallery};
+use super::gallery::{Atlas, Gallery};
 use super::memory_budget::MemoryBudget;
 use super::scene_renderer::{Drawn, SceneRenderer};
 use super::shaders::Shaders;
@@ -22,7 +22,7 @@ pub struct WindowGpu {
     pub renderer: SceneRenderer,
     /// The panels' renderer, and the format that it was made for.
     panels: Option<(Panels, vk::Format)>,
-    /// Made when the panels first draw from it.
+    /// Made when the panels first have a picture.
     gallery: Option<Gallery>,
     pub frames: Frames,
     /// None while the window has no area.
@@ -90,7 +90,7 @@ impl WindowGpu {
         index: u32,
         (scene, quality): (&Scene, Quality),
         viewport: Rect,
-        panels: &imgui::DrawData,
+        (panels, atlas): (&imgui::DrawData, &Atlas),
     ) -> Result<Drawn> {
         let swapchain = self.swapchain.as_ref().context("there is no swapchain")?;
         let frame = self.frames.current();
@@ -108,9 +108,10 @@ impl WindowGpu {
                 FrameBudget::of(&self.device),
             )?,
         };
-        if self.gallery.is_none() && Gallery::is_drawn_by(panels) {
+        if self.gallery.is_none() && !atlas.0.is_empty() {
             self.gallery = Some(Gallery::new(frame)?);
         }
+        self.gallery.iter_mut().try_for_each(|gallery| gallery.refresh(frame, atlas))?;
         frame.pass("panels", |frame| {
             let commands = &frame.commands;
             commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::CopyTo, false);
@@ -134,7 +135,7 @@ impl WindowGpu {
             });
             if let Some((panel_renderer, _)) = &mut self.panels {
                 if let Some(gallery) = &self.gallery {
-                    panel_renderer.textures().replace(GALLERY, gallery.bindings.set);
+                    panel_renderer.textures().replace(Atlas::TEXTURE, gallery.bindings.set);
                 }
                 panel_renderer.cmd_draw(commands.raw, panels)?;
             }

@@ -172,6 +172,13 @@ impl Interface {
             }
             Answer::Ask(dialog) => self.dialogs.ask_boxed(dialog),
             Answer::UseAsBrush(stamp) => self.preferences.brush.stroke.stamp = stamp,
+            Answer::Keep(collection, import, then) => {
+                self.keeping.push((
+                    collection,
+                    editor.spawn(Box::new(move |context| collection.keep(&import, context)), self.waker.clone()),
+                ));
+                self.take(*then, ui, editor);
+            }
             Answer::Copy(text) => ui.set_clipboard_text(text),
         }
     }

@@ -4,7 +4,9 @@ use super::actions::{Action, ENTRIES, MENUS, PROFILER_MENU};
 use super::docks::Panel;
 use super::pointer::Pointer;
 use super::theme::icon;
-use super::widgets::{close_on_escape, metres, text_row, tip, toggle};
+use super::thumbnails::Thumbnails;
+use super::tools::Tool;
+use super::widgets::{close_on_escape, metres, picture_row, tip, toggle};
 use crate::editor::Editor;
 use crate::formats::Import;
 use crate::terrain::Derivatives;
@@ -12,13 +14,20 @@ use glam::{DVec2, Vec3Swizzles};
 use imgui::{StyleVar, Ui};
 
 pub const TOOL: f32 = 32.0;
+const RECENT_PICTURE: f32 = 56.0;
+const BRUSH_PICTURE: glam::Vec2 = glam::Vec2::splat(112.0);
 
 pub enum Picked {
     Action(Action),
     Recent(Import),
 }
 
-pub fn menus(ui: &Ui, recent: &[Import], is_on: impl Fn(Action) -> bool) -> Option<Picked> {
+pub fn menus(
+    ui: &Ui,
+    recent: &[Import],
+    thumbnails: &mut Thumbnails,
+    is_on: impl Fn(Action) -> bool,
+) -> Option<Picked> {
     let _bar = ui.begin_main_menu_bar()?;
     let mut picked = None;
     for menu in MENUS.iter().filter(|menu| **menu != PROFILER_MENU) {
@@ -37,8 +46,8 @@ pub fn menus(ui: &Ui, recent: &[Import], is_on: impl Fn(Action) -> bool) -> Opti
             {
                 for (index, import) in recent.iter().enumerate() {
                     let name = import.path.to_string_lossy();
-                    ui.dummy([ui.calc_text_size(name.replace('#', "_"))[0] + 8.0, 0.0]);
-                    if text_row(ui, index, &name, false) {
+                    ui.dummy([ui.calc_text_size(name.replace('#', "_"))[0] + 8.0 + 1.2 * RECENT_PICTURE, 0.0]);
+                    if picture_row(ui, index, &name, false, (thumbnails.file(import), RECENT_PICTURE)) {
                         picked = Some(Picked::Recent(import.clone()));
                     }
                 }
@@ -71,7 +80,7 @@ fn panel_buttons(ui: &Ui, is_on: impl Fn(Action) -> bool) -> Option<Action> {
     picked
 }
 
-pub fn tools(ui: &Ui, is_on: impl Fn(Action) -> bool) -> Option<Action> {
+pub fn tools(ui: &Ui, thumbnails: &mut Thumbnails, is_on: impl Fn(Action) -> bool) -> Option<Action> {
     let mut picked = None;
     let _tight = ui.push_style_var(StyleVar::ItemSpacing([3.0, 3.0]));
     let tools = ENTRIES
@@ -86,7 +95,20 @@ pub fn tools(ui: &Ui, is_on: impl Fn(Action) -> bool) -> Option<Action> {
         if toggle(ui, &icon.unicode().to_string(), is_on(entry.action), [TOOL; 2]) {
             picked = Some(entry.action);
         }
-        tip(ui, &format!("{}   {}", entry.label, entry.keys[0]));
+        if ui.is_item_hovered() && !ui.is_item_active() {
+            ui.tooltip(|| {
+                ui.text(format!("{}   {}", entry.label, entry.keys[0]));
+                if let Action::Use(Tool::Brush(brush), _) = entry.action {
+                    thumbnails
+                        .brush(brush)
+                        .into_iter()
+                        .for_each(|thumb| thumb.draw(ui, ui.cursor_screen_pos().into(), BRUSH_PICTURE));
+                    ui.dummy(BRUSH_PICTURE.to_array());
+                    let _wrap = ui.push_text_wrap_pos_with_pos(220.0);
+                    ui.text_disabled(super::panels::advice(brush));
+                }
+            });
+        }
     }
     picked
 }

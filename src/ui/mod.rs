@@ -21,6 +21,8 @@ mod preferences;
 mod road_tool;
 mod rule_owner;
 mod theme;
+mod thumbnails;
+mod tiles;
 mod tools;
 mod widgets;
 
@@ -31,17 +33,20 @@ pub use preferences::Preferences;
 pub use theme::{load_fonts, prepare};
 pub use widgets::is_typing_a_fraction;
 
-use crate::editor::{Command, Edit, Editor, Event, Export, LookEdit, Opening, Output, Report, Waker};
+use crate::editor::{Collection, Command, Edit, Editor, Event, Export, Job, LookEdit, Opening, Output, Report, Waker};
 use crate::formats::Import;
 use crate::project::recovery::Leftover;
+use actions::Action;
 use bars::Picked;
-use dialogs::{Closed, Dialogs, Exported, Leaving, Recover};
+use dialogs::{Closed, DialogContext, Dialogs, Exported, Leaving, Recover};
 use docks::Docks;
 use glam::DVec2;
 use messages::Messages;
 use navigation::Navigation;
 use panels::{Addition, Context, Panels};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use thumbnails::Thumbnails;
 use tools::Tools;
 
 const DOUBLE_CLICK: Duration = Duration::from_millis(500);
@@ -59,6 +64,9 @@ pub struct Interface {
     navigation: Navigation,
     panels: Panels,
     docks: Docks,
+    thumbnails: Thumbnails,
+    /// Copies into the user's library that are under way.
+    keeping: Vec<(Collection, Job<PathBuf>)>,
     /// What a menu or a key has asked for, until the panels next run.
     addition: Option<Addition>,
     dialogs: Dialogs,
@@ -98,6 +106,8 @@ impl Interface {
             navigation: Navigation::default(),
             panels: Panels::default(),
             docks: Docks::default(),
+            thumbnails: Thumbnails::new(waker.clone()),
+            keeping: Vec::new(),
             addition: None,
             dialogs,
             after_writing: None,
@@ -116,6 +126,7 @@ impl Interface {
     /// Lays out one frame, and acts on what the user did in it.
     pub fn build(&mut self, ui: &imgui::Ui, editor: &mut Editor) {
         widgets::begin_frame();
+        self.thumbnails.collect();
         let layout = chrome::Layout::new(ui);
         self.bars(ui, &layout, editor);
         [self.pointer.corner, self.pointer.size] = layout.viewport(ui, &mut self.docks);
@@ -132,6 +143,7 @@ impl Interface {
             preferences: &mut self.preferences,
             dialogs: &mut self.dialogs,
             docks: &mut self.docks,
+            thumbnails: &mut self.thumbnails,
             held: &mut self.held,
             is_drag_cancelled: self.is_drag_cancelled,
             pointer: self.pointer,
@@ -145,7 +157,8 @@ impl Interface {
         gizmos::draw(&context, &self.panels, self.over_viewport, self.instruments.frame_rate());
         injected.into_iter().for_each(|action| self.act(action, editor));
         self.messages.show(ui, &self.pointer, self.shader_error.as_deref(), editor);
-        match self.dialogs.show(ui, editor, &self.waker) {
+        match self.dialogs.show(&mut DialogContext { ui, editor, waker: &self.waker, thumbnails: &mut self.thumbnails })
+        {
             Some(Closed::Cancelled) => self.close_dialog(),
             Some(Closed::Answered(answer)) => self.take(*answer, ui, editor),
             None => {}
@@ -167,15 +180,22 @@ impl Interface {
     }
 
     fn bars(&mut self, ui: &imgui::Ui, layout: &chrome::Layout, editor: &mut Editor) {
-        let is_on = |action| self.is_on(action, editor);
-        let from_a_menu = bars::menus(ui, &self.preferences.recent, is_on);
-        let tool = layout.tool_bar(ui, || bars::tools(ui, is_on)).flatten();
+        let on: Vec<Action> =
+            actions::ENTRIES.iter().map(|entry| entry.action).filter(|action| self.is_on(*action, editor)).collect();
+        let is_on = |action| on.contains(&action);
+        let from_a_menu = bars::menus(ui, &self.preferences.recent, &mut self.thumbnails, is_on);
+        let tool = layout.tool_bar(ui, || bars::tools(ui, &mut self.thumbnails, is_on)).flatten();
         layout.status_bar(ui, || bars::status(ui, self.over_viewport.then_some(&self.pointer), editor));
         match from_a_menu.or(tool.map(Picked::Action)) {
             Some(Picked::Action(action)) => self.act(action, editor),
             Some(Picked::Recent(import)) => self.leave(Leaving::Reopen(import), editor),
             None => {}
         }
+    }
+
+    /// The panels' pictures.
+    pub fn atlas(&self) -> &crate::render::Atlas {
+        &self.thumbnails.atlas
     }
 
     /// Takes in what the editor has finished. Returns whether there was anything.
@@ -190,6 +210,16 @@ impl Interface {
                     self.tell(text, true);
                 }
                 Event::Done(command, report) => self.done(*command, report, editor),
+            }
+        }
+        for (collection, job) in std::mem::take(&mut self.keeping) {
+            match job.result() {
+                None => self.keeping.push((collection, job)),
+                Some(Ok(path)) if collection == Collection::Shapes => {
+                    self.preferences.brush.stroke.shape = Some(path.to_string_lossy().into())
+                }
+                Some(Ok(_)) => {}
+                Some(Err(error)) => self.tell(crate::base::explain(&error), true),
             }
         }
         // Edits made while a save ran are not in it, so this asks again if there are any.
@@ -339,7 +369,7 @@ impl Interface {
         self.navigation.key(key, pressed && !self.dialogs.is_open() && !self.pointer.modifiers.ctrl);
     }
 
-    pub fn file_dropped(&mut self, path: std::path::PathBuf, editor: &mut Editor) {
+    pub fn file_dropped(&mut self, path: PathBuf, editor: &mut Editor) {
         self.leave(Leaving::Open(Some(Import::of(path))), editor);
     }
 

@@ -124,12 +124,24 @@ pub fn section(ui: &Ui, name: &str, open: bool) -> bool {
 
 /// A selectable line of the user's own text, in which `##` and `%` mean nothing.
 pub fn text_row(ui: &Ui, id: usize, text: &str, selected: bool) -> bool {
+    picture_row(ui, id, text, selected, (None, 0.0))
+}
+
+/// The same, after a square picture of this side.
+pub fn picture_row(
+    ui: &Ui,
+    id: usize,
+    text: &str,
+    selected: bool,
+    (thumb, side): (Option<super::thumbnails::Thumb>, f32),
+) -> bool {
     let (_id, start) = (ui.push_id_usize(id), ui.cursor_screen_pos());
     let _colours =
         selected.then(|| [Colour::Header, Colour::HeaderHovered].map(|name| ui.push_style_color(name, CHOSEN)));
-    let clicked = ui.selectable_config("##row").selected(selected).build();
+    let clicked = ui.selectable_config("##row").selected(selected).size([0.0, side]).build();
+    thumb.into_iter().for_each(|thumb| thumb.draw(ui, start.into(), glam::Vec2::splat(side)));
     let top = (ui.item_rect_min()[1] + ui.item_rect_max()[1] - ui.text_line_height()) / 2.0;
-    ui.get_window_draw_list().add_text([start[0] + 2.0, top.round()], ui.style_color(Colour::Text), text);
+    ui.get_window_draw_list().add_text([start[0] + 1.15 * side + 2.0, top.round()], ui.style_color(Colour::Text), text);
     clicked
 }
 

@@ -1,10 +1,10 @@
 //! What to export, and then what to type into the engine.
 
 use super::files::beside_project;
-use super::{Answer, Dialog};
+use super::{Answer, Dialog, DialogContext};
 use crate::base::files;
 use crate::base::schema::{sentence, title, word};
-use crate::editor::{Editor, Export, ExportReport, Waker, describe};
+use crate::editor::{Editor, Export, ExportReport, describe};
 use crate::formats::write::Format;
 use crate::formats::{EXPORT_EXTENSIONS, Engine};
 use crate::terrain::Grid;
@@ -12,7 +12,6 @@ use crate::ui::form::Form;
 use crate::ui::path_field::PathField;
 use crate::ui::theme;
 use crate::ui::widgets::{engine_sides, hint, label};
-use imgui::Ui;
 use serde_json::json;
 
 pub struct ExportDialog {
@@ -33,7 +32,7 @@ impl Dialog for ExportDialog {
         ("Export", &["Export", "Cancel"])
     }
 
-    fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, editor, waker, .. }: &mut DialogContext) -> bool {
         let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
         hint(
             ui,
@@ -103,7 +102,7 @@ impl Dialog for Exported {
         640.0
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, .. }: &mut DialogContext) -> bool {
         hint(ui, self.0.advice());
         for (name, value) in describe(&self.1.engine).into_iter().chain([("files".into(), self.1.files.join("\n"))]) {
             label(ui, &title(&name), "");

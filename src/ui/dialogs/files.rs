@@ -1,8 +1,9 @@
 //! The dialogs that ask for little but a file's name.
 
-use super::{Answer, Dialog};
+use super::{Answer, Dialog, DialogContext};
 use crate::base::schema::Patch;
-use crate::editor::{Editor, LookEdit, Output, Waker};
+use crate::editor::{Collection, Editor, LookEdit, Output};
+use crate::formats::Import;
 use crate::landform::rules::{Rule, RuleSource};
 use crate::project;
 use crate::ui::path_field::PathField;
@@ -11,7 +12,6 @@ use crate::ui::widgets::label;
 use crate::view::ramp::ColourRamp;
 use crate::view::scatter::Scatter;
 use crate::view::{Material, Sky, Texturing};
-use imgui::Ui;
 use std::path::{Path, PathBuf};
 
 const FACES: [&str; 6] = ["East", "West", "Up", "Down", "North", "South"];
@@ -34,7 +34,7 @@ impl Dialog for SaveDialog {
         ("Save the project", &["Save", "Cancel"])
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, waker: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, waker, .. }: &mut DialogContext) -> bool {
         self.0.show(ui, "Project", ui.is_window_appearing(), waker)
     }
 
@@ -67,7 +67,7 @@ impl Dialog for ScreenshotDialog {
         ("Screenshot", &["Save", "Cancel"])
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, waker: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, waker, .. }: &mut DialogContext) -> bool {
         let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
         label(ui, "Pixels", "");
         ui.input_scalar_n("##size", &mut self.size).build();
@@ -85,7 +85,7 @@ impl Dialog for ScreenshotDialog {
 }
 
 pub enum ImageUse {
-    Brush,
+    Shape,
     Drape,
     /// Of this material.
     Texture(String),
@@ -117,7 +117,7 @@ impl Dialog for ImageDialog {
         (if let ImageUse::Model(_) = self.purpose { "Load a .glb model" } else { "Load an image" }, &["Load", "Cancel"])
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, waker: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, waker, .. }: &mut DialogContext) -> bool {
         let names = if self.paths.len() == 1 { &["File"][..] } else { &FACES };
         let mut entered = false;
         for (path, name) in self.paths.iter_mut().zip(names) {
@@ -134,7 +134,7 @@ impl Dialog for ImageDialog {
         let images: Vec<String> = self.paths.iter().map(|path| path.path().to_string_lossy().into()).collect();
         let image = images[0].clone();
         let edit = match self.purpose {
-            ImageUse::Brush => return Answer::UseAsBrush(image),
+            ImageUse::Shape => return Answer::Keep(Collection::Shapes, Import::of(image), Box::new(Answer::Nothing)),
             ImageUse::Model(name) => {
                 LookEdit::Scatter(Patch::of(&Scatter { name, model: image, ..Scatter::default() }))
             }

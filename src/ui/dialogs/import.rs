@@ -2,10 +2,10 @@
 
 use super::folder_list::FolderList;
 use super::thumbnail::Thumbnail;
-use super::{Answer, Dialog};
+use super::{Answer, Dialog, DialogContext};
 use crate::base::explain;
 use crate::base::schema::Patch;
-use crate::editor::{Editor, Job, LayerChange, LayerEdit, Opening, Waker};
+use crate::editor::{Collection, Editor, Job, LayerChange, LayerEdit, Opening};
 use crate::formats::{Filling, Import, Voids};
 use crate::project;
 use crate::stack::Stamp;
@@ -18,6 +18,8 @@ use imgui::Ui;
 
 pub enum ImportUse {
     Open,
+    /// For the stamp brush.
+    Brush,
     /// A new stamp layer at this x and z.
     NewStamp([f64; 2]),
     /// Another source for the stamp of this layer.
@@ -76,6 +78,13 @@ impl Dialog for ImportDialog {
         let import = self.import();
         let edit = match &self.purpose {
             ImportUse::Open => return Answer::Begin(Opening::Open(import)),
+            ImportUse::Brush => {
+                return Answer::Keep(
+                    Collection::Stamps,
+                    import.clone(),
+                    Box::new(Answer::UseAsBrush(import.path.to_string_lossy().into())),
+                );
+            }
             ImportUse::NewStamp(at) => {
                 let name = editor.document().stack.unused_name(&crate::base::files::stem(&import.path));
                 let stamp = Patch::of(&Stamp { at: *at, ..Stamp::default() }.reading(&import));
@@ -86,10 +95,10 @@ impl Dialog for ImportDialog {
                 ..LayerChange::of(name)
             }),
         };
-        Answer::Submit(edit.into())
+        Answer::Keep(Collection::Stamps, import, Box::new(Answer::Submit(edit.into())))
     }
 
-    fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, editor, waker, .. }: &mut DialogContext) -> bool {
         let entered = self.path.show(ui, "File", ui.is_window_appearing(), waker);
         if self.seen != self.path.text {
             self.seen.clone_from(&self.path.text);

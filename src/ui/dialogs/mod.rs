@@ -19,7 +19,7 @@ pub use search::Search;
 pub use shortcuts::Shortcuts;
 
 use super::widgets::{clicked, toggle, wrap};
-use crate::editor::{Command, Editor, Export, Opening, Output, Waker};
+use crate::editor::{Collection, Command, Editor, Export, Opening, Output, Waker};
 use crate::formats::Import;
 use imgui::{Key, StyleVar, Ui};
 use std::path::PathBuf;
@@ -54,6 +54,16 @@ pub enum Answer {
     Ask(Box<dyn Dialog>),
     UseAsBrush(String),
     Copy(String),
+    /// Adds a file to the user's library, and goes on.
+    Keep(Collection, Import, Box<Answer>),
+}
+
+/// What a dialog is drawn with.
+pub struct DialogContext<'a> {
+    pub ui: &'a Ui,
+    pub editor: &'a Editor,
+    pub waker: &'a Waker,
+    pub thumbnails: &'a mut super::thumbnails::Thumbnails,
 }
 
 pub trait Dialog {
@@ -70,7 +80,7 @@ pub trait Dialog {
     }
 
     /// Returns whether Enter was pressed in a field.
-    fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> bool;
+    fn show(&mut self, context: &mut DialogContext) -> bool;
 
     /// Whether what has been typed can be used. If not, the dialog stays and says why.
     fn check(&mut self) -> bool {
@@ -119,7 +129,8 @@ impl Dialogs {
         }
     }
 
-    pub fn show(&mut self, ui: &Ui, editor: &Editor, waker: &Waker) -> Option<Closed> {
+    pub fn show(&mut self, context: &mut DialogContext) -> Option<Closed> {
+        let (ui, editor) = (context.ui, context.editor);
         let [width, height] = ui.io().display_size;
         // imgui centres a popup only when it first sees its name, so the name changes with the window's size.
         let named = |title: &str| format!("{title}##{} {}", (width / 64.0).round(), (height / 64.0).round());
@@ -139,7 +150,7 @@ impl Dialogs {
             let room = dialog.room();
             let mut contents = || {
                 let _wrap = wrap(ui);
-                dialog.show(ui, editor, waker)
+                dialog.show(context)
             };
             let mut entered = match room {
                 Some(room) => {

@@ -1,20 +1,19 @@
 //! A new terrain: flat, or one of the landscapes.
 
-use super::{Answer, Dialog};
+use super::{Answer, Dialog, DialogContext};
 use crate::base::schema::title;
 use crate::editor::library::{Entry, LANDSCAPES};
-use crate::editor::{Editor, Opening, Waker};
+use crate::editor::{Editor, Opening};
 use crate::formats::Engine;
-use crate::render::GALLERY;
 use crate::terrain::Grid;
-use crate::ui::theme::ACCENT;
-use crate::ui::widgets::{engine_sides, grid_fields, hint, label, tip};
-use imgui::{StyleColor, StyleVar, Ui};
+use crate::ui::thumbnails::Thumbnails;
+use crate::ui::tiles::{Tile, rows, width_for};
+use crate::ui::widgets::{engine_sides, grid_fields, hint, label};
+use glam::Vec2;
+use imgui::Ui;
 
 const PICTURES_A_ROW: usize = 4;
 const PICTURE_ASPECT: f32 = 1.5;
-/// The frame around a picture, in pixels.
-const FRAME: f32 = 3.0;
 
 pub struct NewDialog {
     grid: Grid,
@@ -29,28 +28,15 @@ impl Default for NewDialog {
 }
 
 impl NewDialog {
-    fn pictures(&mut self, ui: &Ui) {
-        let entries = LANDSCAPES.entries();
-        let gap = ui.clone_style().item_spacing[0];
-        let width = (ui.content_region_avail()[0] + gap) / PICTURES_A_ROW as f32 - gap - 2.0 * FRAME;
-        let width = width.floor();
-        let _frame = ui.push_style_var(StyleVar::FramePadding([FRAME; 2]));
-        for (index, entry) in entries.iter().enumerate() {
-            if index % PICTURES_A_ROW > 0 {
-                ui.same_line();
-            }
-            let _group = ui.begin_group();
+    fn pictures(&mut self, ui: &Ui, thumbnails: &mut Thumbnails) {
+        let (entries, width) = (LANDSCAPES.entries(), width_for(ui, PICTURES_A_ROW));
+        let picked = rows(ui, entries.len(), PICTURES_A_ROW, |index| {
+            let entry = entries[index];
             let is_chosen = self.landscape.is_some_and(|chosen| chosen.name == entry.name);
-            let _colours = is_chosen
-                .then(|| [StyleColor::Button, StyleColor::ButtonHovered].map(|part| ui.push_style_color(part, ACCENT)));
-            let [top, bottom] = [index, index + 1].map(|edge| edge as f32 / entries.len() as f32);
-            let button = ui.image_button_config(entry.name, GALLERY, [width, width / PICTURE_ASPECT]);
-            if button.uv0([0.0, top]).uv1([1.0, bottom]).build() {
-                self.landscape = Some(*entry);
-            }
-            tip(ui, entry.about());
-            ui.text(title(entry.name));
-        }
+            Tile { name: &title(entry.name), about: entry.about(), thumb: thumbnails.landscape(index), is_chosen }
+                .show(ui, Vec2::new(width, width / PICTURE_ASPECT))
+        });
+        self.landscape = picked.map(|index| entries[index]).or(self.landscape);
     }
 }
 
@@ -67,8 +53,8 @@ impl Dialog for NewDialog {
         Some(520.0)
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
-        self.pictures(ui);
+    fn show(&mut self, &mut DialogContext { ui, ref mut thumbnails, .. }: &mut DialogContext) -> bool {
+        self.pictures(ui, thumbnails);
         ui.separator();
         if ui.radio_button_bool("Flat ground", self.landscape.is_none()) {
             self.landscape = None;

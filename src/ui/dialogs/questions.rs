@@ -1,11 +1,10 @@
 //! The questions that guard work.
 
-use super::{Answer, Dialog, Leaving};
-use crate::editor::{Editor, Output, Waker};
+use super::{Answer, Dialog, DialogContext, Leaving};
+use crate::editor::{Editor, Output};
 use crate::formats::Import;
 use crate::project::recovery::Leftover;
 use crate::ui::widgets::{clicked, text_row};
-use imgui::Ui;
 use std::path::PathBuf;
 
 pub struct Unsaved(pub Leaving);
@@ -15,7 +14,7 @@ impl Dialog for Unsaved {
         ("Unsaved changes", &["Save", "Don't save", "Cancel"])
     }
 
-    fn show(&mut self, ui: &Ui, editor: &Editor, _: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, editor, .. }: &mut DialogContext) -> bool {
         ui.text(match editor.is_editing() {
             true => format!("Save {} when the running job ends?", editor.name()),
             false => format!("Save the changes to {}?", editor.name()),
@@ -39,7 +38,7 @@ impl Dialog for Replace {
         ("Replace the file?", &["Replace", "Cancel"])
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, .. }: &mut DialogContext) -> bool {
         ui.text(format!("{} already exists.", self.file.display()));
         false
     }
@@ -57,7 +56,7 @@ impl Dialog for Recover {
         ("Recover unsaved work", &["Recover", "Discard it", "Not now"])
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, .. }: &mut DialogContext) -> bool {
         ui.text("Orogen closed before this work was saved. What you leave stays in the File menu.");
         let row = |index: usize| {
             let Leftover { name, age, .. } = &self.0[index];

@@ -1,10 +1,10 @@
 //! Finding a command by its name.
 
-use super::{Answer, Dialog};
-use crate::editor::{Editor, Waker};
+use super::{Answer, Dialog, DialogContext};
+use crate::editor::Editor;
 use crate::ui::actions::{Action, ENTRIES, Entry};
 use crate::ui::widgets::hint;
-use imgui::{Key, Ui};
+use imgui::Key;
 
 const MOST_SHOWN: usize = 12;
 /// A word of this many letters may have one of them wrong.
@@ -51,7 +51,7 @@ impl Dialog for Search {
         Some(275.0)
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, .. }: &mut DialogContext) -> bool {
         let before = self.typed.clone();
         if !ui.is_any_item_active() && !ui.is_mouse_down(imgui::MouseButton::Left) {
             ui.set_keyboard_focus_here();

@@ -1,7 +1,7 @@
 //! The page that lists the mouse's inputs and every key.
 
-use super::{Answer, Dialog};
-use crate::editor::{Editor, Waker};
+use super::{Answer, Dialog, DialogContext};
+use crate::editor::Editor;
 use crate::ui::actions::{Action, ENTRIES};
 use crate::ui::theme::ACCENT;
 use imgui::{StyleVar, Ui};
@@ -33,7 +33,7 @@ impl Dialog for Shortcuts {
         Some(440.0)
     }
 
-    fn show(&mut self, ui: &Ui, _: &Editor, _: &Waker) -> bool {
+    fn show(&mut self, &mut DialogContext { ui, .. }: &mut DialogContext) -> bool {
         list(ui);
         false
     }

@@ -1,8 +1,9 @@
 //! The menu that adds a layer of each kind.
 
 use super::Context;
+use super::pickers::{self, Pick};
 use crate::base::schema::{self, Described, title};
-use crate::editor::library::STAMPS;
+use crate::editor::Collection;
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Erosion, Filter, FilterMethod, Generate, Generator};
 use crate::sculpt::{Brush, Rivers, RoadKind};
@@ -125,18 +126,14 @@ pub fn show(context: &mut Context) {
 }
 
 fn stamps(context: &mut Context) {
-    let at = focus(context).into();
-    for entry in STAMPS.entries() {
-        let source = entry.name;
-        if context.ui.menu_item(title(source)) {
-            stamp(context, source);
+    match pickers::gallery(context, Collection::Stamps, None) {
+        Some(Pick::Source(source)) => stamp(context, &source),
+        Some(Pick::FromAFile) => {
+            let at = focus(context).into();
+            context.dialogs.ask(ImportDialog::new(ImportUse::NewStamp(at), Import::default()));
+            context.tools.take_up(Tool::Move);
         }
-        tip(context.ui, entry.about());
-    }
-    context.ui.separator();
-    if context.ui.menu_item("From a file…") {
-        context.dialogs.ask(ImportDialog::new(ImportUse::NewStamp(at), Import::default()));
-        context.tools.take_up(Tool::Move);
+        None => {}
     }
 }
 

@@ -1,9 +1,10 @@
 //! The settings of the chosen layer.
 
+use super::pickers::{self, Pick};
 use super::{Context, rules};
-use crate::base::schema::{Patch, sentence, title};
+use crate::base::schema::{Patch, sentence};
 use crate::editor::library::STAMPS;
-use crate::editor::{LayerChange, LayerEdit};
+use crate::editor::{Collection, LayerChange, LayerEdit};
 use crate::formats::Import;
 use crate::landform::Frame;
 use crate::stack::{Layer, Recipe, Stamp};
@@ -12,7 +13,7 @@ use crate::ui::dialogs::{ImportDialog, ImportUse};
 use crate::ui::form::Form;
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::theme::ERROR;
-use crate::ui::widgets::{hint, label, name_combo, wrap};
+use crate::ui::widgets::{hint, label, wrap};
 use serde_json::json;
 
 pub fn show(context: &mut Context) {
@@ -101,19 +102,14 @@ fn edit_recipe(context: &mut Context, name: &str, frame: &Frame, recipe: &mut Re
 }
 
 fn choose_source(context: &mut Context, name: &str, stamp: &Stamp) {
-    let names: Vec<String> = STAMPS.names().into_iter().map(title).chain(["From a file…".into()]).collect();
-    let is_built_in = STAMPS.find(&stamp.source).is_some();
-    let shown = if is_built_in { title(&stamp.source) } else { crate::base::files::stem(stamp.source.as_ref()) };
     label(context.ui, "Source", "");
-    match name_combo(context.ui, "source", &shown, &names)
-        .map(|index| STAMPS.entries().get(index).map(|entry| &entry.name))
-    {
-        Some(Some(source)) => {
+    match pickers::button(context, Collection::Stamps, Some(&stamp.source)) {
+        Some(Pick::Source(source)) => {
             let patch = Patch::between(stamp, &stamp.reading(&Import::of(source)));
             context.editor.submit(LayerEdit::set(LayerChange { stamp: Some(patch), ..LayerChange::of(name) }));
         }
-        Some(None) => {
-            let import = if is_built_in { Import::default() } else { stamp.import() };
+        Some(Pick::FromAFile) => {
+            let import = if STAMPS.find(&stamp.source).is_some() { Import::default() } else { stamp.import() };
             context.dialogs.ask(ImportDialog::new(ImportUse::Stamp(name.into(), Box::new(stamp.clone())), import));
         }
         None => {}

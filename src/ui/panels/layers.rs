@@ -5,10 +5,11 @@ use crate::editor::{Editor, LayerChange, LayerEdit};
 use crate::stack::Layer;
 use crate::ui::docks::Panel;
 use crate::ui::theme::{ACCENT, DIM, icon};
-use crate::ui::widgets::{Renaming, close_on_escape, icon_button, text_row, tip, toggle};
+use crate::ui::widgets::{Renaming, close_on_escape, icon_button, picture_row, tip, toggle};
 use imgui::{DragDropFlags, MouseButton, StyleColor, StyleVar, Ui};
 
 const PAYLOAD: &str = "layer";
+const PICTURE: f32 = 28.0;
 
 #[derive(Default)]
 pub struct LayerList {
@@ -66,7 +67,9 @@ impl LayerList {
         }
         let dimmed = (!visible).then(|| ui.push_style_color(StyleColor::Text, DIM));
         let text = format!("{}  {}", add_menu::icon_of(layer.recipe()).unicode(), layer.name());
-        let is_clicked = text_row(ui, 0, &text, is_chosen);
+        let thumb =
+            ui.is_cursor_rect_visible([PICTURE; 2]).then(|| context.thumbnails.layer(layer, context.editor)).flatten();
+        let is_clicked = picture_row(ui, 0, &text, is_chosen, (thumb, PICTURE));
         drop(dimmed);
         badges(ui, layer, is_chosen, context.editor);
         if is_clicked || ui.is_item_clicked_with_button(MouseButton::Right) {

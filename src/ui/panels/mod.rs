@@ -8,6 +8,7 @@ mod land;
 mod layer;
 mod layers;
 mod light;
+mod pickers;
 mod plants;
 mod profiler;
 mod road;
@@ -19,6 +20,7 @@ mod water;
 
 pub use add_menu::Addition;
 pub use profiler::Instruments;
+pub use tool::advice;
 
 use super::dialogs::Dialogs;
 use super::docks::{Docks, Panel};
@@ -37,6 +39,7 @@ pub struct Context<'a> {
     pub preferences: &'a mut Preferences,
     pub dialogs: &'a mut Dialogs,
     pub docks: &'a mut Docks,
+    pub thumbnails: &'a mut super::thumbnails::Thumbnails,
     /// An edit that a widget is still being dragged for. It is shown meanwhile, and is then one undo step.
     pub held: &'a mut Option<Command>,
     /// Whether Esc was pressed since the button went down.

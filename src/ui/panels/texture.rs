@@ -7,9 +7,15 @@ use crate::ui::dialogs::{ImageDialog, ImageUse};
 use crate::ui::form::Form;
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::theme::icon;
-use crate::ui::widgets::{Renaming, choice_segments, editable_list, icon_button, label, name_combo, section};
+use crate::ui::thumbnails::Thumbnails;
+use crate::ui::tiles::{Tile, rows, width_for};
+use crate::ui::widgets::{Renaming, choice_segments, close_on_escape, hint, icon_button, label, section};
 use crate::view::Overlay;
-use crate::view::{BUILT_IN_TEXTURES, Material, Preset, Texturing};
+use crate::view::{BUILT_IN_TEXTURES, Look, Material, Preset, Texturing};
+use glam::Vec2;
+
+const SWATCHES_A_ROW: usize = 5;
+const TEXTURE_PICTURE: f32 = 84.0;
 
 #[derive(Default)]
 pub struct TexturePanel {
@@ -42,8 +48,10 @@ impl TexturePanel {
             }
         }
         let names: Vec<&str> = look.materials.iter().map(|material| material.name.as_str()).collect();
-        let (add, remove) = editable_list(ui, &names, &mut self.chosen);
-        if add {
+        self.chosen = self.chosen.min(names.len() - 1);
+        self.chosen = swatches(ui, context.thumbnails, &shown, Some(names[self.chosen])).unwrap_or(self.chosen);
+        if icon_button(ui, icon::ADD, "Add a material") {
+            self.chosen = names.len();
             let name = if names.contains(&"dirt") {
                 unused_name("material", |name| names.contains(&name))
             } else {
@@ -57,19 +65,13 @@ impl TexturePanel {
         if view.overlay == Overlay::Material && view.material.as_ref() != Some(&material.name) {
             rules::show_on_the_terrain(context, &owner);
         }
-        self.buttons(context, &owner);
-        label(ui, "Texture", "");
-        match name_combo(ui, "texture", &material.texture, &[&BUILT_IN_TEXTURES[..], &["From a file…"]].concat())
-            .map(|index| BUILT_IN_TEXTURES.get(index))
-        {
-            Some(Some(name)) => context.editor.submit(LookEdit::Material(Patch::between(
-                material,
-                &Material { texture: (*name).into(), ..material.clone() },
-            ))),
-            Some(None) => context.dialogs.ask(ImageDialog::new(ImageUse::Texture(material.name.clone()))),
-            None if remove => context.editor.submit(LookEdit::RemoveMaterial { name: material.name.clone() }),
-            None => {}
+        ui.same_line();
+        if icon_button(ui, icon::REMOVE, "Remove it") {
+            context.editor.submit(LookEdit::RemoveMaterial { name: material.name.clone() });
         }
+        ui.same_line();
+        self.buttons(context, &owner);
+        choose_texture(context, material);
         let shown = shown.materials.get(self.chosen).unwrap_or(material);
         let mut edited = shown.clone();
         let idle: &[&str] = if edited.rules.is_empty() { &[] } else { &Material::BAND_FIELDS };
@@ -102,4 +104,46 @@ impl TexturePanel {
             context.editor.submit(LookEdit::RenameMaterial { name, to });
         }
     }
+}
+
+/// A picture of each material. Returns the one that was clicked.
+pub fn swatches(ui: &imgui::Ui, thumbnails: &mut Thumbnails, look: &Look, chosen: Option<&str>) -> Option<usize> {
+    let (_id, size) = (ui.push_id("swatches"), Vec2::splat(width_for(ui, SWATCHES_A_ROW)));
+    rows(ui, look.materials.len(), SWATCHES_A_ROW, |index| {
+        let material @ Material { name, .. } = &look.materials[index];
+        Tile { name, about: "", thumb: thumbnails.material(material, look), is_chosen: chosen == Some(name) }
+            .show(ui, size)
+    })
+}
+
+fn choose_texture(context: &mut Context, material: &Material) {
+    let ui = context.ui;
+    label(ui, "Texture", "Any one image of a downloaded set brings its normal, roughness and height maps too.");
+    if ui.button("Choose…") {
+        ui.open_popup("textures");
+    }
+    let maps =
+        [(&material.normal_map, "normal"), (&material.roughness_map, "roughness"), (&material.height_map, "height")];
+    let found = maps.into_iter().filter(|(path, _)| path.is_some()).map(|(_, name)| format!(" + {name}"));
+    ui.same_line();
+    hint(ui, &(crate::base::files::stem(material.texture.as_ref()) + &found.collect::<String>()));
+    let Some(_open) = ui.begin_popup("textures") else { return };
+    close_on_escape(ui);
+    let picked = rows(ui, BUILT_IN_TEXTURES.len(), SWATCHES_A_ROW, |index| {
+        let name = BUILT_IN_TEXTURES[index];
+
+        Tile { name, about: "", thumb: context.thumbnails.texture(name), is_chosen: material.texture == name }
+            .show(ui, Vec2::splat(TEXTURE_PICTURE))
+    });
+    if let Some(index) = picked {
+        context.editor.submit(LookEdit::Material(Patch::between(
+            material,
+            &Material { texture: BUILT_IN_TEXTURES[index].into(), ..material.clone() },
+        )));
+    } else if ui.button("From a file…") {
+        context.dialogs.ask(ImageDialog::new(ImageUse::Texture(material.name.clone())));
+    } else {
+        return;
+    }
+    ui.close_current_popup();
 }

@@ -5,20 +5,24 @@ use crate::base::schema::unused_name;
 use crate::base::schema::{self, title};
 use crate::editor::GroundEdit;
 use crate::ui::curves;
-use crate::ui::dialogs::{ImageDialog, ImageUse};
+use crate::ui::dialogs::{ImageDialog, ImageUse, ImportDialog, ImportUse};
 use crate::ui::form::Form;
 use crate::ui::theme::{ACCENT, icon};
 use crate::ui::tools::{self, Tool};
 use crate::ui::widgets::{hint, icon_button, label, metres, name_combo, section, slider, takes_a_fraction, text_row};
 
-use crate::editor::library::STAMPS;
+use super::pickers::{self, Pick};
+use crate::editor::Collection;
+use crate::formats::Import;
 use crate::landform::{MaskRule, MaskSource};
 use crate::sculpt::{Brush, Stroke};
 use crate::stack::Recipe;
 use crate::ui::road_tool::LineTool;
 use imgui::SliderFlags;
 
-fn advice(brush: Brush) -> &'static str {
+const HEADING_PICTURE: glam::Vec2 = glam::Vec2::splat(56.0);
+
+pub fn advice(brush: Brush) -> &'static str {
     match brush {
         Brush::Raise | Brush::Lower => "Drag on the terrain. Ctrl goes the other way, and Shift blurs.",
         Brush::Smooth => "Draws the ground to its mean height under the brush.",
@@ -64,7 +68,12 @@ pub fn show(context: &mut Context) {
             brush_settings(context, Brush::Mask);
         }
         Tool::Brush(brush) => {
-            heading(&title(&schema::word(&brush)), advice(brush));
+            if let Some(thumb) = context.thumbnails.brush(brush) {
+                thumb.draw(ui, ui.cursor_screen_pos().into(), HEADING_PICTURE);
+            }
+            ui.dummy(HEADING_PICTURE.to_array());
+            ui.same_line();
+            ui.group(|| heading(&title(&schema::word(&brush)), advice(brush)));
             brush_settings(context, brush);
         }
         Tool::Lake => {
@@ -116,10 +125,10 @@ fn brush_settings(context: &mut Context, brush: Brush) {
     slider(ui, "strength", [0.005, 1.0], &format, SliderFlags::ALWAYS_CLAMP, &mut settings.feel);
     takes_a_fraction(ui);
     if brush == Brush::Paint {
-        let names: Vec<&str> = look.materials.iter().map(|material| material.name.as_str()).collect();
         label(ui, "Material", "");
-        if let Some(index) = name_combo(ui, "material", shown.material.as_deref().unwrap_or_default(), &names) {
-            settings.stroke.material = Some(names[index].into());
+        ui.new_line();
+        if let Some(index) = super::texture::swatches(ui, context.thumbnails, look, shown.material.as_deref()) {
+            settings.stroke.material = Some(look.materials[index].name.clone());
         }
     }
     if brush == Brush::Plant {
@@ -129,19 +138,8 @@ fn brush_settings(context: &mut Context, brush: Brush) {
             settings.stroke.scatter = Some(names[index].into());
         }
     }
-    if brush == Brush::Stamp {
-        label(ui, "Stamp", "");
-        let names = [&STAMPS.names()[..], &["From a file…"]].concat();
-        match name_combo(ui, "stamp", &settings.stroke.stamp, &names)
-            .map(|index| STAMPS.entries().get(index).map(|entry| &entry.name))
-        {
-            Some(Some(name)) => settings.stroke.stamp = (*name).into(),
-            Some(None) => context.dialogs.ask(ImageDialog::new(ImageUse::Brush)),
-            None => {}
-        }
-        label(ui, "Drag to paint", "Uses the stamp as a brush tip.");
-        ui.checkbox("##paints", &mut settings.stamp_paints);
-    }
+    choose_images(context, brush);
+    let settings = &mut context.preferences.brush;
     let idle: &[&str] = if brush == Brush::Stamp || shown.shape.is_some() { &[] } else { &["rotation", "follow"] };
     if let Some(changed) = (Form { idle, ..Form::new(ui, context.editor) }).show(&Stroke {
         brush,
@@ -175,6 +173,33 @@ fn brush_settings(context: &mut Context, brush: Brush) {
                 context.editor.submit(GroundEdit::Mask(MaskRule { by, invert, ..MaskRule::default() }));
             }
             ui.same_line();
+        }
+    }
+}
+
+fn choose_images(context: &mut Context, brush: Brush) {
+    let (ui, stroke) = (context.ui, context.preferences.brush.stroke.clone());
+    if brush == Brush::Stamp {
+        label(ui, "Stamp", "");
+        match pickers::button(context, Collection::Stamps, Some(&stroke.stamp)) {
+            Some(Pick::Source(source)) => context.preferences.brush.stroke.stamp = source,
+            Some(Pick::FromAFile) => context.dialogs.ask(ImportDialog::new(ImportUse::Brush, Import::default())),
+            None => {}
+        }
+        label(ui, "Drag to paint", "Uses the stamp as a brush tip.");
+        ui.checkbox("##paints", &mut context.preferences.brush.stamp_paints);
+        return;
+    }
+    label(ui, "Shape", "Any image can be the brush's shape.");
+    match pickers::button(context, Collection::Shapes, stroke.shape.as_deref()) {
+        Some(Pick::Source(source)) => context.preferences.brush.stroke.shape = Some(source),
+        Some(Pick::FromAFile) => context.dialogs.ask(ImageDialog::new(ImageUse::Shape)),
+        None => {}
+    }
+    if stroke.shape.is_some() {
+        ui.same_line();
+        if ui.button("Round again") {
+            context.preferences.brush.stroke.shape = None;
         }
     }
 }

@@ -1,0 +1,70 @@
+//! The user's own stamps and brush shapes. Each is a copy in the data folder, so it outlasts the file that it came from.
+
+use super::{Editor, Export, JobContext, Opening, Output, shapes};
+use crate::base::{files, schema::unused_name};
+use crate::formats::Import;
+use anyhow::{Context, Result};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+/// A stamp is kept with at most this many samples a side.
+const LARGEST_STAMP: usize = 4097;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Collection {
+    Stamps,
+    Shapes,
+}
+
+impl Collection {
+    pub fn folder(self) -> Result<PathBuf> {
+        let name = match self {
+            Self::Stamps => "stamps",
+            Self::Shapes => "shapes",
+        };
+        Ok(files::user_folders()?.data_dir().join("library").join(name))
+    }
+
+    /// The paths of its files, in order.
+    pub fn list(self) -> Vec<String> {
+        let entries = self.folder().ok().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let shown =
+            entries.filter(|entry| entry.path().is_file() && !entry.file_name().to_string_lossy().starts_with('.'));
+        let mut paths: Vec<String> =
+            shown.filter_map(|entry| entry.path().into_os_string().into_string().ok()).collect();
+        paths.sort_by_key(|path| path.to_lowercase());
+        paths
+    }
+
+    /// Keeps what `import` reads, and returns the copy's path. A stamp becomes a GeoTIFF, which needs no options to read.
+    pub fn keep(self, import: &Import, context: &JobContext) -> Result<PathBuf> {
+        let keep = || {
+            if self == Self::Shapes {
+                shapes::read(&import.path.to_string_lossy())?;
+                return self.store(&import.path);
+            }
+            let mut editor = Editor::new(context.backend.clone());
+            editor.apply(&Opening::Open(import.clone()).into(), &context.progress)?;
+            let scratch = tempfile::tempdir()?;
+            let path = scratch.path().join(files::stem(&import.path)).with_added_extension("tif");
+            let size = Some(editor.terrain().grid().coarsened(LARGEST_STAMP).size().into());
+            editor.apply(
+                &Output::Export(Export { path: path.clone(), size, ..Export::default() }).into(),
+                &context.progress,
+            )?;
+            self.store(&path)
+        };
+        keep().with_context(|| format!("{} was not added to the library", import.path.display()))
+    }
+
+    /// Copies a file in, under a name that no different one has.
+    fn store(self, file: &Path) -> Result<PathBuf> {
+        let (folder, bytes, stem) = (self.folder()?, std::fs::read(file)?, files::stem(file));
+        let named = |stem: &str| folder.join(stem).with_added_extension(files::extension(file));
+        let is_taken = |stem: &str| std::fs::read(named(stem)).is_ok_and(|other| other != bytes);
+        let path = named(&if is_taken(&stem) { unused_name(&stem, is_taken) } else { stem });
+        std::fs::create_dir_all(&folder)?;
+        files::write_whole(&path, |out| Ok(out.write_all(&bytes)?))?;
+        Ok(path)
+    }
+}
