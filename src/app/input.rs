@@ -31,8 +31,22 @@ impl App {
     pub(super) fn handle(&mut self, window_id: WindowId, event: WindowEvent) {
         let Some(screen) = &mut self.screen else { return };
         match event {
-            WindowEvent::AxisMotion { .. }
-            | WindowEvent::Moved(_)
+            WindowEvent::AxisMotion { axis, value, .. } => {
+                let pressure = &mut self.interface.pointer.pressure;
+                return *pressure = self.pen.moved(axis, value).or(*pressure);
+            }
+            // The panels' back end would take each of a touchpad's small steps for a whole notch.
+            WindowEvent::MouseWheel { device_id, delta: MouseScrollDelta::PixelDelta(pixels), phase } => {
+                let delta =
+                    MouseScrollDelta::LineDelta((pixels.x / PIXELS_A_NOTCH) as f32, (pixels.y / PIXELS_A_NOTCH) as f32);
+                return self.handle(window_id, WindowEvent::MouseWheel { device_id, delta, phase });
+            }
+            WindowEvent::MouseInput { state: ElementState::Pressed, button: MouseButton::Left, .. }
+                if !self.pen.is_touching() =>
+            {
+                self.interface.pointer.pressure = self.pen.pressed(&screen.window);
+            }
+            WindowEvent::Moved(_)
             | WindowEvent::KeyboardInput {
                 is_synthetic: true,
                 event: KeyEvent { state: ElementState::Pressed, .. },
@@ -40,7 +54,8 @@ impl App {
             } => return,
             WindowEvent::Touch(touch) => {
                 // A pen is a mouse with pressure.
-                self.interface.pointer.pressure = touch.force.map(|force| force.normalized().clamp(0.0, 1.0));
+                let Some(pressure) = self.pen.touched(touch) else { return };
+                self.interface.pointer.pressure = pressure;
                 self.handle(
                     window_id,
                     WindowEvent::CursorMoved { device_id: touch.device_id, position: touch.location },
@@ -99,6 +114,8 @@ impl App {
             WindowEvent::ScaleFactorChanged { scale_factor, .. } => {
                 ui::load_fonts(&mut screen.imgui, scale_factor);
                 screen.presenter.fonts_changed();
+                // On macOS a surface keeps the scale that it was made with.
+                screen.presenter.owe(RebuildLevel::Surface, "scale factor");
             }
             WindowEvent::Occluded(hidden) => {
                 if hidden {
@@ -124,9 +141,7 @@ impl App {
             WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(_, notches), .. } => {
                 interface.wheel(notches.into(), editor)
             }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(pixels), .. } => {
-                interface.wheel(pixels.y / PIXELS_A_NOTCH, editor)
-            }
+
             WindowEvent::MouseInput { state, button, .. } => {
                 let button = match button {
                     MouseButton::Left => Button::Left,

@@ -28,7 +28,22 @@ pub struct Launch {
     pub gpu: GpuOptions,
 }
 
+/// A double click on Windows opens a console too, and closing that would end the editor. A shell's console is kept.
+#[cfg(windows)]
+fn leave_own_console() {
+    use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList};
+    let mut processes = [0; 2];
+    // SAFETY: the list has the room that is claimed for it, and nothing holds a handle of the console.
+    unsafe {
+        if GetConsoleProcessList(processes.as_mut_ptr(), 2) == 1 {
+            FreeConsole();
+        }
+    }
+}
+
 pub fn run(launch: Launch) -> Result<()> {
+    #[cfg(windows)]
+    leave_own_console();
     let events = event_loop().map_err(|error| match launch.open.as_ref().filter(|import| !import.path.exists()) {
         Some(import) => error.context(format!("cannot open {}: there is no such file", import.path.display())),
         None => error,
@@ -81,6 +96,7 @@ impl App {
             headless,
             interface: Interface::new(preferences, offered, waker.clone()),
             autosave: None,
+            pen: Default::default(),
             autosaved: None,
             stats: launch.stats.as_deref().map(files::create).transpose()?,
             launch,

@@ -3,6 +3,7 @@
 mod frame;
 mod input;
 mod launch;
+mod pen;
 
 pub use launch::{Launch, run};
 
@@ -50,6 +51,7 @@ struct App {
     editor: Editor,
     headless: Arc<HeadlessRenderer>,
     interface: Interface,
+    pen: pen::Pen,
     autosave: Option<Autosave>,
     /// What the autosave was last given.
     autosaved: Option<WorkStamp>,

@@ -11,8 +11,15 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 /// On X11 a window can be resized between the query of its size and the swapchain's creation.
 const RESIZE_RACE: [&CStr; 2] =
     [c"VUID-VkSwapchainCreateInfoKHR-imageExtent-01274", c"VUID-VkSwapchainCreateInfoKHR-pNext-07781"];
-pub(super) const DRIVER_CURE: &str =
-    "install your graphics card's Vulkan driver (on Debian, mesa-vulkan-drivers, which also works with no card)";
+pub(super) const DRIVER_CURE: &str = if cfg!(target_os = "macos") {
+    "install MoltenVK and the loader (`brew install molten-vk vulkan-loader`), or the Vulkan SDK"
+} else if cfg!(windows) {
+    "install your graphics card's latest driver, which includes Vulkan"
+} else {
+    "install your graphics card's Vulkan driver and the loader (on Debian, mesa-vulkan-drivers and libvulkan1, which also work with no card)"
+};
+/// Where the loader may lie on macOS, beside the places that the system searches.
+const MACOS_LOADERS: [&str; 2] = ["/opt/homebrew/lib/libvulkan.dylib", "/usr/local/lib/libvulkan.dylib"];
 
 static MESSAGES: AtomicUsize = AtomicUsize::new(0);
 
@@ -30,10 +37,11 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(display: Option<RawDisplayHandle>, validate: bool) -> Result<Arc<Self>> {
+        let elsewhere = MACOS_LOADERS.iter().filter(|_| cfg!(target_os = "macos"));
         // SAFETY: the Vulkan loader is trusted to initialise soundly, and the entry outlives all that comes from it.
-        let entry = unsafe { ash::Entry::load() }.with_context(|| {
-            format!("the Vulkan loader is missing; install it (on Debian, libvulkan1), and {DRIVER_CURE}")
-        })?;
+        let entry =
+            unsafe { elsewhere.fold(ash::Entry::load(), |entry, path| entry.or_else(|_| ash::Entry::load_from(path))) };
+        let entry = entry.with_context(|| format!("the Vulkan loader is missing; {DRIVER_CURE}"))?;
         // SAFETY: these two only read lists.
         let (offered, layers) = unsafe {
             (entry.enumerate_instance_extension_properties(None)?, entry.enumerate_instance_layer_properties()?)
