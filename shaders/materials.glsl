@@ -82,15 +82,16 @@ vec3 ramped(vec3 mean, vec3 page, float shift) {
     vec4 covers = textureLod(ramp_covers, page, 0) * scene.ramp_opacities;
     vec4 places = max(textureLod(ramp_places, page, 0) * scene.ramp_repeats + 0.25 * shift * scene.ramp_mottlings, 0.0);
     places = (1.0 - abs(mod(min(places, scene.ramp_repeats), 2.0) - 1.0)) * (float(RAMP_STEPS) - 1.001);
-    for (int lane = 0; lane < 4; lane++) {
-        if (covers.x + covers.y + covers.z + covers.w <= 0.0) break;
+    vec3 root = sqrt(mean);
+    int lane = 0;
+    do {
         int step = int(places.x);
-        vec3 root = mix(unpackUnorm4x8(uint(scene.ramp_colours[step][lane])), unpackUnorm4x8(uint(scene.ramp_colours[step + 1][lane])), fract(places.x)).rgb;
-        mean = mix(mean, root * root, covers.x);
+        vec3 own = mix(unpackUnorm4x8(uint(scene.ramp_colours[step][lane])), unpackUnorm4x8(uint(scene.ramp_colours[step + 1][lane])), fract(places.x)).rgb;
+        root = mix(root, own, covers.x);
         covers = vec4(covers.yzw, 0);
         places = places.yzwx;
-    }
-    return mean;
+    } while (++lane < 4 && covers.x + covers.y + covers.z > 0.0);
+    return root * root;
 }
 
 // Where materials meet, one that stands higher by the whole of its height map counts this many doublings more, and the
@@ -99,6 +100,10 @@ const float HEIGHT_GAIN = 17.0, NEAR_POWER = 2.6;
 const vec2 BLENDING_PIXELS = vec2(0.25, 6.0);
 // Lighter materials than this are left out.
 const float LEAST_WEIGHT = RULES ? 0.01 : 1e-4;
+
+float largest(vec4 four) { return max(max(four.x, four.y), max(four.z, four.w)); }
+
+vec4 heaviest_in_lanes(mat4 weights) { return max(max(weights[0], weights[1]), max(weights[2], weights[3])); }
 
 // `nearby` is the position from the eye, with no exaggeration. It stays precise however far out the eye is.
 Texel surface_of(Ground ground, Cover cover, vec3 nearby) {
@@ -117,12 +122,12 @@ Texel surface_of(Ground ground, Cover cover, vec3 nearby) {
     Texel sum = Texel(vec3(0), 0.0, vec3(0), 0.0);
     vec3 mean = vec3(0);
     float used = 1e-30;
-    // Loops over what is left, not branches over what is not, are what a software rasteriser can skip.
+    // Loops over what is left, not branches over what is not, are what a software rasteriser can skip. It runs a loop's body
+    // to the end whatever the body's tests say, so they come last.
     mat4 unused = cover.weights;
-    for (int turn = 0; turn < 4 * GROUPS; turn++) {
-        vec4 any_group = max(max(unused[0], unused[1]), max(unused[2], unused[3]));
-        float weight = max(max(any_group.x, any_group.y), max(any_group.z, any_group.w));
-        if (weight <= LEAST_WEIGHT) break;
+    vec4 any_group = heaviest_in_lanes(unused);
+    float weight = largest(any_group);
+    do {
         int lane = any_group.x == weight ? 0 : any_group.y == weight ? 1 : any_group.z == weight ? 2 : 3;
         vec4 pick = vec4(equal(ivec4(lane), ivec4(0, 1, 2, 3)));
         vec4 in_lane = pick * unused;
@@ -133,9 +138,8 @@ Texel surface_of(Ground ground, Cover cover, vec3 nearby) {
         vec3 near_at = nearby * finish.repeats_per_metre + finish.eye_in_repeat;
         Texel own = Texel(vec3(0), 0.0, vec3(0), 0.0);
         vec3 left = axes;
-        for (int side = 0; side < (DETAILED && RULES ? 3 : 1); side++) {
+        do {
             float share = max(left.x, max(left.y, left.z));
-            if (share <= 0.0) break;
             vec3 axis = left.y == share ? vec3(0, 1, 0) : left.x == share ? vec3(1, 0, 0) : vec3(0, 0, 1);
             mat3x2 onto = mat3x2(1.0 - axis.x, 0, 0, axis.y - 1.0, axis.x, axis.y);
             Footprint footprint = footprint_of(onto * near_at, onto * dx * finish.repeats_per_metre, onto * dy * finish.repeats_per_metre);
@@ -144,13 +148,15 @@ Texel surface_of(Ground ground, Cover cover, vec3 nearby) {
             own = Texel(own.colour + share * texel.colour, own.height + share * texel.height,
                         own.gradient + share * (texel.gradient.xy * onto), own.roughness + share * texel.roughness);
             left *= 1.0 - axis;
-        }
-        if (RULES) weight = exp2(mix(1.0, NEAR_POWER, crispness) * log2(weight - LEAST_WEIGHT) + HEIGHT_GAIN * crispness * (own.height - 0.5));
+        } while (DETAILED && RULES && left.x + left.y + left.z > 0.0);
+        if (RULES) weight = exp2(mix(1.0, NEAR_POWER, crispness) * log2(max(weight - LEAST_WEIGHT, 1e-9)) + HEIGHT_GAIN * crispness * (own.height - 0.5));
         sum = Texel(sum.colour + weight * own.colour * finish.tint, sum.height + weight * own.height,
                     sum.gradient + weight * finish.relief * own.gradient, sum.roughness + weight * own.roughness);
         mean += weight * finish.mean * finish.tint;
         used += weight;
-    }
+        any_group = heaviest_in_lanes(unused);
+        weight = largest(any_group);
+    } while (weight > LEAST_WEIGHT);
     vec3 colour = sum.colour / used;
     if (RAMPS) colour *= ramped(mean / used, ground.page, cover.patches.x + 1.2 * (sum.height / used - 0.5)) / max(mean / used, 1e-4);
     if (RULES) {
