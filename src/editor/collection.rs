@@ -41,7 +41,7 @@ impl Collection {
         let keep = || {
             if self == Self::Shapes {
                 shapes::read(&import.path.to_string_lossy())?;
-                return self.store(&import.path);
+                return store(&import.path, &self.folder()?);
             }
             let mut editor = Editor::new(context.backend.clone());
             editor.apply(&Opening::Open(import.clone()).into(), &context.progress)?;
@@ -52,19 +52,34 @@ impl Collection {
                 &Output::Export(Export { path: path.clone(), size, ..Export::default() }).into(),
                 &context.progress,
             )?;
-            self.store(&path)
+            store(&path, &self.folder()?)
         };
         keep().with_context(|| format!("{} was not added to the library", import.path.display()))
     }
+}
 
-    /// Copies a file in, under a name that no different one has.
-    fn store(self, file: &Path) -> Result<PathBuf> {
-        let (folder, bytes, stem) = (self.folder()?, std::fs::read(file)?, files::stem(file));
-        let named = |stem: &str| folder.join(stem).with_added_extension(files::extension(file));
-        let is_taken = |stem: &str| std::fs::read(named(stem)).is_ok_and(|other| other != bytes);
-        let path = named(&if is_taken(&stem) { unused_name(&stem, is_taken) } else { stem });
-        std::fs::create_dir_all(&folder)?;
-        files::write_whole(&path, |out| Ok(out.write_all(&bytes)?))?;
-        Ok(path)
+/// Copies a file into `folder`, under a name that no different one has.
+fn store(file: &Path, folder: &Path) -> Result<PathBuf> {
+    let (bytes, stem) = (std::fs::read(file)?, files::stem(file));
+    let named = |stem: &str| folder.join(stem).with_added_extension(files::extension(file));
+    let is_taken = |stem: &str| std::fs::read(named(stem)).is_ok_and(|other| other != bytes);
+    let path = named(&if is_taken(&stem) { unused_name(&stem, is_taken) } else { stem });
+    std::fs::create_dir_all(folder)?;
+    files::write_whole(&path, |out| Ok(out.write_all(&bytes)?))?;
+    Ok(path)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_file_is_kept_once_and_never_over_another_of_its_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, library) = (folder.path().join("rock.png"), folder.path().join("library"));
+        let names = ["first", "first", "second"].map(|bytes| {
+            std::fs::write(&file, bytes).unwrap();
+            super::files::stem(&super::store(&file, &library).unwrap())
+        });
+        assert_eq!(names, ["rock", "rock", "rock 1"]);
+        assert_eq!(std::fs::read(library.join("rock.png")).unwrap(), b"first");
     }
 }

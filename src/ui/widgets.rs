@@ -139,7 +139,13 @@ pub fn picture_row(
     let _colours =
         selected.then(|| [Colour::Header, Colour::HeaderHovered].map(|name| ui.push_style_color(name, CHOSEN)));
     let clicked = ui.selectable_config("##row").selected(selected).size([0.0, side]).build();
-    thumb.into_iter().for_each(|thumb| thumb.draw(ui, start.into(), glam::Vec2::splat(side)));
+    thumb.into_iter().for_each(|thumb| {
+        thumb.draw(
+            ui,
+            glam::vec2(start[0], ui.item_rect_min()[1].midpoint(ui.item_rect_max()[1]) - side / 2.0).round(),
+            glam::Vec2::splat(side),
+        )
+    });
     let top = (ui.item_rect_min()[1] + ui.item_rect_max()[1] - ui.text_line_height()) / 2.0;
     ui.get_window_draw_list().add_text([start[0] + 1.15 * side + 2.0, top.round()], ui.style_color(Colour::Text), text);
     clicked

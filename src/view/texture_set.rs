@@ -30,8 +30,20 @@ const WORDS: [(Role, &[&str]); 4] = [
     (Role::Height, &["displacement", "height", "disp", "disp16", "hgt", "bump", "h"]),
 ];
 /// Words that tell versions of one map apart, or name a map that is not used.
-const ASIDES: [&str; 10] =
-    ["gl", "dx", "opengl", "directx", "base", "var1", "ao", "ambientocclusion", "occlusion", "metallic"];
+const ASIDES: [&str; 12] = [
+    "gl",
+    "dx",
+    "opengl",
+    "ogl",
+    "ambient",
+    "directx",
+    "base",
+    "var1",
+    "ao",
+    "ambientocclusion",
+    "occlusion",
+    "metallic",
+];
 
 /// What a file's name says.
 struct Name {
@@ -46,7 +58,15 @@ struct Name {
 
 impl Name {
     fn of(path: &Path) -> Self {
-        let stem = files::stem(path).to_lowercase();
+        // A capital after a small letter begins a word too.
+        let mut stem = String::new();
+        for letter in files::stem(path).chars() {
+            if letter.is_uppercase() && stem.ends_with(char::is_lowercase) {
+                stem.push('_');
+            }
+            stem.push(letter);
+        }
+        let stem = stem.to_lowercase().replace("open_gl", "gl").replace("direct_x", "dx");
         let mut set: Vec<String> = stem.split(['_', '-', ' ', '.']).map(Into::into).collect();
         let is_directx = set.iter().any(|word| ["dx", "directx", "normaldx"].contains(&word.as_str()));
         let role_of = |word: &str| {

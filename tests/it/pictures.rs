@@ -8,13 +8,13 @@ use orogen::terrain::Grid;
 
 const SIDE: usize = 201;
 
-fn linear(byte: u8) -> f64 {
+pub fn linear(byte: u8) -> f64 {
     let value = f64::from(byte) / 255.0;
     if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }
 
 /// White ground under no light, with nothing between it and the pixels.
-fn bare(height: impl Fn(f64, f64) -> f64 + Sync) -> Rig {
+pub fn bare(height: impl Fn(f64, f64) -> f64 + Sync) -> Rig {
     let mut rig = Rig::shaped(Grid::metric(201, 201), height);
     image::RgbImage::from_pixel(2, 2, image::Rgb([255; 3])).save(rig.path("white.png")).unwrap();
     run!(rig, "texturing", "drape": rig.path("white.png"), "rules": false);
@@ -28,7 +28,7 @@ fn bare(height: impl Fn(f64, f64) -> f64 + Sync) -> Rig {
 }
 
 /// The linear colour of the ground at each x and z.
-fn seen<const N: usize>(rig: &mut Rig, places: [[f64; 2]; N]) -> [[f64; 3]; N] {
+pub fn seen<const N: usize>(rig: &mut Rig, places: [[f64; 2]; N]) -> [[f64; 3]; N] {
     let picture = rig.picture([SIDE; 2]);
     places.map(|[x, z]| {
         let point = DVec3::new(x, rig.height(x, z), z);

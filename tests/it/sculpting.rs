@@ -266,3 +266,39 @@ fn the_latest_step_survives_any_budget() {
     run!(rig, "undo");
     assert!(rig.heights() == before && rig.notes.contains("nothing to undo"));
 }
+
+#[test]
+fn an_image_shapes_a_dab_however_it_was_drawn_and_turns_with_the_stroke() {
+    let mut rig = Rig::new();
+    // A bar from the middle towards the top: light on dark, dark on white, and black on nothing.
+    let forms = [([255; 4], [0, 0, 0, 255]), ([0, 0, 0, 255], [255; 4]), ([0, 0, 0, 255], [0; 4])];
+    for (ink, paper) in forms {
+        let name = format!("{}{}.png", ink[0], paper[3]);
+        let is_bar = |x: u32, y: u32| (40..60).contains(&x) && (5..45).contains(&y);
+        image::RgbaImage::from_fn(100, 100, |x, y| image::Rgba(if is_bar(x, y) { ink } else { paper }))
+            .save(rig.path(&name))
+            .unwrap();
+        for (follow, points, wanted) in [
+            (false, [[0, 0], [60, 0]], [0.0, -10.0]),
+            (true, [[0, 0], [60, 0]], [10.0, 0.0]),
+            (true, [[0, 0], [0, 60]], [0.0, 10.0]),
+        ] {
+            run!(rig, "new", "columns": 201, "rows": 201);
+            run!(rig, "stroke", "brush": "raise", "radius": 20, "strength": 3, "falloff": "constant", "spacing": 0, "shape": rig.path(&name), "follow": follow, "points": points);
+            for place in [[0.0, -10.0], [10.0, 0.0], [0.0, 10.0], [-10.0, 0.0]] {
+                near(rig.height(place[0], place[1]), if place == wanted { 3.0 } else { 0.0 }, 0.1);
+            }
+        }
+    }
+    refuse!(rig, "a `shape` is an image or one of cloud", "stroke", "brush": "raise", "radius": 9, "strength": 1, "shape": "clod", "points": [[0, 0]]);
+}
+
+#[test]
+fn a_drawn_falloff_and_pressure_for_size() {
+    let mut rig = Rig::new();
+    run!(rig, "stroke", "brush": "raise", "radius": 40, "strength": 8, "curve": [[0, 0], [0.5, 1], [1, 0.25]], "pressure": "size", "points": [[0, 0, 0.5]]);
+    [(0.0, 0.0), (10.0, 8.0), (19.0, 2.5), (20.0, 0.0)]
+        .into_iter()
+        .for_each(|(x, wanted)| near(rig.height(x, 0.0), wanted, 0.3));
+    refuse!(rig, "rising order", "stroke", "brush": "raise", "radius": 9, "strength": 1, "curve": [[1, 0], [0, 1]], "points": [[0, 0]]);
+}

@@ -11,7 +11,8 @@ use crate::ui::widgets::{close_on_escape, colour, editable_list, hint, label, ti
 use crate::view::ramp::{ColourRamp, Palette};
 use imgui::Ui;
 
-const STRIP: [f32; 2] = [190.0, 20.0];
+const STRIP: [f32; 2] = [230.0, 20.0];
+const NAME_WIDTH: f32 = 75.0;
 
 #[derive(Default)]
 pub struct ColoursPanel {
@@ -108,20 +109,20 @@ fn first_ramp(palette: Palette, names: &[&str]) -> ColourRamp {
 fn palette_menu(ui: &Ui, id: &str) -> Option<Palette> {
     let _open = ui.begin_popup(id)?;
     close_on_escape(ui);
-    palettes(ui).inspect(|_| ui.close_current_popup())
+    palettes(ui)
 }
 
 /// A strip for each palette. Returns the one that was clicked.
 fn palettes(ui: &Ui) -> Option<Palette> {
     let mut picked = None;
     for (palette, (word, about)) in Palette::ALL.iter().zip(choices(of::<Palette>())) {
-        if ui.invisible_button(word, STRIP) {
+        let [left, top] = ui.cursor_screen_pos();
+        let _indent = ui.push_style_var(imgui::StyleVar::SelectableTextAlign([1.0, 0.5]));
+        if ui.selectable_config(title(word)).size([STRIP[0] + NAME_WIDTH, STRIP[1]]).build() {
             picked = Some(*palette);
         }
         tip(ui, about);
-        draw_gradient(ui, &palette.stops(), ui.item_rect_min(), ui.item_rect_max());
-        ui.same_line();
-        ui.text(title(word));
+        draw_gradient(ui, &palette.stops(), [left, top], [left + STRIP[0], top + STRIP[1]]);
     }
     picked
 }

@@ -40,6 +40,7 @@ impl LayerList {
             }
         }
         ui.child_window("layers").build(|| {
+            let _tight = ui.push_style_var(StyleVar::ItemSpacing([6.0, 2.0]));
             for (index, layer) in layers.iter().enumerate().rev() {
                 let _id = ui.push_id_usize(layer.id as usize);
                 self.row(context, &layers, index, layer.id == chosen.id);
@@ -55,7 +56,12 @@ impl LayerList {
         let visible = layer.settings.visible;
         let plain = [(StyleColor::Button, [0.0; 4]), (StyleColor::Text, if visible { DIM } else { ACCENT })];
         let colours = plain.map(|(name, colour)| ui.push_style_color(name, colour));
-        if icon_button(ui, if visible { icon::SHOWN } else { icon::HIDDEN }, "Show or hide") {
+        let is_toggled = ui.button_with_size(
+            format!("{}##shown", if visible { icon::SHOWN } else { icon::HIDDEN }.unicode()),
+            [0.0, PICTURE],
+        );
+        tip(ui, "Show or hide");
+        if is_toggled {
             context
                 .editor
                 .submit(LayerEdit::set(LayerChange { visible: Some(!visible), ..LayerChange::of(layer.name()) }));

@@ -116,16 +116,22 @@ impl Instruments {
             if ui.collapsing_header("Switches", TreeNodeFlags::empty()) {
                 switches(ui, self, editor);
             }
+            let faults = if ui.collapsing_header("Faults", TreeNodeFlags::empty()) { ENTRIES } else { &[] };
+            let button =
+                |entry: &&Entry| ui.button_with_size(format!("{}   {}", entry.label, entry.keys[0]), [-1.0, 0.0]);
+            let injected = faults
+                .iter()
+                .filter(|entry| entry.menu == PROFILER_MENU)
+                .filter(button)
+                .last()
+                .map(|entry| entry.action);
             figures(ui, self, editor);
             if ui.collapsing_header("Rebuilds", TreeNodeFlags::DEFAULT_OPEN) {
                 for rebuild in &self.rebuilds {
                     ui.text(format!("{:?}: {}, {:.1} ms", rebuild.what, rebuild.cause, rebuild.ms));
                 }
             }
-            let faults = if ui.collapsing_header("Faults", TreeNodeFlags::empty()) { ENTRIES } else { &[] };
-            let button =
-                |entry: &&Entry| ui.button_with_size(format!("{}   {}", entry.label, entry.keys[0]), [-1.0, 0.0]);
-            faults.iter().filter(|entry| entry.menu == PROFILER_MENU).filter(button).last().map(|entry| entry.action)
+            injected
         })?
     }
 }

@@ -22,7 +22,7 @@ const TO_LIGHT: Vec3 = vec3(-0.7, 0.65, 0.3);
 const TURN: f32 = 0.5;
 const FORESHORTENING: f32 = 0.55;
 /// Its relief is drawn as between these shares of its side, whatever it is.
-const RELIEF: [f32; 2] = [0.17, 0.45];
+const RELIEF: [f32; 2] = [0.14, 0.45];
 /// A material's picture shows this share of a repeat, reduced from at most this many texels a side.
 const SWATCH_SHARE: usize = 2;
 const SWATCH_TEXELS: usize = 1024;
@@ -80,7 +80,8 @@ pub fn block(terrain: &Terrain) -> Picture {
     let depths = places.depths(&terrain.water(), terrain.surface());
     let mut picture = Picture { width: SIDE, height: SIDE, pixels: vec![[0; 4]; SIDE * SIDE] };
     let (side, turn) = (SIDE as f32, Vec2::from_angle(TURN));
-    let reach = turn.element_sum();
+    // Its corners are cut off, which leaves more room for its middle.
+    let reach = 0.75 * turn.element_sum();
     let foot = side * (1.0 + (relief.scale - 0.05) / reach) / 2.0;
     for x in 0..SIDE {
         // From the front to the back, each sample fills what the nearer ones left.
