@@ -96,7 +96,7 @@ impl Editor {
         self.background.running.as_ref().is_some_and(|running| matches!(running.command, Command::Opening(_)))
     }
 
-    pub(super) fn announce(&mut self, event: Event) {
+    pub fn announce(&mut self, event: Event) {
         self.background.events.push(event);
     }
 
@@ -147,6 +147,10 @@ impl Editor {
                 self.record(&command, &line, &job.progress);
                 Ok(report)
             });
+            // A build that waited for a save needs the project's folder.
+            if result.is_err() && matches!(command, Command::Output(super::Output::Save { .. })) {
+                self.background.waiting.retain(|next| !matches!(next, Command::Output(super::Output::Build { .. })));
+            }
             self.refresh();
             self.tell(command, result, &job.progress);
         }

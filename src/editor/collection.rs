@@ -36,6 +36,15 @@ impl Collection {
         paths
     }
 
+    /// Takes one of its files off the list. That may be the only copy, so it goes to a folder called `removed`.
+    pub fn remove(self, file: &Path) -> Result<()> {
+        let remove = || {
+            store(file, &self.folder()?.join("removed"))?;
+            anyhow::Ok(std::fs::remove_file(file)?)
+        };
+        remove().with_context(|| format!("cannot take {} out of the library", file.display()))
+    }
+
     /// Keeps what `import` reads, and returns the copy's path. A stamp becomes a GeoTIFF, which needs no options to read.
     pub fn keep(self, import: &Import, context: &JobContext) -> Result<PathBuf> {
         let keep = || {

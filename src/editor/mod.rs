@@ -258,6 +258,10 @@ impl Editor {
             })),
             Command::Edit(mut edit) => {
                 if let Edit::Look(LookEdit::Bookmark(bookmark @ Bookmark { eye: None, .. })) = &mut edit {
+                    anyhow::ensure!(
+                        *bookmark == Bookmark { name: bookmark.name.clone(), ..Bookmark::default() },
+                        "a bookmark with a `target`, a `mode` or a `fov` needs an `eye` too"
+                    );
                     *bookmark = Bookmark::of(&bookmark.name, &self.view_state.camera);
                 }
                 let mut bench = self.workbench();

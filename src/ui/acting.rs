@@ -172,13 +172,11 @@ impl Interface {
             }
             Answer::Ask(dialog) => self.dialogs.ask_boxed(dialog),
             Answer::UseAsBrush(stamp) => self.preferences.brush.stroke.stamp = stamp,
-            Answer::Keep(collection, import, then) => {
-                self.keeping.push((
-                    collection,
-                    editor.spawn(Box::new(move |context| collection.keep(&import, context)), self.waker.clone()),
-                ));
-                self.take(*then, ui, editor);
-            }
+            Answer::Keep(collection, import) => self.keeping.push((
+                collection,
+                editor.spawn(Box::new(move |context| collection.keep(&import, context)), self.waker.clone()),
+            )),
+            Answer::Both(answers) => (*answers).into_iter().for_each(|answer| self.take(answer, ui, editor)),
             Answer::Copy(text) => ui.set_clipboard_text(text),
         }
     }

@@ -153,7 +153,7 @@ table! {
         "Frame the terrain", ["F"], Action::Frame;
         [-] "Orbit camera", ["F6"], Action::Camera(CameraMode::Orbit);
         "Fly camera", ["F7"], Action::Camera(CameraMode::Fly);
-        "Drive camera", ["F8"], Action::Camera(CameraMode::Drive);
+        "Drive camera: at eye level", ["F8"], Action::Camera(CameraMode::Drive);
         "Top view", ["F9"], Action::Camera(CameraMode::Top);
         [-] "Bookmark this view", ["Shift+B"], Action::Bookmark;
         "Next bookmark", ["B"], Action::NextBookmark;

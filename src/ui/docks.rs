@@ -145,14 +145,15 @@ impl Docks {
         let window =
             ui.window(format!("{label}###{}", word(&panel))).size([PANEL_WIDTH, 480.0], Condition::FirstUseEver);
         let token = window.collapsible(false).focus_on_appearing(false).begin();
-        if token.is_some() {
-            self.shown.insert(panel)
-        } else {
-            self.shown.remove(&panel)
-        };
+        let has_appeared = token.is_some() && self.shown.insert(panel);
+        self.shown.retain(|shown| *shown != panel || token.is_some());
         // SAFETY: a frame is under way, so the window that was just begun is live, and so are its node and that node's tabs.
         let is_hovered = unsafe {
             let Some(window) = sys::igFindWindowByName(panel.id().as_ptr()).as_mut() else { return token };
+            // When a menu closes, the window that last had the focus gets it back, and with it the front of its tabs.
+            if has_appeared {
+                sys::igBringWindowToFocusFront(window);
+            }
             if self.raised == Some(panel) {
                 let focused =
                     (*sys::igGetCurrentContext()).NavWindow.as_ref().and_then(|focused| focused.RootWindow.as_ref());

@@ -69,9 +69,9 @@ impl<'a> Form<'a> {
             return set(value, picked.map(|index| options[index].0.clone()));
         }
         if optional {
-            let mut is_unset = value.is_null();
-            let clicked = ui.checkbox("##unset", &mut is_unset);
-            tip(ui, if is_unset { "Untick to set it yourself" } else { unset });
+            let mut is_set = !value.is_null();
+            let (clicked, is_unset) = (ui.checkbox("##set", &mut is_set), !is_set);
+            tip(ui, &if is_unset { "Tick to set it yourself".into() } else { format!("Untick for: {unset}") });
             if clicked {
                 let middle = json!(self.slider_range(shape).map_or(0.0, |[low, high]| if low > 0.0 {
                     (low * high).sqrt().round().max(low)

@@ -14,7 +14,7 @@ use crate::landform::Crop;
 use crate::sculpt::{Brush, Road, RoadKind};
 use crate::stack::{Layer, Recipe};
 use crate::terrain::Channel;
-use crate::view::{LightKind, Overlay};
+use crate::view::{CameraMode, LightKind, Overlay};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use imgui::{DrawListMut, Ui};
 
@@ -102,6 +102,7 @@ impl Pen<'_> {
         let lines = self.editor.terrain().survey(&road.name).into_iter().flat_map(|survey| &survey.lines);
         let (mut from, mut grade, mut unlabelled) = (None, 0.0, GRADE_PIXELS / 2.0);
         let mut labels = Vec::new();
+        let mut steepest = None;
         for ends in lines.flat_map(|line| line.points.windows(2)) {
             let [start, end] =
                 [&ends[0], &ends[1]].map(|point| self.pixel(self.displayed(point.at)).map(glam::Vec2::from));
@@ -115,6 +116,9 @@ impl Pen<'_> {
                 if is_steep { (STEEP, 3.0) } else { ([colour[0], colour[1], colour[2], 0.6], 1.5) };
             self.draw.add_line(start.to_array(), end.to_array(), shade).thickness(thickness).build();
             unlabelled += start.distance(end);
+            if is_chosen && is_steep && steepest.is_none_or(|(_, most)| grade > most) {
+                steepest = Some((end + 6.0, grade));
+            }
             if is_chosen && has_grade && unlabelled >= GRADE_PIXELS {
                 labels.push((end + 6.0, grade));
                 unlabelled = 0.0;
@@ -123,7 +127,7 @@ impl Pen<'_> {
             grade = 0.0;
         }
         for (corner, grade) in
-            labels.into_iter().filter(|(corner, _)| f64::from(corner.x) < self.corner.x + self.size.x)
+            labels.into_iter().chain(steepest).filter(|(corner, _)| f64::from(corner.x) < self.corner.x + self.size.x)
         {
             self.caption(corner.into(), &format!("{grade:.0}%"));
         }
@@ -271,7 +275,12 @@ pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f
     {
         pen.person(feet);
     }
-    if let Some(key) = overlay_key(editor) {
+    let keys = match editor.view_state.camera.mode {
+        CameraMode::Drive => Some("W A S D move, a right drag looks around, F6 leaves the ground"),
+        CameraMode::Fly => Some("W A S D move, Q and E go down and up, a right drag looks around, F6 orbits again"),
+        CameraMode::Orbit | CameraMode::Top => None,
+    };
+    if let Some(key) = overlay_key(editor).or(keys.map(Into::into)) {
         pen.caption((pen.corner + DVec2::new(pen.size.x, pen.size.y - 34.0)).as_vec2().into(), &key);
     }
     if context.preferences.show_display {

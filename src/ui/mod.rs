@@ -44,7 +44,7 @@ use glam::DVec2;
 use messages::Messages;
 use navigation::Navigation;
 use panels::{Addition, Context, Panels};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use thumbnails::Thumbnails;
 use tools::Tools;
@@ -267,8 +267,7 @@ impl Interface {
             }
             Command::Output(Output::Build { .. }) => {
                 if let Report::Export(report) = report {
-                    let folder = editor.project_path().map(crate::base::files::folder_of).unwrap_or(".".as_ref());
-                    self.tell(format!("built {} files in {}", report.files.len(), folder.display()), false);
+                    self.tell(built(&report.files), false);
                 }
             }
             Command::Output(Output::Render { path: Some(path), .. }) => {
@@ -377,4 +376,16 @@ impl Interface {
         self.let_go(editor);
         self.leave(Leaving::Quit, editor);
     }
+}
+
+/// What to say of a build that wrote these files.
+fn built(paths: &[String]) -> String {
+    let paths: Vec<&Path> = paths.iter().map(Path::new).collect();
+    let holds_all = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder));
+    let folder = paths.first().and_then(|first| first.ancestors().skip(1).find(holds_all)).unwrap_or(Path::new(""));
+    let script = paths.iter().find(|path| ["py", "cs", "gd"].contains(&crate::base::files::extension(path).as_str()));
+    let advice = script
+        .and_then(|path| path.file_name())
+        .map(|name| format!(". The top of {} says how to run it in the engine", name.display()));
+    format!("built {} files in {}{}", paths.len(), folder.display(), advice.unwrap_or_default())
 }

@@ -3,6 +3,8 @@
 use super::pointer::{Button, Modifiers, Pointer};
 use crate::base::schema::unused_name;
 use crate::editor::{Editor, LookEdit};
+use crate::landform::rules::Places;
+use crate::view::scatter::Planting;
 use crate::view::{Bookmark, CameraMode};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use winit::keyboard::KeyCode;
@@ -10,6 +12,13 @@ use winit::keyboard::KeyCode;
 const DEGREES_A_PIXEL: f64 = 0.25;
 const ZOOM_A_NOTCH: f64 = 0.85;
 const ROLL_A_SECOND: f64 = 50.0;
+/// A driver starts at one of this many places, within this share of the distance to what was looked at.
+const STANDING_PLACES: usize = 400;
+const STANDING_REACH: f64 = 0.25;
+const GOLDEN_ANGLE: f64 = 2.399_963;
+/// After a drive the camera backs away by this share of the terrain's side, looking down by this many degrees.
+const OVERLOOK: f64 = 0.15;
+const OVERLOOK_PITCH: f64 = -32.0;
 /// Pairs of keys that go left and right, down and up, back and forth, and that roll.
 const KEYS: [[KeyCode; 2]; 4] = [
     [KeyCode::KeyA, KeyCode::KeyD],
@@ -34,14 +43,40 @@ fn pivot(editor: &Editor, pointer: &Pointer) -> DVec3 {
     pointer.hit(editor).or_else(floating).unwrap_or(centre)
 }
 
+/// The best place near `focus`, or else the camera, to see from: gentle, dry and clear of trees.
+fn standing_place(focus: Option<DVec3>, editor: &Editor) -> DVec2 {
+    let (terrain, middle) = (editor.terrain(), focus.unwrap_or(editor.view_state.camera.eye()).xz());
+    let (grid, reach) = (terrain.grid(), STANDING_REACH * middle.distance(editor.view_state.camera.eye().xz()));
+    let outward = |index: usize| (index as f64 / STANDING_PLACES as f64).sqrt();
+    let points: Vec<DVec2> = (0..STANDING_PLACES)
+        .map(|index| grid.nearest(middle + DVec2::from_angle(index as f64 * GOLDEN_ANGLE) * outward(index) * reach))
+        .collect();
+    let places = Places::points(grid, &points);
+    let (slopes, depths) =
+        (places.derive(terrain.surface(), |at| at.slope()), places.depths(&terrain.water(), terrain.surface()));
+    let canopy = Planting::new(terrain, &editor.document().look).canopy(&places);
+    // Going the whole reach is as bad as 15 degrees more.
+    let cost = |index: &usize| {
+        slopes[*index].max(8.0)
+            + 90.0 * (f32::from(depths[*index] > 0.0) + canopy[*index].0)
+            + 15.0 * outward(*index) as f32
+    };
+    (0..STANDING_PLACES).min_by(|a, b| cost(a).total_cmp(&cost(b))).map_or(middle, |best| points[best])
+}
+
 /// Changes the kind of camera, and keeps to the place that the user was looking at.
 pub fn switch(mode: CameraMode, editor: &mut Editor, pointer: &Pointer) {
     let focus = pointer.centred().hit(editor);
+    let (standing, side) = (standing_place(focus, editor), editor.terrain().grid().extent().min_element());
     let camera = &mut editor.view_state.camera;
     let was = std::mem::replace(&mut camera.mode, mode);
     match (mode, focus) {
         _ if mode == was => {}
-        (CameraMode::Drive, Some(focus)) => camera.move_to(focus),
+        (CameraMode::Drive, _) => camera.move_to(standing.extend(0.0).xzy()),
+        (CameraMode::Orbit, _) if was == CameraMode::Drive => {
+            camera.pitch = OVERLOOK_PITCH;
+            camera.move_to(camera.eye() - camera.forward() * OVERLOOK * side);
+        }
         (CameraMode::Top, Some(focus)) if was != CameraMode::Drive => {
             camera.move_to(focus + DVec3::Y * focus.distance(camera.eye()))
         }

@@ -4,9 +4,11 @@ use super::handles::{LIFT_PIXELS, centimetres, rise_of};
 use super::pointer::Pointer;
 use super::tools::{Drag, Tools, point};
 use crate::base::schema::Patch;
-use crate::editor::{Editor, LayerEdit};
+use crate::editor::{Editor, LayerEdit, LookEdit};
 use crate::project::Document;
 use crate::sculpt::{Road, RoadKind, polyline};
+use crate::terrain::MAX_MATERIALS;
+use crate::view::Material;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
 /// How far to the side of a point its knobs for the width and the bank are, beyond the edge, in pixels.
@@ -117,6 +119,7 @@ impl Tools {
             (None, Some(at)) => {
                 let begun = self.first_point.map(|first| new_road(tool, first, editor.document()));
                 let Some(mut road) = self.chosen_road(editor).cloned().or(begun) else {
+                    provide_surfacing(tool, editor);
                     return self.first_point = Some(at);
                 };
                 let index = place_for(&road, at.xz());
@@ -166,6 +169,15 @@ fn place_for(road: &Road, at: DVec2) -> usize {
         (None, first) => 3.0 * first.map_or(0.0, |first| first.distance(at)),
     };
     (0..=road.points.len()).rev().min_by(|a, b| detour(*a).total_cmp(&detour(*b))).unwrap_or(0)
+}
+
+/// Adds dirt to materials that have nothing that a road is made of.
+fn provide_surfacing(tool: LineTool, editor: &mut Editor) {
+    let materials = &editor.document().look.materials;
+    let is_lacking = materials.iter().all(|material| material.texture != "dirt" && material.name != "dirt");
+    if tool != LineTool::River && is_lacking && materials.len() < MAX_MATERIALS {
+        editor.submit(LookEdit::Material(Patch::of(&Material::default())));
+    }
 }
 
 /// A road of one point, wide enough to show on the grid.

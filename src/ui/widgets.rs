@@ -328,10 +328,11 @@ impl Renaming {
 }
 
 /// A drop-down of the sides that `engines` take as they are. Returns the one that was picked.
-pub fn engine_sides(ui: &Ui, engines: &[Engine]) -> Option<usize> {
+pub fn engine_sides(ui: &Ui, engines: &[Engine], present: usize) -> Option<usize> {
     let sides = engines.iter().flat_map(|engine| engine.sides().iter().map(move |side| (engine, *side)));
     let (names, sides): (Vec<String>, Vec<usize>) =
         sides.map(|(engine, side)| (format!("{side} for {}", schema::title(&schema::word(engine))), side)).unzip();
     label(ui, "Engine sizes", "Sizes that an engine takes with no resampling.");
-    name_combo(ui, "sides", "Choose…", &names).map(|index| sides[index])
+    let shown = if sides.contains(&present) { present.to_string() } else { "Choose…".into() };
+    name_combo(ui, "sides", &shown, &names).map(|index| sides[index])
 }

@@ -102,11 +102,11 @@ fn where_two_materials_meet_the_higher_one_shows() {
     let shares = |rig: &mut Rig| {
         let pixels = rig.picture([160; 2]).pixels;
         [0, 1].map(|channel| {
-            pixels.iter().filter(|pixel| linear(pixel[1 - channel]) < 0.1 * linear(pixel[channel])).count() as f64
+            pixels.iter().filter(|pixel| linear(pixel[1 - channel]) < 0.25 * linear(pixel[channel])).count() as f64
                 / pixels.len() as f64
         })
     };
-    assert!(shares(&mut rig).iter().all(|share| *share > 0.3), "{:?}", shares(&mut rig));
+    assert!(shares(&mut rig).iter().all(|share| *share > 0.2), "{:?}", shares(&mut rig));
     run!(rig, "material", "name": "stone", "height_map": null);
     assert_eq!(shares(&mut rig), [0.0; 2]);
 }

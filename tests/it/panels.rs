@@ -23,7 +23,7 @@ fn every_panel_can_be_reached_and_read_in_a_small_window_at_either_scale() {
             ("Plants", "Broadleaf"),
             ("Water", "Fresh clarity"),
             ("Light", "Atmosphere"),
-            ("Land", "Keep the box"),
+            ("Land", "Resize"),
             ("Build", "Build all (Ctrl+B)"),
             ("History", "Generate: ridged"),
             ("Tool", "Save as a preset"),
@@ -87,7 +87,7 @@ fn each_brush_keeps_its_radius_and_strength_and_a_tip_shows_on_the_control() {
 
 #[test]
 fn a_click_on_the_falloff_adds_a_point_and_a_button_takes_the_curve_back() {
-    let mut screen = screen();
+    let mut screen = Screen::new(Rig::rough(65, 65), [1600.0, 900.0], 1.0, Preferences::default());
     screen.click("Falloff curve");
     let middle = screen.find("Falloff curve") + Vec2::new(120.0, 70.0);
     screen.drag(middle, middle + Vec2::Y * 20.0);
@@ -160,4 +160,27 @@ fn faults_are_injected_from_the_profiler_and_not_from_a_menu() {
     screen.key("F10");
     screen.click("Faults");
     assert!(screen.shows("Inject device lost"));
+}
+
+#[test]
+fn a_menu_leaves_the_panel_that_was_in_front_there() {
+    let mut screen = screen();
+    screen.click("Water");
+    for item in ["Contours", "Clay"] {
+        let menu = screen.places("View").into_iter().find(|at| at.x < 400.0).unwrap();
+        screen.drag(menu, menu);
+        screen.click(item);
+        assert!(screen.shows("Add a sea"), "after {item}");
+    }
+}
+
+#[test]
+fn a_drive_begins_on_gentle_ground_and_ends_above_it() {
+    let rig = Rig::shaped(orogen::terrain::Grid::metric(401, 401), |x, _| (20.0 - x.abs()).max(0.0) * 2.0);
+    let mut screen = Screen::new(rig, [1280.0, 720.0], 1.0, Preferences::default());
+    run!(screen.rig, "camera", "eye": [200, 150, 0], "target": [10, 20, 0]);
+    screen.key("F8");
+    near(screen.rig.editor.view_state.camera.eye[1], 1.5, 1e-6);
+    screen.key("F6");
+    assert!(screen.rig.editor.view_state.camera.eye[1] > 25.0);
 }

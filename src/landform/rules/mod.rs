@@ -72,7 +72,7 @@ settings! {
     pub struct Rule {
         #[schemars(extend("x-hidden" = true))]
         by: RuleSource = RuleSource::Height,
-        /// With neither limit it applies in the upper part of the values, or as much as a value from 0 to 1 says.
+        /// The lower limit. With neither limit, the rule picks one that suits the terrain, or takes a value from 0 to 1 as it is.
         #[schemars(range(min = -1e30, max = 1e30), extend("x-unset" = "No limit", "format" = "measure"))]
         low: Option<f64> = None,
         #[schemars(range(min = -1e30, max = 1e30), extend("x-unset" = "No limit", "format" = "measure"))]

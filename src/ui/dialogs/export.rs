@@ -4,7 +4,7 @@ use super::files::beside_project;
 use super::{Answer, Dialog, DialogContext};
 use crate::base::files;
 use crate::base::schema::{sentence, title, word};
-use crate::editor::{Editor, Export, ExportReport, describe};
+use crate::editor::{Editor, Export, ExportReport, Output, OutputEdit, describe};
 use crate::formats::write::Format;
 use crate::formats::{EXPORT_EXTENSIONS, Engine};
 use crate::terrain::Grid;
@@ -20,6 +20,11 @@ pub struct ExportDialog {
 }
 
 impl ExportDialog {
+    /// The engine, if its heights are what is asked for.
+    fn engine(&self) -> Option<Engine> {
+        self.export.engine.filter(|_| self.export.map.is_none())
+    }
+
     pub fn new(last: Option<Export>, editor: &Editor) -> Self {
         let export =
             last.unwrap_or_else(|| Export { path: beside_project(editor, "_height.png"), ..Export::default() });
@@ -29,7 +34,7 @@ impl ExportDialog {
 
 impl Dialog for ExportDialog {
     fn frame(&self) -> (&'static str, &'static [&'static str]) {
-        ("Export", &["Export", "Cancel"])
+        ("Export", if self.engine().is_some() { &["Export", "Everything", "Cancel"] } else { &["Export", "Cancel"] })
     }
 
     fn show(&mut self, &mut DialogContext { ui, editor, waker, .. }: &mut DialogContext) -> bool {
@@ -40,6 +45,15 @@ impl Dialog for ExportDialog {
         );
         self.export.path = self.path.path();
         export_options(Form::new(ui, editor), &mut self.export, editor.terrain().grid());
+        hint(
+            ui,
+            match self.engine() {
+                Some(_) => {
+                    "Export writes the ground and its materials. Everything adds the water, roads and plants, and a script that sets them all up in the engine; it keeps them as outputs in the Build panel."
+                }
+                None => "For a game engine, choose it above.",
+            },
+        );
         if self.export.path != self.path.path() {
             self.path.text = self.export.path.to_string_lossy().into();
         }
@@ -50,8 +64,17 @@ impl Dialog for ExportDialog {
         self.path.check()
     }
 
-    fn confirm(self: Box<Self>, _: usize, _: &Editor) -> Answer {
-        Answer::Export(Export { path: self.path.path(), ..self.export })
+    fn confirm(self: Box<Self>, button: usize, _: &Editor) -> Answer {
+        let path = self.path.path();
+        let Some(engine) = self.engine().filter(|_| button == 1) else {
+            return Answer::Export(Export { path, ..self.export });
+        };
+        let path = std::path::absolute(&path).unwrap_or(path);
+        let outputs = OutputEdit::EngineOutputs { engine, path: Some(path.clone()), size: self.export.size };
+        Answer::Both(Box::new([
+            Answer::Submit(outputs.into()),
+            Answer::Write(Output::Build { tile: None }, Some(path)),
+        ]))
     }
 }
 
@@ -61,7 +84,13 @@ pub fn export_options(form: Form, export: &mut Export, grid: &Grid) {
     let usual =
         json!({ "range": [form.heights[0].floor(), form.heights[1].ceil()], "size": [grid.columns, grid.rows] });
     Form { usual, ..form }.edit(export);
-    if let Some(side) = export.engine.and_then(|engine| engine_sides(ui, &[engine])) {
+    if let Some(side) = export.engine.and_then(|engine| {
+        engine_sides(
+            ui,
+            &[engine],
+            export.size.map_or(grid.columns.max(grid.rows), |[columns, rows]| columns.max(rows)),
+        )
+    }) {
         export.size = Some(grid.with_longer_side(side).size().into());
     }
     if (export.engine, export.map) != (before.engine, before.map) {
@@ -110,7 +139,7 @@ impl Dialog for Exported {
             ui.text(value);
         }
         if let Some([low, high]) = self.1.range {
-            hint(ui, &format!("Black is {low} m, and white is {high} m."));
+            hint(ui, &format!("Black is {} m, and white is {} m.", low as f32, high as f32));
         }
         false
     }

@@ -21,11 +21,16 @@ pub(super) fn beside_project(editor: &Editor, ending: &str) -> PathBuf {
     std::path::absolute(&path).unwrap_or(path)
 }
 
-pub struct SaveDialog(PathField);
+/// With what to do once the project is saved.
+pub struct SaveDialog(PathField, Option<Output>);
 
 impl SaveDialog {
     pub fn new(editor: &Editor) -> Self {
-        Self(PathField::to_save(&beside_project(editor, ".orogen"), &[project::EXTENSION]))
+        Self(PathField::to_save(&beside_project(editor, ".orogen"), &[project::EXTENSION]), None)
+    }
+
+    pub fn before(output: Output, editor: &Editor) -> Self {
+        Self(Self::new(editor).0, Some(output))
     }
 }
 
@@ -44,10 +49,11 @@ impl Dialog for SaveDialog {
 
     fn confirm(self: Box<Self>, _: usize, editor: &Editor) -> Answer {
         let path = self.0.path();
-        Answer::Write(
-            Output::Save { path: path.clone() },
-            Some(path).filter(|path| editor.project_path() != Some(path)),
-        )
+        let replaced = Some(path.clone()).filter(|path| editor.project_path() != Some(path) && path.exists());
+        // After a question the user may not have meant to go on.
+        let then =
+            self.1.filter(|_| replaced.is_none()).map_or(Answer::Nothing, |output| Answer::Submit(output.into()));
+        Answer::Both(Box::new([Answer::Write(Output::Save { path }, replaced), then]))
     }
 }
 
@@ -134,7 +140,7 @@ impl Dialog for ImageDialog {
         let images: Vec<String> = self.paths.iter().map(|path| path.path().to_string_lossy().into()).collect();
         let image = images[0].clone();
         let edit = match self.purpose {
-            ImageUse::Shape => return Answer::Keep(Collection::Shapes, Import::of(image), Box::new(Answer::Nothing)),
+            ImageUse::Shape => return Answer::Keep(Collection::Shapes, Import::of(image)),
             ImageUse::Model(name) => {
                 LookEdit::Scatter(Patch::of(&Scatter { name, model: image, ..Scatter::default() }))
             }

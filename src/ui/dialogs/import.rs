@@ -76,15 +76,10 @@ impl Dialog for ImportDialog {
 
     fn confirm(self: Box<Self>, _: usize, editor: &Editor) -> Answer {
         let import = self.import();
+        let and_keep = |answer| Answer::Both(Box::new([answer, Answer::Keep(Collection::Stamps, import.clone())]));
         let edit = match &self.purpose {
             ImportUse::Open => return Answer::Begin(Opening::Open(import)),
-            ImportUse::Brush => {
-                return Answer::Keep(
-                    Collection::Stamps,
-                    import.clone(),
-                    Box::new(Answer::UseAsBrush(import.path.to_string_lossy().into())),
-                );
-            }
+            ImportUse::Brush => return and_keep(Answer::UseAsBrush(import.path.to_string_lossy().into())),
             ImportUse::NewStamp(at) => {
                 let name = editor.document().stack.unused_name(&crate::base::files::stem(&import.path));
                 let stamp = Patch::of(&Stamp { at: *at, ..Stamp::default() }.reading(&import));
@@ -95,7 +90,7 @@ impl Dialog for ImportDialog {
                 ..LayerChange::of(name)
             }),
         };
-        Answer::Keep(Collection::Stamps, import, Box::new(Answer::Submit(edit.into())))
+        and_keep(Answer::Submit(edit.into()))
     }
 
     fn show(&mut self, &mut DialogContext { ui, editor, waker, .. }: &mut DialogContext) -> bool {

@@ -54,8 +54,9 @@ pub enum Answer {
     Ask(Box<dyn Dialog>),
     UseAsBrush(String),
     Copy(String),
-    /// Adds a file to the user's library, and goes on.
-    Keep(Collection, Import, Box<Answer>),
+    /// Adds a file to the user's library.
+    Keep(Collection, Import),
+    Both(Box<[Answer; 2]>),
 }
 
 /// What a dialog is drawn with.

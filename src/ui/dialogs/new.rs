@@ -68,7 +68,7 @@ impl Dialog for NewDialog {
             }
             None => grid_fields(ui, &mut self.grid),
         }
-        if let Some(side) = engine_sides(ui, Engine::ALL) {
+        if let Some(side) = engine_sides(ui, Engine::ALL, self.grid.columns) {
             self.grid = Grid { columns: side, rows: side, ..self.grid };
         }
         false

@@ -23,7 +23,7 @@ impl BuildPanel {
         if toggle(ui, "Build all (Ctrl+B)", true, [-1.0, 0.0]) {
             match context.editor.project_path() {
                 Some(_) => context.editor.submit(Output::Build { tile: None }),
-                None => context.dialogs.ask(SaveDialog::new(context.editor)),
+                None => context.dialogs.ask(SaveDialog::before(Output::Build { tile: None }, context.editor)),
             }
         }
         nothing.end();

@@ -3,11 +3,12 @@
 use super::{Context, rules};
 use crate::base::schema::{Patch, choices, of, title, unused_name};
 use crate::editor::LookEdit;
-use crate::landform::rules::{Rule, RuleSource};
+use crate::landform::rules::{Combine, Rule, RuleSource};
 use crate::ui::curves::{draw_gradient, gradient};
 use crate::ui::dialogs::{ImageDialog, ImageUse};
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::widgets::{close_on_escape, colour, editable_list, hint, label, tip};
+use crate::view::Look;
 use crate::view::ramp::{ColourRamp, Palette};
 use imgui::Ui;
 
@@ -45,7 +46,9 @@ impl ColoursPanel {
             Some(ramp) => self.edit(context, ramp),
         }
         if let Some(palette) = new {
-            context.editor.submit(LookEdit::ColourRamp(Patch::of(&first_ramp(palette, &names))));
+            context
+                .editor
+                .submit(LookEdit::ColourRamp(Patch::of(&first_ramp(palette, &context.editor.document().look))));
             self.chosen = names.len();
         }
     }
@@ -86,23 +89,34 @@ impl ColoursPanel {
 }
 
 /// A ramp with the rules that suit its palette.
-fn first_ramp(palette: Palette, names: &[&str]) -> ColourRamp {
+fn first_ramp(palette: Palette, look: &Look) -> ColourRamp {
     let by = |by: RuleSource| Rule { by, ..Rule::default() };
     let steep = Rule { low: Some(28.0), feather: 12.0, ..by(RuleSource::Slope) };
-    let gentle = Rule { invert: true, ..steep.clone() };
+    let living = look
+        .materials
+        .iter()
+        .filter(|material| material.is_living())
+        .zip([Combine::Multiply].into_iter().chain(std::iter::repeat(Combine::Add)));
+    let mut green: Vec<Rule> = living
+        .map(|(material, combine)| Rule { name: Some(material.name.clone()), combine, ..by(RuleSource::Material) })
+        .collect();
+    if green.is_empty() {
+        green.push(Rule { invert: true, ..steep.clone() });
+    }
     let (along, repeats, rules) = match palette {
         Palette::Canyon | Palette::Badlands => (vec![by(RuleSource::Height)], 2.0, Vec::new()),
         Palette::Granite => (vec![by(RuleSource::Height)], 5.0, vec![steep]),
-        Palette::Wetland => (vec![by(RuleSource::Flow)], 1.0, vec![gentle]),
+        Palette::Wetland => (vec![by(RuleSource::Flow)], 1.0, green),
         Palette::Autumn | Palette::Tundra | Palette::Jungle => {
-            (vec![by(RuleSource::Noise), by(RuleSource::Height)], 1.0, vec![gentle])
+            (vec![by(RuleSource::Noise), by(RuleSource::Height)], 1.0, green)
         }
         Palette::Alpine | Palette::Desert | Palette::Volcanic | Palette::Savanna => {
             (vec![by(RuleSource::Height)], 1.0, Vec::new())
         }
     };
     let plain = title(&crate::base::schema::word(&palette));
-    let name = if names.contains(&plain.as_str()) { unused_name(&plain, |name| names.contains(&name)) } else { plain };
+    let is_taken = |name: &str| look.ramp_index(name).is_ok();
+    let name = if is_taken(&plain) { unused_name(&plain, is_taken) } else { plain };
     ColourRamp { name, palette: Some(palette), along, repeats, rules, ..ColourRamp::default() }
 }
 

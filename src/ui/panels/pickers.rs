@@ -2,9 +2,9 @@
 
 use super::Context;
 use crate::base::{files, schema::title};
-use crate::editor::Collection;
 use crate::editor::library::STAMPS;
 use crate::editor::shapes::BUILT_IN_SHAPES;
+use crate::editor::{Collection, Event};
 use crate::ui::thumbnails::Thumb;
 use crate::ui::tiles::{Tile, rows};
 use crate::ui::widgets::close_on_escape;
@@ -55,7 +55,9 @@ pub fn gallery(context: &mut Context, collection: Collection, chosen: Option<&st
             }
             .show(ui, PICTURE);
             if is_own && ui.io().key_ctrl && ui.is_item_clicked_with_button(imgui::MouseButton::Right) {
-                std::fs::remove_file(source).ok();
+                if let Err(error) = collection.remove(source.as_ref()) {
+                    context.editor.announce(Event::Failed(format!("{error:#}")));
+                }
             }
             is_clicked
         })

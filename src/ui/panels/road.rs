@@ -8,7 +8,7 @@ use crate::ui::form::Form;
 use crate::ui::road_tool::LineTool;
 use crate::ui::theme::{ACCENT, ERROR};
 use crate::ui::tools::{Tool, point};
-use crate::ui::widgets::{label, metres, name_combo, tip};
+use crate::ui::widgets::{hint, label, metres, name_combo, tip};
 use glam::DVec3;
 use indicatif::HumanCount;
 use serde_json::json;
@@ -64,7 +64,18 @@ fn figures(context: &Context, road: &Road, survey: &Survey) {
     if road.kind == RoadKind::Road {
         label(ui, "Steepest", "The line is red where it is steeper than the limit, or with no limit than 10%.");
         let text = format!("{:.1}%", survey.grade());
-        if survey.grade() > road.grade_limit() { ui.text_colored(ERROR, text) } else { ui.text(text) }
+        if survey.grade() > road.grade_limit() {
+            ui.text_colored(ERROR, text);
+            hint(
+                ui,
+                &format!(
+                    "The red stretches are steeper than {}%. With a Max grade the road cuts and fills to keep to it.",
+                    road.grade_limit()
+                ),
+            );
+        } else {
+            ui.text(text)
+        }
     }
     for (name, volume) in [("Cut", survey.cut), ("Fill", survey.fill)] {
         label(ui, name, "");

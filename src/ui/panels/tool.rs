@@ -74,10 +74,17 @@ pub fn show(context: &mut Context) {
             ui.dummy(HEADING_PICTURE.to_array());
             ui.same_line();
             ui.group(|| heading(&title(&schema::word(&brush)), advice(brush)));
+            let active = context.editor.document().stack.active_layer();
+            if brush.sculpts() && active.recipe().is_some() {
+                hint(ui, &format!("{} is a live layer, so strokes go to a sculpt layer just above it.", active.name()));
+            }
             brush_settings(context, brush);
         }
         Tool::Lake => {
-            heading("Lake", "Click a hollow to fill it, or a valley to dam it.");
+            heading(
+                "Lake",
+                "Click a hollow to fill it, or a valley to dam it. For a lake anywhere else, dig a hollow with Lower first.",
+            );
             if let Some(Recipe::Lake(_)) = context.tools.chosen_layer(context.editor).recipe() {
                 super::layer::show(context);
             }

@@ -92,6 +92,8 @@ pub struct Ramps {
     selectors: Vec<[Selector; 2]>,
     /// Only if a rule reads a material.
     weights: Option<Weights>,
+    /// Where roads have a material, which no ramp recolours.
+    beds: Vec<Field>,
 }
 
 impl Ramps {
@@ -116,27 +118,40 @@ impl Ramps {
                 .map(|both| both.map(|rules| scene.look.selector(rules, scene.terrain, None)))
                 .collect(),
             weights: reads_a_material.then(|| Weights::new(scene.terrain, scene.look)),
+            beds: scene
+                .terrain
+                .beds
+                .iter()
+                .filter(|_| scene.view.overlay == Overlay::None)
+                .map(|bed| bed.coverage.clone())
+                .collect(),
         }
     }
 
     pub fn is_like(&self, old: &Self) -> bool {
         let mut pairs = self.selectors.as_flattened().iter().zip(old.selectors.as_flattened());
         self.selectors.len() == old.selectors.len()
+            && self.beds.len() == old.beds.len()
             && pairs.all(|(new, old)| new.is_like(old))
             && self.weights.iter().zip(&old.weights).all(|(new, old)| new.is_like(old))
     }
 
     pub fn fields(&self) -> Vec<(&Field, usize)> {
         let own = self.selectors.as_flattened().iter().flat_map(Selector::fields);
-        own.chain(self.weights.iter().flat_map(Weights::fields)).collect()
+        own.chain(self.beds.iter().map(|bed| (bed, 0))).chain(self.weights.iter().flat_map(Weights::fields)).collect()
     }
 
     /// For each ramp its place from 0 to 1, and then for each its share.
     pub fn at(&self, places: &Places) -> [Vec<Vec<f32>>; 2] {
         let weights = self.weights.as_ref().map_or(Vec::new(), |weights| weights.at(places));
-        [
-            self.selectors.iter().map(|[along, _]| along.progress(places, &weights)).collect(),
-            self.selectors.iter().map(|[_, within]| within.shares(places, &weights)).collect(),
-        ]
+        let mut shares: Vec<Vec<f32>> =
+            self.selectors.iter().map(|[_, within]| within.shares(places, &weights)).collect();
+        for paved in self.beds.iter().filter(|bed| !places.are_all_zero(bed, 0)).map(|bed| places.read(bed)) {
+            shares
+                .iter_mut()
+                .flat_map(|shares| shares.iter_mut().zip(&paved))
+                .for_each(|(share, paved)| *share *= 1.0 - paved);
+        }
+        [self.selectors.iter().map(|[along, _]| along.progress(places, &weights)).collect(), shares]
     }
 }
