@@ -152,9 +152,7 @@ impl ApplicationHandler<Signal> for App {
             self.interface.shader_error = compiled.as_ref().err().map(ToString::to_string);
             compiled.into_iter().for_each(|shaders| screen.presenter.set_shaders(shaders));
         }
-        if !screen.imgui.io().mouse_down[0] {
-            self.interface.preferences.remember_layout(&mut screen.imgui);
-        }
+
         screen.presenter.inject(self.headless.take_faults());
         let (now, resting) = (Instant::now(), screen.presenter.resting_until());
         let visible = !screen.hidden && screen.presenter.has_area() && resting.is_none();
@@ -177,6 +175,7 @@ impl ApplicationHandler<Signal> for App {
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         self.report_frames(true);
+        self.screen.iter_mut().for_each(|screen| self.interface.preferences.remember_layout(&mut screen.imgui));
         // The surface must go while the display's connection is still there.
         if let Some(screen) = self.screen.take()
             && self.launch.size.is_none()

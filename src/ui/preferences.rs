@@ -204,12 +204,10 @@ impl Preferences {
         if std::mem::take(&mut self.added_to) { self.save() } else { Ok(()) }
     }
 
-    /// Takes the panels' places, if they have moved.
+    /// Takes the panels' places.
     pub fn remember_layout(&mut self, imgui: &mut imgui::Context) {
-        if std::mem::take(&mut imgui.io_mut().want_save_ini_settings) {
-            self.layout.clear();
-            imgui.save_ini_settings(&mut self.layout);
-        }
+        self.layout.clear();
+        imgui.save_ini_settings(&mut self.layout);
     }
 
     pub fn remember_export(&mut self, project: Option<&Path>, export: &Export) {

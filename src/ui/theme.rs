@@ -73,7 +73,7 @@ impl imgui::ClipboardBackend for Clipboard {
 pub fn prepare(imgui: &mut Context, layout: &str) {
     imgui.io_mut().config_flags |= imgui::ConfigFlags::DOCKING_ENABLE;
     imgui.io_mut().config_windows_move_from_title_bar_only = true;
-    imgui.io_mut().ini_saving_rate = 0.0;
+
     if !layout.is_empty() {
         imgui.load_ini_settings(layout);
     }

@@ -54,10 +54,12 @@ pub fn gallery(context: &mut Context, collection: Collection, chosen: Option<&st
                 is_chosen: chosen == Some(source),
             }
             .show(ui, PICTURE);
-            if is_own && ui.io().key_ctrl && ui.is_item_clicked_with_button(imgui::MouseButton::Right) {
-                if let Err(error) = collection.remove(source.as_ref()) {
-                    context.editor.announce(Event::Failed(format!("{error:#}")));
-                }
+            if is_own
+                && ui.io().key_ctrl
+                && ui.is_item_clicked_with_button(imgui::MouseButton::Right)
+                && let Err(error) = collection.remove(source.as_ref())
+            {
+                context.editor.announce(Event::Failed(format!("{error:#}")));
             }
             is_clicked
         })
