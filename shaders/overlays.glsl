@@ -31,11 +31,12 @@ float lines(float value) {
     return clamp(1.0 - abs(fract(value + 0.5) - 0.5) / width, 0.0, 1.0) * (1.0 - smoothstep(0.15, 0.4, width)) * step(1e-6, width);
 }
 
-vec3 overlay_lines(vec3 colour, Ground ground, vec2 vertex, int level) {
+vec3 overlay_lines(vec3 colour, Ground ground, vec2 from_eye, vec2 vertex, int level) {
     float height = ground.position.y / max(scene.contour_step, 1e-9);
     float contour = max(0.45 * lines(height), 0.8 * lines(height / INDEX_CONTOURS)) * step(1e-9, scene.contour_step);
-    vec2 squares = ground.position.xz / max(scene.grid_step, 1e-9);
-    float grid = max(0.6 * max(lines(squares.x), lines(squares.y)), 0.25 * max(lines(vertex.x), lines(vertex.y)));
+    // Measured from the eye, they keep their precision anywhere on the terrain.
+    vec2 squares = from_eye / max(scene.grid_step, 1e-9) + scene.eye_in_square, cells = (from_eye + scene.eye_offset) / scene.cell;
+    float grid = max(0.6 * max(lines(squares.x), lines(squares.y)), 0.25 * max(lines(cells.x), lines(cells.y)));
     colour = mix(mix(colour, vec3(0.03, 0.012, 0.0), contour), vec3(0.8), grid * step(1e-9, scene.grid_step));
     if (scene.debug_view == DEBUG_VIEW_LEVELS) {
         vec2 patches = vertex / float(PATCH << level);

@@ -106,7 +106,7 @@ void main() {
         }
     }
     colour = tone_mapped(hazed(colour, ray, distance));
-    if (OVERLAYS) colour = overlay_lines(mix(colour, albedo, scene.unlit), ground, vertex, level_or_side);
+    if (OVERLAYS) colour = overlay_lines(mix(colour, albedo, scene.unlit), ground, from_eye.xz, vertex, level_or_side);
     pixel = to_screen(WALLS ? colour : with_ring(colour, from_eye.xz));
     if (HOLES && ground.marks.y > 0.5) discard;
 }

@@ -183,6 +183,11 @@ impl Commands {
         self.barrier(&[Use::CopyTo], &[Use::CopyTo]);
     }
 
+    pub fn fill(&self, image: &Image, value: [f32; 4]) {
+        self.prepare(image, Use::CopyTo);
+        self.clear(image.handle.raw, image.desc.range(), value);
+    }
+
     /// Stretches all of `image` over `area` of `onto`.
     pub fn blit(&self, image: &Image, onto: vk::Image, area: [usize; 4]) {
         let [width, height] = image.desc.size;
@@ -278,12 +283,12 @@ impl Commands {
 
     pub fn bind(&self, point: vk::PipelineBindPoint, pipeline: &Owned<vk::Pipeline>, bindings: &Bindings) {
         record!(self.cmd_bind_pipeline(point, pipeline.raw));
-        record!(self.cmd_bind_descriptor_sets(point, bindings.layout.raw, 0, &[bindings.set], &[]));
+        record!(self.cmd_bind_descriptor_sets(point, bindings.layout.pipeline.raw, 0, &[bindings.set], &[]));
     }
 
     pub fn push(&self, bindings: &Bindings, constants: &impl bytemuck::Pod) {
         record!(self.cmd_push_constants(
-            bindings.layout.raw,
+            bindings.layout.pipeline.raw,
             vk::ShaderStageFlags::ALL,
             0,
             bytemuck::bytes_of(constants)

@@ -119,6 +119,8 @@ impl Device {
 
     /// Waits for all submitted work. On a lost device there is none to wait for.
     pub fn wait(&self) {
+        let _span = tracing::info_span!("idle").entered();
+        super::Stalls::count(|stalls| stalls.idles += 1);
         // SAFETY: one thread uses the queue.
         unsafe { self.raw.device_wait_idle() }.ok();
     }

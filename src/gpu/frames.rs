@@ -34,6 +34,7 @@ pub struct Frame {
     fence: Owned<vk::Fence>,
     queries: Owned<vk::QueryPool>,
     staging: Staging,
+    retired: Vec<Box<dyn Send>>,
     passes: Vec<&'static str>,
     in_flight: Option<(u64, Instant)>,
 }
@@ -57,6 +58,7 @@ impl Frame {
             fence: Owned::new(device, "frame done", &vk::FenceCreateInfo::default())?,
             queries: Owned::new(device, "pass timestamps", &queries)?,
             staging: Staging::default(),
+            retired: Vec::new(),
             passes: Vec::new(),
             in_flight: None,
         })
@@ -64,6 +66,11 @@ impl Frame {
 
     pub fn stage<T: bytemuck::Pod>(&mut self, count: usize) -> Result<(vk::Buffer, u64, &mut [T])> {
         self.staging.take(&self.commands.device, count)
+    }
+
+    /// Keeps what earlier frames may still be using until this one has finished, and so they have.
+    pub fn retire(&mut self, old: impl Send + 'static) {
+        self.retired.push(Box::new(old));
     }
 
     /// Records `work` as a labelled, timed pass.
@@ -149,6 +156,7 @@ impl Frames {
         self.finished.extend(self.slots[self.current].finish(true)?);
         let frame = &mut self.slots[self.current];
         frame.staging.reset();
+        frame.retired.clear();
         frame.passes.clear();
         let device = &frame.commands.device.raw;
         let commands = frame.commands.raw;

@@ -1,7 +1,7 @@
 //! Vulkan's nouns, each owned by a value that frees it. Nothing here knows about terrain.
 //!
-//! Every wrapper keeps its parent alive. Whoever drops one that a submitted frame may still use waits for the device
-//! first.
+//! Every wrapper keeps its parent alive. Whoever drops one that a submitted frame may still use retires it to a frame,
+//! or waits for the device first.
 
 mod choice;
 mod commands;
@@ -13,6 +13,7 @@ mod memory;
 mod owned;
 mod pipeline;
 mod staging;
+mod stalls;
 mod swapchain;
 
 pub use commands::{Attachments, Commands, Use};
@@ -21,7 +22,8 @@ pub use frames::{Frame, Frames, MAX_FRAMES_IN_FLIGHT, Pass, Timing};
 pub use instance::{Instance, validation_messages};
 pub use memory::{Buffer, Image, ImageDesc, is_out_of_memory};
 pub use owned::Owned;
-pub use pipeline::{Bindings, GraphicsDesc, PUSH_BYTES};
+pub use pipeline::{Bindings, GraphicsDesc, Layout, PUSH_BYTES};
+pub use stalls::Stalls;
 pub use swapchain::{PresentMode, RebuildLevel, Surface, Swapchain, rebuild_level_for};
 
 /// What the user chose for anything that draws.

@@ -44,6 +44,7 @@ children! {
     Fence: FenceCreateInfo, create_fence, destroy_fence;
     Image: ImageCreateInfo, create_image, destroy_image;
     ImageView: ImageViewCreateInfo, create_image_view, destroy_image_view;
+    PipelineCache: PipelineCacheCreateInfo, create_pipeline_cache, destroy_pipeline_cache;
     PipelineLayout: PipelineLayoutCreateInfo, create_pipeline_layout, destroy_pipeline_layout;
     QueryPool: QueryPoolCreateInfo, create_query_pool, destroy_query_pool;
     Sampler: SamplerCreateInfo, create_sampler, destroy_sampler;

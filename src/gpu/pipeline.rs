@@ -8,12 +8,19 @@ use std::sync::Arc;
 /// All that every device guarantees.
 pub const PUSH_BYTES: u32 = 128;
 
-pub struct Bindings {
-    pub layout: Owned<vk::PipelineLayout>,
-    pub set: vk::DescriptorSet,
+/// What a set and its pipelines agree on. Any thread may make pipelines with it.
+pub struct Layout {
+    pub pipeline: Owned<vk::PipelineLayout>,
+    set: Owned<vk::DescriptorSetLayout>,
     kinds: &'static [vk::DescriptorType],
+    cache: Owned<vk::PipelineCache>,
+}
+
+/// It is written once, before any frame binds it. To bind something else, make another.
+pub struct Bindings {
+    pub layout: Arc<Layout>,
+    pub set: vk::DescriptorSet,
     _pool: Owned<vk::DescriptorPool>,
-    _set_layout: Owned<vk::DescriptorSetLayout>,
 }
 
 pub struct GraphicsDesc<'a> {
@@ -39,13 +46,14 @@ fn specialised(features: &[u8; 4]) -> vk::SpecializationInfo<'_> {
         .data(features)
 }
 
-impl Bindings {
-    /// Binding `n` is of `kinds[n]`.
+impl Layout {
+    /// Binding `n` is of `kinds[n]`. `compiled` is what [`Layout::compiled`] once gave, or nothing.
     pub fn new(
         device: &Arc<Device>,
         kinds: &'static [vk::DescriptorType],
         stages: vk::ShaderStageFlags,
-    ) -> Result<Self> {
+        compiled: &[u8],
+    ) -> Result<Arc<Self>> {
         let binding = |(index, &kind)| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(index)
@@ -56,67 +64,29 @@ impl Bindings {
         let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
         let set_layout =
             Owned::new(device, "scene set layout", &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings))?;
-        let sizes: Vec<_> = kinds.iter().map(|&ty| vk::DescriptorPoolSize { ty, descriptor_count: 1 }).collect();
-        let pool = Owned::new(
-            device,
-            "scene descriptors",
-            &vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes),
-        )?;
-        let layouts = [set_layout.raw];
-        let push = [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: PUSH_BYTES }];
-        // SAFETY: the pool was sized for exactly this set, and frees it with itself.
-        let set = unsafe {
-            device.raw.allocate_descriptor_sets(
-                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw).set_layouts(&layouts),
-            )
-        }?[0];
-        device.label(set, "scene set");
-        let layout = Owned::new(
+        let (layouts, push) = (
+            [set_layout.raw],
+            [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::ALL, offset: 0, size: PUSH_BYTES }],
+        );
+        let pipeline = Owned::new(
             device,
             "scene layout",
             &vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts).push_constant_ranges(&push),
         )?;
-        Ok(Self { layout, set, kinds, _pool: pool, _set_layout: set_layout })
+        let cache =
+            Owned::new(device, "pipeline cache", &vk::PipelineCacheCreateInfo::default().initial_data(compiled))?;
+        Ok(Arc::new(Self { pipeline, set: set_layout, kinds, cache }))
     }
 
-    fn write(&self, binding: usize, write: vk::WriteDescriptorSet) {
-        // SAFETY: callers wait for the device first, and bind nothing of this set until they have finished writing.
-        unsafe {
-            self.layout.device.raw.update_descriptor_sets(
-                &[write.dst_set(self.set).dst_binding(binding as u32).descriptor_type(self.kinds[binding])],
-                &[],
-            )
-        };
-    }
-
-    pub fn set_buffer(&self, binding: usize, buffer: &Buffer) {
-        self.write(
-            binding,
-            vk::WriteDescriptorSet::default().buffer_info(&[vk::DescriptorBufferInfo {
-                buffer: buffer.handle.raw,
-                offset: 0,
-                range: vk::WHOLE_SIZE,
-            }]),
-        );
-    }
-
-    pub fn set_image(&self, binding: usize, image: &Image, sampler: Option<&Owned<vk::Sampler>>) {
-        let written = image.desc.usage.contains(vk::ImageUsageFlags::STORAGE);
-        let image_layout = if written { vk::ImageLayout::GENERAL } else { vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL };
-        let sampler = sampler.map_or(vk::Sampler::null(), |sampler| sampler.raw);
-        self.write(
-            binding,
-            vk::WriteDescriptorSet::default().image_info(&[vk::DescriptorImageInfo {
-                sampler,
-                image_view: image.view.raw,
-                image_layout,
-            }]),
-        );
+    /// What the driver can use to make the same pipelines faster in another run.
+    pub fn compiled(&self) -> Result<Vec<u8>> {
+        // SAFETY: the cache is live, and synchronises itself.
+        Ok(unsafe { self.set.device.raw.get_pipeline_cache_data(self.cache.raw) }?)
     }
 
     fn module(&self, name: &str, code: &[u8]) -> Result<Owned<vk::ShaderModule>> {
         Owned::new(
-            &self.layout.device,
+            &self.set.device,
             name,
             &vk::ShaderModuleCreateInfo::default().code(&ash::util::read_spv(&mut std::io::Cursor::new(code))?),
         )
@@ -127,28 +97,29 @@ impl Bindings {
         name: &str,
         made: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
     ) -> Result<Owned<vk::Pipeline>> {
+        super::Stalls::count(|stalls| stalls.compiles += 1);
         // SAFETY: `Owned` calls this once, when the pipeline is unused.
         let destroy = |pipeline, device: &ash::Device| unsafe { device.destroy_pipeline(pipeline, None) };
-        Ok(Owned::adopt(&self.layout.device, name, made.map_err(|(_, error)| error)?[0], destroy))
+        Ok(Owned::adopt(&self.set.device, name, made.map_err(|(_, error)| error)?[0], destroy))
     }
 
     pub fn compute(&self, name: &str, code: &[u8], features: u32) -> Result<Owned<vk::Pipeline>> {
         let features = features.to_ne_bytes();
         let special = specialised(&features);
+        let _span = tracing::info_span!("compile", op = name).entered();
         let module = self.module(name, code)?;
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(module.raw)
             .name(c"main")
             .specialization_info(&special);
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout.raw);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.pipeline.raw);
         // SAFETY: `info` and its module are alive for the call.
-        self.own(name, unsafe {
-            self.layout.device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
-        })
+        self.own(name, unsafe { self.set.device.raw.create_compute_pipelines(self.cache.raw, &[info], None) })
     }
 
     pub fn graphics(&self, desc: &GraphicsDesc) -> Result<Owned<vk::Pipeline>> {
+        let _span = tracing::info_span!("compile", op = desc.name).entered();
         let modules = [
             (vk::ShaderStageFlags::VERTEX, self.module(desc.name, desc.vertex)?),
             (vk::ShaderStageFlags::FRAGMENT, self.module(desc.name, desc.fragment)?),
@@ -206,11 +177,64 @@ impl Bindings {
             .depth_stencil_state(&depth)
             .color_blend_state(&blend)
             .dynamic_state(&dynamic)
-            .layout(self.layout.raw)
+            .layout(self.pipeline.raw)
             .push_next(&mut rendering);
         // SAFETY: `info` and its modules are alive for the call.
-        self.own(desc.name, unsafe {
-            self.layout.device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)
-        })
+        self.own(desc.name, unsafe { self.set.device.raw.create_graphics_pipelines(self.cache.raw, &[info], None) })
+    }
+}
+
+impl Bindings {
+    pub fn new(layout: &Arc<Layout>) -> Result<Self> {
+        let device = &layout.set.device;
+        let sizes: Vec<_> = layout.kinds.iter().map(|&ty| vk::DescriptorPoolSize { ty, descriptor_count: 1 }).collect();
+        let pool = Owned::new(
+            device,
+            "scene descriptors",
+            &vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes),
+        )?;
+        // SAFETY: the pool was sized for exactly this set, and frees it with itself.
+        let set = unsafe {
+            device.raw.allocate_descriptor_sets(
+                &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw).set_layouts(&[layout.set.raw]),
+            )
+        }?[0];
+        device.label(set, "scene set");
+        Ok(Self { layout: layout.clone(), set, _pool: pool })
+    }
+
+    fn write(&self, binding: usize, write: vk::WriteDescriptorSet) {
+        // SAFETY: no frame has bound this set yet.
+        unsafe {
+            self.layout.set.device.raw.update_descriptor_sets(
+                &[write.dst_set(self.set).dst_binding(binding as u32).descriptor_type(self.layout.kinds[binding])],
+                &[],
+            )
+        };
+    }
+
+    pub fn set_buffer(&self, binding: usize, buffer: &Buffer) {
+        self.write(
+            binding,
+            vk::WriteDescriptorSet::default().buffer_info(&[vk::DescriptorBufferInfo {
+                buffer: buffer.handle.raw,
+                offset: 0,
+                range: vk::WHOLE_SIZE,
+            }]),
+        );
+    }
+
+    pub fn set_image(&self, binding: usize, image: &Image, sampler: Option<&Owned<vk::Sampler>>) {
+        let written = image.desc.usage.contains(vk::ImageUsageFlags::STORAGE);
+        let image_layout = if written { vk::ImageLayout::GENERAL } else { vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL };
+        let sampler = sampler.map_or(vk::Sampler::null(), |sampler| sampler.raw);
+        self.write(
+            binding,
+            vk::WriteDescriptorSet::default().image_info(&[vk::DescriptorImageInfo {
+                sampler,
+                image_view: image.view.raw,
+                image_layout,
+            }]),
+        );
     }
 }

@@ -53,8 +53,10 @@ pub fn bake(
         let page = Page { level, column: *column, row: *row };
         let part = Rect { c0: columns.start, r0: rows.start, c1: columns.end, r1: rows.end };
         let frame = frames.begin()?;
+        let sent = &mut super::Sent::default();
+        renderer.resources.provide_textures(frame, &scene, Quality::High, true, sent)?;
         renderer.resources.provide(frame, &scene, Quality::High, 1)?;
-        renderer.resources.upload(frame, &scene, &[page].into(), None, FrameBudget::UNLIMITED)?;
+        renderer.resources.upload(frame, &scene, &[page], None, FrameBudget::UNLIMITED, sent)?;
         let (cache, sunlight) = renderer.resources.terrain.as_ref().context("there is no terrain cache")?;
         let framing = Framing {
             size,

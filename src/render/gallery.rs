@@ -2,7 +2,7 @@
 
 use super::textures::{sampler, upload_picture};
 use crate::formats::Picture;
-use crate::gpu::{Bindings, Frame, Image, ImageDesc, Owned, Use};
+use crate::gpu::{Bindings, Frame, Image, ImageDesc, Layout, Owned, Use};
 use crate::view::TextureFilter;
 use anyhow::Result;
 use ash::vk;
@@ -32,8 +32,12 @@ impl Gallery {
         let desc = ImageDesc::sampled("thumbnails", vk::Format::R8G8B8A8_UNORM, [Atlas::SIDE; 2]);
         let image = Image::new(device, ImageDesc { is_array: false, ..desc })?;
         let sampler = sampler(device, TextureFilter::Bilinear, vk::SamplerAddressMode::CLAMP_TO_EDGE)?;
-        let bindings =
-            Bindings::new(device, &[vk::DescriptorType::COMBINED_IMAGE_SAMPLER], vk::ShaderStageFlags::FRAGMENT)?;
+        let bindings = Bindings::new(&Layout::new(
+            device,
+            &[vk::DescriptorType::COMBINED_IMAGE_SAMPLER],
+            vk::ShaderStageFlags::FRAGMENT,
+            &[],
+        )?)?;
         bindings.set_image(0, &image, Some(&sampler));
         Ok(Self { bindings, image, sent: Atlas::default(), _sampler: sampler })
     }

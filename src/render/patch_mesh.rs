@@ -4,7 +4,7 @@ use super::cache::Cache;
 use crate::gpu::{Buffer, Commands, Frame};
 use crate::terrain::Grid;
 use crate::view::DrawMode;
-use crate::view::lod::{Selection, TerrainPatch};
+use crate::view::lod::{Page, TerrainPatch};
 use crate::view::shader_interface::{PATCH, PatchInstance, Side};
 use anyhow::Result;
 use ash::vk::BufferUsageFlags as Usage;
@@ -26,20 +26,20 @@ pub struct Batch {
 }
 
 /// The patches and, under a solid terrain, the walls of its border.
-pub fn batches(selection: &Selection, cache: &Cache, grid: &Grid, mode: DrawMode) -> Vec<Batch> {
-    let instance = |patch: &TerrainPatch, side: Side| PatchInstance {
+pub fn batches(patches: &[(TerrainPatch, Page)], cache: &Cache, grid: &Grid, mode: DrawMode) -> Vec<Batch> {
+    let instance = |(patch, page): &(TerrainPatch, Page), side: Side| PatchInstance {
         first_vertex: IVec2::new(patch.column as i32, patch.row as i32),
         level: patch.level as i32,
         side: side as i32,
-        page: cache.locate(selection.page(patch)),
+        page: cache.locate(*page),
     };
-    let mut ground = Vec::with_capacity(selection.patches.len());
+    let mut ground = Vec::with_capacity(patches.len());
     let mut walls = Vec::new();
-    for patch in &selection.patches {
+    for patch in patches {
         // Only a wall reads its side.
         ground.push(instance(patch, Side::West));
         if mode == DrawMode::Solid {
-            let borders = Side::ALL.iter().filter(|&&side| patch.is_on_border(grid, side));
+            let borders = Side::ALL.iter().filter(|&&side| patch.0.is_on_border(grid, side));
             walls.extend(borders.map(|&side| instance(patch, side)));
         }
     }

@@ -1,14 +1,15 @@
-//! The graphics pipelines, each compiled when it is first needed.
+//! The graphics pipelines, each compiled when it is first needed: for a window, on another thread.
 
 use super::render_target::{COLOUR, DEPTH};
 use super::shaders::{Shaders, shader};
-use crate::gpu::{Bindings, Frame, GraphicsDesc, Owned};
+use crate::gpu::{Bindings, Frame, GraphicsDesc, Layout, Owned};
 use crate::view::DrawMode;
 use crate::view::shader_interface::{PatchInstance, PlantInstance, PlantVertex};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ash::vk::{self, PipelineBindPoint, PrimitiveTopology as Topology, SampleCountFlags};
 use glam::IVec4;
 use std::collections::{HashMap, hash_map::Entry};
+use std::{sync::Arc, thread::JoinHandle};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Program {
@@ -19,40 +20,57 @@ pub enum Program {
     Bake,
 }
 
+/// A program, its features and its samples.
+pub type Variant = (Program, u32, SampleCountFlags);
+
 pub struct Programs {
     shaders: Shaders,
-    pipelines: HashMap<(Program, u32, SampleCountFlags), Owned<vk::Pipeline>>,
+    layout: Arc<Layout>,
+    ready: HashMap<Variant, Owned<vk::Pipeline>>,
+    compiling: HashMap<Variant, JoinHandle<Result<Owned<vk::Pipeline>>>>,
 }
 
 impl Programs {
-    pub fn new(shaders: &Shaders) -> Self {
-        Self { shaders: shaders.clone(), pipelines: HashMap::new() }
+    pub fn new(shaders: &Shaders, layout: &Arc<Layout>) -> Self {
+        Self { shaders: shaders.clone(), layout: layout.clone(), ready: HashMap::new(), compiling: HashMap::new() }
     }
 
-    pub fn bind(
-        &mut self,
-        frame: &Frame,
-        bindings: &Bindings,
-        program: Program,
-        features: u32,
-        samples: SampleCountFlags,
-    ) -> Result<()> {
-        let pipeline = match self.pipelines.entry((program, features, samples)) {
+    /// Starts to compile those of `wanted` that it lacks. Returns whether it has them all.
+    pub fn prepare(&mut self, wanted: &[Variant]) -> Result<bool> {
+        for (variant, thread) in self.compiling.extract_if(|_, thread| thread.is_finished()) {
+            self.ready.insert(variant, thread.join().ok().context("a pipeline did not compile")??);
+        }
+        for &variant in wanted.iter().filter(|variant| !self.ready.contains_key(variant)) {
+            let (shaders, layout) = (self.shaders.clone(), self.layout.clone());
+            self.compiling
+                .entry(variant)
+                .or_insert_with(|| std::thread::spawn(move || compile(&shaders, &layout, variant)));
+        }
+        Ok(wanted.iter().all(|variant| self.ready.contains_key(variant)))
+    }
+
+    /// One that was not prepared is compiled here and now.
+    pub fn bind(&mut self, frame: &Frame, bindings: &Bindings, variant: Variant) -> Result<()> {
+        let pipeline = match self.ready.entry(variant) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => slot.insert(compile(&self.shaders, bindings, program, features, samples)?),
+            Entry::Vacant(slot) => {
+                self.compiling.remove(&variant).map(JoinHandle::join);
+                slot.insert(compile(&self.shaders, &self.layout, variant)?)
+            }
         };
         frame.commands.bind(PipelineBindPoint::GRAPHICS, pipeline, bindings);
         Ok(())
     }
 }
 
-fn compile(
-    shaders: &Shaders,
-    bindings: &Bindings,
-    program: Program,
-    features: u32,
-    samples: SampleCountFlags,
-) -> Result<Owned<vk::Pipeline>> {
+/// No thread may be left in the driver when the process ends.
+impl Drop for Programs {
+    fn drop(&mut self) {
+        self.compiling.drain().for_each(|(_, thread)| drop(thread.join()));
+    }
+}
+
+fn compile(shaders: &Shaders, layout: &Layout, (program, features, samples): Variant) -> Result<Owned<vk::Pipeline>> {
     let screen = GraphicsDesc {
         name: &format!("{program:?} {features:#x}"),
         vertex: shader!(shaders, "screen.vert"),
@@ -73,7 +91,7 @@ fn compile(
         depth: Some((DEPTH, true)),
         ..screen
     };
-    bindings.graphics(&match program {
+    layout.graphics(&match program {
         Program::Plants => plants,
         Program::PlantShadows => {
             GraphicsDesc { fragment: shader!(shaders, "plant_shadow.frag"), colour: None, ..plants }

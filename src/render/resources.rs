@@ -1,14 +1,15 @@
 //! All that shaders read, kept in step with a scene.
 
 use super::FrameBudget;
-use super::cache::{Cache, Sent, Shape};
+use super::Sent;
+use super::cache::Cache;
 use super::memory_budget::MemoryBudget;
 use super::render_target::DEPTH;
 use super::shaders::{Shaders, shader};
 use super::sources::Content;
 use super::sunlight::Sunlight;
-use super::textures::{Kind, Samplers, Set};
-use crate::gpu::{Bindings, Buffer, Device, Frame, Image, ImageDesc, Owned, Use};
+use super::textures::{Kind, Layer, Prepared, Samplers, Set};
+use crate::gpu::{Bindings, Buffer, Device, Frame, Image, ImageDesc, Layout, Owned, Use};
 use crate::terrain::Rect;
 use crate::view::lod::Page;
 use crate::view::shader_interface::{Binding, MAX_UPLOADS, Uniforms};
@@ -16,7 +17,7 @@ use crate::view::{Quality, Scene, TextureFilter};
 use anyhow::{Context, Result};
 use ash::vk::{self, DescriptorType as Descriptor, PipelineBindPoint};
 use gpu_allocator::MemoryLocation;
-use std::{collections::BTreeSet, sync::Arc};
+use std::{sync::Arc, thread::JoinHandle};
 
 /// The kind of each [`Binding`].
 const DESCRIPTORS: [Descriptor; Binding::ALL.len()] = {
@@ -44,6 +45,10 @@ pub struct Resources {
 
     /// One for each [`Kind`].
     sets: [Option<Set>; Kind::ALL.len()],
+    /// What is being made for each.
+    preparing: [Option<(Vec<Layer>, JoinHandle<Prepared>)>; Kind::ALL.len()],
+    /// Whether an image has been replaced since `bindings` was made.
+    is_unbound: bool,
     samplers: Option<Samplers>,
     /// The depth of plants as the sun sees them. It is one texel while there are none.
     pub plant_shadows: Option<Image>,
@@ -55,10 +60,11 @@ pub struct Resources {
 
 impl Resources {
     pub fn new(device: &Arc<Device>, budget: MemoryBudget, shaders: &Shaders) -> Result<Self> {
-        let bindings = Bindings::new(device, &DESCRIPTORS, ash::vk::ShaderStageFlags::ALL)?;
+        let layout =
+            Layout::new(device, &DESCRIPTORS, ash::vk::ShaderStageFlags::ALL, &super::pipeline_cache::load(device))?;
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
         let uniforms = Buffer::new(device, "uniforms", size_of::<Uniforms>(), usage, MemoryLocation::GpuOnly)?;
-        bindings.set_buffer(Binding::Uniforms as usize, &uniforms);
+
         Ok(Self {
             terrain: None,
             page_limit: budget.pages().min(device.properties.limits.max_image_array_layers as usize),
@@ -67,71 +73,106 @@ impl Resources {
 
             sets: Default::default(),
             samplers: None,
+            preparing: Default::default(),
+            is_unbound: true,
             plant_shadows: None,
             uniforms,
-            gradients: bindings.compute("gradients", shader!(shaders, "gradients.comp"), 0)?,
+            gradients: layout.compute("gradients", shader!(shaders, "gradients.comp"), 0)?,
             light: Sunlight::VARIANTS
                 .into_iter()
-                .map(|features| bindings.compute("light", shader!(shaders, "light.comp"), features))
+                .map(|features| layout.compute("light", shader!(shaders, "light.comp"), features))
                 .collect::<Result<_>>()?,
-            bindings,
+            bindings: Bindings::new(&layout)?,
             device: device.clone(),
         })
     }
 
-    /// Makes whatever images `scene` needs and does not have, with room for `pages`. Returns whether anything was replaced.
-    pub fn provide(&mut self, frame: &mut Frame, scene: &Scene, quality: Quality, pages: usize) -> Result<bool> {
-        let shape = Shape::of(scene);
+    /// Makes the textures that `scene` needs and does not have. Returns whether it has them all, which it does if it may `wait`.
+    pub fn provide_textures(
+        &mut self,
+        frame: &mut Frame,
+        scene: &Scene,
+        quality: Quality,
+        wait: bool,
+        sent: &mut Sent,
+    ) -> Result<bool> {
+        let (mut has_all, budget) = (true, self.budget);
+        for ((set, preparing), kind) in self.sets.iter_mut().zip(&mut self.preparing).zip(Kind::ALL) {
+            let wanted = kind.wanted(scene, quality);
+            if set.as_ref().is_some_and(|set| set.serves(&wanted)) {
+                continue;
+            }
+            let prepared = match preparing.take().filter(|(holds, _)| *holds == wanted) {
+                _ if wait || wanted.is_empty() => Prepared::new(kind, wanted, budget),
+                Some((_, thread)) if thread.is_finished() => {
+                    thread.join().ok().context("a texture could not be made")?
+                }
+                under_way => {
+                    *preparing = under_way.or_else(|| {
+                        Some((wanted.clone(), std::thread::spawn(move || Prepared::new(kind, wanted, budget))))
+                    });
+                    has_all = false;
+                    continue;
+                }
+            };
+            let new = Set::new(frame, kind, prepared, sent)?;
+            frame.retire(set.replace(new));
+            self.is_unbound = true;
+        }
+        Ok(has_all)
+    }
 
-        let fits = |(cache, sunlight): &(Cache, Sunlight)| {
-            cache.shape == shape && sunlight.quality == quality && cache.capacity() >= pages.min(self.page_limit)
-        };
-        let wanted = Kind::ALL.map(|kind| kind.wanted(scene, quality));
+    /// Makes whatever other images `scene` needs, with room for `pages`. Returns whether anything was replaced.
+    pub fn provide(&mut self, frame: &mut Frame, scene: &Scene, quality: Quality, pages: usize) -> Result<bool> {
+        self.provide_terrain(frame, scene, quality, pages)?;
+        let size = [if scene.shows_scatter() { PLANT_SHADOW_SIDES[quality as usize] } else { 1 }; 2];
+        if self.plant_shadows.as_ref().is_none_or(|image| image.desc.size != size) {
+            let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
+            let image =
+                Image::new(&self.device, ImageDesc { usage, ..ImageDesc::sampled("plant shadows", DEPTH, size) })?;
+            frame.commands.prepare(&image, Use::Read);
+            frame.retire(self.plant_shadows.replace(image));
+            self.is_unbound = true;
+        }
         let filter = scene.look.texturing.filter.max(if quality == Quality::Low {
             TextureFilter::Bilinear
         } else {
             TextureFilter::Anisotropic
         });
-        let served = |(set, wanted): (&Option<Set>, &Vec<_>)| set.as_ref().is_some_and(|set| set.serves(wanted));
-        let terrain_fits = self.terrain.as_ref().is_some_and(fits);
-        let samplers_fit = self.samplers.as_ref().is_some_and(|samplers| samplers.filter == filter);
-        let shadow_size = [if scene.shows_scatter() { PLANT_SHADOW_SIDES[quality as usize] } else { 1 }; 2];
-        let shadows_fit = self.plant_shadows.as_ref().is_some_and(|image| image.desc.size == shadow_size);
-        if terrain_fits && self.sets.iter().zip(&wanted).all(served) && samplers_fit && shadows_fit {
+        if self.samplers.as_ref().is_none_or(|samplers| samplers.filter != filter) {
+            frame.retire(self.samplers.replace(Samplers::new(&self.device, filter)?));
+            self.is_unbound = true;
+        }
+        if !std::mem::take(&mut self.is_unbound) {
             return Ok(false);
         }
-        self.device.wait();
-        for ((set, wanted), kind) in self.sets.iter_mut().zip(wanted).zip(Kind::ALL) {
-            if !served((set, &wanted)) {
-                *set = None;
-                *set = Some(Set::new(frame, kind, wanted, self.budget)?);
-            }
-        }
-        if !terrain_fits {
+        let fresh = Bindings::new(&self.bindings.layout)?;
+        frame.retire(std::mem::replace(&mut self.bindings, fresh));
+        self.bind_images().map(|()| true)
+    }
+
+    fn provide_terrain(&mut self, frame: &mut Frame, scene: &Scene, quality: Quality, pages: usize) -> Result<()> {
+        let grid = scene.terrain.grid();
+        let is_alike = |(cache, sunlight): &(Cache, Sunlight)| cache.grid == *grid && sunlight.quality == quality;
+        if !self.terrain.as_ref().is_some_and(|own| is_alike(own) && own.0.capacity() >= pages.min(self.page_limit)) {
             // The light need not be worked out again just because the pages are.
-            let kept = self
-                .terrain
-                .take()
-                .filter(|(cache, sunlight)| cache.shape.grid == shape.grid && sunlight.quality == quality);
-            let (seen, sunlight) = match kept {
-                Some((cache, sunlight)) => (cache.into_heights(), sunlight),
-                None => (None, Sunlight::new(&self.device, &frame.commands, scene.terrain.grid(), quality)?),
+            let (seen, sunlight) = match self.terrain.take_if(|own| is_alike(own)) {
+                Some((mut cache, sunlight)) => {
+                    let seen = cache.take_heights();
+                    frame.retire(cache);
+                    (seen, sunlight)
+                }
+                None => (None, Sunlight::new(&self.device, &frame.commands, grid, quality)?),
             };
             let roomy = USUAL_PAGES * (pages * 3 / 2).div_ceil(USUAL_PAGES).next_power_of_two();
-            let layers = roomy.min(shape.pages().max(pages)).min(self.page_limit);
-            self.terrain = Some((Cache::new(&self.device, &frame.commands, shape, layers, seen)?, sunlight));
+            let cache =
+                Cache::new(&frame.commands, *grid, roomy.min(Page::count(grid).max(pages)).min(self.page_limit), seen)?;
+            frame.retire(self.terrain.replace((cache, sunlight)));
         }
-        if !shadows_fit {
-            let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT;
-            let image = Image::new(
-                &self.device,
-                ImageDesc { usage, ..ImageDesc::sampled("plant shadows", DEPTH, shadow_size) },
-            )?;
-            frame.commands.prepare(self.plant_shadows.insert(image), Use::Read);
+        if let Some((cache, _)) = &mut self.terrain {
+            self.is_unbound |= cache.fit(frame, scene)?;
         }
-        self.samplers = Some(Samplers::new(&self.device, filter)?);
-        self.bind_images()?;
-        Ok(true)
+        Ok(())
     }
 
     /// The longer side of the ground's textures.
@@ -146,6 +187,7 @@ impl Resources {
         let bind = |binding: Binding, image: &Image, sampler: &Owned<vk::Sampler>| {
             self.bindings.set_image(binding as usize, image, Some(sampler));
         };
+        self.bindings.set_buffer(Binding::Uniforms as usize, &self.uniforms);
         bind(Binding::Heights, cache.image(Content::Heights, 0), exact);
         bind(Binding::Gradients, &cache.gradients, blended);
         bind(Binding::Marks, cache.image(Content::Marks, 0), blended);
@@ -189,20 +231,22 @@ impl Resources {
         &mut self,
         frame: &mut Frame,
         scene: &Scene,
-        pages: &BTreeSet<Page>,
+        pages: &[Page],
         lift: Option<f64>,
         budget: FrameBudget,
-    ) -> Result<Sent> {
+        sent: &mut Sent,
+    ) -> Result<()> {
         let (cache, sunlight) = self.terrain.as_mut().context("there is no terrain cache")?;
-        let mut sent = Sent::default();
+
         // The frame before may still be reading what these copies overwrite.
         frame.commands.barrier(&[Use::Read, Use::Compute, Use::CopyTo], &[Use::CopyTo]);
         if scene.view.upload_all {
             cache.forget();
         }
-        let changes = cache.refresh(frame, scene, pages, &mut sent)?;
+        let changes =
+            cache.refresh(frame, scene, pages, if scene.view.upload_all { usize::MAX } else { budget.bytes }, sent)?;
         sunlight.follow(scene, lift);
-        sunlight.refresh(frame, scene, &changes, budget, &mut sent)?;
+        sunlight.refresh(frame, scene, &changes, budget, sent)?;
         let changes: Vec<Rect> = changes.into_iter().map(|(rect, _)| rect).collect();
         if !changes.is_empty() {
             self.uploads = if changes.len() > MAX_UPLOADS {
@@ -211,7 +255,7 @@ impl Resources {
                 changes
             };
         }
-        Ok(sent)
+        Ok(())
     }
 
     /// Writes the uniforms, and works out the gradients and the light that the upload left out of date.

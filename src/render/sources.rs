@@ -1,7 +1,8 @@
 //! What the cache holds of a terrain: for each kind of page, the fields that it is made from and how they are packed.
 
+use super::region::BAND;
 use crate::landform::rules::Places;
-use crate::terrain::{Channel, Field, Rect, TileAt, Water};
+use crate::terrain::{Channel, Field, Grid, Rect, TILE, TileAt, Water};
 use crate::view::ramp::Ramps;
 use crate::view::scatter::Planting;
 use crate::view::shader_interface::CANOPY_GAIN;
@@ -15,6 +16,7 @@ use std::collections::BTreeMap;
 const MARKS: [Channel; 5] = [Channel::Mask, Channel::Holes, Channel::Flow, Channel::Deposit, Channel::Wear];
 /// With more changed tiles than this, finding exactly what changed in each costs more than sending their whole box.
 const EXACT_TILES: usize = 1024;
+const BANDED_TILES: usize = 96;
 /// In a coarse page no ground is drier than this depth, or a river would shrink to the texels that lie in it.
 const COARSE_SHORE: f32 = -1.0;
 
@@ -60,6 +62,11 @@ impl Content {
         }
     }
 
+    /// The bytes of a texel in one of its images.
+    pub fn bytes(self) -> usize {
+        if self == Self::Waters { 8 } else { 4 }
+    }
+
     pub fn format(self) -> Format {
         match self {
             Self::Heights => Format::R32_SFLOAT,
@@ -99,6 +106,15 @@ impl Source {
                     [Channel::CurrentEast, Channel::CurrentSouth].map(|part| terrain.channel_or_zeros(part));
                 Self::Waters(Water { sea: None, ..terrain.water() }, [terrain.surface().clone(), east, south])
             }
+        }
+    }
+
+    /// What a new image of it holds, and what that is a picture of, if of anything.
+    pub fn blank(content: Content, grid: &Grid) -> ([f32; 4], Option<Self>) {
+        match content {
+            Content::Marks => ([0.0, 0.0, 0.0, 128.0 / 255.0], Some(Self::Marks(MARKS.map(|_| grid.zeros())))),
+            Content::Waters => ([COARSE_SHORE, 0.0, 0.0, 0.0], None),
+            _ => ([0.0; 4], None),
         }
     }
 
@@ -185,9 +201,9 @@ fn interleaved(lanes: &[Vec<u8>]) -> Vec<u32> {
     words
 }
 
-/// Where fields differ from the `old` ones in the same places of their list, in boxes that do not overlap.
+/// Where fields differ from the `old` ones in the same places of their list.
 pub fn changes(new: &[(&Field, usize)], old: &[(&Field, usize)], all: Rect) -> Vec<Change> {
-    let mut changed: BTreeMap<TileAt, Change> = BTreeMap::new();
+    let mut changed: BTreeMap<(TileAt, usize, usize), Rect> = BTreeMap::new();
     let is_alone = new.len() == 1;
     for (&(new, halo), &(old, _)) in new.iter().zip(old) {
         let tiles = new.changed_tiles(old);
@@ -195,12 +211,15 @@ pub fn changes(new: &[(&Field, usize)], old: &[(&Field, usize)], all: Rect) -> V
             let whole = tiles.iter().fold(Rect::default(), |whole, at| whole.join(at.rect())).clip(all);
             return vec![(if is_alone { whole } else { all }, halo)];
         }
-        for (at, rect) in tiles.par_iter().with_min_len(64).map(|&at| (at, new.changed_in(old, at))).collect::<Vec<_>>()
-        {
-            let (known, reach) = changed.entry(at).or_default();
+        // A few tiles are looked at a band at a time, so that a thin stroke across one does not count as all of it.
+        let rows = if tiles.len() > BANDED_TILES { TILE } else { 2 * BAND };
+        let bands = |&at: &TileAt| {
+            (0..TILE).step_by(rows).map(move |row| ((at, row, halo), new.changed_in_rows(old, at, row..row + rows)))
+        };
+        for (key, rect) in tiles.par_iter().with_min_len(64).flat_map_iter(bands).collect::<Vec<_>>() {
+            let known = changed.entry(key).or_default();
             *known = known.join(rect);
-            *reach = halo.max(*reach);
         }
     }
-    changed.into_values().filter(|(rect, _)| !rect.is_empty()).collect()
+    changed.into_iter().map(|((.., halo), rect)| (rect, halo)).filter(|(rect, _)| !rect.is_empty()).collect()
 }

@@ -1,5 +1,6 @@
 //! The images that a look names, on the GPU.
 
+use super::Sent;
 use super::memory_budget::MemoryBudget;
 use crate::formats::Picture;
 use crate::gpu::{Device, Frame, Image, ImageDesc, Owned};
@@ -83,25 +84,38 @@ impl Layer {
     }
 }
 
+/// The pictures of a [`Set`], all of one size. Making them can take a second, so a window has another thread do it.
+pub struct Prepared {
+    holds: Vec<Layer>,
+    pictures: Vec<Picture>,
+}
+
+impl Prepared {
+    pub fn new(kind: Kind, holds: Vec<Layer>, budget: MemoryBudget) -> Self {
+        let limit =
+            budget.share_of(if let Kind::Ground | Kind::Relief = kind { LARGEST_GROUND } else { Asset::LARGEST_SIDE });
+        let sizes: Vec<[usize; 2]> = holds.par_iter().map(Layer::size).collect();
+        let size = [0, 1].map(|axis| sizes.iter().map(|size| size[axis]).max().unwrap_or(1).min(limit));
+        Self { pictures: holds.par_iter().filter_map(|layer| Some(layer.picture(size)?.into_owned())).collect(), holds }
+    }
+}
+
 impl Set {
     /// Holding more than nothing does no harm when nothing is wanted.
     pub fn serves(&self, wanted: &[Layer]) -> bool {
         wanted.is_empty() || self.holds == wanted
     }
 
-    pub fn new(frame: &mut Frame, kind: Kind, holds: Vec<Layer>, budget: MemoryBudget) -> Result<Self> {
-        let limit =
-            budget.share_of(if let Kind::Ground | Kind::Relief = kind { LARGEST_GROUND } else { Asset::LARGEST_SIDE });
-        let sizes: Vec<[usize; 2]> = holds.par_iter().map(Layer::size).collect();
-        let size = [0, 1].map(|axis| sizes.iter().map(|size| size[axis]).max().unwrap_or(1).min(limit));
+    pub fn new(frame: &mut Frame, kind: Kind, Prepared { holds, pictures }: Prepared, sent: &mut Sent) -> Result<Self> {
+        let size = pictures.first().map_or([1; 2], |picture| [picture.width, picture.height]);
         let format = if let Kind::Noise | Kind::Relief = kind { Format::R8G8B8A8_UNORM } else { Format::R8G8B8A8_SRGB };
         let desc = ImageDesc::sampled("textures", format, size);
         let levels = if kind == Kind::Sky { 1 } else { size[0].max(size[1]).ilog2() + 1 };
         let usage = desc.usage | vk::ImageUsageFlags::TRANSFER_SRC;
         let image =
             Image::new(&frame.commands.device, ImageDesc { layers: holds.len().max(1), levels, usage, ..desc })?;
-        let pictures: Vec<_> = holds.par_iter().map(|layer| layer.picture(size)).collect();
-        for (layer, picture) in pictures.iter().flatten().enumerate() {
+        for (layer, picture) in pictures.iter().enumerate() {
+            sent.other_bytes += size_of_val(&picture.pixels[..]);
             upload_picture(frame, picture, (&image, layer), [0, 0])?;
         }
         frame.commands.make_mipmaps(&image);

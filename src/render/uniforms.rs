@@ -148,6 +148,7 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
     let (ring, radius) = scene.ring.unwrap_or_default();
     let outside = (eye.xz().abs() - grid.extent() / 2.0).max(DVec2::ZERO).length();
     let lit: Vec<&Light> = look.lights.iter().filter(|light| light.on).collect();
+    let grid_step = round_step(longer / 25.0);
     let contour_step = view.contour_step.unwrap_or_else(|| round_step((high - low) / 40.0));
     // The foot moves in steps, so that a stroke in the deepest valley does not shift the whole wall.
     let foot_step = longer / 100.0;
@@ -210,7 +211,9 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         overlay: view.overlay as i32,
         debug_view: view.debug as i32,
         contour_step: if view.contours { contour_step as f32 } else { 0.0 },
-        grid_step: if view.grid { round_step(longer / 25.0) as f32 } else { 0.0 },
+        grid_step: if view.grid { grid_step as f32 } else { 0.0 },
+        eye_in_square: (eye.xz() / grid_step - (eye.xz() / grid_step).round()).as_vec2(),
+        padding: Vec2::ZERO,
         drape_u: vec3([u_east, u_south, u_corner]),
         drape_v: vec3([v_east, v_south, v_corner]),
         uploads: std::array::from_fn(|index| uploads.get(index).map_or(Upload::zeroed(), upload)),

@@ -116,7 +116,7 @@ impl WindowGpu {
             let commands = &frame.commands;
             commands.transition(image.image, Swapchain::RANGE, &[Use::CopyTo], Use::CopyTo, false);
             // At a fractional scale the panels can leave seams between them.
-            if panels.framebuffer_scale[0].fract() != 0.0 {
+            if panels.framebuffer_scale[0].fract() != 0.0 || self.renderer.target.is_none() {
                 commands.clear(image.image, Swapchain::RANGE, [0.0, 0.0, 0.0, 1.0]);
             }
             if !viewport.is_empty()

@@ -375,13 +375,18 @@ impl Field {
 
     /// The box around the values of one tile that differ from `old`'s.
     pub fn changed_in(&self, old: &Self, at: TileAt) -> Rect {
+        self.changed_in_rows(old, at, 0..TILE)
+    }
+
+    /// The same, for only some of the tile's own rows.
+    pub fn changed_in_rows(&self, old: &Self, at: TileAt, own: std::ops::Range<usize>) -> Rect {
         let rect = at.rect().clip(self.all());
         let (new, old) = (self.tile(at), old.tile(at));
         let (mut columns, mut rows) = (0u64, 0u64);
         vectorised(
             #[inline(always)]
             || {
-                for r in 0..rect.rows() {
+                for r in own.start..own.end.min(rect.rows()) {
                     let (new, old) = (new.row(r), old.row(r));
                     let differing = (0..TILE).fold(0, |bits, c| bits | u64::from(new[c] != old[c]) << c);
                     columns |= differing;

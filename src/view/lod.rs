@@ -8,7 +8,7 @@ use super::shader_interface::{PAGE, PATCH, Side};
 use super::{Frustum, Scene};
 use crate::terrain::{Grid, Rect, TILE, TileAt};
 use glam::{DVec2, DVec3, Vec3Swizzles};
-use std::collections::BTreeSet;
+use rustc_hash::FxHashSet;
 
 /// A patch is shaded from a page this many levels finer than its mesh.
 const DETAIL: u32 = 3;
@@ -25,13 +25,25 @@ pub struct Page {
 }
 
 impl Page {
+    /// The level at which one page holds the whole terrain.
+    pub fn top_level(grid: &Grid) -> u32 {
+        (grid.columns.max(grid.rows) - 1).div_ceil(PAGE).next_power_of_two().ilog2()
+    }
+
+    /// How many the terrain has at every level together.
+    pub fn count(grid: &Grid) -> usize {
+        (0..=Self::top_level(grid) + 1)
+            .map(|level| (grid.columns - 1).div_ceil(PAGE << level) * (grid.rows - 1).div_ceil(PAGE << level))
+            .sum()
+    }
+
     pub fn holding(level: u32, column: usize, row: usize) -> Self {
         let side = PAGE << level;
         Self { level, column: column / side * side, row: row / side * side }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TerrainPatch {
     pub level: u32,
     pub column: usize,
@@ -67,17 +79,48 @@ pub struct Selection {
     pub lift: f64,
     /// How many levels finer than its mesh a patch's page is. Each step down needs about a quarter of the pages.
     pub detail: u32,
+    /// The coarsest level of page that may stand in for a missing one. At 0 none does.
+    pub stand_ins: u32,
 }
 
 impl Selection {
-    pub fn page(&self, patch: &TerrainPatch) -> Page {
-        Page::holding(patch.level.saturating_sub(self.detail), patch.column, patch.row)
+    /// The pages that can show `patch`, from the coarsest to its own.
+    fn pages_of(&self, patch: TerrainPatch) -> impl DoubleEndedIterator<Item = Page> {
+        let own = patch.level.saturating_sub(self.detail);
+        (own..=own.max(self.stand_ins)).rev().map(move |level| Page::holding(level, patch.column, patch.row))
     }
 
-    /// The pages that it needs, after lowering its detail until they are at most `limit`. If even the least detail
+    /// Each patch with the finest page that it `has`. Where that is coarser than a patch, the patch's parent is drawn.
+    pub fn drawable(&self, has: impl Fn(Page) -> bool) -> Vec<(TerrainPatch, Page)> {
+        let mut parents = FxHashSet::default();
+        let with_page = |patch: &TerrainPatch| {
+            let page = self.pages_of(*patch).take_while(|page| has(*page)).last()?;
+            let side = PATCH << page.level;
+            let parent =
+                TerrainPatch { level: page.level, column: patch.column / side * side, row: patch.row / side * side };
+            if page.level <= patch.level {
+                Some((*patch, page))
+            } else {
+                parents.insert(parent).then_some((parent, page))
+            }
+        };
+        self.patches.iter().filter_map(with_page).collect()
+    }
+
+    /// The pages that it needs, nearest first, after lowering its detail until they are at most `limit`. If even the least detail
     /// needs more, the farthest patches are left out.
-    pub fn fit(&mut self, limit: usize) -> BTreeSet<Page> {
-        let pages = |this: &Self| this.patches.iter().map(|patch| this.page(patch)).collect::<BTreeSet<_>>();
+    pub fn fit(&mut self, limit: usize) -> Vec<Page> {
+        let pages = |this: &Self| {
+            let mut seen = FxHashSet::default();
+            let mut pages = Vec::new();
+            // A page's parents are known if it is.
+            for patch in &this.patches {
+                if this.pages_of(*patch).next_back().is_some_and(|own| !seen.contains(&own)) {
+                    pages.extend(this.pages_of(*patch).filter(|page| seen.insert(*page)));
+                }
+            }
+            pages
+        };
         loop {
             match pages(self) {
                 pages if pages.len() <= limit => return pages,
@@ -100,6 +143,7 @@ pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
     query.selection = Selection {
         patches: Vec::new(),
         detail: DETAIL,
+        stand_ins: 0,
         centre: query.eye.xz(),
         range: (2.0 * focal / pixels).max(LEAST_RANGE * PATCH as f64) * grid.cell().max_element(),
         lift: (nearest - outside.length_squared()).max(0.0).sqrt(),

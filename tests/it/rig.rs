@@ -166,7 +166,10 @@ impl Rig {
     pub fn binary(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_orogen"));
         command.current_dir(self.path("")).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        command.env("XDG_DATA_HOME", self.path("data")).env("XDG_CONFIG_HOME", self.path("config"));
+        command
+            .env("XDG_DATA_HOME", self.path("data"))
+            .env("XDG_CACHE_HOME", self.path("cache"))
+            .env("XDG_CONFIG_HOME", self.path("config"));
         command
     }
 

@@ -15,6 +15,7 @@ use gpu_allocator::MemoryLocation;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 const INSTANCE_BYTES: usize = size_of::<PlantInstance>();
 const LEAST_CAPACITY: usize = 1 << 18;
@@ -76,21 +77,32 @@ impl Chunks {
         self.chunks.get(key)
     }
 
-    /// Places and sends those of `needed` that it lacks. `largest` gives a kind's largest scale.
+    /// Places and sends those of `needed` that it lacks, for about this `time`. Returns whether that was all.
+    /// `largest` gives a kind's largest scale.
     pub fn provide(
         &mut self,
         frame: &mut Frame,
         needed: &[Key],
         largest: impl Fn(usize) -> f64 + Sync,
+        time: Duration,
         sent: &mut Sent,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let mut unsent: Vec<Key> = needed.iter().copied().filter(|key| !self.chunks.contains_key(key)).collect();
-        let (Some(planting), false) = (&self.seen, unsent.is_empty()) else { return Ok(()) };
+        let (Some(planting), false) = (&self.seen, unsent.is_empty()) else { return Ok(true) };
         let place = |&(kind, at): &Key| {
             let instances = planting.objects(kind, at).iter().map(|object| packed(object, largest(kind))).collect();
             ((kind, at), Chunk { instances, range: 0..0 })
         };
-        self.chunks.extend(unsent.par_iter().map(place).collect::<Vec<_>>());
+        let (start, mut placed) = (Instant::now(), 0);
+        while placed < unsent.len() && (placed == 0 || start.elapsed() < time) {
+            // Each round is as large as all before it, so a long job has few.
+            let round = &unsent[placed..unsent.len().min(2 * placed + rayon::current_num_threads())];
+            self.chunks.extend(round.par_iter().map(place).collect::<Vec<_>>());
+            placed += round.len();
+        }
+        let is_all = placed == unsent.len();
+        unsent.truncate(placed);
+        let needed: &[Key] = &needed.iter().copied().filter(|key| self.chunks.contains_key(key)).collect::<Vec<_>>();
         let count = |chunks: &FxHashMap<Key, Chunk>, keys: &[Key]| {
             keys.iter().map(|key| chunks[key].instances.len()).sum::<usize>()
         };
@@ -103,16 +115,15 @@ impl Chunks {
             unsent = needed.to_vec();
             let wanted = (2 * count(&self.chunks, needed)).max(LEAST_CAPACITY);
             if wanted > capacity {
+                frame.retire(self.buffer.take());
                 let device = &frame.commands.device;
-                device.wait();
-                self.buffer = None;
                 let (bytes, usage) =
                     (wanted.next_power_of_two() * INSTANCE_BYTES, Usage::VERTEX_BUFFER | Usage::TRANSFER_DST);
                 self.buffer = Some(Buffer::new(device, "plant instances", bytes, usage, MemoryLocation::GpuOnly)?);
             }
         }
         let (first, total) = (self.used, count(&self.chunks, &unsent));
-        let (Some(buffer), 1..) = (&self.buffer, total) else { return Ok(()) };
+        let (Some(buffer), 1..) = (&self.buffer, total) else { return Ok(is_all) };
         let (staged, offset, out) = frame.stage::<PlantInstance>(total)?;
         for key in unsent {
             self.chunks.entry(key).and_modify(|chunk| {
@@ -122,8 +133,7 @@ impl Chunks {
             });
         }
         frame.commands.copy((staged, offset), buffer, first * INSTANCE_BYTES..self.used * INSTANCE_BYTES);
-        sent.bytes += total * INSTANCE_BYTES;
-        sent.ranges += 1;
-        Ok(())
+        sent.other_bytes += total * INSTANCE_BYTES;
+        Ok(is_all)
     }
 }

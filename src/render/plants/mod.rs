@@ -5,14 +5,13 @@ mod meshes;
 mod ranges;
 
 use super::Sent;
-use super::programs::{Program, Programs};
+use super::programs::{Program, Programs, Variant};
 use crate::gpu::{Bindings, Frame};
 use crate::terrain::Rect;
 use crate::view::scatter::{LEVELS, Planting};
 use crate::view::shader_interface::{Lighting, PlantInstance, feature};
 use crate::view::{Frustum, Quality, Scene};
 use anyhow::Result;
-use ash::vk::SampleCountFlags;
 use chunks::{Chunks, Key};
 use glam::{DVec2, DVec3, I64Vec2, Vec3Swizzles};
 use half::f16;
@@ -53,9 +52,22 @@ pub struct Batches {
     kinds: Vec<Batch>,
     /// Whether an object may differ from the last frame's.
     pub has_changed: bool,
+    /// Whether some in view are still to be placed.
+    pub is_behind: bool,
+}
+
+impl Batch {
+    /// The pipeline that draws it, given that of plants with no images.
+    fn variant(&self, (program, features, samples): Variant) -> Variant {
+        (program, features | if self.is_imaged { feature::IMAGED } else { 0 }, samples)
+    }
 }
 
 impl Batches {
+    pub fn variants(&self, plain: Variant) -> impl Iterator<Item = Variant> {
+        self.kinds.iter().map(move |batch| batch.variant(plain))
+    }
+
     /// How far the farthest kind is drawn, and casts shadows.
     pub fn ranges(&self) -> [f64; 2] {
         [Ranges::farthest, Ranges::shadows]
@@ -116,7 +128,7 @@ impl Plants {
         frame: &mut Frame,
         scene: &Scene,
         (size, lift): (DVec2, f64),
-        quality: Quality,
+        (quality, budget): (Quality, super::FrameBudget),
         sent: &mut Sent,
     ) -> Result<Batches> {
         if !scene.shows_scatter() {
@@ -126,8 +138,8 @@ impl Plants {
         let (look, eye) = (scene.look, scene.camera.eye());
         let is_remade = self.meshes.as_ref().is_none_or(|meshes| meshes.models != Models::of(look));
         if is_remade {
-            frame.commands.device.wait();
-            self.meshes = Some(Meshes::new(frame, look)?);
+            let new = Meshes::new(frame, look)?;
+            frame.retire(self.meshes.replace(new));
         }
         let planting = Planting::new(scene.terrain, look);
         let has_changed = self.chunks.follow(&planting, scene.terrain.grid()) || is_remade;
@@ -141,8 +153,9 @@ impl Plants {
         };
         let searches: Vec<Search> = look.scatters.iter().enumerate().map(search).collect();
         let needed: Vec<Key> = searches.iter().flat_map(|search| &search.found).map(|(key, _)| *key).collect();
-        self.chunks.provide(frame, &needed, |kind| look.scatters[kind].size[1], sent)?;
-        Ok(Batches { kinds: searches.iter().map(|search| self.batch(search)).collect(), has_changed })
+        let is_behind =
+            !self.chunks.provide(frame, &needed, |kind| look.scatters[kind].size[1], budget.planting, sent)?;
+        Ok(Batches { kinds: searches.iter().map(|search| self.batch(search)).collect(), has_changed, is_behind })
     }
 
     fn batch(&self, Search { scene, frustum, kind, ranges, found, .. }: &Search) -> Batch {
@@ -189,16 +202,14 @@ impl Plants {
         batch
     }
 
-    /// Draws into the picture or, with [`feature::CASTING`], the shadow map. Returns the draw calls and the triangles.
+    /// Draws into the picture or the shadow map. Returns the draw calls and the triangles.
     pub fn draw(&self, frame: &mut Frame, batches: &Batches, pass: &mut PlantPass) -> Result<(usize, usize)> {
         let Some(meshes) = &self.meshes else { return Ok((0, 0)) };
-        let is_casting = pass.features & feature::CASTING != 0;
-        let program = if is_casting { Program::PlantShadows } else { Program::Plants };
+        let is_casting = pass.variant.0 == Program::PlantShadows;
         let (mut calls, mut triangles) = (0, 0);
         meshes.bind(frame);
         for (batch, levels) in batches.kinds.iter().zip(&meshes.ranges) {
-            let features = pass.features | if batch.is_imaged { feature::IMAGED } else { 0 };
-            pass.programs.bind(frame, pass.bindings, program, features, pass.samples)?;
+            pass.programs.bind(frame, pass.bindings, batch.variant(pass.variant))?;
             let plant_range = batch.ranges.farthest() as f32;
             frame.commands.push(
                 pass.bindings,
@@ -245,6 +256,5 @@ pub struct PlantPass<'a> {
     pub programs: &'a mut Programs,
     pub bindings: &'a Bindings,
     pub lighting: Lighting,
-    pub features: u32,
-    pub samples: SampleCountFlags,
+    pub variant: Variant,
 }

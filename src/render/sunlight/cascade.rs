@@ -1,13 +1,14 @@
 //! One map of light, with the heights that it is worked out from. It may hold only a window of the terrain.
 
 use crate::gpu::{Commands, Device, Frame, Image, ImageDesc, Use};
-use crate::render::cache::{Sampling, Sent};
+use crate::render::region::{BAND, Region};
+use crate::render::sampling::{Sampling, Sent};
 use crate::render::sources::Change;
 use crate::terrain::{Field, Grid, Rect};
 use anyhow::Result;
 use ash::vk::{self, Format};
 use glam::{DVec2, USizeVec2};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Light is redone in squares of this many texels a side.
@@ -32,7 +33,7 @@ pub struct Cascade {
     /// The texels that it holds heights for, and those that it lights.
     held: Rect,
     lit: Rect,
-    unsent: VecDeque<Rect>,
+    unsent: Region,
     /// By row and column.
     stale: BTreeMap<[usize; 2], Need>,
 }
@@ -66,13 +67,11 @@ impl Cascade {
         let desc = ImageDesc::sampled("light map", Format::R8G8B8A8_UNORM, size);
         let map = Image::new(device, ImageDesc { usage: desc.usage | vk::ImageUsageFlags::STORAGE, ..desc })?;
         // Until it is lit, ground is in the open and has no curvature.
-        for (image, value) in [(&casters, [0.0; 4]), (&map, [1.0, 1.0, 128.0 / 255.0, 1.0])] {
-            commands.prepare(image, Use::CopyTo);
-            commands.clear(image.handle.raw, image.desc.range(), value);
-        }
+        commands.fill(&casters, [0.0; 4]);
+        commands.fill(&map, [1.0, 1.0, 128.0 / 255.0, 1.0]);
         commands.prepare(&map, Use::Compute);
         let none = Rect::default();
-        Ok(Self { casters, map, step, held: none, lit: none, unsent: VecDeque::new(), stale: BTreeMap::new() })
+        Ok(Self { casters, map, step, held: none, lit: none, unsent: Region::default(), stale: BTreeMap::new() })
     }
 
     /// Lights the texels `lit` from now on, and holds heights for a `margin` around them.
@@ -80,14 +79,14 @@ impl Cascade {
         if std::mem::replace(&mut self.step, step) != step {
             self.held = Rect::default();
             self.lit = Rect::default();
-            self.unsent.clear();
+            self.unsent = Region::default();
         }
         let lit = lit.clip(grid.lattice(step));
         if lit == self.lit {
             return;
         }
         let held = if lit.is_empty() { lit } else { lit.grown(margin).clip(grid.lattice(step)) };
-        self.unsent.extend(difference(held, self.held));
+        difference(held, self.held).into_iter().for_each(|texels| self.unsent.add(texels));
         self.stale.retain(|at, _| !square(*at).clip(lit).clip(self.lit).is_empty());
         self.stale.extend(difference(lit, self.lit).into_iter().flat_map(squares).map(|at| (at, Need::Everything)));
         self.held = held;
@@ -101,9 +100,7 @@ impl Cascade {
 
     /// Notes that these vertices' heights are to be sent again.
     pub fn outdate_heights(&mut self, grid: &Grid, changes: &[Change]) {
-        let boxes = self.sampling(grid).texels(changes, grid);
-        self.unsent.retain(|old| boxes.iter().all(|new| old.clip(*new) != *old));
-        self.unsent.extend(boxes.into_iter().map(|texels| texels.clip(self.held)).filter(|texels| !texels.is_empty()));
+        self.sampling(grid).texels(changes, grid).for_each(|texels| self.unsent.add(texels.clip(self.held)));
     }
 
     /// Notes that the light on these vertices is out of date.
@@ -125,16 +122,16 @@ impl Cascade {
         sent: &mut Sent,
     ) -> Result<bool> {
         let [width, height] = self.casters.desc.size;
-        while let Some(whole) = self.unsent.pop_front().map(|texels| texels.clip(self.held)) {
-            if whole.is_empty() {
-                continue;
-            }
+        let mut queue = std::mem::take(&mut self.unsent).rects(self.held);
+        while let Some(whole) = queue.pop() {
             // One copy must not run over the image's edge.
             let c1 = whole.c1.min((whole.c0 / width + 1) * width);
-            let rows = (most_bytes.saturating_sub(sent.bytes) / (4 * (c1 - whole.c0))).min(height - whole.r0 % height);
+            let rows = (most_bytes.saturating_sub(sent.bytes) / (4 * (c1 - whole.c0)) / BAND * BAND)
+                .min(height - whole.r0 % height);
             let part = Rect { c1, r1: whole.r1.min(whole.r0 + rows), ..whole };
-            difference(whole, part).into_iter().for_each(|rest| self.unsent.push_front(rest));
+            difference(whole, part).into_iter().for_each(|rest| queue.push(rest));
             if part.is_empty() {
+                queue.into_iter().for_each(|rest| self.unsent.add(rest));
                 return Ok(false);
             }
             let corner = [part.c0 % width, part.r0 % height];

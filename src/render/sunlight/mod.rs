@@ -7,7 +7,7 @@
 mod cascade;
 
 use super::FrameBudget;
-use super::cache::Sent;
+use super::Sent;
 use super::sources::Change;
 use crate::gpu::{Bindings, Commands, Device, Frame, Owned};
 use crate::terrain::{Field, Grid, Rect};

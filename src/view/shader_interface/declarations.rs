@@ -348,6 +348,10 @@ shader_interface! {
             altitude: f32,
             /// 1 to show an overlay's colours with no light, or 0.
             unlit: f32,
+            /// The eye's place from the nearest corner of the grid, in squares.
+            eye_in_square: Vec2,
+            /// Unused.
+            padding: Vec2,
             uploads: [Upload; MAX_UPLOADS],
             finishes: [Finish; MATERIAL_SLOTS],
             /// A material in each lane.

@@ -22,6 +22,7 @@ pub struct Weights {
     ground: Ground,
     ruled: Vec<Laid<Selector>>,
     drowning: Option<Drowning>,
+    /// One for each material, so that its first paint is a change like any other. One with none has no strength.
     paint: Vec<Laid<Field>>,
     beds: Vec<Laid<Field>>,
 }
@@ -66,7 +67,11 @@ impl Weights {
             ruled: ruled.collect(),
             drowning: Drowning::new(terrain, look),
             paint: materials()
-                .filter_map(|(material, _)| Some(Laid { material, strength: 1.0, place: paint(material)?.clone() }))
+                .map(|(material, _)| Laid {
+                    material,
+                    strength: paint(material).is_some().into(),
+                    place: terrain.channel_or_zeros(Channel::Paint(material)),
+                })
                 .collect(),
             beds: beds.collect(),
         }
@@ -85,7 +90,6 @@ impl Weights {
         self.bands == old.bands
             && drowning(self) == drowning(old)
             && are_alike(&self.ruled, &old.ruled, Selector::is_like)
-            && are_alike(&self.paint, &old.paint, |_, _| true)
             && are_alike(&self.beds, &old.beds, |_, _| true)
     }
 
@@ -109,7 +113,8 @@ impl Weights {
         if let Some(drowning) = &self.drowning {
             drowning.drown(&mut weights, &places.depths(&drowning.water, &self.ground.heights));
         }
-        let paint: Vec<&Laid<Field>> = self.paint.iter().filter(|laid| !places.are_all_zero(&laid.place, 0)).collect();
+        let paint: Vec<&Laid<Field>> =
+            self.paint.iter().filter(|laid| laid.strength > 0.0 && !places.are_all_zero(&laid.place, 0)).collect();
         if !paint.is_empty() {
             let shares: Vec<Vec<f32>> = paint.iter().map(|laid| places.read(&laid.place)).collect();
             let sums = total(&shares, places.count(), |sum| sum);
