@@ -151,7 +151,7 @@ impl App {
 
     /// It may be called twice.
     pub(super) fn close(&mut self) {
-        self.editor.end_stroke();
+        self.editor.finish_strokes();
         self.editor.stop_job();
         self.protect_work();
         // Only the user's own choice gives up unsaved work. Any other end leaves it to be recovered.

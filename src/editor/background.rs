@@ -43,7 +43,7 @@ impl Editor {
 
     /// Like [`Editor::apply`], but it never waits, and tells how things went through [`Editor::poll`].
     pub fn submit(&mut self, command: impl Into<Command>) {
-        let command = command.into();
+        let Some(command) = self.after_strokes(command.into()) else { return };
         // What is asked of this terrain must never be done to the one that is being opened.
         if command.is_output()
             && !self.is_opening()
@@ -123,7 +123,7 @@ impl Editor {
                 bail!("`{}` is still running; wait for it or cancel it", running.command.label());
             }
         }
-        self.end_stroke();
+        self.finish_strokes();
         // The picture of it stays until the command has made its own, which is often the same.
         self.provisional = None;
         Ok(())
@@ -159,7 +159,10 @@ impl Editor {
         {
             self.submit(next);
         }
-        self.poll_refiner();
+        self.work_on_strokes(Some(std::time::Duration::ZERO));
+        if !self.is_dabbing() {
+            self.poll_refiner();
+        }
         std::mem::take(&mut self.background.events)
     }
 

@@ -6,7 +6,7 @@ use crate::base::{Progress, greater};
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Generate, Site, maps};
 use crate::project::Document;
-use crate::sculpt::{Brush, Stroke, StrokeTarget, Stroker, Supplies};
+use crate::sculpt::{Brush, Press, Stroke, StrokeTarget, Stroker, Supplies};
 use crate::stack::{Effort, MAPS, Recipe};
 use crate::terrain::{Canvas, Channel, Channels, Field, Grid, Sum, resample};
 use anyhow::Result;
@@ -18,7 +18,10 @@ pub fn apply(edit: &GroundEdit, bench: &mut Workbench, context: EditContext) -> 
         GroundEdit::Stroke(stroke) => {
             let mut stroker = begin_stroke(stroke.clone(), &mut bench.document)?;
             let effort = if context.is_interactive { Effort::Local } else { Effort::Final };
-            bench.dab(&mut stroker, effort, progress)?;
+            stroker.end();
+            if let Some(mut press) = stroker.batch(usize::MAX) {
+                bench.dab(&mut press, effort, progress)?;
+            }
             return Ok(Report::Stroke { dabs: stroker.dabs() });
         }
         GroundEdit::Generate(generate) => bench.generate(generate, progress)?,
@@ -70,19 +73,19 @@ pub fn grey_image(image: &Import, grid: &Grid, progress: &Progress) -> Result<Fi
 }
 
 impl Workbench {
-    /// Applies a stroke's queued dabs, to ground that has been worked out with this `effort`.
-    pub fn dab(&mut self, stroker: &mut Stroker, effort: Effort, progress: &Progress) -> Result<()> {
+    /// Applies a batch of dabs, to ground that has been worked out with this `effort`.
+    pub fn dab(&mut self, press: &mut Press, effort: Effort, progress: &Progress) -> Result<()> {
         let stack = &mut self.document.stack;
         let grid = *stack.grid();
-        let target = stroker.target();
+        let target = press.target();
         let mut paint = |channels: Channels| {
             let mut canvas = Canvas::new(grid, Sum::of(grid.zeros()), 0, channels);
-            stroker.apply(&mut canvas, progress).map(|()| canvas.channels)
+            press.apply(&mut canvas, progress).map(|()| canvas.channels)
         };
         match target {
             StrokeTarget::Heights => {
                 let mut canvas = self.results.canvas(stack, effort, progress)?;
-                stroker.apply(&mut canvas, progress)?;
+                press.apply(&mut canvas, progress)?;
                 self.results.take_canvas(stack, &canvas);
             }
             StrokeTarget::Channels => stack.channels = paint(stack.channels.clone())?,

@@ -110,7 +110,7 @@ pub struct Editor {
     /// The height of a level of the 8-bit map that was just opened.
     pub terrace: Option<f64>,
     evaluation: Evaluation,
-    stroking: Option<stroking::Stroking>,
+    strokes: stroking::Strokes,
     provisional: Option<provisional::Provisional>,
     /// The stamp that was last asked for in the background.
     fetched: Option<Import>,
@@ -136,7 +136,7 @@ impl Editor {
             recording: None,
             aspect: 1.6,
             terrace: None,
-            stroking: None,
+            strokes: Default::default(),
             provisional: None,
             fetched: None,
             background: Default::default(),

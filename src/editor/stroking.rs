@@ -1,24 +1,78 @@
 //! A stroke that grows with the pointer, and ends as one `stroke` command.
+//!
+//! In a window its dabs are applied on another thread, a batch at a time. Light ones are back at once. Heavy ones fall
+//! behind the pointer and show as they go, and what the user does meanwhile waits its turn.
 
+use super::edits::Workbench;
 use super::history::State;
 use super::{Command, Editor, Event, GroundEdit, Outcome, Report, ground};
 use crate::base::Progress;
-use crate::sculpt::{Stroke, Stroker};
+use crate::sculpt::{Press, Stroke, Stroker};
 use crate::stack::Effort;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use std::collections::VecDeque;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
-pub(super) struct Stroking {
+/// A batch is meant to take about this long, and a frame waits this long for one.
+const BATCH_TIME: Duration = Duration::from_millis(25);
+const PATIENCE: Duration = Duration::from_millis(3);
+
+/// Its own threads, so that a heavy dab's tasks cannot queue up in front of those that a frame waits for.
+static POOL: LazyLock<Option<rayon::ThreadPool>> =
+    LazyLock::new(|| rayon::ThreadPoolBuilder::new().thread_name(|_| "dabs".into()).panic_handler(drop).build().ok());
+
+struct Pressed {
+    press: Press,
+    bench: Workbench,
+    time: Duration,
+}
+
+struct Stroking {
     stroker: Stroker,
     before: State,
+    is_released: bool,
+    /// How many dabs the next batch may have.
+    batch: usize,
+    out: Option<Receiver<Result<Pressed>>>,
+    progress: Arc<Progress>,
+}
+
+/// What the user did while an earlier stroke was still being applied.
+enum Later {
+    Stroke { stroke: Box<Stroke>, is_released: bool },
+    Command(Box<Command>),
+}
+
+#[derive(Default)]
+pub(super) struct Strokes {
+    present: Option<Stroking>,
+    later: VecDeque<Later>,
 }
 
 impl Editor {
+    /// Whether a stroke is being drawn, or its dabs are still being applied.
     pub fn is_stroking(&self) -> bool {
-        self.stroking.is_some()
+        self.strokes.present.is_some()
+    }
+
+    /// Whether a batch is out. It will replace the results, so nothing else should.
+    pub(super) fn is_dabbing(&self) -> bool {
+        self.strokes.present.as_ref().is_some_and(|stroking| stroking.out.is_some())
     }
 
     /// Begins a stroke at its first point.
     pub fn begin_stroke(&mut self, stroke: Stroke) {
+        self.end_stroke();
+        if self.is_stroking() {
+            return self.strokes.later.push_back(Later::Stroke { stroke: Box::new(stroke), is_released: false });
+        }
+        self.start_stroke(stroke, false);
+        self.apply_stroke();
+    }
+
+    fn start_stroke(&mut self, stroke: Stroke, is_released: bool) {
         let command = Command::from(GroundEdit::Stroke(stroke.clone()));
         let begun = command.checked().and_then(|_| {
             self.make_way(&command)?;
@@ -28,16 +82,28 @@ impl Editor {
         match begun {
             Ok((stroker, document)) => {
                 let before = self.advance(document);
-                self.stroking = Some(Stroking { stroker, before });
-                self.apply_stroke();
+                self.strokes.present =
+                    Some(Stroking { stroker, before, is_released, batch: 1, out: None, progress: Arc::default() });
             }
             Err(error) => self.tell(command, Err(error), &Progress::default()),
         }
     }
 
-    /// Lets `feed` add points or holds to the stroke under way, whose dabs wait for [`Editor::apply_stroke`].
-    pub fn feed_stroke(&mut self, feed: impl FnOnce(&mut Stroker) -> Result<()>) {
-        let Some(stroking) = &mut self.stroking else { return };
+    /// Leads the stroke that is being drawn on to `[x, z]` or `[x, z, pressure]`. Its dabs wait for [`Editor::apply_stroke`].
+    pub fn extend_stroke(&mut self, point: Vec<f64>) {
+        match self.strokes.later.back_mut() {
+            Some(Later::Stroke { stroke, is_released: false }) => stroke.points.push(point),
+            _ => self.feed_stroke(|stroker| stroker.add(point)),
+        }
+    }
+
+    /// Dabs `count` more times where the brush is, unless it is behind: such dabs would pile up without end.
+    pub fn hold_stroke(&mut self, count: usize) {
+        self.feed_stroke(|stroker| if stroker.is_behind() { Ok(()) } else { stroker.hold(count) });
+    }
+
+    fn feed_stroke(&mut self, feed: impl FnOnce(&mut Stroker) -> Result<()>) {
+        let Some(stroking) = self.strokes.present.as_mut().filter(|stroking| !stroking.is_released) else { return };
         if let Err(error) = feed(&mut stroking.stroker) {
             // What was refused never joined the stroke, so the rest of it stands.
             self.announce(Event::Failed(format!("{error:#}")));
@@ -45,38 +111,130 @@ impl Editor {
         }
     }
 
+    /// Applies queued dabs, as far as that takes no time. With no window it applies them all.
     pub fn apply_stroke(&mut self) {
-        if self.stroking.as_ref().is_some_and(|stroking| stroking.stroker.has_pending()) {
-            self.dab();
+        self.work_on_strokes(self.waker().map(|_| PATIENCE));
+    }
+
+    /// Lets go of the stroke that is being drawn. It becomes one undo step once its dabs are in.
+    pub fn end_stroke(&mut self) {
+        if let Some(Later::Stroke { is_released, .. }) = self.strokes.later.back_mut() {
+            *is_released = true;
+        }
+        if let Some(stroking) = self.strokes.present.as_mut().filter(|stroking| !stroking.is_released) {
+            stroking.is_released = true;
+            self.apply_stroke();
         }
     }
 
-    fn dab(&mut self) {
-        let mut bench = self.workbench();
-        let Some(stroking) = &mut self.stroking else { return };
-        let _span = tracing::info_span!("dabs").entered();
-        match bench.dab(&mut stroking.stroker, Effort::Local, &Progress::default()) {
-            Ok(()) => {
+    /// Ends every stroke, and waits for it.
+    pub fn finish_strokes(&mut self) {
+        if self.is_stroking() {
+            self.end_stroke();
+            self.work_on_strokes(None);
+        }
+    }
+
+    /// Gives `command` back unless it must wait for a stroke, in which case it is submitted in its turn.
+    pub(super) fn after_strokes(&mut self, command: Command) -> Option<Command> {
+        if command.changes_work() || command.is_long() {
+            self.end_stroke();
+            if self.is_stroking() {
+                self.strokes.later.push_back(Later::Command(Box::new(command)));
+                return None;
+            }
+        }
+        Some(command)
+    }
+
+    /// Takes back the latest stroke, if it is not yet an undo step.
+    pub fn cancel_stroke(&mut self) {
+        if self.strokes.later.pop_back_if(|later| matches!(later, Later::Stroke { .. })).is_none() {
+            self.abandon_stroke();
+        }
+    }
+
+    fn abandon_stroke(&mut self) {
+        if let Some(stroking) = self.strokes.present.take() {
+            stroking.progress.cancel();
+            self.state = stroking.before;
+            self.refresh();
+            self.take_turns();
+        }
+    }
+
+    /// Takes in the batches that are back within `patience`, or with none all of them, and sends out the next.
+    pub fn work_on_strokes(&mut self, patience: Option<Duration>) {
+        let start = Instant::now();
+        while let Some(stroking) = &mut self.strokes.present {
+            if let Some(out) = &stroking.out {
+                let pressed = match out
+                    .recv_timeout(patience.map_or(Duration::MAX, |patience| patience.saturating_sub(start.elapsed())))
+                {
+                    Err(RecvTimeoutError::Timeout) => return,
+                    other => other.unwrap_or_else(|_| Err(anyhow!("the stroke stopped on an internal fault"))),
+                };
+                stroking.out = None;
+                self.take_in(pressed);
+                continue;
+            }
+            if stroking.is_released {
+                stroking.stroker.end();
+            }
+            match stroking.stroker.batch(stroking.batch) {
+                Some(press) => self.send_out(press),
+                None if stroking.is_released => self.complete_stroke(),
+                None => return,
+            }
+        }
+    }
+
+    fn send_out(&mut self, mut press: Press) {
+        let (mut bench, waker, rules_of) = (self.workbench(), self.waker(), self.rules_shown());
+        let Some(stroking) = &mut self.strokes.present else { return };
+        let ((sender, receiver), progress) = (channel(), stroking.progress.clone());
+        stroking.out = Some(receiver);
+        let work = move || {
+            let (_span, start) = (tracing::info_span!("dabs", count = press.count()).entered(), Instant::now());
+            let pressed = bench.dab(&mut press, Effort::Local, &progress).map(|()| {
+                // The results and each tile's span are remembered, so the window's thread finds nothing left to do.
+                let evaluated = bench.results.evaluate(&bench.document.stack, Effort::Local, rules_of, &progress);
+                evaluated.iter().for_each(|evaluated| {
+                    evaluated.terrain.surface().span();
+                });
+                Pressed { press, bench, time: start.elapsed() }
+            });
+            sender.send(pressed).ok();
+            waker.iter().for_each(|wake| wake());
+        };
+        match POOL.as_ref() {
+            Some(pool) => pool.spawn(work),
+            None => work(),
+        }
+    }
+
+    fn take_in(&mut self, pressed: Result<Pressed>) {
+        match (pressed, &mut self.strokes.present) {
+            (Ok(Pressed { press, bench, time }), Some(stroking)) => {
+                stroking.batch =
+                    ((press.count() as f64 * BATCH_TIME.div_duration_f64(time)) as usize).clamp(1, 1 << 12);
+                stroking.stroker.take_back(press);
                 self.evaluation.results = bench.results;
                 self.advance(bench.document);
                 self.refresh();
+                self.poll_refiner();
             }
-            Err(error) => {
+            (Ok(_), None) => {}
+            (Err(error), _) => {
                 self.announce(Event::Failed(format!("{error:#}")));
-                self.cancel_stroke();
+                self.abandon_stroke();
             }
         }
     }
 
-    /// Makes the stroke under way one undo step.
-    pub fn end_stroke(&mut self) {
-        // A ramp is laid only now.
-        if self.stroking.as_ref().is_some_and(|stroking| stroking.stroker.has_pending() || stroking.stroker.dabs() == 0)
-        {
-            self.dab();
-        }
+    fn complete_stroke(&mut self) {
         let bench = self.workbench();
-        let Some(Stroking { stroker, before }) = self.stroking.take() else { return };
+        let Some(Stroking { stroker, before, .. }) = self.strokes.present.take() else { return };
         let command = Command::from(GroundEdit::Stroke(stroker.stroke().clone()));
         let progress = Progress::default();
         self.state = before;
@@ -86,12 +244,21 @@ impl Editor {
             self.adopt(&command, outcome)
         });
         self.tell(command, result, &progress);
+        self.take_turns();
     }
 
-    pub fn cancel_stroke(&mut self) {
-        if let Some(stroking) = self.stroking.take() {
-            self.state = stroking.before;
-            self.refresh();
+    /// Does what has waited, up to the next stroke.
+    fn take_turns(&mut self) {
+        // What is submitted here must not see those that wait behind it.
+        let mut later = std::mem::take(&mut self.strokes.later);
+        while !self.is_stroking()
+            && let Some(next) = later.pop_front()
+        {
+            match next {
+                Later::Stroke { stroke, is_released } => self.start_stroke(*stroke, is_released),
+                Later::Command(command) => self.submit(*command),
+            }
         }
+        self.strokes.later = later;
     }
 }

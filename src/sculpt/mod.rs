@@ -17,6 +17,6 @@ pub use brush::{Brush, Falloff, FlattenMode, PressureUse, Stroke, Symmetry};
 pub use corridor::Corridor;
 pub use land::{Land, Surroundings, Works};
 pub use road::{Road, RoadKind};
-pub use stroke::{StrokeTarget, Stroker, Supplies};
+pub use stroke::{Press, StrokeTarget, Stroker, Supplies};
 pub use tip::fit_tip;
 pub use water::{Lake, Rivers};

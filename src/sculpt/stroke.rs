@@ -35,11 +35,20 @@ pub enum StrokeTarget {
     LayerMask(String),
 }
 
-/// A stroke under way. It keeps the points that it was given, so that it can be recorded and replayed.
-pub struct Stroker {
+/// What applies a stroke's dabs. It can take a batch of them to another thread, while the stroke goes on.
+pub struct Press {
+    /// With only its first point.
     stroke: Stroke,
     supplies: Supplies,
     kernel: Option<Kernel>,
+    dabs: Vec<Dab>,
+}
+
+/// A stroke under way. It keeps the points that it was given, so that it can be recorded and replayed.
+pub struct Stroker {
+    stroke: Stroke,
+    /// None while it is out with a batch.
+    press: Option<Press>,
     /// Where the brush is, and the pressure there.
     brush: Option<(DVec2, f64)>,
     /// The fewest metres between dabs, and the metres travelled since the last.
@@ -78,10 +87,15 @@ impl Stroker {
         ensure!(holds.iter().all(|hold| hold[0] < points.len()), "`holds` names a point that the stroke does not have");
         holds.sort_by_key(|hold| hold[0]);
         let least_step = grid.cell().min_element() / 2.0;
-        let mut stroker = Self {
-            stroke,
+        let press = Press {
+            stroke: Stroke { points: points.iter().take(1).cloned().collect(), ..stroke.clone() },
             supplies,
             kernel: None,
+            dabs: Vec::new(),
+        };
+        let mut stroker = Self {
+            stroke,
+            press: Some(press),
             brush: None,
             least_step,
             course: None,
@@ -110,16 +124,9 @@ impl Stroker {
         self.dabs
     }
 
-    pub fn target(&self) -> StrokeTarget {
-        match (self.stroke.brush, &self.stroke.layer) {
-            (Brush::Mask, Some(name)) => StrokeTarget::LayerMask(name.clone()),
-            (brush, _) if brush.sculpts() => StrokeTarget::Heights,
-            _ => StrokeTarget::Channels,
-        }
-    }
-
-    pub fn has_pending(&self) -> bool {
-        !self.pending.is_empty()
+    /// Whether dabs are queued behind a batch that is out.
+    pub fn is_behind(&self) -> bool {
+        self.press.is_none() && !self.pending.is_empty()
     }
 
     /// Moves the pointer to `[x, z]` or `[x, z, pressure]`, and queues the dabs on the way.
@@ -226,10 +233,9 @@ impl Stroker {
         self.dabs += 1;
     }
 
-    /// Applies the queued dabs. A ramp is one dab from its first point to its last, laid on the first call.
-    pub fn apply(&mut self, canvas: &mut Canvas, progress: &Progress) -> Result<()> {
-        let Some(first) = self.stroke.points.first() else { return Ok(()) };
-        let Some((last, _)) = self.brush else { return Ok(()) };
+    /// Queues the dabs that wait for the path's end: a ramp's one, and a first that never learnt its way.
+    pub fn end(&mut self) {
+        let (Some(first), Some((last, _))) = (self.stroke.points.first(), self.brush) else { return };
         let start = DVec2::new(first[0], first[1]);
         if self.stroke.brush == Brush::Ramp && self.dabs == 0 {
             self.queue(start, last - start, 1.0);
@@ -237,6 +243,36 @@ impl Stroker {
         if let Some(pressure) = self.waiting.take() {
             self.place(start, DVec2::ZERO, pressure, 0.0);
         }
+    }
+
+    /// The press, with up to `most` of the queued dabs, if there are any and it is not out.
+    pub fn batch(&mut self, most: usize) -> Option<Press> {
+        let press = self.press.take_if(|_| !self.pending.is_empty())?;
+        Some(Press { dabs: self.pending.drain(..most.min(self.pending.len())).collect(), ..press })
+    }
+
+    pub fn take_back(&mut self, press: Press) {
+        self.press = Some(press);
+    }
+}
+
+impl Press {
+    pub fn target(&self) -> StrokeTarget {
+        match (self.stroke.brush, &self.stroke.layer) {
+            (Brush::Mask, Some(name)) => StrokeTarget::LayerMask(name.clone()),
+            (brush, _) if brush.sculpts() => StrokeTarget::Heights,
+            _ => StrokeTarget::Channels,
+        }
+    }
+
+    /// How many dabs it has.
+    pub fn count(&self) -> usize {
+        self.dabs.len()
+    }
+
+    pub fn apply(&mut self, canvas: &mut Canvas, progress: &Progress) -> Result<()> {
+        let Some(first) = self.stroke.points.first() else { return Ok(()) };
+        let start = DVec2::new(first[0], first[1]);
         let kernel = match &mut self.kernel {
             Some(kernel) => kernel,
             none => none.insert(Kernel::new(&self.stroke, canvas, start, &self.supplies)?),
@@ -246,9 +282,8 @@ impl Stroker {
             ((2.0 * self.stroke.radius / grid.cell()).min(grid.last()) / TILE as f64 + 2.0).element_product();
         let batch = (TILES_A_BATCH / tiles_a_dab as usize)
             .clamp(1, if self.stroke.brush.is_metric() { usize::MAX } else { 64 });
-        let pending = std::mem::take(&mut self.pending);
-        for (index, dabs) in pending.chunks(batch).enumerate() {
-            progress.reach(index * batch, pending.len())?;
+        for (index, dabs) in self.dabs.chunks(batch).enumerate() {
+            progress.reach(index * batch, self.dabs.len())?;
             kernel.apply(&self.stroke, canvas, dabs)?;
         }
         Ok(())

@@ -184,7 +184,7 @@ impl Interface {
     /// Goes on with `leaving`, once every file is written and after asking if there is unsaved work.
     pub(super) fn leave(&mut self, leaving: Leaving, editor: &mut Editor) {
         self.close_dialog();
-        if editor.is_writing() {
+        if editor.is_writing() || editor.is_stroking() {
             self.after_writing = Some(leaving);
         } else if editor.is_modified() || editor.is_editing() {
             self.dialogs.ask(Unsaved(leaving));

@@ -225,6 +225,7 @@ impl Interface {
         // Edits made while a save ran are not in it, so this asks again if there are any.
         if !self.dialogs.is_open()
             && !editor.is_writing()
+            && !editor.is_stroking()
             && let Some(leaving) = self.after_writing.take()
         {
             self.leave(leaving, editor);
@@ -292,7 +293,7 @@ impl Interface {
 
     /// Whether frames must keep coming with no input.
     pub fn is_moving(&self, editor: &Editor) -> bool {
-        editor.is_stroking()
+        (editor.is_stroking() && self.tools.is_dragging())
             || self.navigation.is_travelling(editor)
             || self.draws_without_rest()
             || self.dialogs.is_fading_in()

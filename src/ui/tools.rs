@@ -353,7 +353,7 @@ impl Tools {
                 if let Some(hit) = editor.pick_displayed(ground, ray).or(beside) {
                     *at = hit;
                     *still_since = Instant::now();
-                    editor.feed_stroke(|stroker| stroker.add(point(hit, pointer.pressure)));
+                    editor.extend_stroke(point(hit, pointer.pressure));
                 }
             }
             (Some(Drag::Handle(drag)), _) => drag.follow(pointer, editor),
@@ -374,8 +374,7 @@ impl Tools {
         if let Some(Drag::Stroke { still_since, .. }) = &mut self.drag {
             let due = (still_since.elapsed().as_secs_f64() * HELD_DABS_A_SECOND).floor();
             *still_since += std::time::Duration::from_secs_f64(due / HELD_DABS_A_SECOND);
-            // Dabs that take longer than their own time must not pile up without end.
-            editor.feed_stroke(|stroker| stroker.hold(due.min(HELD_DABS_A_SECOND / 2.0) as usize));
+            editor.hold_stroke(due.min(HELD_DABS_A_SECOND / 2.0) as usize);
             editor.apply_stroke();
         }
     }

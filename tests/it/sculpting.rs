@@ -155,7 +155,8 @@ fn a_live_stroke_equals_its_script_for_every_brush() {
         let before = live.state();
         live.editor.begin_stroke(serde_json::from_value(line.clone()).unwrap());
         for point in [[-20.0, 0.0], [40.0, 10.0]] {
-            live.editor.feed_stroke(|stroker| stroker.add(point.into()).and_then(|()| stroker.hold(2)));
+            live.editor.extend_stroke(point.into());
+            live.editor.hold_stroke(2);
             live.editor.apply_stroke();
         }
         live.editor.end_stroke();
@@ -301,4 +302,32 @@ fn a_drawn_falloff_and_pressure_for_size() {
         .into_iter()
         .for_each(|(x, wanted)| near(rig.height(x, 0.0), wanted, 0.3));
     refuse!(rig, "rising order", "stroke", "brush": "raise", "radius": 9, "strength": 1, "curve": [[1, 0], [0, 1]], "points": [[0, 0]]);
+}
+
+#[test]
+fn heavy_strokes_go_on_beside_the_window_and_what_follows_waits_its_turn() {
+    let [mut live, mut scripted] = [(); 2].map(|()| Rig::rough(700, 600));
+    live.editor.work_in_background(std::sync::Arc::new(|| ()));
+    let (before, mut states) = (live.editor.revision(), std::collections::BTreeSet::new());
+    for (brush, is_undone) in [("erode", false), ("raise", true), ("blur", false)] {
+        let mut line =
+            json!({ "brush": brush, "radius": 300, "strength": 0.5, "spacing": 0.05, "points": [[-300, 0]] });
+        live.editor.begin_stroke(serde_json::from_value(line.clone()).unwrap());
+        live.editor.extend_stroke(vec![300.0, 40.0]);
+        live.editor.end_stroke();
+        crate::rig::merge(&mut line, json!({ "op": "stroke", "points": [[-300, 0], [300, 40]] }));
+        scripted.attempt(&line).unwrap();
+        if is_undone {
+            live.editor.submit(orogen::editor::Step::Undo {});
+            run!(scripted, "undo");
+        }
+    }
+    crate::window::wait_for("the strokes", || {
+        live.editor.poll();
+        states.insert(live.editor.revision());
+        !live.editor.is_stroking()
+    });
+    assert!(states.len() > 3 && !states.contains(&before), "it shows as it goes: {states:?}");
+    assert!(live.state() == scripted.state());
+    assert_eq!(live.editor.history().done(), scripted.editor.history().done());
 }

@@ -44,11 +44,11 @@ impl Window {
             std::thread::sleep(FRAME);
             self.editor.poll();
             let start = Instant::now();
-            self.editor.feed_stroke(|stroker| stroker.add(point));
-            self.editor.apply_stroke();
+            self.editor.extend_stroke(point);
+            self.editor.work_on_strokes(None);
             times.push(ms_since(start));
         }
-        self.editor.end_stroke();
+        self.editor.finish_strokes();
         Ok(crate::base::median(times))
     }
 }

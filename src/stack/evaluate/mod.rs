@@ -16,8 +16,8 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-/// The work that fits in a frame, in passes over a tile. It takes about 10 ms.
-const FRAME_PASSES: usize = 5000;
+/// The work that fits in a frame, in passes over a tile. It takes about 6 ms.
+const FRAME_PASSES: usize = 3000;
 /// The id in a sum of the ground below its layers.
 const BELOW: u32 = u32::MAX;
 /// The id under which the flow over the finished ground is remembered.
