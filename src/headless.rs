@@ -1,13 +1,13 @@
 //! The editor's drawing, done with no window.
 
-use crate::base::{Progress, median};
-use crate::editor::{NoDriver, RenderBackend, RenderReport};
+use crate::base::{Progress, median, percentile};
+use crate::editor::{FlightReport, NoDriver, RenderBackend, RenderReport};
 use crate::formats::Picture;
-use crate::gpu::GpuOptions;
+use crate::gpu::{GpuOptions, Stalls};
 
-use crate::render::{Offscreen, Rendered, Timed};
+use crate::render::{Drawn, Offscreen, Rendered, Timed};
 use crate::terrain::{Bounds, Terrain};
-use crate::view::{Bake, Camera, Fault, Look, Scene, Shot, View};
+use crate::view::{Bake, Camera, Fault, Flight, Look, Scene, Shot, View};
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 
@@ -43,6 +43,10 @@ impl RenderBackend for HeadlessRenderer {
         let mut offscreen = self.pictures.lock();
         let rendered = offscreen.render(scene, shot, self.take_faults(), progress)?;
         Ok((report(&rendered, offscreen.devices), rendered.picture))
+    }
+
+    fn fly(&self, scene: &Scene, flight: &Flight, progress: &Progress) -> Result<FlightReport> {
+        Ok(flight_report(self.pictures.lock().fly(scene, flight, progress)?.into_iter()))
     }
 
     fn bake(
@@ -87,5 +91,22 @@ fn report(rendered: &Rendered, devices: usize) -> RenderReport {
         pages: rendered.drawn.pages,
         objects: rendered.drawn.objects,
         devices,
+    }
+}
+
+/// From each frame's milliseconds, work and stalls.
+pub fn flight_report(frames: impl Iterator<Item = (f64, Drawn, Stalls)> + Clone) -> FlightReport {
+    let [p50_ms, p99_ms, worst_ms] = [0.5, 0.99, 1.0].map(|share| percentile(frames.clone().map(|(ms, ..)| ms), share));
+    let (work, stalls) = (frames.clone().map(|(_, drawn, _)| drawn), frames.map(|(.., stalls)| stalls));
+    FlightReport {
+        frames: work.clone().count(),
+        p50_ms,
+        p99_ms,
+        worst_ms,
+        max_upload_bytes: work.clone().map(|drawn| drawn.sent.bytes).max().unwrap_or(0),
+        max_relit_texels: work.clone().map(|drawn| drawn.relit_texels).max().unwrap_or(0),
+        incomplete_frames: work.filter(|drawn| drawn.is_partial).count(),
+        compiles: stalls.clone().map(|stalls| stalls.compiles).sum(),
+        idles: stalls.map(|stalls| stalls.idles).sum(),
     }
 }

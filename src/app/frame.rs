@@ -1,7 +1,7 @@
 //! One frame of the window.
 
 use super::App;
-use crate::base::ms_since;
+use crate::render::{Activity, FrameReport};
 use crate::terrain::Rect;
 use crate::view::Scene;
 use anyhow::Result;
@@ -38,8 +38,8 @@ impl App {
 
     pub(super) fn draw(&mut self) -> Result<()> {
         let Some(screen) = self.screen.as_mut().filter(|screen| !screen.hidden) else { return Ok(()) };
-        let _span = tracing::info_span!("frame").entered();
         let Some(size) = screen.presenter.acquire(&mut screen.imgui)? else { return Ok(()) };
+        let _span = tracing::info_span!("frame").entered();
         self.frames_owed = self.frames_owed.saturating_sub(1);
         let (presenter, instruments) = (&screen.presenter, &mut self.interface.instruments);
         instruments.usual_quality = presenter.quality(None);
@@ -50,10 +50,10 @@ impl App {
             instruments.rebuilds = presenter.rebuilds.clone();
         }
 
-        let start = Instant::now();
-        let seconds = std::mem::replace(&mut self.ticked, start).elapsed().as_secs_f64();
+        let seconds = std::mem::replace(&mut self.ticked, Instant::now()).elapsed().as_secs_f64();
+        self.steer_the_flight();
         self.interface.tick(seconds.min(LONGEST_TICK), &mut self.editor);
-        let (edit_ms, start) = (ms_since(start), Instant::now());
+        self.mark(Activity::Camera);
         tracing::info_span!("panels").in_scope(|| self.lay_out(Some(size)));
         let Some(screen) = &mut self.screen else { return Ok(()) };
         let (pointer, scale) = (self.interface.pointer, screen.window.scale_factor());
@@ -61,31 +61,28 @@ impl App {
         let viewport = Rect { c0: low.x as usize, r0: low.y as usize, c1: high.x as usize, r1: high.y as usize };
         let scene = Scene { ring: self.interface.ring(&self.editor), ..self.editor.scene() };
         let panels = screen.imgui.render();
+        screen.presenter.timeline.mark(Activity::Panels);
         if self.interface.draws_without_rest() {
             screen.presenter.invalidate();
         }
-        screen.presenter.present(
-            &scene,
-            viewport,
-            (panels, self.interface.atlas()),
-            vec![("dabs and camera", edit_ms), ("panels", ms_since(start))],
-            self.input_since.take(),
-        );
+        screen.presenter.present(&scene, viewport, (panels, self.interface.atlas()), self.input_since.take());
         screen.presenter.take_notes().into_iter().for_each(|note| self.interface.tell(note, true));
-        self.report_frames(false);
         Ok(())
     }
 
-    /// Hands finished frames to the profiler and to `--stats`. With `wait`, that is every frame.
-    pub(super) fn report_frames(&mut self, wait: bool) {
-        for frame in self.screen.as_mut().map(|screen| screen.presenter.finished(wait)).unwrap_or_default() {
-            let line = || {
-                serde_json::json!({
-                    "frame": frame.frame, "width": frame.size[0], "height": frame.size[1], "cpu_ms": frame.cpu_ms(), "gpu_ms": frame.gpu_ms(),
-                    "triangles": frame.drawn.triangles, "upload_bytes": frame.drawn.sent.bytes, "swapchains": frame.swapchains, "devices": frame.devices,
-                })
-            };
-            if let Some(Err(error)) = self.stats.as_mut().map(|file| file.write_all(format!("{}\n", line()).as_bytes()))
+    /// Gives the time since the last mark to `activity`.
+    pub(super) fn mark(&mut self, activity: Activity) {
+        self.screen.iter_mut().for_each(|screen| screen.presenter.timeline.mark(activity));
+    }
+
+    /// Hands finished frames to the profiler, `--stats` and the trace.
+    pub(super) fn report_frames(&mut self) {
+        for frame in self.screen.as_mut().map(|screen| screen.presenter.finished()).unwrap_or_default() {
+            let drawn = &frame.drawn;
+            tracing::info!(target: "counter", triangles = drawn.triangles, upload_bytes = drawn.sent.bytes, relit_texels = drawn.relit_texels, interval_ms = frame.interval.ms());
+            self.watch_the_flight(&frame);
+            if let Some(Err(error)) =
+                self.stats.as_mut().map(|file| file.write_all(format!("{}\n", statistics(&frame)).as_bytes()))
             {
                 self.stats = None;
                 self.interface.tell(format!("the statistics have stopped: {error}"), true);
@@ -93,4 +90,20 @@ impl App {
             self.interface.instruments.push(frame);
         }
     }
+}
+
+/// A frame's line in `--stats`.
+fn statistics(frame: &FrameReport) -> serde_json::Value {
+    let named = |(name, ms): (&str, f64)| (name.to_owned(), ms.into());
+    let passes: serde_json::Map<_, _> = frame.passes.iter().map(|pass| (pass.name, pass.ms)).map(named).collect();
+    let activities: serde_json::Map<_, _> =
+        frame.interval.parts().map(|(activity, ms)| (activity.name(), ms)).map(named).collect();
+    serde_json::json!({
+     "frame": frame.frame, "width": frame.size[0], "height": frame.size[1], "time_ms": frame.time_ms,
+     "interval_ms": frame.interval.ms(), "activities": activities, "longest_ms": frame.interval.longest_ms, "latency_ms": frame.latency_ms,
+     "cpu_ms": frame.cpu_ms(), "gpu_ms": frame.gpu_ms(), "passes": passes, "triangles": frame.drawn.triangles,
+     "upload_bytes": frame.drawn.sent.bytes, "other_upload_bytes": frame.drawn.sent.other_bytes, "relit_texels": frame.drawn.relit_texels,
+     "complete": !frame.drawn.is_partial, "compiles": frame.stalls.compiles, "idles": frame.stalls.idles,
+     "swapchains": frame.swapchains, "devices": frame.devices,
+    })
 }

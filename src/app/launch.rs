@@ -2,7 +2,7 @@
 
 use super::{App, SETTLING_FRAMES, Signal};
 use crate::base::{Progress, files};
-use crate::editor::{Command, Editor, Opening, Waker};
+use crate::editor::{Command, Editor, Opening, Output, Waker};
 use crate::formats::Import;
 use crate::gpu::{GpuOptions, PresentMode};
 use crate::headless::HeadlessRenderer;
@@ -23,6 +23,7 @@ pub struct Launch {
     pub script: Vec<(usize, Command)>,
     pub size: Option<[usize; 2]>,
     pub record: Option<PathBuf>,
+    pub record_camera: bool,
     pub stats: Option<PathBuf>,
     pub present_mode: PresentMode,
     pub gpu: GpuOptions,
@@ -97,6 +98,7 @@ impl App {
             interface: Interface::new(preferences, offered, waker.clone()),
             autosave: None,
             pen: Default::default(),
+            flights: Default::default(),
             autosaved: None,
             stats: launch.stats.as_deref().map(files::create).transpose()?,
             launch,
@@ -140,7 +142,13 @@ impl App {
             }
         }
         for (number, command) in script {
-            self.editor.apply(&command, &progress).with_context(|| format!("line {number}"))?;
+            let done = match &command {
+                Command::Output(Output::Fly(flight)) => {
+                    command.checked().and_then(|_| self.flights.add(flight.clone()))
+                }
+                _ => self.editor.apply(&command, &progress).map(drop),
+            };
+            done.with_context(|| format!("line {number}"))?;
         }
         for note in progress.take_notes() {
             say!("note: {note}");

@@ -1,5 +1,6 @@
 //! The window's loop. It owns the editor and a replaceable renderer, and sleeps when there is nothing to do.
 
+mod flights;
 mod frame;
 mod input;
 mod launch;
@@ -10,7 +11,7 @@ pub use launch::{Launch, run};
 use crate::editor::{Editor, WorkStamp};
 use crate::headless::HeadlessRenderer;
 use crate::project::recovery::Autosave;
-use crate::render::{Presenter, Shaders};
+use crate::render::{Activity, Presenter, Shaders};
 use crate::say;
 use crate::ui::{self, Interface};
 use anyhow::{Context, Result};
@@ -52,6 +53,7 @@ struct App {
     headless: Arc<HeadlessRenderer>,
     interface: Interface,
     pen: pen::Pen,
+    flights: flights::Flights,
     autosave: Option<Autosave>,
     /// What the autosave was last given.
     autosaved: Option<WorkStamp>,
@@ -127,17 +129,23 @@ impl ApplicationHandler<Signal> for App {
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+        self.mark(Activity::Asleep);
         match event {
             WindowEvent::RedrawRequested => {
                 // The system's own request is owed too, in case no image can be had just now.
                 self.frames_owed = self.frames_owed.max(1);
                 self.draw().unwrap_or_else(|error| self.fail(error, events));
             }
-            event => self.handle(id, event),
+            event => {
+                self.handle(id, event);
+                self.mark(Activity::Input);
+            }
         }
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        self.mark(Activity::Asleep);
+        self.report_frames();
         if self.interface.listen(&mut self.editor) {
             self.frames_owed = SETTLING_FRAMES;
         }
@@ -157,11 +165,21 @@ impl ApplicationHandler<Signal> for App {
         let (now, resting) = (Instant::now(), screen.presenter.resting_until());
         let visible = !screen.hidden && screen.presenter.has_area() && resting.is_none();
         let next_job_frame = (visible && self.editor.job().is_some()).then(|| self.ticked + JOB_FRAME);
-        let moving = self.interface.is_moving(&self.editor) || screen.presenter.is_unsettled();
-        if visible && (moving || self.frames_owed > 0 || next_job_frame.is_some_and(|due| due <= now)) {
+        let moving =
+            self.interface.is_moving(&self.editor) || screen.presenter.is_unsettled() || self.flights.is_flying();
+        let is_unfinished = screen.presenter.has_unfinished();
+        screen.presenter.timeline.mark(Activity::Results);
+        let is_due = visible && (moving || self.frames_owed > 0 || next_job_frame.is_some_and(|due| due <= now));
+        if is_due {
             screen.window.request_redraw();
-        } else if screen.presenter.has_unfinished() {
-            self.report_frames(true);
+        }
+        // No redraw may come, on a hidden window, and the frames under way must still be seen to.
+        if is_unfinished && (!is_due || screen.presenter.must_present()) {
+            screen.presenter.wait(false);
+            return events.set_control_flow(ControlFlow::Poll);
+        }
+        if !is_due {
+            self.record_the_camera();
         }
         // A hidden window on Wayland is never redrawn, so a deadline that has passed must move on.
         let next_job_frame = next_job_frame.map(|due| if due <= now { now + JOB_FRAME } else { due });
@@ -174,7 +192,9 @@ impl ApplicationHandler<Signal> for App {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        self.report_frames(true);
+        self.screen.iter_mut().for_each(|screen| screen.presenter.wait(true));
+        self.report_frames();
+        self.record_the_camera();
         self.screen.iter_mut().for_each(|screen| self.interface.preferences.remember_layout(&mut screen.imgui));
         // The surface must go while the display's connection is still there.
         if let Some(screen) = self.screen.take()

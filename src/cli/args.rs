@@ -76,6 +76,9 @@ pub struct WindowArgs {
     /// Write every edit to a script
     #[arg(long, value_name = "FILE", value_parser = log_file())]
     pub record: Option<PathBuf>,
+    /// Write each move of the camera to that script too, as a flight
+    #[arg(long, requires = "record")]
+    pub record_camera: bool,
     /// Write a line of JSON for each presented frame
     #[arg(long, value_name = "FILE", value_parser = log_file())]
     pub stats: Option<PathBuf>,

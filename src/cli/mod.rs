@@ -58,6 +58,7 @@ fn open_window(args: WindowArgs, gpu: GpuOptions) -> Result<()> {
         script,
         size: args.size,
         record: args.record,
+        record_camera: args.record_camera,
         stats: args.stats,
         present_mode: args.present_mode.unwrap_or_default(),
         gpu,

@@ -36,6 +36,10 @@ impl Visit for Fields {
         self.0.insert(field.name().into(), value.into());
     }
 
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        self.0.insert(field.name().into(), value.into());
+    }
+
     fn record_str(&mut self, field: &Field, value: &str) {
         self.0.insert(field.name().into(), value.into());
     }
@@ -84,28 +88,33 @@ impl Trace {
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Trace {
     fn enabled(&self, metadata: &tracing::Metadata<'_>, _: layer::Context<'_, S>) -> bool {
-        metadata.target().starts_with("orogen") || metadata.target() == "gpu"
+        metadata.target().starts_with("orogen") || ["gpu", "counter"].contains(&metadata.target())
     }
 
     fn on_new_span(&self, attributes: &span::Attributes<'_>, id: &span::Id, context: layer::Context<'_, S>) {
         let (mut fields, kind) = (Fields::default(), attributes.metadata().name());
         attributes.record(&mut fields);
-        let name = fields.0.get("op").and_then(Value::as_str).map_or(kind.into(), |op| format!("{kind}: {op}"));
+        let name =
+            fields.0.remove("op").as_ref().and_then(Value::as_str).map_or(kind.into(), |op| format!("{kind}: {op}"));
         if let Some(span) = context.span(id) {
-            span.extensions_mut().insert((name, self.now_us()));
+            span.extensions_mut().insert((name, self.now_us(), fields));
         }
     }
 
     fn on_close(&self, id: span::Id, context: layer::Context<'_, S>) {
-        if let Some((name, start)) = context.span(&id).and_then(|span| span.extensions_mut().remove::<(String, f64)>())
+        if let Some((name, start, Fields(arguments))) =
+            context.span(&id).and_then(|span| span.extensions_mut().remove::<(String, f64, Fields)>())
         {
-            self.write(&json!({ "ph": "X", "cat": "cpu", "pid": 1, "tid": self.thread_track(), "name": name, "ts": start, "dur": self.now_us() - start }));
+            self.write(&json!({ "ph": "X", "cat": "cpu", "pid": 1, "tid": self.thread_track(), "name": name, "ts": start, "dur": self.now_us() - start, "args": arguments }));
         }
     }
 
     fn on_event(&self, event: &Event<'_>, _: layer::Context<'_, S>) {
         let mut fields = Fields::default();
         event.record(&mut fields);
+        for (name, value) in fields.0.iter().filter(|_| event.metadata().target() == "counter") {
+            self.write(&json!({ "ph": "C", "pid": 1, "name": name, "ts": self.now_us(), "args": { "value": value } }));
+        }
         if let [Some(ago), Some(length)] = ["ago_ms", "ms"].map(|name| Some(fields.0.get(name)?.as_f64()? * 1e3)) {
             let start = {
                 let free = &mut self.sink.lock().gpu_free_us;
@@ -113,7 +122,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Trace {
                 *free = start + length;
                 start
             };
-            self.write(&json!({ "ph": "X", "cat": "gpu", "pid": 1, "tid": GPU_TRACK, "name": fields.0.get("op"), "ts": start, "dur": length }));
+            self.write(&json!({ "ph": "X", "cat": "gpu", "pid": 1, "tid": GPU_TRACK, "name": fields.0.get("op"), "ts": start, "dur": length, "args": { "submit": fields.0.get("submit") } }));
         }
     }
 }

@@ -1,16 +1,18 @@
 //! How the editor reaches drawing, without knowing of Vulkan.
 
-use super::RenderReport;
+use super::{FlightReport, RenderReport};
 use crate::base::Progress;
 use crate::formats::Picture;
 use crate::terrain::Terrain;
-use crate::view::{Bake, Fault, Look, Scene, Shot};
+use crate::view::{Bake, Fault, Flight, Look, Scene, Shot};
 use anyhow::Result;
 
 /// Any thread may call it.
 pub trait RenderBackend: Send + Sync {
     /// Returns the frames' measurements and, if the shot keeps it, the picture.
     fn render(&self, scene: &Scene, shot: Shot, progress: &Progress) -> Result<(RenderReport, Option<Picture>)>;
+
+    fn fly(&self, scene: &Scene, flight: &Flight, progress: &Progress) -> Result<FlightReport>;
 
     /// Makes a map of this width and height.
     fn bake(

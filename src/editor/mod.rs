@@ -42,7 +42,7 @@ pub use export::ExportReport;
 pub use history::History;
 pub use job::{Job, Task, Waker, in_own_pool};
 
-pub use report::{Info, RenderReport, Report, describe};
+pub use report::{FlightReport, Info, RenderReport, Report, describe};
 
 use crate::base::{Progress, files};
 use crate::stack::Results;
@@ -334,8 +334,22 @@ impl Editor {
     }
 
     fn record(&mut self, command: &Command, line: &Value, progress: &Progress) {
-        if command.changes_work()
-            && let Some(file) = &mut self.recording
+        if command.changes_work() {
+            self.write_line(line, progress);
+        }
+    }
+
+    /// Writes a command that is no edit to the recording.
+    pub fn add_to_recording(&mut self, command: Command) {
+        let progress = Progress::default();
+        if let Ok(line) = command.checked() {
+            self.write_line(&line, &progress);
+        }
+        progress.take_notes().into_iter().for_each(|note| self.announce(Event::Note(note)));
+    }
+
+    fn write_line(&mut self, line: &Value, progress: &Progress) {
+        if let Some(file) = &mut self.recording
             && let Err(error) = file.write_all(format!("{line}\n").as_bytes())
         {
             progress.note(format!("the recording has stopped: {error}"));

@@ -2,12 +2,12 @@
 
 use super::evaluation::displayed;
 use super::export::Build;
-use super::{Editor, Export, ExportReport, Outcome, Output, RenderReport, Report, Task};
+use super::{Editor, Export, ExportReport, JobContext, Outcome, Output, Report, Task};
 use crate::base::{Cancelled, Progress, files};
 use crate::formats::{Import, Picture};
 use crate::project::{self, Store};
 use crate::stack::Effort;
-use crate::view::Shot;
+use crate::view::{Scene, Shot};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ pub(super) enum Written {
         range: Option<[f64; 2]>,
         report: Box<ExportReport>,
     },
-    Picture(RenderReport),
+    Drawing(Report),
 }
 
 impl Editor {
@@ -40,7 +40,7 @@ impl Editor {
                 self.view_state.range = range;
                 Report::Export(report)
             }
-            Written::Picture(report) => Report::Render(report),
+            Written::Drawing(report) => report,
         }
     }
 
@@ -101,21 +101,34 @@ impl Editor {
                 }
                 let shot =
                     Shot { size: size.unwrap_or(DEFAULT_PICTURE), timed: frames.unwrap_or(1), keep: path.is_some() };
-                let mut bounds = self.bounds.clone();
-                let rules_of = self.rules_shown();
-                Box::new(move |context| {
-                    let evaluated =
-                        bench.results.evaluate(&bench.document.stack, Effort::Final, rules_of, &context.progress)?;
-                    let terrain = displayed(&evaluated, rules_of.is_some());
-                    bounds.refresh(terrain.surface());
-                    let scene = super::scene(&terrain, &bounds, &snapshot.document.look, &snapshot.view_state);
-                    let (report, picture) = context.backend.render(&scene, shot, &context.progress)?;
+                self.plan_drawing(move |scene, context| {
+                    let (report, picture) = context.backend.render(scene, shot, &context.progress)?;
                     if let Some((path, picture)) = path.zip(picture) {
                         picture.save(&path, &context.progress)?;
                     }
-                    Ok(Outcome::Written(Written::Picture(report), bench.results))
+                    Ok(Report::Render(report))
                 })
             }
+            Output::Fly(flight) => {
+                flight.check()?;
+                self.plan_drawing(move |scene, context| {
+                    context.backend.fly(scene, &flight, &context.progress).map(Report::Flight)
+                })
+            }
+        })
+    }
+
+    /// A task that hands the final scene to `draw`.
+    fn plan_drawing(&self, draw: impl FnOnce(&Scene, &JobContext) -> Result<Report> + Send + 'static) -> Task<Outcome> {
+        let (mut bench, mut bounds, view_state, rules_of) =
+            (self.workbench(), self.bounds.clone(), self.view_state.clone(), self.rules_shown());
+        Box::new(move |context| {
+            let evaluated =
+                bench.results.evaluate(&bench.document.stack, Effort::Final, rules_of, &context.progress)?;
+            let terrain = displayed(&evaluated, rules_of.is_some());
+            bounds.refresh(terrain.surface());
+            let report = draw(&super::scene(&terrain, &bounds, &bench.document.look, &view_state), context)?;
+            Ok(Outcome::Written(Written::Drawing(report), bench.results))
         })
     }
 }

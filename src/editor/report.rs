@@ -31,6 +31,7 @@ pub enum Report {
     },
     Export(Box<ExportReport>),
     Render(RenderReport),
+    Flight(FlightReport),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -61,6 +62,21 @@ pub struct RenderReport {
     /// The plants and rocks that were drawn.
     pub objects: usize,
     pub devices: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FlightReport {
+    pub frames: usize,
+    pub p50_ms: f64,
+    pub p99_ms: f64,
+    pub worst_ms: f64,
+    pub max_upload_bytes: usize,
+    pub max_relit_texels: usize,
+    /// The frames whose budget left something for later.
+    pub incomplete_frames: usize,
+    /// Of pipelines, on the frames' path.
+    pub compiles: usize,
+    pub idles: usize,
 }
 
 fn in_order<S: serde::Serializer>(passes: &[(&str, f64)], serializer: S) -> Result<S::Ok, S::Error> {

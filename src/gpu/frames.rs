@@ -5,7 +5,7 @@ use super::{Commands, Device, Owned};
 use anyhow::Result;
 use ash::vk;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub const MAX_FRAMES_IN_FLIGHT: usize = 3;
 const TIMESTAMPS: u32 = 32;
@@ -101,16 +101,32 @@ impl Frame {
         }
     }
 
+    /// Whether the device has finished with it, or does within `patience`.
+    fn is_free(&self, patience: Duration) -> Result<bool> {
+        if self.in_flight.is_none() {
+            return Ok(true);
+        }
+        // SAFETY: the fence is live and was submitted.
+        match unsafe {
+            self.commands.device.raw.wait_for_fences(
+                &[self.fence.raw],
+                true,
+                patience.as_nanos().try_into().unwrap_or(u64::MAX),
+            )
+        } {
+            Err(vk::Result::TIMEOUT) => Ok(false),
+            other => Ok(other.map(|()| true)?),
+        }
+    }
+
     /// The timing of the submitted frame, if it has finished or `wait` is set. Its queries are then ready, so reading
     /// them never stalls.
     fn finish(&mut self, wait: bool) -> Result<Option<Timing>> {
         let Some((frame, submitted)) = self.in_flight else { return Ok(None) };
-        let device = &self.commands.device;
-        // SAFETY: the fence is live and was submitted.
-        match unsafe { device.raw.wait_for_fences(&[self.fence.raw], true, if wait { u64::MAX } else { 0 }) } {
-            Err(vk::Result::TIMEOUT) => return Ok(None),
-            other => other?,
+        if !self.is_free(if wait { Duration::MAX } else { Duration::ZERO })? {
+            return Ok(None);
         }
+        let device = &self.commands.device;
         self.in_flight = None;
         let mut ticks = vec![0u64; self.passes.len() + 1];
         if device.timestamp_bits > 0 {
@@ -171,6 +187,16 @@ impl Frames {
         }
         frame.stamp();
         Ok(frame)
+    }
+
+    /// Whether [`Frames::begin`] will not wait, after waiting at most `patience` here.
+    pub fn has_room(&self, patience: Duration) -> Result<bool> {
+        self.slots[self.current].is_free(patience)
+    }
+
+    /// Whether every frame has finished, after waiting at most `patience` for each.
+    pub fn are_finished(&self, patience: Duration) -> Result<bool> {
+        self.slots.iter().try_fold(true, |all, slot| Ok(all && slot.is_free(patience)?))
     }
 
     /// The frame that was begun.

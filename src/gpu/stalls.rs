@@ -12,6 +12,13 @@ pub struct Stalls {
 
 thread_local!(static STALLS: Cell<Stalls> = Cell::default());
 
+impl std::ops::AddAssign for Stalls {
+    fn add_assign(&mut self, more: Self) {
+        self.compiles += more.compiles;
+        self.idles += more.idles;
+    }
+}
+
 impl Stalls {
     /// This thread's, since it last asked.
     pub fn take() -> Self {

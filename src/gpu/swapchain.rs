@@ -7,8 +7,8 @@ use ash::{khr, prelude::VkResult, vk};
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use std::sync::Arc;
 
-/// A hidden window may never give an image back, so an acquire waits no longer than this.
-const ACQUIRE_TIMEOUT_NS: u64 = 40_000_000;
+/// A hidden window may never give an image back, and input must be taken, so an acquire waits no longer than this.
+const ACQUIRE_TIMEOUT_NS: u64 = 4_000_000;
 
 choice! {
     pub enum PresentMode {

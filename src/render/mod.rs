@@ -25,6 +25,7 @@ mod shaders;
 mod sources;
 mod sunlight;
 mod textures;
+mod timeline;
 mod uniforms;
 mod window_gpu;
 
@@ -36,11 +37,12 @@ pub use report::{FrameReport, Rebuild};
 pub use sampling::Sent;
 pub use scene_renderer::Drawn;
 pub use shaders::Shaders;
+pub use timeline::{Activity, Interval};
 
 /// Tells a trace of a finished frame's passes. They are placed from the moment of its submit.
 fn trace_gpu(timing: &crate::gpu::Timing) {
     let since_submit_ms = crate::base::ms_since(timing.submitted);
     for pass in &timing.passes {
-        tracing::info!(target: "gpu", op = pass.name, ago_ms = since_submit_ms - pass.start_ms, ms = pass.ms);
+        tracing::info!(target: "gpu", op = pass.name, submit = timing.frame, ago_ms = since_submit_ms - pass.start_ms, ms = pass.ms);
     }
 }

@@ -6,9 +6,9 @@ use super::scene_renderer::{Drawn, SceneRenderer};
 use super::shaders::Shaders;
 use crate::base::{Progress, ms_since};
 use crate::formats::Picture;
-use crate::gpu::{Device, Frames, GpuOptions, Instance, Pass, is_out_of_memory};
+use crate::gpu::{Device, Frames, GpuOptions, Instance, Pass, Stalls, is_out_of_memory};
 use crate::terrain::Rect;
-use crate::view::{Bake, Fault, Quality, Scene, Shot};
+use crate::view::{Bake, Fault, Flight, Quality, Scene, Shot};
 use anyhow::{Context, Result, ensure};
 use ash::vk;
 use std::time::Instant;
@@ -107,6 +107,36 @@ impl Offscreen {
                 renderer.target = None;
             }
             draw(renderer, frames, scene, shot, budget, progress)
+        })
+    }
+
+    /// Each frame's milliseconds from its start until the device has finished it, with its work and its stalls.
+    pub fn fly(&mut self, scene: &Scene, flight: &Flight, progress: &Progress) -> Result<Vec<(f64, Drawn, Stalls)>> {
+        self.surviving(progress, |this| {
+            let quality = this.budget.quality(scene.view.quality.unwrap_or(Quality::High));
+            let (renderer, frames) = this.parts()?;
+            let mut draw = |frame: usize| {
+                let (start, budget) = (Instant::now(), FrameBudget::of(renderer.device()));
+                let scene = Scene { camera: &flight.camera(frame, scene.camera), ..*scene };
+                let drawn = renderer.paint(
+                    frames.begin()?,
+                    &scene,
+                    flight.size,
+                    Rect::sized(flight.size[0], flight.size[1]),
+                    quality,
+                    budget,
+                )?;
+                frames.submit(None)?;
+                frames.finished(true)?.iter().for_each(super::trace_gpu);
+                renderer.invalidate();
+                anyhow::Ok((ms_since(start), drawn, Stalls::take()))
+            };
+            while draw(0)?.1.is_partial {
+                progress.check()?;
+            }
+            (0..flight.frames)
+                .map(|frame| progress.reach(frame, flight.frames).map_err(Into::into).and_then(|()| draw(frame)))
+                .collect()
         })
     }
 

@@ -3,20 +3,31 @@
 use super::memory_budget::MemoryBudget;
 use super::retry_policy::RetryPolicy;
 use super::shaders::Shaders;
+use super::timeline::Timeline;
 use super::window_gpu::WindowGpu;
-use super::{Atlas, FrameReport, Rebuild};
+use super::{Activity, Atlas, FrameReport, Rebuild};
 use crate::base::ms_since;
-use crate::gpu::{Device, GpuOptions, PresentMode, RebuildLevel, is_out_of_memory, rebuild_level_for};
+use crate::gpu::{Device, GpuOptions, PresentMode, RebuildLevel, Stalls, is_out_of_memory, rebuild_level_for};
 use crate::terrain::Rect;
 use crate::view::{Fault, Quality, Scene};
 use anyhow::{Context, Result, ensure};
 use ash::vk;
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use winit::window::Window;
 
 const REBUILDS_KEPT: usize = 12;
+/// The longest that one wait for the device may keep input from being taken.
+const PATIENCE: Duration = Duration::from_millis(2);
+
+/// A frame that has been submitted, and is yet to be presented.
+struct Submitted {
+    image: u32,
+    number: u64,
+    /// When the oldest input that it shows came.
+    input: Option<Instant>,
+}
 
 pub struct Presenter {
     gpu: Option<WindowGpu>,
@@ -35,6 +46,9 @@ pub struct Presenter {
     built_for: [u32; 2],
     /// The image that has been acquired and not yet submitted.
     image: Option<u32>,
+    submitted: Option<Submitted>,
+    pub timeline: Timeline,
+    opened: Instant,
     /// The running counts, and what is known of the frame under way.
     report: FrameReport,
     /// Frames that the device has yet to finish, by their number on this device.
@@ -65,6 +79,9 @@ impl Presenter {
             notes: Vec::new(),
             built_for: [0; 2],
             image: None,
+            submitted: None,
+            timeline: Timeline::default(),
+            opened: Instant::now(),
             report: FrameReport::default(),
             pending: VecDeque::new(),
             finished: Vec::new(),
@@ -101,6 +118,7 @@ impl Presenter {
 
     /// Makes the next rebuild upload the font atlas again.
     pub fn fonts_changed(&mut self) {
+        self.wait(true);
         if let Some(gpu) = &mut self.gpu {
             gpu.drop_panels();
         }
@@ -147,6 +165,7 @@ impl Presenter {
         let Some((what, cause)) = self.owed.clone() else { return Ok(()) };
         let start = Instant::now();
         let _span = tracing::info_span!("rebuild", op = cause).entered();
+        let stalls = Stalls::take();
         if what == RebuildLevel::Device {
             self.collect(true);
             self.gpu = None;
@@ -168,6 +187,10 @@ impl Presenter {
         self.owed = None;
         self.rebuilds.insert(0, Rebuild { what, cause, ms: ms_since(start) });
         self.rebuilds.truncate(REBUILDS_KEPT);
+        // A rebuild may idle the device and compile.
+        Stalls::take();
+        self.report.stalls += stalls;
+        self.timeline.mark(Activity::Rebuilding);
         Ok(())
     }
 
@@ -197,16 +220,23 @@ impl Presenter {
         if self.resting_until().is_some() {
             return Ok(None);
         }
-        Ok(self.try_acquire(imgui).inspect_err(|error| self.survive(error)).unwrap_or(None))
+        let size = self.try_acquire(imgui).inspect_err(|error| self.survive(error)).unwrap_or(None);
+        self.timeline.mark(Activity::Waiting);
+        Ok(size)
     }
 
     fn try_acquire(&mut self, imgui: &mut imgui::Context) -> Result<Option<[usize; 2]>> {
+        if !self.flush(PATIENCE)? {
+            return Ok(None);
+        }
         // A window manager may announce a size before the window has it, and not every driver then says suboptimal.
         if self.built_for != <[u32; 2]>::from(self.window.inner_size()) {
             self.owe(RebuildLevel::Swapchain, "resize");
         }
         self.rebuild(imgui)?;
-        let start = Instant::now();
+        if !self.gpu.as_ref().context("there is no device")?.frames.has_room(PATIENCE)? {
+            return Ok(None);
+        }
         let fault = self.faults.pop_front().inspect(|_| self.retries.forgive());
         let gpu = self.gpu.as_mut().context("there is no device")?;
         match fault {
@@ -226,23 +256,21 @@ impl Presenter {
         let (index, suboptimal) = swapchain.acquire(&gpu.frames.begin()?.acquired)?;
         self.image = Some(index);
         self.report.size = swapchain.size;
-        self.report.waiting_ms = ms_since(start);
+
         let suboptimal = fault == Some(Fault::Suboptimal) || (suboptimal && self.retries.rebuilding_helps());
         self.owe(rebuild_level_for(Ok(suboptimal)), "suboptimal");
         Ok(Some(self.report.size))
     }
 
-    /// Draws `scene` in `viewport` of the acquired image, with `panels` over it, and presents. `stages` are the CPU's
-    /// times so far, and `input` is when the oldest input that this frame shows came.
+    /// Draws `scene` in `viewport` of the acquired image, with `panels` over it, and presents. `input` is when the oldest input that this frame shows came.
     pub fn present(
         &mut self,
         scene: &Scene,
         viewport: Rect,
         panels: (&imgui::DrawData, &Atlas),
-        stages: Vec<(&'static str, f64)>,
+
         input: Option<Instant>,
     ) {
-        self.report.stages = stages;
         if let Err(error) = self.try_present(scene, viewport, panels, input) {
             self.survive(&error);
         }
@@ -255,30 +283,59 @@ impl Presenter {
         panels: (&imgui::DrawData, &Atlas),
         input: Option<Instant>,
     ) -> Result<()> {
-        let start = Instant::now();
         let quality = self.quality(scene.view.quality);
         let (gpu, index) = self.gpu.as_mut().zip(self.image).context("no image was acquired")?;
         self.report.drawn = gpu.record(index, (scene, quality), viewport, panels)?;
-        self.report.stages.push(("select, upload and record", ms_since(start)));
-
-        let start = Instant::now();
-        let _span = tracing::info_span!("present").entered();
+        self.timeline.mark(Activity::Recording);
         let swapchain = gpu.swapchain.as_ref().context("there is no swapchain")?;
         let number = gpu.frames.submit(Some(swapchain.images[index as usize].rendered.raw))?;
         self.image = None;
+        self.submitted = Some(Submitted { image: index, number, input });
+        self.timeline.mark(Activity::Presenting);
+        self.flush(Duration::ZERO).map(drop)
+    }
+
+    /// Presents the submitted frame, if there is one. A software rasteriser would hold the thread until it was drawn, so
+    /// there it is put off if that takes more than `patience`. Returns whether none is left.
+    fn flush(&mut self, patience: Duration) -> Result<bool> {
+        let (Some(Submitted { image, number, input }), Some(gpu)) = (self.submitted.take(), &self.gpu) else {
+            return Ok(true);
+        };
+        let is_due = !gpu.device.is_software() || gpu.frames.are_finished(patience)?;
+        self.timeline.mark(Activity::Waiting);
+        if !is_due {
+            self.submitted = Some(Submitted { image, number, input });
+            return Ok(false);
+        }
+        let _span = tracing::info_span!("present", frame = self.report.frame + 1).entered();
         self.window.pre_present_notify();
-        let suboptimal = swapchain.present(index)?;
+        let suboptimal = gpu.swapchain.as_ref().context("there is no swapchain")?.present(image)?;
+        self.timeline.mark(Activity::Presenting);
         self.report.frame += 1;
-        self.report.waiting_ms += ms_since(start);
+        self.report.time_ms = ms_since(self.opened);
+        self.report.interval = self.timeline.take();
         self.report.latency_ms = input.map(ms_since);
+        self.report.stalls += Stalls::take();
         self.pending.push_back((number, self.report.clone()));
+        self.report.stalls = Stalls::default();
         self.owe(rebuild_level_for(Ok(suboptimal && self.retries.rebuilding_helps())), "suboptimal");
         self.retries.presented(suboptimal);
-        Ok(())
+        Ok(true)
+    }
+
+    /// Waits a moment for the frames that are under way, or with `to_the_end` for as long as they take.
+    pub fn wait(&mut self, to_the_end: bool) {
+        let patience = if to_the_end { Duration::MAX } else { PATIENCE };
+        let waited = self.flush(patience).and_then(|is_presented| {
+            self.gpu.iter().filter(|_| is_presented).try_for_each(|gpu| gpu.frames.are_finished(patience).map(drop))
+        });
+        waited.unwrap_or_else(|error| self.survive(&error));
+        self.timeline.mark(Activity::Waiting);
     }
 
     fn collect(&mut self, wait: bool) {
-        let Some(gpu) = &mut self.gpu else { return };
+        // A frame that finishes now must not be reported before it is presented.
+        let Some(gpu) = self.gpu.as_mut().filter(|_| self.submitted.is_none()) else { return };
         match gpu.frames.finished(wait) {
             Ok(timings) => {
                 for timing in timings {
@@ -286,7 +343,10 @@ impl Presenter {
                     self.retries.forgive();
 
                     while let Some((_, report)) = self.pending.pop_front_if(|pending| pending.0 <= timing.frame) {
-                        self.finished.push(FrameReport { passes: timing.passes.clone(), ..report });
+                        let ran = timing.passes.iter().filter(|pass| {
+                            pass.name != super::scene_renderer::UPLOAD_PASS || !report.drawn.sent.is_nothing()
+                        });
+                        self.finished.push(FrameReport { passes: ran.cloned().collect(), ..report });
                     }
                 }
             }
@@ -297,13 +357,18 @@ impl Presenter {
         }
     }
 
-    /// The frames that have finished since the last call. With `wait`, that is all that were presented.
-    pub fn finished(&mut self, wait: bool) -> Vec<FrameReport> {
-        self.collect(wait);
+    /// The frames that have finished since the last call.
+    pub fn finished(&mut self) -> Vec<FrameReport> {
+        self.collect(false);
         std::mem::take(&mut self.finished)
     }
 
+    /// Whether a frame waits to be presented.
+    pub fn must_present(&self) -> bool {
+        self.submitted.is_some()
+    }
+
     pub fn has_unfinished(&self) -> bool {
-        !self.pending.is_empty()
+        !self.pending.is_empty() || self.submitted.is_some()
     }
 }

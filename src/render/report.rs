@@ -1,7 +1,7 @@
 //! What a window's frames and rebuilds cost.
 
-use super::Drawn;
-use crate::gpu::{Pass, RebuildLevel};
+use super::{Activity, Drawn, Interval};
+use crate::gpu::{Pass, RebuildLevel, Stalls};
 
 /// A presented frame that the device has finished.
 #[derive(Clone, Debug, Default)]
@@ -9,10 +9,12 @@ pub struct FrameReport {
     pub frame: u64,
     pub size: [usize; 2],
     pub drawn: Drawn,
-    /// The CPU's time in each stage, in milliseconds.
-    pub stages: Vec<(&'static str, f64)>,
-    /// The time spent waiting for a slot and an image, and in the submit and the present.
-    pub waiting_ms: f64,
+    /// When it was presented, from when the window opened.
+    pub time_ms: f64,
+    /// Since the present before it.
+    pub interval: Interval,
+    /// Those of the window's thread in that time, outside rebuilds.
+    pub stalls: Stalls,
     pub passes: Vec<Pass>,
     /// From the oldest input that it shows to its present.
     pub latency_ms: Option<f64>,
@@ -22,7 +24,12 @@ pub struct FrameReport {
 
 impl FrameReport {
     pub fn cpu_ms(&self) -> f64 {
-        self.stages.iter().map(|stage| stage.1).sum()
+        self.interval.parts().filter(|(activity, _)| activity.is_work()).map(|(_, ms)| ms).sum()
+    }
+
+    /// How long it took: the interval less any sleep, or the GPU's time if that is longer.
+    pub fn ms(&self) -> f64 {
+        (self.interval.ms() - self.interval.of(Activity::Asleep)).max(self.gpu_ms())
     }
 
     pub fn gpu_ms(&self) -> f64 {

@@ -23,7 +23,11 @@ impl RetryPolicy {
     pub fn fail(&mut self, what: RebuildLevel, now: Instant) {
         let serious = what > RebuildLevel::Swapchain;
         self.failures += usize::from(serious);
-        let pause_ms = if serious { 25 * ((1 << self.failures.min(7)) - 2) } else { 4 };
+        let pause_ms = if serious {
+            25 * ((1 << self.failures.min(7)) - 2)
+        } else {
+            4 * u64::from(what == RebuildLevel::Swapchain)
+        };
         self.retry_at = Some(now + Duration::from_millis(pause_ms));
     }
 

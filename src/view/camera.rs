@@ -11,8 +11,8 @@ const DRIVER_HEIGHT: f64 = 1.5;
 const FARTHEST: f64 = 1e10;
 /// No displayed ground is higher, so the top view's rays start here.
 const CEILING: f64 = 2e7;
-/// A bookmark's target is this many metres ahead.
-const BOOKMARK_REACH: f64 = 100.0;
+/// A camera's target is taken to be this many metres ahead.
+const TARGET_REACH: f64 = 100.0;
 const LEAST_ALTITUDE: f64 = 0.5;
 /// A driver tilts up to the ground that is this many metres ahead.
 const LOOK_AHEAD: f64 = 25.0;
@@ -82,6 +82,11 @@ impl Camera {
 
     pub fn forward(&self) -> DVec3 {
         -self.axes().z_axis
+    }
+
+    /// A point that it looks at.
+    pub fn target(&self) -> DVec3 {
+        self.eye() + self.forward() * TARGET_REACH
     }
 
     /// Pixels for each unit of tangent, in a picture this many pixels high.
@@ -249,7 +254,7 @@ settings! {
 
 impl Bookmark {
     pub fn of(name: &str, camera: &Camera) -> Self {
-        let target = (camera.eye() + camera.forward() * BOOKMARK_REACH).into();
+        let target = camera.target().into();
         Self { name: name.into(), eye: Some(camera.eye), target, mode: camera.mode, fov: camera.fov }
     }
 }

@@ -3,6 +3,7 @@
 mod asset;
 mod camera;
 mod display;
+mod flight;
 pub mod ground_textures;
 mod lighting;
 pub mod lod;
@@ -18,6 +19,7 @@ pub mod weights;
 pub use asset::Asset;
 pub use camera::{Bookmark, Camera, CameraMode, Frustum};
 pub use display::{DrawMode, Fault, Quality, Shading, View};
+pub use flight::{Flight, FlightKey};
 pub use ground_textures::BUILT_IN_TEXTURES;
 pub use lighting::{Ambient, Light, LightKind, Sky, Sun, Surface, Water};
 pub use look::Look;

@@ -1,6 +1,7 @@
 //! Every integration test, in one binary. Random tests are seeded, so a failure repeats.
 
 mod allocations;
+mod budgets;
 mod builds;
 mod command_line;
 mod engines;

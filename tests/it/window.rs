@@ -416,3 +416,38 @@ fn a_stamp_is_picked_and_dragged_and_a_landscape_is_chosen_by_its_picture() {
     desktop.xdo("key ctrl+q");
     desktop.ends_cleanly();
 }
+
+#[test]
+fn every_moment_is_accounted_for_no_frame_stalls_and_light_is_redone_only_near_a_change() {
+    let mut desktop = Desktop::new();
+    run!(desktop.rig, "resize", "columns": 1025, "rows": 1025);
+    run!(desktop.rig, "view", "quality": "medium");
+    run!(desktop.rig, "sun", "elevation": 60);
+    run!(desktop.rig, "save", "path": desktop.rig.path("hills.orogen"));
+    desktop.rig.write("fly.jsonl", br#"{"op":"fly","frames":4,"keys":[{"eye":[0,300,200],"target":[0,0,0]},{"eye":[9,280,200],"target":[0,0,0]}]}"#);
+    desktop.open("hills.orogen --script fly.jsonl");
+    wait_for("the flight's report", || fs::read_to_string(desktop.rig.path("log")).unwrap().contains("p99_ms"));
+    desktop.rest();
+    let settled = desktop.lines("stats.jsonl").len();
+    desktop.xdo("key --repeat 12 bracketleft");
+    desktop.stroke("");
+    desktop.xdo("key m");
+    desktop.stroke("");
+    desktop.rest();
+    let frames = desktop.lines("stats.jsonl");
+    for pair in frames.windows(2) {
+        let spent: f64 = pair[1]["activities"].as_object().unwrap().values().map(|ms| ms.as_f64().unwrap()).sum();
+        crate::rig::near(spent, number(&pair[1], "interval_ms"), 1e-6);
+        assert!(
+            number(&pair[1], "upload_bytes") <= f64::from(4 << 20)
+                && number(&pair[1], "relit_texels") <= f64::from(1 << 18)
+        );
+        assert!(pair[1]["compiles"] == 0 && pair[1]["idles"] == 0, "{}", pair[1]);
+    }
+    let total = |frames: &[Value], name: &str| frames.iter().map(|frame| number(frame, name)).sum::<f64>();
+    let elapsed = number(&frames[frames.len() - 1], "time_ms") - number(&frames[0], "time_ms");
+    crate::rig::near(total(&frames[1..], "interval_ms") / elapsed, 1, 0.05);
+    let most = frames[settled..].iter().map(|frame| number(frame, "relit_texels")).fold(0.0, f64::max);
+    assert!((1.0..60_000.0).contains(&most), "{most}");
+    assert!(frames[frames.len() - 1]["passes"]["upload"].is_null());
+}

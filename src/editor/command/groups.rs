@@ -9,7 +9,7 @@ use crate::sculpt::{Road, Stroke};
 use crate::view::ramp::ColourRamp;
 use crate::view::scatter::Scatter;
 use crate::view::{
-    Ambient, Bookmark, CameraMode, Fault, Light, Material, Preset, Sky, Sun, Surface, Texturing, View, Water,
+    Ambient, Bookmark, CameraMode, Fault, Flight, Light, Material, Preset, Sky, Sun, Surface, Texturing, View, Water,
 };
 use std::path::PathBuf;
 
@@ -48,6 +48,7 @@ groups! {
             path: PathBuf,
         },
         Export(Export),
+        Fly(Flight),
         /// Writes every output, or none. Their paths start from the project's folder.
         Build {
             /// Writes only this x and y of each tiled output. Outputs that have no tiles go with `[0, 0]`.

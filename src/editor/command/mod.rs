@@ -65,7 +65,7 @@ impl Command {
         matches!(
             self,
             Self::Query(_)
-                | Self::Output(Output::Render { .. })
+                | Self::Output(Output::Render { .. } | Output::Fly(_))
                 | Self::Viewing(Viewing::Camera { .. } | Viewing::GoTo { .. })
         )
     }

@@ -9,7 +9,7 @@ use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
 use crate::render::{FrameReport, Rebuild, Sent};
 use crate::ui::actions::{Action, ENTRIES, Entry, PROFILER_MENU};
 use crate::ui::theme::{ACCENT, DIM};
-use crate::ui::widgets::{label, name_combo, slider};
+use crate::ui::widgets::{label, name_combo, slider, tip};
 use crate::view::{DebugView, Quality};
 use imgui::{Condition, TreeNodeFlags, Ui};
 use std::collections::{BTreeMap, VecDeque};
@@ -17,20 +17,16 @@ use std::collections::{BTreeMap, VecDeque};
 const FRAMES_KEPT: usize = 240;
 const TIMES_KEPT: usize = 60;
 
-fn keep<T>(latest: &mut VecDeque<T>, item: T, count: usize) {
-    latest.push_back(item);
-    latest.drain(..latest.len().saturating_sub(count));
-}
+const GRAPH_HEIGHT: f32 = 56.0;
 
 /// What the window tells the profiler, and the switches that it reads back.
 #[derive(Default)]
 pub struct Instruments {
-    /// The frames that drew the scene, and not only the panels.
     frames: VecDeque<FrameReport>,
-    /// The latest times of each CPU stage, and of each GPU pass.
-    series: [Vec<(&'static str, VecDeque<f64>)>; 2],
-    /// What the last frame uploaded, and the last that uploaded anything.
-    sent: [Sent; 2],
+    /// The frame that was clicked. The graph stands still meanwhile.
+    chosen: Option<usize>,
+    /// What the last frame that uploaded anything did.
+    sent: Sent,
     pub device: String,
     pub gpu_memory: BTreeMap<&'static str, u64>,
     pub rebuilds: Vec<Rebuild>,
@@ -43,40 +39,72 @@ pub struct Instruments {
     tiles: Option<(u64, usize)>,
 }
 
-/// A frame takes as long as the busier of the two processors.
-fn frame_ms(frame: &FrameReport) -> f64 {
-    frame.cpu_ms().max(frame.gpu_ms())
-}
-
 impl Instruments {
     pub fn push(&mut self, frame: FrameReport) {
-        let times = frame.stages.iter().copied().chain([("waiting and present", frame.waiting_ms)]);
-        let cpu = times.chain(frame.latency_ms.map(|ms| ("input to present", ms))).map(|time| (false, time));
-        for (on_gpu, (name, ms)) in cpu.chain(frame.passes.iter().map(|pass| (true, (pass.name, pass.ms)))) {
-            let series = &mut self.series[usize::from(on_gpu)];
-            match series.iter_mut().find(|series| series.0 == name) {
-                Some((_, times)) => keep(times, ms, TIMES_KEPT),
-                None => series.push((name, [ms].into())),
-            }
+        if frame.drawn.sent.bytes > 0 {
+            self.sent = frame.drawn.sent;
         }
-        self.sent = [frame.drawn.sent, if frame.drawn.sent.bytes > 0 { frame.drawn.sent } else { self.sent[1] }];
-        if frame.drawn.draw_calls > 0 {
-            keep(&mut self.frames, frame, FRAMES_KEPT);
+        if self.chosen.is_none() {
+            self.frames.push_back(frame);
+            self.frames.drain(..self.frames.len().saturating_sub(FRAMES_KEPT));
         }
     }
 
     /// The rate that recent frames allow. The editor itself draws only when something changes.
     pub fn frame_rate(&self) -> f64 {
-        let drawn = self.frames.iter().rev().take(9);
-        let ms = median(drawn.map(|frame| (frame.cpu_ms() + frame.waiting_ms).max(frame.gpu_ms())));
+        let ms =
+            median(self.frames.iter().rev().filter(|frame| frame.drawn.draw_calls > 0).take(9).map(FrameReport::ms));
         if ms > 0.0 { 1000.0 / ms } else { 0.0 }
     }
 
-    fn medians(&self, on_gpu: bool) -> Vec<(&'static str, String)> {
-        self.series[usize::from(on_gpu)]
-            .iter()
-            .map(|(name, times)| (*name, format!("{:.3} ms", median(times.iter().copied()))))
-            .collect()
+    /// The chosen frame, or else the latest.
+    fn examined(&self) -> impl Iterator<Item = &FrameReport> + Clone {
+        self.frames.range(
+            self.chosen
+                .map_or(self.frames.len().saturating_sub(TIMES_KEPT)..self.frames.len(), |index| index..index + 1),
+        )
+    }
+
+    /// The median of each time that `parts` names, over the frames that have it, and how many those are.
+    fn medians(&self, parts: impl Fn(&FrameReport) -> Vec<(&'static str, f64)>) -> Vec<(&'static str, String)> {
+        let (mut series, frames): (Vec<(&str, Vec<f64>)>, _) = (Vec::new(), self.examined().count());
+        for (name, ms) in self.examined().flat_map(parts) {
+            match series.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, times)) => times.push(ms),
+                None => series.push((name, vec![ms])),
+            }
+        }
+        let row = |(name, times): (&'static str, Vec<f64>)| {
+            let share = if times.len() < frames { format!("  in {} of {frames}", times.len()) } else { String::new() };
+            (name, format!("{:.3} ms{share}", median(times)))
+        };
+        series.into_iter().map(row).collect()
+    }
+
+    /// A bar for each frame, with the editor's own work at its foot. A click chooses the slowest near it, or lets go.
+    fn graph(&mut self, ui: &Ui, tallest_ms: f64) {
+        let ([left, top], width) = (ui.cursor_screen_pos(), ui.content_region_avail()[0].max(1.0));
+        let step = width / FRAMES_KEPT as f32;
+        if ui.invisible_button("frames", [width, GRAPH_HEIGHT]) {
+            let under = ((ui.io().mouse_pos[0] - left) / step) as usize;
+            let near = under.saturating_sub(3)..(under + 4).min(self.frames.len());
+            self.chosen = near
+                .max_by(|a, b| self.frames[*a].ms().total_cmp(&self.frames[*b].ms()))
+                .filter(|index| self.chosen != Some(*index));
+        }
+        tip(ui, "Click a frame to see where its time went, and again to go on.");
+        let draw = ui.get_window_draw_list();
+        for (index, frame) in self.frames.iter().enumerate() {
+            let x = left + index as f32 * step;
+            for (ms, colour) in
+                [(frame.ms(), if self.chosen == Some(index) { [1.0; 4] } else { DIM }), (frame.cpu_ms(), ACCENT)]
+            {
+                let height = GRAPH_HEIGHT * (ms / tallest_ms).min(1.0) as f32;
+                draw.add_rect([x, top + GRAPH_HEIGHT - height], [x + step, top + GRAPH_HEIGHT], colour)
+                    .filled(true)
+                    .build();
+            }
+        }
     }
 }
 
@@ -137,24 +165,34 @@ impl Instruments {
 }
 
 fn figures(ui: &Ui, instruments: &mut Instruments, editor: &Editor) {
-    let times = || instruments.frames.iter().map(frame_ms);
+    let times = || instruments.frames.iter().map(FrameReport::ms);
     let [usual, slow, worst] = [0.5, 0.99, 1.0].map(|share| percentile(times(), share));
     ui.text_colored(ACCENT, &instruments.device);
-    ui.plot_histogram("##frames", &times().map(|ms| ms as f32).collect::<Vec<_>>())
-        .scale_min(0.0)
-        .scale_max(slow as f32 * 1.2)
-        .graph_size([ui.content_region_avail()[0], 48.0])
-        .build();
+    instruments.graph(ui, worst.max(1e-3));
     ui.text(format!("Median {usual:.2} ms    99% {slow:.2} ms    Worst {worst:.2} ms"));
-    table(ui, "CPU", || instruments.medians(false));
-    table(ui, "GPU", || instruments.medians(true));
+    if let Some(frame) = instruments.chosen.and_then(|index| instruments.frames.get(index)) {
+        ui.text_colored(ACCENT, format!("Frame {}: {:.2} ms since the one before", frame.frame, frame.interval.ms()));
+    }
+    table(ui, "CPU", || {
+        instruments.medians(|frame| {
+            let parts = frame.interval.parts().map(|(activity, ms)| (activity.name(), ms));
+            parts
+                .chain([("longest stretch", frame.interval.longest_ms)])
+                .chain(frame.latency_ms.map(|ms| ("input to present", ms)))
+                .collect()
+        })
+    });
+    table(ui, "GPU", || instruments.medians(|frame| frame.passes.iter().map(|pass| (pass.name, pass.ms)).collect()));
     table(ui, "Work", || {
-        let (drawn, [now, sent]) =
-            (instruments.frames.back().map(|frame| frame.drawn).unwrap_or_default(), instruments.sent);
+        let FrameReport { drawn, stalls, .. } = instruments.examined().last().cloned().unwrap_or_default();
+        let (now, sent) = (drawn.sent, instruments.sent);
         vec![
             ("triangles", indicatif::HumanCount(drawn.triangles as u64).to_string()),
             ("patches, pages, draw calls", format!("{}, {}, {}", drawn.patches, drawn.pages, drawn.draw_calls)),
             ("uploaded in this frame", format!("{} in {} ranges", describe(now.bytes), now.ranges)),
+            ("plants and textures", describe(now.other_bytes)),
+            ("texels relit", indicatif::HumanCount(drawn.relit_texels as u64).to_string()),
+            ("compiles, device idles", format!("{}, {}", stalls.compiles, stalls.idles)),
             ("the last upload", format!("{} in {} ranges", describe(sent.bytes), sent.ranges)),
         ]
     });
