@@ -320,6 +320,7 @@ impl Presenter {
         self.report.stalls = Stalls::default();
         self.owe(rebuild_level_for(Ok(suboptimal && self.retries.rebuilding_helps())), "suboptimal");
         self.retries.presented(suboptimal);
+        self.collect(false);
         Ok(true)
     }
 

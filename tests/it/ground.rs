@@ -97,6 +97,7 @@ fn where_two_materials_meet_the_higher_one_shows() {
     let stone = paint(&rig, "stone_color.png", |_, _| [255, 0, 0]);
     run!(rig, "material", "name": "stone", "texture": stone, "scale": 8, "variation": 0, "weight": 0.5, "where": [{ "by": "height", "low": -9 }]);
     run!(rig, "texturing", "rules": true);
+    ["grass", "rock", "snow"].into_iter().for_each(|name| drop(run!(rig, "remove-material", "name": name)));
     run!(rig, "view", "flat": true);
     run!(rig, "camera", "eye": [0, 20, 0], "target": [0, 0, 0]);
     let shares = |rig: &mut Rig| {

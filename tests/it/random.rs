@@ -112,6 +112,8 @@ fn is_edit(op: &str) -> bool {
         "redo",
         "history",
         "render",
+        "fly",
+        "go-to",
         "fault",
         "import-weights",
     ]
