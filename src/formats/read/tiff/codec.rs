@@ -7,7 +7,7 @@ use flate2::{Decompress, FlushDecompress};
 use std::io::{Read, Seek};
 use tiff::decoder::Decoder;
 use tiff::tags::{ByteOrder, Tag};
-use weezl::{BitOrder, LzwStatus, decode::Configuration};
+use oxiarc_lzw::{LzwConfig, LzwDecoder};
 
 const LERC_PARAMETERS: Tag = Tag::Unknown(50_674);
 const HORIZONTAL: u16 = 2;
@@ -44,7 +44,7 @@ pub struct Codec {
 pub struct Buffers {
     pub packed: Vec<u8>,
     bytes: Vec<u8>,
-    lzw: Option<weezl::decode::Decoder>,
+    lzw: Option<LzwDecoder>,
 }
 
 impl Codec {
@@ -127,21 +127,7 @@ impl Codec {
                 decoder.read_to_end(bytes).context(DAMAGED)?
             }
             Packing::Lzw => {
-                let decoder = lzw.get_or_insert_with(|| {
-                    Configuration::with_tiff_size_switch(BitOrder::Msb, 8).with_yield_on_full_buffer(true).build()
-                });
-                decoder.reset();
-                let (mut read, mut filled) = (0, 0);
-                while filled < length {
-                    let step = decoder.decode_bytes(&packed[read..], &mut bytes[filled..]);
-                    read += step.consumed_in;
-                    filled += step.consumed_out;
-                    if !matches!(step.status.context(DAMAGED)?, LzwStatus::Ok) {
-                        break;
-                    }
-                }
-                filled
-            }
+                let decoder = match lzw { Some(decoder) => decoder, none => none.insert(LzwDecoder::new(LzwConfig::TIFF)?) }; decoder.decode_into(packed, bytes).context(DAMAGED)? }
         };
         Ok(&mut bytes[..filled])
     }
