@@ -59,11 +59,14 @@ vec4 in_shadow_map(vec3 from_eye) {
     return vec4(place / stretch, 0.5 + dot(offset, lighting.to_sun) / (4.0 * scene.shadow_range), 4.0 * stretch / scene.shadow_texels);
 }
 
+// The share of the sun that finds its way between and through leaves.
+const float THROUGH_A_CROWN = 0.1;
+
 // The sunlight that plants let through to a point, which is lifted by `bias` texels. Where the map ends it is `afar`.
 float through_plants(vec3 from_eye, float bias, float afar) {
     vec4 at = in_shadow_map(from_eye);
     vec2 size = vec2(scene.shadow_texels), texel = (0.5 + 0.5 * at.xy) * size - 0.5, part = fract(texel);
     vec4 is_lit = step(textureGather(plant_shadows, vec3((floor(texel) + 1.0) / size, 0)), vec4(at.z + bias * at.w / (4.0 * scene.shadow_range)));
     float mapped = mix(mix(is_lit.w, is_lit.z, part.x), mix(is_lit.x, is_lit.y, part.x), part.y);
-    return scene.shadow_range > 0.0 ? mix(mapped, afar, smoothstep(0.6, 0.9, length(from_eye) / scene.shadow_range)) : afar;
+    return scene.shadow_range > 0.0 ? mix(mix(THROUGH_A_CROWN, 1.0, mapped), afar, smoothstep(0.6, 0.9, length(from_eye) / scene.shadow_range)) : afar;
 }

@@ -97,7 +97,7 @@ vec3 ramped(vec3 mean, vec3 page, float shift) {
 // Where materials meet, one that stands higher by the whole of its height map counts this many doublings more, and the
 // weights are raised to this power. Both fade out between these sizes of a pixel, in metres.
 const float HEIGHT_GAIN = 17.0, NEAR_POWER = 2.6;
-const vec2 BLENDING_PIXELS = vec2(0.25, 6.0);
+const vec2 BLENDING_PIXELS = vec2(0.25, 14.0);
 // Lighter materials than this are left out.
 const float LEAST_WEIGHT = RULES ? 0.01 : 1e-4;
 

@@ -37,12 +37,18 @@ void main() {
         albedo *= max(1.0 + 1.3 * mix(grain.x, grain.z, foliage), 0.2);
         facing = normalize(facing + mix(0.6, 1.3, foliage) * grain.zyw);
     }
+    if (LEAFLETS) {
+        // Close by, a built-in plant's triangles are cut into leaflets, one about each whole value of its coordinates.
+        vec2 staggered = uv.xy + vec2(0, 0.5 * round(uv.x)), cell = round(staggered), within = abs(staggered - cell);
+        opacity = step(within.x, 0.46 - 1.75 * within.y * within.y);
+        albedo *= 1.0 + (0.5 * fract(dot(cell, vec2(0.7549, 0.5698))) - 0.1) * step(0.5, abs(cell.x) + abs(cell.y));
+    }
     float sunlit = from_eye.w * through_plants(from_eye.xyz, 2.0, mix(1.0, USUAL_SUNLIGHT, scene.shadows * foliage));
     float direct = max(dot(facing, lighting.to_sun) + WRAP * foliage, 0.0) / (1.0 + WRAP * foliage);
     vec3 through = foliage * THROUGH_LEAVES * pow(0.5 + 0.5 * dot(ray, lighting.to_sun), 3.0);
     vec3 light = ambient_light(facing, normal.w);
     light += lighting.material_diffuse.rgb * lighting.sun.rgb * sunlit * (direct + through);
-    vec3 shaded = albedo * light + (LIGHTS ? other_lights(albedo, facing, ray, from_eye.xyz) : vec3(0));
+    vec3 shaded = albedo * light + 0.5 * sheen(normal.w) + (LIGHTS ? other_lights(albedo, facing, ray, from_eye.xyz) : vec3(0));
     pixel = to_screen(tone_mapped(hazed(shaded, ray, distance)));
-    if (IMAGED && opacity < 0.4) discard;
+    if ((IMAGED || LEAFLETS) && opacity < 0.4) discard;
 }

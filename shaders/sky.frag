@@ -3,6 +3,7 @@
 #include "scene.glsl"
 #include "air.glsl"
 #include "film.glsl"
+#include "lights.glsl"
 #include "water.glsl"
 
 layout(early_fragment_tests) in;

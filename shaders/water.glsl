@@ -13,10 +13,9 @@ const float STREAKS = 45.0, STREAK_STEP = 1.1;
 // The speeds, in metres a second, between which water turns white.
 const vec2 RAPIDS = vec2(1.8, 7.5);
 const vec3 FOAM = vec3(0.55, 0.6, 0.62);
-// Reflected land has this one colour, and is looked for in this many steps, each this much longer.
-const vec3 FAR_LAND = vec3(0.06, 0.07, 0.045);
-const int REFLECTION_STEPS = 14;
-const float REFLECTION_GROWTH = 1.55;
+// Reflected land is looked for in this many steps, each this much longer, and then in this many halves of the last.
+const int REFLECTION_STEPS = 16, REFLECTION_HALVINGS = 4;
+const float REFLECTION_GROWTH = 1.46;
 
 struct Pool {
     vec3 colour;
@@ -31,24 +30,41 @@ Pool sea_of(float depth, float sunlit) {
     return Pool(scene.water_colour, scene.water_clarity, depth, SEA_TILT, vec2(0), sunlit);
 }
 
+// The displayed height of the coarse land. Off the terrain there is none.
+float land_at(vec2 place) {
+    vec2 vertex = (place + 0.5 * extent()) / scene.cell;
+    float height = textureLod(casters, vec3(vertex * scene.light_map_scale + 0.5 / vec2(textureSize(casters, 0).xy), 0), 0).r;
+    return vertex == clamp(vertex, vec2(0), vec2(scene.last_vertex)) ? height * scene.exaggeration : -1e9;
+}
+
+vec3 land_colour(vec2 place) {
+    float height = land_at(place), reach = scene.cell.x / scene.light_map_scale.x / float(textureSize(casters, 0).x) * 2.0;
+    vec2 rise = clamp(vec2(land_at(place + vec2(reach, 0)), land_at(place + vec2(0, reach))) - height, -9.0 * reach, 9.0 * reach);
+    vec3 normal = normalize(vec3(-rise.x, reach, -rise.y));
+    float lowest = scene.mirrored[0].w, band = clamp((height / scene.exaggeration - lowest) / (scene.mirrored[1].w - lowest + 1e-9), 0.0, float(MIRRORED_BANDS) - 1.001);
+    vec3 albedo = mix(scene.mirrored[int(band)].rgb, scene.mirrored[int(band) + 1].rgb, fract(band));
+    vec4 light = light_at((place + 0.5 * extent()) / scene.cell);
+    return albedo * (ambient_light(normal, light.g) + lighting.sun.rgb * light.r * max(dot(normal, lighting.to_sun), 0.0));
+}
+
 // What a ray from the surface sees: the sky, or the land that stands before it.
 vec3 reflection(vec3 from, vec3 ray) {
     vec3 sky = SKYBOX ? skybox_colour(ray) : air_colour(ray);
-    vec2 size = vec2(textureSize(casters, 0).xy), met = vec2(0);
-    float over = -1.0, met_run = 0.0, run = max(extent().x, extent().y) / 600.0;
-    for (int i = 0; i < (DETAILED ? REFLECTION_STEPS : 0); i++, run *= REFLECTION_GROWTH) {
-        vec3 at = from + ray * run;
-        vec2 vertex = (at.xz + 0.5 * extent()) / scene.cell;
-        float height = textureLod(casters, vec3(vertex * scene.light_map_scale + 0.5 / size, 0), 0).r * scene.exaggeration;
-        bool is_first = over < 0.01 && (height - at.y) / run > over && vertex == clamp(vertex, vec2(0), vec2(scene.last_vertex));
-        over = is_first ? (height - at.y) / run : over;
-        met = is_first ? vertex : met;
-        met_run = is_first ? run : met_run;
-    }
     if (!DETAILED) return sky;
-    vec4 light = light_at(met);
-    vec3 land = FAR_LAND * (lighting.ambient.rgb * light.g + (0.15 + 0.15 * light.r) * lighting.sun.rgb);
-    return mix(sky, hazed(land, ray, met_run + distance(from, scene.eye)), smoothstep(-0.015, 0.01, over));
+    float over = -1.0, met = 0.0, run = max(extent().x, extent().y) / 600.0;
+    for (int i = 0; i < REFLECTION_STEPS; i++, run *= REFLECTION_GROWTH) {
+        float own = (land_at(from.xz + ray.xz * run) - from.y) / run - ray.y;
+        met = over < 0.0 && own > over ? run : met;
+        over = max(over, own);
+    }
+    float before = met / REFLECTION_GROWTH;
+    for (int i = 0; i < REFLECTION_HALVINGS; i++) {
+        float middle = 0.5 * (before + met);
+        bool is_under = land_at(from.xz + ray.xz * middle) > from.y + ray.y * middle;
+        met = is_under ? middle : met;
+        before = is_under ? before : middle;
+    }
+    return mix(sky, hazed(land_colour(from.xz + ray.xz * met), ray, met + distance(from, scene.eye)), smoothstep(-0.012, 0.004, over));
 }
 
 // The water where `ray` meets it, over a `bed` of this colour.

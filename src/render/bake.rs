@@ -68,6 +68,7 @@ pub fn bake(
             uploads: &[],
             plant_ranges: [0.0; 2],
             shadow_texels: 1,
+            has_reflections: false,
             texture_side: renderer.resources.texture_side(),
         };
         let first = DVec2::new(part.c0 as f64, part.r0 as f64) * step - DVec2::new(*column as f64, *row as f64);

@@ -8,6 +8,7 @@ mod cache;
 mod frame_budget;
 mod gallery;
 mod memory_budget;
+mod mirrored;
 mod offscreen;
 mod patch_mesh;
 mod pipeline_cache;

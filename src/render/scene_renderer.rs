@@ -213,7 +213,9 @@ impl SceneRenderer {
         plants: &Batches,
     ) -> Result<Showing> {
         let (cache, sunlight) = self.resources.terrain.as_ref().context("there is no terrain cache")?;
+        let features = features(scene, quality, has_anisotropy(&self.device));
         let framing = Framing {
+            has_reflections: features & feature::DETAILED != 0 && features & (feature::SEA | feature::FRESH_WATER) != 0,
             size,
             part,
             selection,
@@ -228,7 +230,7 @@ impl SceneRenderer {
         Ok(Showing {
             uniforms: uniforms(scene, &framing),
             lighting: lighting(scene),
-            features: features(scene, quality, has_anisotropy(&self.device)),
+            features,
             mode: scene.view.mode,
             samples: if quality == Quality::Low { SampleCountFlags::TYPE_1 } else { SampleCountFlags::TYPE_4 },
             patches: selection.drawable(|page| cache.holds(page)),

@@ -101,6 +101,8 @@ pub struct Framing<'a> {
     pub plant_ranges: [f64; 2],
     pub shadow_texels: usize,
     pub texture_side: usize,
+    /// Whether water mirrors the land.
+    pub has_reflections: bool,
 }
 
 /// 1, 2 or 5 times a power of ten, and at least `value`.
@@ -222,6 +224,7 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         variations: bytemuck::cast(materials.map(|material| material.variation as f32)),
         bumps: bytemuck::cast(materials.map(|material| material.bumps as f32)),
         light_count: lit.len() as i32,
+        mirrored: if framing.has_reflections { super::mirrored::bands(scene) } else { Zeroable::zeroed() },
         lights: std::array::from_fn(|index| {
             lit.get(index).map_or(LightSource::zeroed(), |light| light_source(light, eye, view.exaggeration))
         }),

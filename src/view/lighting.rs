@@ -32,7 +32,7 @@ impl Sun {
 
     /// The eye opens at dusk and narrows at noon, so that neither is lost to black or to glare.
     fn adaptation(&self) -> f64 {
-        (0.5 + 1.3 * self.direction().y.max(0.0)).recip()
+        (0.45 + 1.5 * self.direction().y.max(0.0)).recip()
     }
 
     /// The light that reaches the ground.
@@ -46,7 +46,7 @@ impl Sun {
 
     /// What the time of day does to the ambient light.
     pub fn daylight(&self) -> Vec3 {
-        let day = crate::base::smoothstep(-14.0, 20.0, self.elevation as f32);
+        let day = crate::base::smoothstep(-14.0, 14.0, self.elevation as f32);
         if self.atmosphere {
             Vec3::new(1.15, 0.95, 1.0).lerp(Vec3::ONE, day) * (0.08 + 0.92 * day) * self.adaptation() as f32
         } else {

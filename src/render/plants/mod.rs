@@ -34,6 +34,7 @@ pub struct Batch {
     scale: f32,
     tint: [f16; 4],
     is_imaged: bool,
+    is_built_in: bool,
     /// For each level, the near objects that are in view, and those that only cast shadows into it.
     seen: [Vec<PlantInstance>; LEVELS],
     unseen: [Vec<PlantInstance>; LEVELS],
@@ -57,15 +58,20 @@ pub struct Batches {
 }
 
 impl Batch {
-    /// The pipeline that draws it, given that of plants with no images.
-    fn variant(&self, (program, features, samples): Variant) -> Variant {
-        (program, features | if self.is_imaged { feature::IMAGED } else { 0 }, samples)
+    /// The pipeline that draws it at a level of detail, given the plainest.
+    fn variant(&self, (program, features, samples): Variant, level: usize) -> Variant {
+        let has_leaflets = self.is_built_in && level == 0 && program == Program::Plants;
+        (
+            program,
+            features | if self.is_imaged { feature::IMAGED } else { u32::from(has_leaflets) * feature::LEAFLETS },
+            samples,
+        )
     }
 }
 
 impl Batches {
     pub fn variants(&self, plain: Variant) -> impl Iterator<Item = Variant> {
-        self.kinds.iter().map(move |batch| batch.variant(plain))
+        self.kinds.iter().flat_map(move |batch| [0, 1].map(|level| batch.variant(plain, level)))
     }
 
     /// How far the farthest kind is drawn, and casts shadows.
@@ -165,6 +171,7 @@ impl Plants {
             scale: scatter.size[1] as f32,
             tint: DVec3::from(scatter.tint).extend(0.0).to_array().map(f16::from_f64),
             is_imaged: !scene.look.shape(scatter).textures.is_empty(),
+            is_built_in: !crate::view::Asset::is_model(&scatter.model),
             seen: Default::default(),
             unseen: Default::default(),
             runs: Vec::new(),
@@ -209,7 +216,6 @@ impl Plants {
         let (mut calls, mut triangles) = (0, 0);
         meshes.bind(frame);
         for (batch, levels) in batches.kinds.iter().zip(&meshes.ranges) {
-            pass.programs.bind(frame, pass.bindings, batch.variant(pass.variant))?;
             let plant_range = batch.ranges.farthest() as f32;
             frame.commands.push(
                 pass.bindings,
@@ -220,12 +226,18 @@ impl Plants {
                     ..pass.lighting
                 },
             );
+            let mut bound = None;
             let mut draw = |frame: &Frame, level: usize, instances: Range<u32>| {
+                let variant = batch.variant(pass.variant, level);
+                if bound.replace(variant) != Some(variant) {
+                    pass.programs.bind(frame, pass.bindings, variant)?;
+                }
                 // A shadow from beyond the nearest level is too blurred to need its own.
                 let indices = &levels[if is_casting && level > 0 { (level + 1).min(LEVELS - 1) } else { level }];
                 calls += 1;
                 triangles += indices.len() / 3 * instances.len();
                 frame.commands.draw_instances(indices.clone(), instances);
+                anyhow::Ok(())
             };
             let lists = batch.seen.iter().enumerate().chain(batch.unseen.iter().enumerate().take(if is_casting {
                 LEVELS
@@ -236,7 +248,7 @@ impl Plants {
                 let (buffer, offset, out) = frame.stage(instances.len())?;
                 out.copy_from_slice(instances);
                 frame.commands.bind_instances((buffer, offset));
-                draw(frame, level, 0..instances.len() as u32);
+                draw(frame, level, 0..instances.len() as u32)?;
             }
             if let Some(buffer) = &self.chunks.buffer {
                 frame.commands.bind_instances((buffer.handle.raw, 0));
@@ -244,7 +256,7 @@ impl Plants {
                     .runs
                     .iter()
                     .filter(|run| run.casts || !is_casting)
-                    .for_each(|run| draw(frame, run.level, run.instances.clone()));
+                    .try_for_each(|run| draw(frame, run.level, run.instances.clone()))?;
             }
         }
         Ok((calls, triangles))

@@ -68,6 +68,12 @@ fn stem(model: &mut Model, [from, to]: [Vec3; 2], [thick, thin]: [f32; 2], sides
     }
 }
 
+/// A triangle of foliage, whose corners are given coordinates that span this many leaflets across and along it.
+fn sprig(model: &mut Model, [left, right, tip]: [Vertex; 3], [across, along]: [f32; 2]) {
+    let at = |vertex: Vertex, u: f32, v: f32| Vertex { uv: Vec2::new(u * across, v * along), ..vertex };
+    model.add_triangle([at(left, -0.5, 0.0), at(right, 0.5, 0.0), at(tip, 0.0, 1.0)]);
+}
+
 fn conifer(level: usize) -> Model {
     const HEIGHT: f32 = 19.0;
     const SKIRT: f32 = 2.4;
@@ -117,11 +123,11 @@ fn conifer(level: usize) -> Model {
                 let t = 0.16 + 0.72 * spray as f32 / (sprays - 1) as f32;
                 let reach = length * (0.42 - 0.26 * t) * dice.within(0.75, 1.25);
                 let tip = along(t + 0.2) + (side - Vec3::Y * dice.within(0.2, 1.1)) * reach;
-                model.add_triangle([
-                    needle(along(t - 0.06), tone),
-                    needle(along(t + 0.12), tone),
-                    needle(tip, 1.25 * tone),
-                ]);
+                sprig(
+                    &mut model,
+                    [needle(along(t - 0.09), tone), needle(along(t + 0.15), tone), needle(tip, 1.25 * tone)],
+                    [13.0, 3.5],
+                );
             }
         }
     }
@@ -202,12 +208,13 @@ impl Crown {
                         * dice.within(0.6, 1.1)
                         * vec3(1.0, 0.8, 1.0);
                 let facing = ((at - middle) / radius + Vec3::Y * 0.5 + dice.direction()).normalize_or(Vec3::Y);
-                let along =
-                    facing.cross(dice.direction()).normalize_or(Vec3::X) * radius * self.leaf * [1.0, 1.2][level];
+                let along = facing.cross(dice.direction()).normalize_or(Vec3::X) * radius * self.leaf * 1.25;
                 let (across, tone) = (facing.cross(along) * 0.6, tone * dice.within(0.8, 1.25));
-                model.add_triangle(
-                    [at + along, at - 0.5 * along + across, at - 0.5 * along - across]
+                sprig(
+                    model,
+                    [at - 0.5 * along + across, at - 0.5 * along - across, at + along]
                         .map(|at| foliage(at, middle, tone)),
+                    [5.0, 3.5],
                 );
             }
             middles.push(middle);

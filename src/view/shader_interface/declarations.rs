@@ -19,6 +19,8 @@ shader_interface! {
         const WORKGROUP_SIDE: usize = 8;
         /// The colours that stand for a ramp.
         const RAMP_STEPS: usize = 128;
+        /// The bands of height in which water mirrors the land.
+        const MIRRORED_BANDS: usize = 8;
         const MAX_LIGHTS: usize = 8;
         /// A canopy's colour is stored this many times as bright, since leaves are dark.
         const CANOPY_GAIN: usize = 4;
@@ -49,6 +51,7 @@ shader_interface! {
         // Of a draw of plants.
         CASTING = 17,
         IMAGED = 18,
+        LEAFLETS = 25,
         // Of any draw.
         SHARP_MIPMAPS = 19,
         NEAR_LIGHT = 20,
@@ -363,6 +366,8 @@ shader_interface! {
             ramp_mottlings: Vec4,
             /// A byte each for the roots of red, green and blue.
             ramp_colours: [IVec4; RAMP_STEPS],
+            /// The land's colour in each band, from the lowest up. Each `w` is the band's height.
+            mirrored: [Vec4; MIRRORED_BANDS],
             lights: [LightSource; MAX_LIGHTS],
         }
     }

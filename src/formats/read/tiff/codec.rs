@@ -4,10 +4,10 @@ use super::short;
 use crate::base::vectorised;
 use anyhow::{Context, Result, ensure};
 use flate2::{Decompress, FlushDecompress};
+use oxiarc_lzw::{LzwConfig, LzwDecoder};
 use std::io::{Read, Seek};
 use tiff::decoder::Decoder;
 use tiff::tags::{ByteOrder, Tag};
-use oxiarc_lzw::{LzwConfig, LzwDecoder};
 
 const LERC_PARAMETERS: Tag = Tag::Unknown(50_674);
 const HORIZONTAL: u16 = 2;
@@ -127,7 +127,12 @@ impl Codec {
                 decoder.read_to_end(bytes).context(DAMAGED)?
             }
             Packing::Lzw => {
-                let decoder = match lzw { Some(decoder) => decoder, none => none.insert(LzwDecoder::new(LzwConfig::TIFF)?) }; decoder.decode_into(packed, bytes).context(DAMAGED)? }
+                let decoder = match lzw {
+                    Some(decoder) => decoder,
+                    none => none.insert(LzwDecoder::new(LzwConfig::TIFF)?),
+                };
+                decoder.decode_into(packed, bytes).context(DAMAGED)?
+            }
         };
         Ok(&mut bytes[..filled])
     }
