@@ -76,6 +76,7 @@ void main() {
     vec4 light = vec4(1);
     if (KEEPS_SKY) light = IS_NEAR ? imageLoad(near_result, place) : imageLoad(far_result, place);
     else light.gb = sky_and_curvature(vertex, height, step);
+    light.a = work.round;
     light.r = work.shadows != 0 ? sun_over_horizon(min(vertex, vec2(scene.last_vertex)), height) : 1.0;
     if (IS_NEAR) imageStore(near_result, place, light);
     else imageStore(far_result, place, light);

@@ -51,15 +51,16 @@ const float SHADOW_ANGLE = radians(float(SHADOW_DEGREES));
 // The near light fades into the far from this share of its radius on.
 const float NEAR_FADE = 0.7;
 
-// The share of the sun's light, the open sky, and the curvature. A map holds the sun's angle over the horizon, which can be
+// The share of the sun's light, the open sky, the curvature, and when it was lit. A map holds the sun's angle over the horizon, which can be
 // interpolated, so a shadow's edge is crisper than a texel.
 vec4 light_at(vec2 vertex) {
     vec2 size = vec2(textureSize(light_map, 0).xy);
     vec4 light = textureLod(light_map, vec3(vertex * scene.light_map_scale + 0.5 / size, 0), 0);
     if (NEAR_LIGHT) {
-        vec2 near = textureLod(near_light_map, vec3((vertex / scene.near_step + 0.5) / vec2(textureSize(near_light_map, 0).xy), 0), 0).rg;
+        vec4 near = textureLod(near_light_map, vec3((vertex / scene.near_step + 0.5) / vec2(textureSize(near_light_map, 0).xy), 0), 0);
         float share = 1.0 - smoothstep(NEAR_FADE, 1.0, distance(vertex, scene.near_centre) / scene.near_radius);
         light.rg = mix(light.rg, vec2(near.r, min(near.g, light.g)), share);
+        light.a = share > 0.0 ? near.a : light.a;
     }
     light.r = smoothstep(-scene.half_softness, scene.half_softness, (2.0 * light.r - 1.0) * SHADOW_ANGLE);
     return light;

@@ -107,6 +107,8 @@ void main() {
     }
     colour = tone_mapped(hazed(colour, ray, distance));
     if (OVERLAYS) colour = overlay_lines(mix(colour, albedo, scene.unlit), ground, from_eye.xz, vertex, level_or_side);
+    if (OVERLAYS && scene.debug_view == DEBUG_VIEW_NORMALS) colour = pow(0.5 + 0.5 * normal, vec3(2.2));
+    if (OVERLAYS && scene.debug_view == DEBUG_VIEW_RELIT && abs(light.a - scene.light_round) < 0.002) colour = mix(colour, vec3(1, 0.7, 0), 0.45);
     pixel = to_screen(WALLS ? colour : with_ring(colour, from_eye.xz));
     if (HOLES && ground.marks.y > 0.5) discard;
 }

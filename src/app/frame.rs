@@ -27,6 +27,8 @@ impl App {
         let ui = screen.imgui.new_frame();
         self.interface.build(ui, &mut self.editor);
         presenter.frames_in_flight = self.interface.instruments.frames_in_flight;
+        presenter.wants_statistics =
+            self.interface.instruments.wants_statistics && self.interface.preferences.show_profiler;
         if presenter.mode() != self.interface.instruments.present_mode {
             presenter.set_mode(self.interface.instruments.present_mode);
         }

@@ -115,7 +115,7 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
             let saved = &terminal.editor.view_state.view;
             terminal.apply(Viewing::View(Patch::between(
                 saved,
-                &View { freeze: false, upload_all: false, ..saved.clone() },
+                &View { freeze: false, upload_all: false, force_passes: false, ..saved.clone() },
             )))?;
             let line = terminal.apply(Output::Render { path: Some(out), size: Some(size), frames: Some(0) })?;
             if input.json { terminal.report(line, true) } else { Ok(()) }

@@ -40,6 +40,10 @@ impl Visit for Fields {
         self.0.insert(field.name().into(), value.into());
     }
 
+    fn record_bool(&mut self, field: &Field, value: bool) {
+        self.0.insert(field.name().into(), value.into());
+    }
+
     fn record_str(&mut self, field: &Field, value: &str) {
         self.0.insert(field.name().into(), value.into());
     }
@@ -122,7 +126,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Trace {
                 *free = start + length;
                 start
             };
-            self.write(&json!({ "ph": "X", "cat": "gpu", "pid": 1, "tid": GPU_TRACK, "name": fields.0.get("op"), "ts": start, "dur": length, "args": { "submit": fields.0.get("submit") } }));
+            self.write(&json!({ "ph": "X", "cat": "gpu", "pid": 1, "tid": GPU_TRACK, "name": fields.0.get("op"), "ts": start, "dur": length, "args": { "submit": fields.0.get("submit"), "calibrated": fields.0.get("calibrated") } }));
         }
     }
 }

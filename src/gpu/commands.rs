@@ -58,8 +58,8 @@ impl Use {
 pub struct Attachments {
     /// With none, the depth is what is kept.
     pub colour: Option<vk::ImageView>,
-    /// Whether to keep what the colour image holds. Otherwise every pixel must be drawn.
-    pub load: bool,
+    /// What becomes of what the colour image holds. It is cleared to black.
+    pub load: vk::AttachmentLoadOp,
     pub resolve: Option<vk::ImageView>,
     pub depth: Option<vk::ImageView>,
     pub size: [usize; 2],
@@ -248,8 +248,9 @@ impl Commands {
                 .image_layout(layout)
                 .store_op(vk::AttachmentStoreOp::DONT_CARE)
         };
-        let load = if attachments.load { vk::AttachmentLoadOp::LOAD } else { vk::AttachmentLoadOp::DONT_CARE };
-        let colour = attachments.colour.map(|view| attachment(view, Layout::COLOR_ATTACHMENT_OPTIMAL).load_op(load));
+
+        let colour =
+            attachments.colour.map(|view| attachment(view, Layout::COLOR_ATTACHMENT_OPTIMAL).load_op(attachments.load));
         let colour = colour.map(|colour| match attachments.resolve {
             Some(view) => colour
                 .resolve_mode(vk::ResolveModeFlags::AVERAGE)

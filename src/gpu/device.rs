@@ -25,6 +25,7 @@ pub struct Device {
     pub name: String,
     pub(super) rendering: khr::dynamic_rendering::Device,
     pub(super) debug: Option<ext::debug_utils::Device>,
+    clock: Option<ext::calibrated_timestamps::Device>,
     pub(super) usage: Mutex<BTreeMap<&'static str, u64>>,
 }
 
@@ -54,10 +55,14 @@ impl Device {
         let features = vk::PhysicalDeviceFeatures {
             sampler_anisotropy: offered.sampler_anisotropy,
             large_points: offered.large_points,
+            pipeline_statistics_query: offered.pipeline_statistics_query,
             ..Default::default()
         };
         let subset = offers(&instance, physical, khr::portability_subset::NAME);
+        let has_clock =
+            offers(&instance, physical, ext::calibrated_timestamps::NAME) && can_read_clock(&instance, physical);
         let extensions = [
+            (has_clock, ext::calibrated_timestamps::NAME),
             (true, khr::dynamic_rendering::NAME),
             (surface.is_some(), khr::swapchain::NAME),
             (subset, khr::portability_subset::NAME),
@@ -87,6 +92,7 @@ impl Device {
         let debug = instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw));
         let rendering = khr::dynamic_rendering::Device::new(&instance.raw, &raw);
         let allocator = Arc::new(allocator.into());
+        let clock = has_clock.then(|| ext::calibrated_timestamps::Device::new(&instance.raw, &raw));
         let usage = Mutex::default();
         let device = Self {
             allocator,
@@ -101,6 +107,7 @@ impl Device {
             name,
             rendering,
             debug,
+            clock,
             usage,
         };
         device.label(queue, "queue");
@@ -115,6 +122,13 @@ impl Device {
         // SAFETY: this only reads.
         let properties = unsafe { self.instance.raw.get_physical_device_format_properties(self.physical, format) };
         properties.optimal_tiling_features.contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR)
+    }
+
+    /// The device's timestamp at this moment, if it can tell.
+    pub(super) fn now(&self) -> Option<u64> {
+        let domain = [vk::CalibratedTimestampInfoEXT::default().time_domain(vk::TimeDomainEXT::DEVICE)];
+        // SAFETY: the extension is enabled, and offers this domain.
+        unsafe { self.clock.as_ref()?.get_calibrated_timestamps(&domain) }.ok()?.0.first().copied()
     }
 
     /// Waits for all submitted work. On a lost device there is none to wait for.
@@ -142,4 +156,12 @@ impl Device {
             .ok();
         }
     }
+}
+
+/// The device must offer calibrated timestamps.
+fn can_read_clock(instance: &Instance, physical: vk::PhysicalDevice) -> bool {
+    let loader = ext::calibrated_timestamps::Instance::new(&instance.entry, &instance.raw);
+    // SAFETY: the device has the extension, and the call only reads.
+    unsafe { loader.get_physical_device_calibrateable_time_domains(physical) }
+        .is_ok_and(|domains| domains.contains(&vk::TimeDomainEXT::DEVICE))
 }

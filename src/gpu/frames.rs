@@ -3,12 +3,20 @@
 use super::staging::Staging;
 use super::{Commands, Device, Owned};
 use anyhow::Result;
-use ash::vk;
+use ash::vk::{self, QueryPipelineStatisticFlags as Statistic};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub const MAX_FRAMES_IN_FLIGHT: usize = 3;
 const TIMESTAMPS: u32 = 32;
+/// The pipeline statistics that a frame can count, in the order of their bits.
+pub const STATISTICS: [(&str, Statistic); 5] = [
+    ("primitives in", Statistic::INPUT_ASSEMBLY_PRIMITIVES),
+    ("vertices shaded", Statistic::VERTEX_SHADER_INVOCATIONS),
+    ("primitives after clipping", Statistic::CLIPPING_PRIMITIVES),
+    ("fragments shaded", Statistic::FRAGMENT_SHADER_INVOCATIONS),
+    ("compute invocations", Statistic::COMPUTE_SHADER_INVOCATIONS),
+];
 
 /// A pass's name, and its start and length in milliseconds from the start of its frame.
 #[derive(Clone, Debug)]
@@ -21,8 +29,12 @@ pub struct Pass {
 /// What the device made of a frame that has finished.
 pub struct Timing {
     pub frame: u64,
-    pub submitted: Instant,
+    /// When the device began it or, if the device's clock cannot be read, when it was submitted.
+    pub began: Instant,
+    pub is_calibrated: bool,
     pub passes: Vec<Pass>,
+    /// A count for each of [`STATISTICS`], if they were asked for.
+    pub statistics: Option<[u64; STATISTICS.len()]>,
 }
 
 pub struct Frame {
@@ -33,6 +45,8 @@ pub struct Frame {
     /// Signalled by the submit. It is reset only just before one, so that a failed acquire cannot strand it.
     fence: Owned<vk::Fence>,
     queries: Owned<vk::QueryPool>,
+    /// While pipeline statistics are wanted.
+    statistics: Option<Owned<vk::QueryPool>>,
     staging: Staging,
     retired: Vec<Box<dyn Send>>,
     passes: Vec<&'static str>,
@@ -59,6 +73,7 @@ impl Frame {
             queries: Owned::new(device, "pass timestamps", &queries)?,
             staging: Staging::default(),
             retired: Vec::new(),
+            statistics: None,
             passes: Vec::new(),
             in_flight: None,
         })
@@ -147,7 +162,32 @@ impl Frame {
             start_ms: ms(ticks[0], pair[0]),
             ms: ms(pair[0], pair[1]),
         });
-        Ok(Some(Timing { frame, submitted, passes: passes.collect() }))
+        let ago = device
+            .now()
+            .filter(|now| device.timestamp_bits > 0 && *now >= ticks[0])
+            .map(|now| Duration::from_secs_f64(ms(ticks[0], now) / 1e3));
+        let began = ago.and_then(|ago| Instant::now().checked_sub(ago));
+        let read = |pool: &Owned<vk::QueryPool>| {
+            let mut counts = [[0u64; STATISTICS.len()]];
+            // SAFETY: the frame ended this one query, and `counts` has room for each of its statistics.
+            unsafe {
+                device.raw.get_query_pool_results(
+                    pool.raw,
+                    0,
+                    &mut counts,
+                    vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT,
+                )
+            }
+            .map(|()| counts[0])
+        };
+        let statistics = self.statistics.as_ref().map(read).transpose()?;
+        Ok(Some(Timing {
+            frame,
+            began: began.unwrap_or(submitted),
+            is_calibrated: began.is_some(),
+            passes: passes.collect(),
+            statistics,
+        }))
     }
 }
 
@@ -156,6 +196,7 @@ pub struct Frames {
     current: usize,
     /// How many frames may be submitted and not finished.
     pub in_flight: usize,
+    pub wants_statistics: bool,
     submitted: u64,
     finished: Vec<Timing>,
 }
@@ -163,7 +204,7 @@ pub struct Frames {
 impl Frames {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let slots = (0..MAX_FRAMES_IN_FLIGHT).map(|_| Frame::new(device)).collect::<Result<_>>()?;
-        Ok(Self { slots, current: 0, in_flight: 2, submitted: 0, finished: Vec::new() })
+        Ok(Self { slots, current: 0, in_flight: 2, wants_statistics: false, submitted: 0, finished: Vec::new() })
     }
 
     /// Waits until the next slot is free, and starts recording in it. A frame that was begun and never submitted is
@@ -174,6 +215,16 @@ impl Frames {
         frame.staging.reset();
         frame.retired.clear();
         frame.passes.clear();
+        let is_counted = self.wants_statistics && frame.commands.device.features.pipeline_statistics_query == vk::TRUE;
+        if is_counted != frame.statistics.is_some() {
+            let counted = STATISTICS.iter().fold(Statistic::empty(), |all, (_, own)| all | *own);
+            let info = vk::QueryPoolCreateInfo::default()
+                .query_type(vk::QueryType::PIPELINE_STATISTICS)
+                .query_count(1)
+                .pipeline_statistics(counted);
+            frame.statistics =
+                is_counted.then(|| Owned::new(&frame.commands.device, "pipeline statistics", &info)).transpose()?;
+        }
         let device = &frame.commands.device.raw;
         let commands = frame.commands.raw;
         // SAFETY: the slot's fence has passed, so the device has finished with its pool and its queries.
@@ -184,6 +235,10 @@ impl Frames {
                 &vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT),
             )?;
             device.cmd_reset_query_pool(commands, frame.queries.raw, 0, TIMESTAMPS);
+            if let Some(pool) = &frame.statistics {
+                device.cmd_reset_query_pool(commands, pool.raw, 0, 1);
+                device.cmd_begin_query(commands, pool.raw, 0, vk::QueryControlFlags::empty());
+            }
         }
         frame.stamp();
         Ok(frame)
@@ -217,6 +272,7 @@ impl Frames {
         let submitted = Instant::now();
         // SAFETY: the buffer is recording, the fence is not in use, and one thread uses the queue.
         unsafe {
+            frame.statistics.iter().for_each(|pool| device.raw.cmd_end_query(buffers[0], pool.raw, 0));
             device.raw.end_command_buffer(buffers[0])?;
             device.raw.reset_fences(&[frame.fence.raw])?;
             device.raw.queue_submit(device.queue, &[info], frame.fence.raw)?;

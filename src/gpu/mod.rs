@@ -18,7 +18,7 @@ mod swapchain;
 
 pub use commands::{Attachments, Commands, Use};
 pub use device::Device;
-pub use frames::{Frame, Frames, MAX_FRAMES_IN_FLIGHT, Pass, Timing};
+pub use frames::{Frame, Frames, MAX_FRAMES_IN_FLIGHT, Pass, STATISTICS, Timing};
 pub use instance::{Instance, validation_messages};
 pub use memory::{Buffer, Image, ImageDesc, is_out_of_memory};
 pub use owned::Owned;

@@ -34,6 +34,8 @@ pub struct GraphicsDesc<'a> {
     pub instance_vectors: u32,
     pub vertex_vectors: u32,
     pub colour: Option<vk::Format>,
+    /// Whether a fragment is added to what is there.
+    pub is_additive: bool,
     /// The depth format, and whether to write depth.
     pub depth: Option<(vk::Format, bool)>,
     pub samples: vk::SampleCountFlags,
@@ -159,7 +161,12 @@ impl Layout {
             .depth_test_enable(desc.depth.is_some())
             .depth_write_enable(write_depth)
             .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let writes = [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
+        let writes = [vk::PipelineColorBlendAttachmentState::default()
+            .blend_enable(desc.is_additive)
+            .src_color_blend_factor(vk::BlendFactor::ONE)
+            .dst_color_blend_factor(vk::BlendFactor::ONE)
+            .src_alpha_blend_factor(vk::BlendFactor::ONE)
+            .color_write_mask(vk::ColorComponentFlags::RGBA)];
         let formats = desc.colour.as_slice();
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes[..formats.len()]);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()

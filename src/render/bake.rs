@@ -65,6 +65,7 @@ pub fn bake(
             light_scale: sunlight.scale(),
             point_size: 1.0,
             near: sunlight.shown,
+            light_round: sunlight.round,
             uploads: &[],
             plant_ranges: [0.0; 2],
             shadow_texels: 1,
@@ -76,7 +77,7 @@ pub fn bake(
         let work = BakeWork { first_pixel: in_cells(first), cells_per_pixel: in_cells(step), page: cache.locate(page) };
         renderer.resources.derive(frame, &scene, &uniforms(&scene, &framing));
         frame.pass("bake", |frame| {
-            target.begin(&frame.commands, [part.columns(), part.rows()]);
+            target.begin(&frame.commands, [part.columns(), part.rows()], ash::vk::AttachmentLoadOp::DONT_CARE);
             renderer.bind_bake(frame, features)?;
             frame.commands.push(&renderer.resources.bindings, &work);
             frame.commands.draw(3);

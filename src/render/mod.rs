@@ -40,10 +40,10 @@ pub use scene_renderer::Drawn;
 pub use shaders::Shaders;
 pub use timeline::{Activity, Interval};
 
-/// Tells a trace of a finished frame's passes. They are placed from the moment of its submit.
+/// Tells a trace of a finished frame's passes.
 fn trace_gpu(timing: &crate::gpu::Timing) {
-    let since_submit_ms = crate::base::ms_since(timing.submitted);
+    let since_ms = crate::base::ms_since(timing.began);
     for pass in &timing.passes {
-        tracing::info!(target: "gpu", op = pass.name, submit = timing.frame, ago_ms = since_submit_ms - pass.start_ms, ms = pass.ms);
+        tracing::info!(target: "gpu", op = pass.name, submit = timing.frame, calibrated = timing.is_calibrated, ago_ms = since_ms - pass.start_ms, ms = pass.ms);
     }
 }

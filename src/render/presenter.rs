@@ -36,6 +36,7 @@ pub struct Presenter {
     shaders: Shaders,
     mode: PresentMode,
     pub frames_in_flight: usize,
+    pub wants_statistics: bool,
     /// What must be rebuilt before the next frame, and why.
     owed: Option<(RebuildLevel, String)>,
     faults: VecDeque<Fault>,
@@ -72,6 +73,7 @@ impl Presenter {
             options,
             mode,
             frames_in_flight: 2,
+            wants_statistics: false,
             owed: Some((RebuildLevel::Device, "start".into())),
             faults: VecDeque::new(),
             retries: RetryPolicy::default(),
@@ -253,6 +255,7 @@ impl Presenter {
         }
         let Some(swapchain) = &gpu.swapchain else { return Ok(None) };
         gpu.frames.in_flight = self.frames_in_flight;
+        gpu.frames.wants_statistics = self.wants_statistics;
         let (index, suboptimal) = swapchain.acquire(&gpu.frames.begin()?.acquired)?;
         self.image = Some(index);
         self.report.size = swapchain.size;
@@ -347,7 +350,11 @@ impl Presenter {
                         let ran = timing.passes.iter().filter(|pass| {
                             pass.name != super::scene_renderer::UPLOAD_PASS || !report.drawn.sent.is_nothing()
                         });
-                        self.finished.push(FrameReport { passes: ran.cloned().collect(), ..report });
+                        self.finished.push(FrameReport {
+                            passes: ran.cloned().collect(),
+                            statistics: timing.statistics,
+                            ..report
+                        });
                     }
                 }
             }

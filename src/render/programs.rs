@@ -4,7 +4,7 @@ use super::render_target::{COLOUR, DEPTH};
 use super::shaders::{Shaders, shader};
 use crate::gpu::{Bindings, Frame, GraphicsDesc, Layout, Owned};
 use crate::view::DrawMode;
-use crate::view::shader_interface::{PatchInstance, PlantInstance, PlantVertex};
+use crate::view::shader_interface::{PatchInstance, PlantInstance, PlantVertex, feature};
 use anyhow::{Context, Result};
 use ash::vk::{self, PipelineBindPoint, PrimitiveTopology as Topology, SampleCountFlags};
 use glam::IVec4;
@@ -80,6 +80,7 @@ fn compile(shaders: &Shaders, layout: &Layout, (program, features, samples): Var
         instance_vectors: 0,
         vertex_vectors: 0,
         colour: Some(COLOUR),
+        is_additive: features & feature::OVERDRAW != 0,
         depth: None,
         samples,
     };

@@ -35,7 +35,7 @@ impl RenderTarget {
     }
 
     /// Begins drawing the top left `size` pixels.
-    pub fn begin(&self, commands: &Commands, size: [usize; 2]) {
+    pub fn begin(&self, commands: &Commands, size: [usize; 2], load: vk::AttachmentLoadOp) {
         for image in self.multisampled.iter().chain([&self.colour]) {
             commands.transition(
                 image.handle.raw,
@@ -55,7 +55,7 @@ impl RenderTarget {
             .map_or((view(&self.colour), None), |image| (view(image), Some(view(&self.colour))));
         commands.begin_rendering(&Attachments {
             colour: Some(colour),
-            load: false,
+            load,
             resolve,
             depth: self.depth.as_ref().map(view),
             size,

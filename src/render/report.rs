@@ -16,6 +16,7 @@ pub struct FrameReport {
     /// Those of the window's thread in that time, outside rebuilds.
     pub stalls: Stalls,
     pub passes: Vec<Pass>,
+    pub statistics: Option<[u64; crate::gpu::STATISTICS.len()]>,
     /// From the oldest input that it shows to its present.
     pub latency_ms: Option<f64>,
     pub swapchains: usize,

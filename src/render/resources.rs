@@ -240,11 +240,12 @@ impl Resources {
 
         // The frame before may still be reading what these copies overwrite.
         frame.commands.barrier(&[Use::Read, Use::Compute, Use::CopyTo], &[Use::CopyTo]);
-        if scene.view.upload_all {
+        let sends_all = scene.view.upload_all || scene.view.force_passes;
+        let budget = if sends_all { FrameBudget::UNLIMITED } else { budget };
+        if sends_all {
             cache.forget();
         }
-        let changes =
-            cache.refresh(frame, scene, pages, if scene.view.upload_all { usize::MAX } else { budget.bytes }, sent)?;
+        let changes = cache.refresh(frame, scene, pages, budget.bytes, sent)?;
         sunlight.follow(scene, lift);
         sunlight.refresh(frame, scene, &changes, budget, sent)?;
         let changes: Vec<Rect> = changes.into_iter().map(|(rect, _)| rect).collect();

@@ -54,7 +54,7 @@ struct Showing {
 
 impl Showing {
     fn air(&self) -> u32 {
-        self.features & (feature::SEA | feature::SKYBOX | feature::DETAILED | feature::ORTHOGRAPHIC)
+        self.features & (feature::SEA | feature::SKYBOX | feature::DETAILED | feature::ORTHOGRAPHIC | feature::OVERDRAW)
     }
 
     fn terrain(&self, part: Part) -> Variant {
@@ -68,7 +68,12 @@ impl Showing {
     fn plants(&self) -> Variant {
         (
             Program::Plants,
-            self.features & (feature::DETAILED | feature::LIGHTS | feature::NEAR_LIGHT | feature::ORTHOGRAPHIC),
+            self.features
+                & (feature::DETAILED
+                    | feature::LIGHTS
+                    | feature::NEAR_LIGHT
+                    | feature::ORTHOGRAPHIC
+                    | feature::OVERDRAW),
             self.samples,
         )
     }
@@ -221,6 +226,7 @@ impl SceneRenderer {
             selection,
             light_scale: sunlight.scale(),
             near: sunlight.shown,
+            light_round: sunlight.round,
             point_size: if self.device.features.large_points == vk::TRUE { 2.0 } else { 1.0 },
             uploads: &self.resources.uploads,
             texture_side: self.resources.texture_side(),
@@ -250,7 +256,13 @@ impl SceneRenderer {
         frame.pass("plant shadows", |frame| {
             frame.commands.prepare(map, Use::Depth);
             let (depth, size) = (Some(map.view.raw), map.desc.size);
-            frame.commands.begin_rendering(&Attachments { colour: None, load: false, resolve: None, depth, size });
+            frame.commands.begin_rendering(&Attachments {
+                colour: None,
+                load: vk::AttachmentLoadOp::DONT_CARE,
+                resolve: None,
+                depth,
+                size,
+            });
             let mut pass = PlantPass {
                 programs: &mut self.programs,
                 bindings: &self.resources.bindings,
@@ -275,8 +287,10 @@ impl SceneRenderer {
         drawn.draw_calls += batches.len() + 1;
         let (target, mesh) = self.target.as_ref().zip(self.mesh.as_ref()).context("there is nothing to draw with")?;
         let bindings = &self.resources.bindings;
+        let is_overdraw = showing.features & feature::OVERDRAW != 0;
         frame.pass("terrain", |frame| {
-            target.begin(&frame.commands, target.colour.desc.size);
+            let load = if is_overdraw { vk::AttachmentLoadOp::CLEAR } else { vk::AttachmentLoadOp::DONT_CARE };
+            target.begin(&frame.commands, target.colour.desc.size, load);
             frame.commands.push(bindings, &showing.lighting);
             batches.iter().try_for_each(|batch| {
                 self.programs.bind(frame, bindings, showing.terrain(batch.part))?;

@@ -57,6 +57,7 @@ pub fn features(scene: &Scene, quality: Quality, has_anisotropy: bool) -> u32 {
         (NEAR_LIGHT, Sunlight::step_for(scene.terrain.grid(), quality) > 1),
         (RAMPS, Content::Ramps.images(scene) > 0),
         (ORTHOGRAPHIC, scene.camera.orthographic().is_some()),
+        (OVERDRAW, view.debug == DebugView::Overdraw),
         (LINES, view.mode != DrawMode::Solid),
     ];
     wanted.into_iter().filter(|(_, on)| *on).map(|(bit, _)| bit).sum()
@@ -95,6 +96,7 @@ pub struct Framing<'a> {
     /// From a column and row to the light map's texture coordinates.
     pub light_scale: DVec2,
     pub near: NearLight,
+    pub light_round: u8,
     pub point_size: f32,
     pub uploads: &'a [Rect],
     /// How far plants are drawn, and cast shadows.
@@ -215,7 +217,8 @@ pub fn uniforms(scene: &Scene, framing: &Framing) -> Uniforms {
         contour_step: if view.contours { contour_step as f32 } else { 0.0 },
         grid_step: if view.grid { grid_step as f32 } else { 0.0 },
         eye_in_square: (eye.xz() / grid_step - (eye.xz() / grid_step).round()).as_vec2(),
-        padding: Vec2::ZERO,
+        light_round: f32::from(framing.light_round) / 255.0,
+        padding: 0.0,
         drape_u: vec3([u_east, u_south, u_corner]),
         drape_v: vec3([v_east, v_south, v_corner]),
         uploads: std::array::from_fn(|index| uploads.get(index).map_or(Upload::zeroed(), upload)),

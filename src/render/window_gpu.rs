@@ -128,7 +128,7 @@ impl WindowGpu {
             let colour = Some(image.view.raw);
             commands.begin_rendering(&Attachments {
                 colour,
-                load: true,
+                load: vk::AttachmentLoadOp::LOAD,
                 resolve: None,
                 depth: None,
                 size: swapchain.size,

@@ -85,6 +85,9 @@ settings! {
         /// Sends every visible page each frame, to compare with sending only changes.
         #[schemars(extend("x-hidden" = true))]
         upload_all: bool = false,
+        /// Runs every pass in full each frame, so that a capture of any frame holds them all.
+        #[schemars(extend("x-hidden" = true))]
+        force_passes: bool = false,
     }
 }
 

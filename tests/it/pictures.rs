@@ -335,3 +335,25 @@ fn the_drive_camera_stays_on_ground_that_is_being_sculpted() {
     rig.editor.settle();
     near(rig.editor.view_state.camera.eye().distance(DVec3::new(50.0, 51.5, 0.0)), 0, 1e-6);
 }
+
+#[test]
+fn debug_views_show_normals_overdraw_and_what_was_relit_and_a_capture_gets_every_pass() {
+    let mut rig = bare(|x, _| 0.75 * x);
+    run!(rig, "view", "debug": "normals");
+    seen(&mut rig, [[0.0, 0.0]])[0]
+        .into_iter()
+        .zip([0.2f64, 0.9, 0.5])
+        .for_each(|(found, wanted)| near(found, wanted.powf(2.2), 0.01));
+    run!(rig, "view", "debug": "overdraw");
+    near(rig.picture([SIDE; 2]).pixels[SIDE * SIDE / 2][0], 0.3 * 255.0, 1.0);
+    run!(rig, "view", "debug": "relit", "shadows": false);
+    rig.picture([SIDE; 2]);
+    run!(rig, "stroke", "brush": "raise", "radius": 3, "strength": 1, "points": [[-60, -60]]);
+    let [beside, far] = seen(&mut rig, [[-50.0, -50.0], [40.0, 50.0]]);
+    assert!(beside[0] > 0.4 && far[0] == 0.0, "{beside:?}, {far:?}");
+    for is_forced in [false, true] {
+        run!(rig, "view", "force_passes": is_forced);
+        let passes = run!(rig, "render", "size": [SIDE, SIDE])["passes"].clone();
+        assert_eq!(["gradients", "light"].map(|name| passes[name].is_number()), [is_forced; 2]);
+    }
+}

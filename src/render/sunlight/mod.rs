@@ -24,6 +24,8 @@ use std::sync::Arc;
 const NEAR_SIDES: [usize; 3] = [832, 576, 320];
 /// Its window is at least this many times as wide as the camera is high.
 const NEAR_WIDTH: f64 = 4.0;
+/// Rounds are far apart, so that a blend of two is seldom taken for a third.
+const ROUND_STEP: u8 = 37;
 
 /// What a light map depends on, beside the heights.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,6 +56,8 @@ pub struct Sunlight {
     pub near: Cascade,
     pub shown: NearLight,
     pub quality: Quality,
+    /// Counts the frames that lit anything. A map's alpha holds the count at which each texel was lit.
+    pub round: u8,
     /// With the heights that it last saw.
     lit_for: Option<(Conditions, Field)>,
     due: Vec<Relighting>,
@@ -72,7 +76,7 @@ impl Sunlight {
         far.cover(grid, step, all, 0);
         let side = if step > 1 { NEAR_SIDES[quality as usize] + 2 * NEAR_MARGIN } else { 1 };
         let near = Cascade::new(device, commands, [side; 2], 1)?;
-        Ok(Self { far, near, shown: NearLight::default(), quality, lit_for: None, due: Vec::new() })
+        Ok(Self { far, near, shown: NearLight::default(), quality, round: 0, lit_for: None, due: Vec::new() })
     }
 
     /// From a vertex to its place in the far cascade.
@@ -119,10 +123,14 @@ impl Sunlight {
             sun: scene.view.shadows.then_some([sun.azimuth, sun.elevation]),
         };
         if let Some((known, old)) = self.lit_for.replace((wanted, heights.clone())) {
-            let need = if known.exaggeration == wanted.exaggeration { Need::Sun } else { Need::SunAndSky };
+            let need = if known.exaggeration == wanted.exaggeration && !scene.view.force_passes {
+                Need::Sun
+            } else {
+                Need::SunAndSky
+            };
             for cascade in [&mut self.far, &mut self.near] {
                 cascade.outdate_heights(grid, changes);
-                if known != wanted {
+                if known != wanted || scene.view.force_passes {
                     cascade.outdate_light(grid.all(), need);
                 }
             }
@@ -137,6 +145,7 @@ impl Sunlight {
             let due = cascade.take_stale(self.shown.centre, &mut texels);
             self.due.extend(due.into_iter().map(|(texels, need)| Relighting { is_near, texels, need }));
         }
+        self.round = self.round.wrapping_add(ROUND_STEP * u8::from(!self.due.is_empty()));
         self.shown.radius = self.shown.radius.min(self.near.lit_radius(self.shown.centre)).max(0.0);
         Ok(())
     }
@@ -218,7 +227,8 @@ impl Sunlight {
 
                 highest: scene.bounds.whole().high,
                 shadows: scene.view.shadows.into(),
-                padding: IVec2::ZERO,
+                round: f32::from(self.round) / 255.0,
+                padding: 0,
             };
             commands.push(bindings, &work);
             commands.dispatch([texels.columns(), texels.rows()], WORKGROUP_SIDE);

@@ -5,7 +5,7 @@ use crate::base::memory::describe;
 use crate::base::schema::{Patch, word};
 use crate::base::{median, percentile};
 use crate::editor::{Editor, Viewing};
-use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode};
+use crate::gpu::{MAX_FRAMES_IN_FLIGHT, PresentMode, STATISTICS};
 use crate::render::{FrameReport, Rebuild, Sent};
 use crate::ui::actions::{Action, ENTRIES, Entry, PROFILER_MENU};
 use crate::ui::theme::{ACCENT, DIM};
@@ -35,6 +35,7 @@ pub struct Instruments {
     pub usual_quality: Quality,
     /// Draws without rest, so that the figures are live.
     pub continuous: bool,
+    pub wants_statistics: bool,
     /// The document's revision, and the bytes of its tiles.
     tiles: Option<(u64, usize)>,
 }
@@ -108,13 +109,17 @@ impl Instruments {
     }
 }
 
-fn table<'a>(ui: &Ui, heading: &str, rows: impl FnOnce() -> Vec<(&'a str, String)>) {
+fn table<'a>(ui: &Ui, heading: &str, named: impl FnOnce() -> Vec<(&'a str, String)>) {
     if ui.collapsing_header(heading, TreeNodeFlags::DEFAULT_OPEN) {
-        for (name, value) in rows() {
-            ui.text_colored(DIM, name);
-            ui.same_line_with_pos(190.0);
-            ui.text(value);
-        }
+        rows(ui, named());
+    }
+}
+
+fn rows(ui: &Ui, named: Vec<(&str, String)>) {
+    for (name, value) in named {
+        ui.text_colored(DIM, name);
+        ui.same_line_with_pos(190.0);
+        ui.text(value);
     }
 }
 
@@ -196,6 +201,23 @@ fn figures(ui: &Ui, instruments: &mut Instruments, editor: &Editor) {
             ("the last upload", format!("{} in {} ranges", describe(sent.bytes), sent.ranges)),
         ]
     });
+    instruments.wants_statistics = ui.collapsing_header("Pipeline statistics", TreeNodeFlags::empty());
+    let counted =
+        instruments.examined().filter(|frame| frame.drawn.draw_calls > 0).filter_map(|frame| frame.statistics).last();
+    match counted.filter(|_| instruments.wants_statistics) {
+        Some(counts) => rows(
+            ui,
+            STATISTICS
+                .iter()
+                .zip(counts)
+                .map(|((name, _), count)| (*name, indicatif::HumanCount(count).to_string()))
+                .collect(),
+        ),
+        None if instruments.wants_statistics => {
+            ui.text_disabled("They come with the next frame, if the device counts them.")
+        }
+        None => {}
+    }
     table(ui, "Memory", || {
         // Counting walks every tile, so it waits for a stroke to end.
         let revision = editor.revision();
@@ -227,6 +249,7 @@ fn switches(ui: &Ui, instruments: &mut Instruments, editor: &mut Editor) {
     choose(ui, "Debug view", DebugView::ALL, &mut view.debug);
     ui.checkbox("Freeze the frustum", &mut view.freeze);
     ui.checkbox("Upload everything each frame", &mut view.upload_all);
+    ui.checkbox("Run every pass each frame, for a capture", &mut view.force_passes);
     ui.checkbox("Draw without rest", &mut instruments.continuous);
     if view != editor.view_state.view {
         editor.submit(Viewing::View(Patch::between(&editor.view_state.view, &view)));

@@ -57,6 +57,7 @@ shader_interface! {
         NEAR_LIGHT = 20,
         RAMPS = 21,
         ORTHOGRAPHIC = 22,
+        OVERDRAW = 26,
         // Of a dispatch of `light.comp`.
         IS_NEAR = 23,
         KEEPS_SKY = 24,
@@ -83,6 +84,12 @@ shader_interface! {
             Levels,
             /// Marks the ranges that were last uploaded.
             Uploads,
+            /// Marks the ground that was last lit again.
+            Relit,
+            /// Shows the shading normal as a colour.
+            Normals,
+            /// Brighter for each time that a pixel is shaded.
+            Overdraw,
         }
     }
 
@@ -204,8 +211,10 @@ shader_interface! {
             highest: f32,
             /// 1 to cast shadows, or 0.
             shadows: i32,
+            /// What the map's alpha is given.
+            round: f32,
             /// Unused.
-            padding: IVec2,
+            padding: i32,
         }
 
         /// The push constants of `bake.frag`.
@@ -353,8 +362,10 @@ shader_interface! {
             unlit: f32,
             /// The eye's place from the nearest corner of the grid, in squares.
             eye_in_square: Vec2,
+            /// The light map's alpha where it was last lit.
+            light_round: f32,
             /// Unused.
-            padding: Vec2,
+            padding: f32,
             uploads: [Upload; MAX_UPLOADS],
             finishes: [Finish; MATERIAL_SLOTS],
             /// A material in each lane.
