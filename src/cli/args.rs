@@ -175,6 +175,12 @@ pub struct BenchArgs {
     /// Compare with the JSON of an earlier run
     #[arg(long, value_name = "FILE", conflicts_with = "json")]
     pub compare: Option<PathBuf>,
+    /// Fail if a row takes more than this many times as long as it did, beyond the spread of both runs
+    #[arg(long, value_name = "RATIO", requires = "compare", value_parser = positive)]
+    pub threshold: Option<f64>,
+    /// Check this machine's drawing instead, and write a zip to attach to a bug report
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "orogen-report.zip", conflicts_with_all = ["compare", "only", "json"], value_parser = zip_file())]
+    pub report: Option<PathBuf>,
     /// Run only the rows whose name holds this text
     #[arg(long, value_name = "TEXT")]
     pub only: Option<String>,
@@ -289,6 +295,11 @@ fn log_file() -> impl TypedValueParser<Value = PathBuf> {
         }
         _ => Ok(path),
     })
+}
+
+fn zip_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new()
+        .try_map(|path| Some(path).filter(|path| files::extension(path) == "zip").ok_or("its name must end in .zip"))
 }
 
 fn two(values: &Option<Vec<f64>>) -> Option<[f64; 2]> {

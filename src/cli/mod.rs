@@ -132,6 +132,9 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
             }
         }
         Task::Recover { to } => recover(&mut terminal, to.as_deref()),
+        Task::Bench(args::BenchArgs { report: Some(path), sizes, .. }) => {
+            bench::write_report(&path, sizes.into_iter().max().unwrap_or(2049), gpu)
+        }
         Task::Bench(args) => bench::run(&mut terminal, &args),
         Task::Schema => print(serde_json::to_string_pretty(crate::base::schema::of::<Command>())?),
         Task::Completions { shell } => {

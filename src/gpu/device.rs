@@ -114,6 +114,22 @@ impl Device {
         Ok(Arc::new(device))
     }
 
+    /// The driver's name and version, and the version of Vulkan that it gives.
+    pub fn driver(&self) -> String {
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        // SAFETY: the device has Vulkan 1.2, and the call only reads.
+        unsafe {
+            self.instance.raw.get_physical_device_properties2(
+                self.physical,
+                &mut vk::PhysicalDeviceProperties2::default().push_next(&mut driver),
+            )
+        };
+        let [name, version] = [driver.driver_name_as_c_str(), driver.driver_info_as_c_str()]
+            .map(|text| text.unwrap_or_default().to_string_lossy());
+        let api = self.properties.api_version;
+        format!("{name} {version}, Vulkan 1.{}.{}", vk::api_version_minor(api), vk::api_version_patch(api))
+    }
+
     pub fn is_software(&self) -> bool {
         self.properties.device_type == vk::PhysicalDeviceType::CPU
     }

@@ -23,6 +23,13 @@ const MACOS_LOADERS: [&str; 2] = ["/opt/homebrew/lib/libvulkan.dylib", "/usr/loc
 
 static MESSAGES: AtomicUsize = AtomicUsize::new(0);
 
+static FIRST_MESSAGES: parking_lot::Mutex<Vec<String>> = parking_lot::Mutex::new(Vec::new());
+const MESSAGES_KEPT: usize = 20;
+
+pub fn first_validation_messages() -> Vec<String> {
+    FIRST_MESSAGES.lock().clone()
+}
+
 /// How many warnings and errors the validation layer has reported in this process.
 pub fn validation_messages() -> usize {
     MESSAGES.load(Relaxed)
@@ -121,8 +128,11 @@ unsafe extern "system" fn report(
     // SAFETY: the layer passes valid data, with terminated strings, for the length of the call.
     let (id, message) = unsafe { ((*data).message_id_name_as_c_str(), (*data).message_as_c_str()) };
     if id.is_none_or(|id| !RESIZE_RACE.contains(&id)) {
-        MESSAGES.fetch_add(1, Relaxed);
-        crate::say!("validation: {}", message.unwrap_or_default().to_string_lossy());
+        let message = message.unwrap_or_default().to_string_lossy();
+        crate::say!("validation: {message}");
+        if MESSAGES.fetch_add(1, Relaxed) < MESSAGES_KEPT {
+            FIRST_MESSAGES.lock().push(message.into());
+        }
     }
     vk::FALSE
 }

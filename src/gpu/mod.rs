@@ -19,7 +19,7 @@ mod swapchain;
 pub use commands::{Attachments, Commands, Use};
 pub use device::Device;
 pub use frames::{Frame, Frames, MAX_FRAMES_IN_FLIGHT, Pass, STATISTICS, Timing};
-pub use instance::{Instance, validation_messages};
+pub use instance::{Instance, first_validation_messages, validation_messages};
 pub use memory::{Buffer, Image, ImageDesc, is_out_of_memory};
 pub use owned::Owned;
 pub use pipeline::{Bindings, GraphicsDesc, Layout, PUSH_BYTES};

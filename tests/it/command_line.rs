@@ -166,3 +166,35 @@ fn json_carries_the_notes_and_a_misspelt_subcommand_is_named() {
     }
     rig.cli("covert a.r8 a.png").fails(2, "did you mean `convert`?");
 }
+
+#[test]
+fn a_report_holds_the_device_the_validation_and_pictures_that_match() {
+    let rig = Rig::new();
+    rig.cli("bench --report --sizes 65").succeeds();
+    let mut zip = zip::ZipArchive::new(std::fs::File::open(rig.path("orogen-report.zip")).unwrap()).unwrap();
+    let report: serde_json::Value = serde_json::from_reader(zip.by_name("report.json").unwrap()).unwrap();
+    assert!(
+        report["device"]["driver"].as_str().unwrap().contains("Vulkan 1.")
+            && report["flight"]["report"]["p99_ms"].is_number(),
+        "{report}"
+    );
+    assert_eq!((zip.len(), &report["validation"]["messages"]), (6, &0.into()));
+    let pictures = report["pictures"].as_array().unwrap();
+    assert!(
+        pictures.len() == 4 && pictures.iter().all(|picture| picture["matches"] == true),
+        "run scripts/pictures: {pictures:?}"
+    );
+}
+
+#[test]
+fn a_comparison_fails_only_past_its_threshold() {
+    let rig = Rig::new();
+    let compare = |earlier_ms: f64| {
+        let earlier =
+            serde_json::json!({ "hardware": null, "rows": [{ "name": "pick", "size": 65, "ms": earlier_ms }] });
+        rig.write("earlier.json", earlier.to_string().as_bytes());
+        rig.cli("bench --sizes 65 --only pick --compare earlier.json --threshold 1.2")
+    };
+    assert!(compare(1e9).succeeds().out.contains("0.00 times the earlier"));
+    compare(1e-9).fails(1, "slower than the threshold allows: pick at 65");
+}

@@ -2,11 +2,14 @@
 
 mod level;
 mod live;
+mod report;
+
+pub use report::write_report;
 
 use super::args::BenchArgs;
 use super::terminal::{Terminal, Timed, print};
 use crate::base::schema::word;
-use crate::base::{files, median, ms_since};
+use crate::base::{files, median, ms_since, percentile};
 use crate::editor::{Command, Report};
 use crate::landform::{Erosion, FilterMethod, Generator};
 use crate::sculpt::Brush;
@@ -27,6 +30,23 @@ struct Row {
     size: usize,
     /// The median, for one dab, step, pick or frame where the name says so.
     ms: f64,
+    /// The quickest run and the slowest.
+    #[serde(default)]
+    spread: Option<[f64; 2]>,
+}
+
+impl Row {
+    fn spread(&self) -> [f64; 2] {
+        self.spread.unwrap_or([self.ms; 2])
+    }
+
+    fn is_slower_than(&self, earlier: &Self, threshold: f64) -> bool {
+        self.ms > threshold * earlier.ms && self.spread()[0] > earlier.spread()[1]
+    }
+
+    fn among<'a>(&self, others: &'a [Self]) -> Option<&'a Self> {
+        others.iter().find(|other| other.name == self.name && other.size == self.size)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,6 +98,14 @@ pub fn run(terminal: &mut Terminal, args: &BenchArgs) -> Result<()> {
         bench.live()?;
         bench.level(tempfile::tempdir()?.path(), gpu.is_ok())?;
     }
+    let is_slower = |row: &&Row| {
+        row.among(&bench.earlier)
+            .zip(args.threshold)
+            .is_some_and(|(earlier, threshold)| row.is_slower_than(earlier, threshold))
+    };
+    let slower: Vec<String> =
+        bench.rows.iter().filter(is_slower).map(|row| format!("{} at {}", row.name, row.size)).collect();
+    anyhow::ensure!(slower.is_empty(), "slower than the threshold allows: {}", slower.join("; "));
     if args.json { print(serde_json::to_string(&Results { hardware, rows: bench.rows })?) } else { Ok(()) }
 }
 
@@ -119,11 +147,19 @@ impl Bench<'_> {
         while times.is_empty() || (times.len() < MOST_RUNS && start.elapsed() < ENOUGH) {
             times.push(once(self)?);
         }
-        let row = Row { name: name.into(), size: self.size, ms: median(times) };
-        let earlier = self.earlier.iter().find(|earlier| earlier.name == row.name && earlier.size == row.size);
-        let change = earlier
-            .map(|earlier| format!("  {:.2} times the earlier {:.4}", row.ms / earlier.ms, earlier.ms))
-            .unwrap_or_default();
+        let spread = Some([0.0, 1.0].map(|share| percentile(times.iter().copied(), share)));
+        let row = Row { name: name.into(), size: self.size, ms: median(times), spread };
+        let change = row.among(&self.earlier).map(|earlier| {
+            let ([low, high], [earlier_low, earlier_high]) = (row.spread(), earlier.spread());
+            format!(
+                "  {:.2} times the earlier {:.4} ({:.2} to {:.2})",
+                row.ms / earlier.ms,
+                earlier.ms,
+                low / earlier_high,
+                high / earlier_low
+            )
+        });
+        let change = change.unwrap_or_default();
         if !self.args.json {
             print(format_args!("{:<44}{:>7}{:>13.4}{change}", row.name, row.size, row.ms))?;
         }
