@@ -162,3 +162,19 @@ fn a_grade_limit_that_moves_a_given_height_says_so() {
     run!(rig, "road", "max_grade": 200);
     assert_eq!(rig.notes, "");
 }
+
+#[test]
+fn a_road_that_is_narrower_than_a_coarse_maps_pixel_stays_whole() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 1025, "rows": 1025);
+    run!(rig, "material", "name": "tar");
+    run!(rig, "road", "points": [[-500, -130], [500, 170]], "width": 4, "material": "tar");
+    let (terrain, look) = (rig.editor.terrain(), &rig.editor.document().look);
+    let lattice = terrain.grid().lattice(16);
+    let tar = orogen::view::weights::Weights::new(terrain, look)
+        .at(&orogen::landform::rules::Places::lattice(terrain.grid(), 16, lattice))
+        .pop()
+        .unwrap();
+    let widths: Vec<f32> = (3..62).map(|c| 16.0 * tar.iter().skip(c).step_by(lattice.c1).sum::<f32>()).collect();
+    assert!(widths.iter().all(|width| (3.0..7.0).contains(width)), "{widths:?}");
+}

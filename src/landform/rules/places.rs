@@ -11,7 +11,7 @@ pub struct Places<'a> {
 }
 
 enum Layout<'a> {
-    /// A part of the [`Grid::lattice`] of this step.
+    /// A part of the [`Grid::lattice`] of this step, which is a power of two.
     Lattice(usize, Rect),
     Points(&'a [DVec2], Vec<Triangle>),
 }
@@ -123,6 +123,30 @@ impl<'a> Places<'a> {
 
     pub fn read(&self, field: &Field) -> Vec<f32> {
         self.read_beside(field, IVec2::ZERO)
+    }
+
+    /// On a coarse lattice, the mean of the vertices that each place stands for, so that a thin line stays whole and does not
+    /// break into beads. The time goes by the field's tiles that are not zero.
+    pub fn read_filtered(&self, field: &Field) -> Vec<f32> {
+        let Layout::Lattice(step @ 2.., rect) = self.layout else { return self.read(field) };
+        let first = |place: usize| (place * step).saturating_sub(step / 2);
+        let covered =
+            Rect { c0: first(rect.c0), r0: first(rect.r0), c1: first(rect.c1), r1: first(rect.r1) }.clip(field.all());
+        let mut sums = vec![0.0; rect.area()];
+        for at in covered.tiles().filter(|at| !field.tile(*at).is_zero()) {
+            let (tile, part) = (field.tile(at), at.rect().clip(covered));
+            for r in part.r0..part.r1 {
+                let (row, sums) = (tile.row(r), &mut sums[((r + step / 2) / step - rect.r0) * rect.columns()..]);
+                (part.c0..part.c1).for_each(|c| sums[((c + step / 2) >> step.ilog2()) - rect.c0] += row[c % TILE]);
+            }
+        }
+        let count = |place: usize, vertices: usize| first(place + 1).min(vertices).saturating_sub(first(place)).max(1);
+        for (row, r) in sums.chunks_mut(rect.columns()).zip(rect.r0..) {
+            row.iter_mut()
+                .zip(rect.c0..)
+                .for_each(|(sum, c)| *sum /= (count(c, field.columns()) * count(r, field.rows())) as f32);
+        }
+        sums
     }
 
     /// The values that lie `shift` columns and rows away. Past the grid they are the edge's.

@@ -138,7 +138,7 @@ impl Ramps {
 
     pub fn fields(&self) -> Vec<(&Field, usize)> {
         let own = self.selectors.as_flattened().iter().flat_map(Selector::fields);
-        own.chain(self.beds.iter().map(|bed| (bed, 0))).chain(self.weights.iter().flat_map(Weights::fields)).collect()
+        own.chain(self.beds.iter().map(|bed| (bed, 1))).chain(self.weights.iter().flat_map(Weights::fields)).collect()
     }
 
     /// For each ramp its place from 0 to 1, and then for each its share.
@@ -146,7 +146,7 @@ impl Ramps {
         let weights = self.weights.as_ref().map_or(Vec::new(), |weights| weights.at(places));
         let mut shares: Vec<Vec<f32>> =
             self.selectors.iter().map(|[_, within]| within.shares(places, &weights)).collect();
-        for paved in self.beds.iter().filter(|bed| !places.are_all_zero(bed, 0)).map(|bed| places.read(bed)) {
+        for paved in self.beds.iter().filter(|bed| !places.are_all_zero(bed, 0)).map(|bed| places.read_filtered(bed)) {
             shares
                 .iter_mut()
                 .flat_map(|shares| shares.iter_mut().zip(&paved))

@@ -97,10 +97,15 @@ impl Weights {
     pub fn fields(&self) -> Vec<(&Field, usize)> {
         let Ground { heights, flow, wear, deposit } = &self.ground;
         let water = self.drowning.iter().flat_map(|own| [&own.water.level, &own.water.shore]);
-        let laid = self.paint.iter().chain(&self.beds).map(|laid| &laid.place);
+        let laid = self.paint.iter().map(|laid| &laid.place);
+        let beds = self.beds.iter().map(|bed| (&bed.place, 1));
         let plain = [flow, wear, deposit].into_iter().chain(water).chain(laid).map(|field| (field, 0));
         let halo = self.bands.halo(heights.columns().max(heights.rows())).max(1);
-        plain.chain([(heights, halo)]).chain(self.ruled.iter().flat_map(|laid| laid.place.fields())).collect()
+        plain
+            .chain(beds)
+            .chain([(heights, halo)])
+            .chain(self.ruled.iter().flat_map(|laid| laid.place.fields()))
+            .collect()
     }
 
     /// For each material, its weight at each place. They sum to 1.
@@ -128,7 +133,7 @@ impl Weights {
             }
         }
         for bed in self.beds.iter().filter(|bed| !places.are_all_zero(&bed.place, 0)) {
-            bed.cover(&mut weights, &places.read(&bed.place));
+            bed.cover(&mut weights, &places.read_filtered(&bed.place));
         }
         weights
     }
