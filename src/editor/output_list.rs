@@ -60,7 +60,12 @@ fn for_engine(engine: Engine, path: PathBuf, size: Option<[usize; 2]>, document:
         let file = format!("{}-{}.{}", files::stem(&heights.path), word(&map), map.usual_extension());
         Export { name: name(&word(&map)), path: heights.path.with_file_name(file), map: Some(map), ..heights.clone() }
     };
-    let maps = [(Map::Water, has_water), (Map::Splines, has_lines), (Map::Scatter, !document.look.scatters.is_empty())];
+    let maps = [
+        (Map::Water, has_water),
+        (Map::Splines, has_lines),
+        (Map::Scatter, !document.look.scatters.is_empty()),
+        (Map::Colour, !document.look.ramps.is_empty()),
+    ];
     let maps = maps.into_iter().filter(|(_, is_there)| *is_there).map(|(map, _)| beside(map));
     [heights.clone()].into_iter().chain(maps).collect()
 }

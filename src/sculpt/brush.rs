@@ -59,8 +59,7 @@ impl Brush {
     /// The strength that feels like `feel`, from 0 to 1, so that one setting suits every brush and every scale.
     pub fn strength_for(self, feel: f64, radius: f64) -> f64 {
         match self {
-            Self::Raise | Self::Lower => feel * radius * 0.08,
-            Self::Noise => feel * radius * 0.04,
+            Self::Raise | Self::Lower | Self::Noise => feel * radius * 0.04,
             Self::Stamp => feel * radius * 1.5,
             Self::Extrude => feel * 0.06,
             Self::Smooth => feel * 0.3,

@@ -70,7 +70,7 @@ impl Interface {
             }
             Action::Inject(kind) => editor.submit(Viewing::Fault { kind }),
             Action::Frame => editor.frame(),
-            Action::Camera(mode) => super::navigation::switch(mode, editor, &self.pointer),
+            Action::Camera(mode) => self.navigation.switch(mode, editor, &self.pointer, self.over_viewport),
             Action::Cancel => self.cancel(editor),
             other => {
                 self.tools.release(editor, &self.preferences);

@@ -40,8 +40,8 @@ pub fn add_on_top(recipe: Recipe, editor: &mut Editor) {
     add(recipe.word(), Some(recipe), editor);
 }
 
-/// Fills the hollow at a place or, where there is none, dams the valley.
-pub fn lake(at: DVec2, editor: &mut Editor) {
+/// A lake that fills the hollow at a place or, where there is none, dams the valley.
+pub fn lake(at: DVec2, editor: &Editor) -> Lake {
     let grid = editor.terrain().grid();
     let side = grid.extent().min_element();
     let is_rim = |share: &f64| {
@@ -51,8 +51,16 @@ pub fn lake(at: DVec2, editor: &mut Editor) {
         (0..count as usize).all(|index| editor.height(around(index)) > editor.height(at) + LEAST_HOLLOW * radius)
     };
     let dam = (!RIMS.iter().any(is_rim)).then_some((NEW_DAM * side).max(1e-3));
-    add_on_top(
-        Recipe::Lake(Lake { at: at.to_array().map(super::handles::centimetres), dam, ..Lake::default() }),
-        editor,
-    );
+    Lake { at: at.to_array().map(super::handles::centimetres), dam, ..Lake::default() }
+}
+
+/// What a click with the lake tool would do at a place.
+pub fn lake_advice(at: DVec2, editor: &Editor) -> &'static str {
+    let (lake, bed, sea) = (lake(at, editor), editor.height(at), &editor.document().look.water);
+    match lake.given_level(bed) {
+        _ if sea.on && bed < sea.level => "This is the sea",
+        None => "Fill this hollow",
+        Some(level) if lake.is_in_the_open(level, |at| editor.height(at)) => "Too open for a lake",
+        Some(_) => "Dam this valley",
+    }
 }

@@ -68,38 +68,18 @@ impl<'a> Form<'a> {
             });
             return set(value, picked.map(|index| options[index].0.clone()));
         }
+        if optional && value.is_null() {
+            let is_clicked = ui.button_with_size(unset, [-1.0, 0.0]);
+            tip(ui, "Click to set it yourself");
+            return set(value, is_clicked.then(|| self.first_value(name, kind, shape)));
+        }
         if optional {
-            let mut is_set = !value.is_null();
-            let (clicked, is_unset) = (ui.checkbox("##set", &mut is_set), !is_set);
-            tip(ui, &if is_unset { "Tick to set it yourself".into() } else { format!("Untick for: {unset}") });
-            if clicked {
-                let middle = json!(self.slider_range(shape).map_or(0.0, |[low, high]| if low > 0.0 {
-                    (low * high).sqrt().round().max(low)
-                } else {
-                    (low + high) / 2.0
-                }));
-                let start = [&self.usual[name], &shape["examples"][0], &middle]
-                    .into_iter()
-                    .find(|start| !start.is_null())
-                    .cloned()
-                    .unwrap_or_default();
-                *value = if is_unset {
-                    Value::Null
-                } else if kind == "boolean" {
-                    json!(start == true)
-                } else if kind == "integer" {
-                    json!(start.as_f64().unwrap_or(0.0) as i64)
-                } else {
-                    start
-                };
+            if icon_button(ui, icon::TURN, &format!("Back to: {unset}")) {
+                *value = Value::Null;
                 return true;
             }
             ui.same_line();
             ui.set_next_item_width(-1.0);
-            if is_unset {
-                ui.text(unset);
-                return false;
-            }
         }
         match (kind, value) {
             ("boolean", Value::Bool(on)) => ui.checkbox("##switch", on),
@@ -140,6 +120,19 @@ impl<'a> Form<'a> {
                     shape["x-unit"].as_str().or(is_measured.then_some(self.measure.1)),
                 )
             }
+        }
+    }
+
+    /// What an optional field starts from when the user sets it.
+    fn first_value(&self, name: &str, kind: &str, shape: &Value) -> Value {
+        let middle =
+            |[low, high]: [f64; 2]| if low > 0.0 { (low * high).sqrt().round().max(low) } else { (low + high) / 2.0 };
+        let given = [&self.usual[name], &shape["examples"][0]].into_iter().find(|start| !start.is_null());
+        let start = given.cloned().unwrap_or_else(|| json!(self.slider_range(shape).map_or(0.0, middle)));
+        match kind {
+            "boolean" => json!(start == true),
+            "integer" => json!(start.as_f64().unwrap_or(0.0) as i64),
+            _ => start,
         }
     }
 

@@ -214,6 +214,15 @@ pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f
     if matches!(tools.tool, Tool::Move | Tool::Lake) {
         pen.handles(&tools.handled(editor.shown()), &context.pointer);
     }
+    if let Some(hit) = context.pointer.hit(editor).filter(|_| is_hovering && !tools.is_dragging()) {
+        let advice = match tools.tool {
+            Tool::Lake => Some(super::adding::lake_advice(hit.xz(), editor)),
+            _ => tools.placed_stamp(editor, &context.pointer).map(|_| "Click to put it down"),
+        };
+        if let Some((advice, [x, y])) = advice.zip(pen.pixel(hit)) {
+            pen.caption([x + 16.0, y + 16.0], advice);
+        }
+    }
     let grid = editor.terrain().grid();
     if tools.tool == Tool::Crop || (context.docks.is_shown(Panel::Land) && tools.crop != Crop::default()) {
         let [low, high] = tools.crop.corners(grid);

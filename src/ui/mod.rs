@@ -143,6 +143,7 @@ impl Interface {
             preferences: &mut self.preferences,
             dialogs: &mut self.dialogs,
             docks: &mut self.docks,
+            navigation: &mut self.navigation,
             thumbnails: &mut self.thumbnails,
             held: &mut self.held,
             is_drag_cancelled: self.is_drag_cancelled,
@@ -281,6 +282,7 @@ impl Interface {
     /// Drops what had a meaning only on the terrain before.
     fn forget_terrain(&mut self) {
         self.tools = Tools::default();
+        self.navigation = Navigation::default();
         self.exports.clear();
         self.tried_export = None;
         self.preferences.brush.stroke.source = None;
@@ -361,7 +363,7 @@ impl Interface {
     /// The window has lost the keyboard or been hidden, so no release will come.
     pub fn let_go(&mut self, editor: &mut Editor) {
         self.tools.release(editor, &self.preferences);
-        self.navigation = Navigation::default();
+        self.navigation.let_go();
     }
 
     /// A key that steers, by its place on the keyboard.

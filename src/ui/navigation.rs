@@ -5,7 +5,7 @@ use crate::base::schema::unused_name;
 use crate::editor::{Editor, LookEdit};
 use crate::landform::rules::Places;
 use crate::view::scatter::Planting;
-use crate::view::{Bookmark, CameraMode};
+use crate::view::{Bookmark, Camera, CameraMode};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use winit::keyboard::KeyCode;
 
@@ -15,6 +15,8 @@ const ROLL_A_SECOND: f64 = 50.0;
 /// A driver starts at one of this many places, within this share of the distance to what was looked at.
 const STANDING_PLACES: usize = 400;
 const STANDING_REACH: f64 = 0.25;
+/// The same share, for a place that was pointed at.
+const POINTED_REACH: f64 = 0.004;
 const GOLDEN_ANGLE: f64 = 2.399_963;
 /// After a drive the camera backs away by this share of the terrain's side, looking down by this many degrees.
 const OVERLOOK: f64 = 0.15;
@@ -32,6 +34,8 @@ pub struct Navigation {
     /// The button that is down, and the point that was under it.
     grip: Option<(Button, DVec3)>,
     down: Vec<KeyCode>,
+    /// The orbit camera that a drive began from.
+    before_drive: Option<Camera>,
 }
 
 /// The ground under the pointer or, failing that, a point on its ray as far away as the terrain's middle.
@@ -44,9 +48,9 @@ fn pivot(editor: &Editor, pointer: &Pointer) -> DVec3 {
 }
 
 /// The best place near `focus`, or else the camera, to see from: gentle, dry and clear of trees.
-fn standing_place(focus: Option<DVec3>, editor: &Editor) -> DVec2 {
+fn standing_place(focus: Option<DVec3>, share: f64, editor: &Editor) -> DVec2 {
     let (terrain, middle) = (editor.terrain(), focus.unwrap_or(editor.view_state.camera.eye()).xz());
-    let (grid, reach) = (terrain.grid(), STANDING_REACH * middle.distance(editor.view_state.camera.eye().xz()));
+    let (grid, reach) = (terrain.grid(), share * middle.distance(editor.view_state.camera.eye().xz()));
     let outward = |index: usize| (index as f64 / STANDING_PLACES as f64).sqrt();
     let points: Vec<DVec2> = (0..STANDING_PLACES)
         .map(|index| grid.nearest(middle + DVec2::from_angle(index as f64 * GOLDEN_ANGLE) * outward(index) * reach))
@@ -64,29 +68,6 @@ fn standing_place(focus: Option<DVec3>, editor: &Editor) -> DVec2 {
     (0..STANDING_PLACES).min_by(|a, b| cost(a).total_cmp(&cost(b))).map_or(middle, |best| points[best])
 }
 
-/// Changes the kind of camera, and keeps to the place that the user was looking at.
-pub fn switch(mode: CameraMode, editor: &mut Editor, pointer: &Pointer) {
-    let focus = pointer.centred().hit(editor);
-    let (standing, side) = (standing_place(focus, editor), editor.terrain().grid().extent().min_element());
-    let camera = &mut editor.view_state.camera;
-    let was = std::mem::replace(&mut camera.mode, mode);
-    match (mode, focus) {
-        _ if mode == was => {}
-        (CameraMode::Drive, _) => camera.move_to(standing.extend(0.0).xzy()),
-        (CameraMode::Orbit, _) if was == CameraMode::Drive => {
-            camera.pitch = OVERLOOK_PITCH;
-            camera.move_to(camera.eye() - camera.forward() * OVERLOOK * side);
-        }
-        (CameraMode::Top, Some(focus)) if was != CameraMode::Drive => {
-            camera.move_to(focus + DVec3::Y * focus.distance(camera.eye()))
-        }
-        (CameraMode::Top, _) => editor.frame(),
-        (CameraMode::Orbit, Some(focus)) if was == CameraMode::Top => camera.orbit(focus, DVec2::new(0.0, 50.0)),
-        _ => {}
-    }
-    editor.settle();
-}
-
 /// Keeps the camera under `name` or, if that is empty, under a number.
 pub fn bookmark(name: &str, editor: &mut Editor) {
     let numbered = || unused_name("View", |name| editor.document().look.bookmark_index(name).is_ok());
@@ -95,6 +76,54 @@ pub fn bookmark(name: &str, editor: &mut Editor) {
 }
 
 impl Navigation {
+    /// Changes the kind of camera, and keeps to the place that the user was looking at. With `is_pointing`, a drive
+    /// begins under the pointer.
+    pub fn switch(&mut self, mode: CameraMode, editor: &mut Editor, pointer: &Pointer, is_pointing: bool) {
+        let focus = pointer.centred().hit(editor);
+        let standing = match pointer.hit(editor).filter(|_| is_pointing) {
+            None => standing_place(focus, STANDING_REACH, editor),
+            pointed => standing_place(pointed, POINTED_REACH, editor),
+        };
+        let side = editor.terrain().grid().extent().min_element();
+        let camera = &mut editor.view_state.camera;
+        let before = camera.clone();
+        let was = std::mem::replace(&mut camera.mode, mode);
+        let shows_the_driver = |earlier: &Camera| {
+            earlier
+                .project(before.eye(), pointer.size)
+                .is_some_and(|pixel| pixel == pixel.clamp(DVec2::ZERO, pointer.size))
+        };
+        match (mode, focus) {
+            _ if mode == was => {}
+            (CameraMode::Drive, _) => {
+                camera.move_to(standing.extend(0.0).xzy());
+                self.before_drive = (was == CameraMode::Orbit).then_some(before);
+            }
+            (CameraMode::Orbit, _) if was == CameraMode::Drive => {
+                match self.before_drive.take().filter(shows_the_driver) {
+                    Some(earlier) => *camera = earlier,
+                    None => {
+                        camera.pitch = OVERLOOK_PITCH;
+                        camera.move_to(camera.eye() - camera.forward() * OVERLOOK * side);
+                    }
+                }
+            }
+            (CameraMode::Top, Some(focus)) if was != CameraMode::Drive => {
+                camera.move_to(focus + DVec3::Y * focus.distance(camera.eye()))
+            }
+            (CameraMode::Top, _) => editor.frame(),
+            (CameraMode::Orbit, Some(focus)) if was == CameraMode::Top => camera.orbit(focus, DVec2::new(0.0, 50.0)),
+            _ => {}
+        }
+        editor.settle();
+    }
+
+    /// Forgets the buttons and keys that are down.
+    pub fn let_go(&mut self) {
+        self.grip = None;
+        self.down.clear();
+    }
+
     pub fn is_active(&self) -> bool {
         self.grip.is_some()
     }

@@ -1,5 +1,6 @@
 //! What the left button does in the viewport. A drag begins, ends or aborts one edit.
 
+use super::adding;
 use super::handles::{self, Grip, Handle, HandleDrag};
 use super::pointer::Pointer;
 use super::preferences::Preferences;
@@ -10,7 +11,7 @@ use crate::editor::LayerChange;
 use crate::editor::Step;
 use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit};
 use crate::project::Document;
-use crate::stack::{Content, Layer};
+use crate::stack::{Content, Layer, Recipe, Stamp};
 
 use super::crop_box::{self, CropDrag};
 use super::road_tool::{LineTool, PointDrag};
@@ -65,6 +66,8 @@ pub struct Tools {
     pub mask_layer: Option<String>,
     /// The material or the scatter whose rules' outlines are dragged, in place of the active layer's.
     pub outlined: Option<RuleOwner>,
+    /// While a new stamp follows the pointer: the id of the layer that was active before it.
+    pub placing_after: Option<u32>,
     /// The box that a crop would keep.
     pub crop: Crop,
 }
@@ -81,6 +84,7 @@ impl Default for Tools {
             mask_layer: None,
             crop: Crop::default(),
             outlined: None,
+            placing_after: None,
         }
     }
 }
@@ -207,8 +211,28 @@ impl Tools {
         }
     }
 
+    /// What puts the new stamp under the pointer.
+    pub fn placed_stamp(&self, editor: &Editor, pointer: &Pointer) -> Option<Command> {
+        let layer = editor.document().stack.active_layer();
+        let Some(Recipe::Stamp(stamp)) = layer.recipe().filter(|_| self.placing_after.is_some_and(|id| id != layer.id))
+        else {
+            return None;
+        };
+        let moved = Stamp { at: pointer.hit(editor)?.xz().round().into(), ..stamp.clone() };
+        Some(
+            LayerEdit::set(LayerChange { stamp: Some(Patch::between(stamp, &moved)), ..LayerChange::of(layer.name()) })
+                .into(),
+        )
+    }
+
     /// Takes hold of a handle, or removes a corner with Ctrl, or picks what lies under the pointer.
     fn press_to_move(&mut self, editor: &mut Editor, pointer: &Pointer) {
+        let placed = self.placed_stamp(editor, pointer);
+        self.placing_after = None;
+        if let Some(placed) = placed {
+            return editor.submit(placed);
+        }
+
         let layer = self.handled(editor.document());
         let held =
             handles::handles(&layer, editor).into_iter().find(|handle| pointer.grips(handle.pixel(pointer, editor)));
@@ -221,7 +245,9 @@ impl Tools {
             }
             (Some(handle), _) => (layer, handle),
             (None, _) if self.outlined.is_some() => return,
-            (None, Some(foot)) if self.tool == Tool::Lake => return super::adding::lake(foot.xz(), editor),
+            (None, Some(foot)) if self.tool == Tool::Lake => {
+                return adding::add_on_top(Recipe::Lake(adding::lake(foot.xz(), editor)), editor);
+            }
             (None, foot) => {
                 let Some((foot, layer)) =
                     foot.and_then(|foot| Some((foot, handles::picked(editor, foot.xz())?.clone())))
@@ -282,6 +308,7 @@ impl Tools {
                 GroundEdit::Stroke(stroke(brush, editor, preferences, self.line?.map(|end| point(end, None)).into()))
                     .into(),
             ),
+            (None, Tool::Move) if hovering => self.placed_stamp(editor, pointer),
             (None, Tool::Brush(Brush::Stamp))
                 if hovering && !preferences.brush.stamp_paints && !pointer.modifiers.shift =>
             {

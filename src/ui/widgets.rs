@@ -333,6 +333,6 @@ pub fn engine_sides(ui: &Ui, engines: &[Engine], present: usize) -> Option<usize
     let (names, sides): (Vec<String>, Vec<usize>) =
         sides.map(|(engine, side)| (format!("{side} for {}", schema::title(&schema::word(engine))), side)).unzip();
     label(ui, "Engine sizes", "Sizes that an engine takes with no resampling.");
-    let shown = if sides.contains(&present) { present.to_string() } else { "Choose…".into() };
-    name_combo(ui, "sides", &shown, &names).map(|index| sides[index])
+    let shown = sides.iter().position(|side| *side == present).map_or("Choose…", |index| &names[index]);
+    name_combo(ui, "sides", shown, &names).map(|index| sides[index])
 }

@@ -182,5 +182,10 @@ fn a_drive_begins_on_gentle_ground_and_ends_above_it() {
     screen.key("F8");
     near(screen.rig.editor.view_state.camera.eye[1], 1.5, 1e-6);
     screen.key("F6");
-    assert!(screen.rig.editor.view_state.camera.eye[1] > 25.0);
+    assert_eq!(screen.rig.editor.view_state.camera.eye, [200.0, 150.0, 0.0]);
+    screen.key("F8");
+    screen.rig.editor.view_state.camera.eye = [190.0, 1.5, 190.0];
+    screen.key("F6");
+    let [_, y, z] = screen.rig.editor.view_state.camera.eye;
+    assert!(y > 25.0 && z > 150.0, "a driver who has left the view is not followed");
 }

@@ -50,8 +50,7 @@ impl Lake {
         let at = DVec2::from(self.at);
         let start = grid.vertex(at).round().clamp(DVec2::ZERO, grid.last()).as_usizevec2();
         let bed = land.ground.get(start.x, start.y);
-        let depth = self.depth.or(self.dam.map(|distance| USUAL_DEPTH * distance));
-        let given = self.level.or(depth.map(|depth| f64::from(bed) + depth));
+        let given = self.given_level(bed.into());
         let level = given.map_or_else(|| spill_level(start, land, progress), |level| Ok(level as f32))?;
         let mut works = Works::none(grid, &MAPS);
         works.survey.fault = self.fault(level, bed, land);
@@ -102,15 +101,25 @@ impl Lake {
         Ok(works)
     }
 
+    /// The level over a `bed` of this height, unless it is where the hollow spills.
+    pub fn given_level(&self, bed: f64) -> Option<f64> {
+        let depth = self.depth.or(self.dam.map(|distance| USUAL_DEPTH * distance));
+        self.level.or(depth.map(|depth| bed + depth))
+    }
+
+    /// Whether its dam would have to close most of the way round, to hold water at `level`.
+    pub fn is_in_the_open(&self, level: f64, height: impl Fn(DVec2) -> f64) -> bool {
+        let Some(distance) = self.dam else { return false };
+        let around = |index: u32| {
+            DVec2::from(self.at) + DVec2::from_angle(f64::from(index) * std::f64::consts::TAU / 64.0) * distance
+        };
+        (0..64).filter(|index| height(around(*index)) < level).count() as f64 / 64.0 > MOST_DAMMED
+    }
+
     /// Why there can be no water at this `level`, over a `bed` of this height.
     fn fault(&self, level: f32, bed: f32, land: &Land) -> Option<String> {
         let at = DVec2::from(self.at);
         let place = format!("[{:.0}, {:.0}]", at.x, at.y);
-        let dammed_share = |distance: f64| {
-            let ring =
-                (0..64).map(|index| at + DVec2::from_angle(f64::from(index) * std::f64::consts::TAU / 64.0) * distance);
-            ring.filter(|around| land.height(*around) < level.into()).count() as f64 / 64.0
-        };
         Some(if land.grid.nearest(at) != at {
             format!("the lake's place {place} is off the terrain")
         } else if land.water.sea.is_some_and(|sea| bed < sea && level <= sea) {
@@ -121,7 +130,7 @@ impl Lake {
             format!(
                 "{place} is not in a hollow, so water would run away; choose a hollow, or give the lake a `dam` in a valley"
             )
-        } else if self.dam.is_some_and(|distance| dammed_share(distance) > MOST_DAMMED) {
+        } else if self.is_in_the_open(level.into(), |at| land.height(at)) {
             format!("{place} is on a summit or in the open, where a dam could not hold a lake; choose a valley")
         } else {
             return None;

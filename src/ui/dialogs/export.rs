@@ -34,7 +34,10 @@ impl ExportDialog {
 
 impl Dialog for ExportDialog {
     fn frame(&self) -> (&'static str, &'static [&'static str]) {
-        ("Export", if self.engine().is_some() { &["Export", "Everything", "Cancel"] } else { &["Export", "Cancel"] })
+        (
+            "Export",
+            if self.engine().is_some() { &["Everything", "Ground only", "Cancel"] } else { &["Export", "Cancel"] },
+        )
     }
 
     fn show(&mut self, &mut DialogContext { ui, editor, waker, .. }: &mut DialogContext) -> bool {
@@ -49,7 +52,7 @@ impl Dialog for ExportDialog {
             ui,
             match self.engine() {
                 Some(_) => {
-                    "Export writes the ground and its materials. Everything adds the water, roads and plants, and a script that sets them all up in the engine; it keeps them as outputs in the Build panel."
+                    "Everything is the ground, its materials and colours, the water, roads and plants, and a script that sets them up in the engine. The Build panel then lists them, to write again."
                 }
                 None => "For a game engine, choose it above.",
             },
@@ -66,7 +69,7 @@ impl Dialog for ExportDialog {
 
     fn confirm(self: Box<Self>, button: usize, _: &Editor) -> Answer {
         let path = self.path.path();
-        let Some(engine) = self.engine().filter(|_| button == 1) else {
+        let Some(engine) = self.engine().filter(|_| button == 0) else {
             return Answer::Export(Export { path, ..self.export });
         };
         let path = std::path::absolute(&path).unwrap_or(path);
@@ -108,6 +111,12 @@ pub fn export_options(form: Form, export: &mut Export, grid: &Grid) {
             _ => files::extension(&old),
         };
         export.path = old.with_file_name(stem).with_added_extension(extension);
+    }
+    if let (true, Ok(layout)) = (export.is_raster(), export.layout(grid))
+        && layout.size() != grid.size()
+    {
+        let (columns, rows) = layout.size();
+        hint(ui, &format!("It is written at {columns} × {rows}. The terrain is {} × {}.", grid.columns, grid.rows));
     }
     if let (Some(engine), None, Some(format)) = (export.engine, export.map, Format::of(&export.path))
         && let Err(error) = engine.check_format(format)

@@ -131,7 +131,7 @@ fn stamps(context: &mut Context) {
         Some(Pick::FromAFile) => {
             let at = focus(context).into();
             context.dialogs.ask(ImportDialog::new(ImportUse::NewStamp(at), Import::default()));
-            context.tools.take_up(Tool::Move);
+            await_a_stamp(context);
         }
         None => {}
     }
@@ -151,8 +151,14 @@ pub fn generator(context: &mut Context, method: Generator) {
 /// `source` is a built-in stamp's name or a path.
 pub fn stamp(context: &mut Context, source: &str) {
     let stamp = Stamp { source: source.into(), at: focus(context).into(), ..Stamp::default() };
+    await_a_stamp(context);
     add(context, &crate::base::files::stem(source.as_ref()), Some(Recipe::Stamp(stamp)));
+}
+
+/// The stamp that is added next follows the pointer until a click puts it down.
+fn await_a_stamp(context: &mut Context) {
     context.tools.take_up(Tool::Move);
+    context.tools.placing_after = Some(context.editor.document().stack.active_layer().id);
 }
 
 pub fn erosion(context: &mut Context, method: Erosion) {

@@ -39,6 +39,7 @@ pub struct Context<'a> {
     pub preferences: &'a mut Preferences,
     pub dialogs: &'a mut Dialogs,
     pub docks: &'a mut Docks,
+    pub navigation: &'a mut super::navigation::Navigation,
     pub thumbnails: &'a mut super::thumbnails::Thumbnails,
     /// An edit that a widget is still being dragged for. It is shown meanwhile, and is then one undo step.
     pub held: &'a mut Option<Command>,
@@ -64,6 +65,7 @@ impl<'a> Context<'a> {
 #[derive(Default)]
 pub struct Panels {
     layers: layers::LayerList,
+    history_step: usize,
     land: land::LandPanel,
     build: build::BuildPanel,
     colours: colours::ColoursPanel,
@@ -79,7 +81,7 @@ impl Panels {
             let Some(_window) = context.docks.begin(context.ui, panel) else { continue };
             match panel {
                 Panel::Layers => self.layers.show(context),
-                Panel::History => history::show(context.ui, context.editor),
+                Panel::History => history::show(context.ui, context.editor, &mut self.history_step),
                 Panel::Layer => layer::show(context),
                 Panel::Tool => tool::show(context),
                 Panel::Land => self.land.show(context),

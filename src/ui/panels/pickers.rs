@@ -10,7 +10,7 @@ use crate::ui::tiles::{Tile, rows};
 use crate::ui::widgets::close_on_escape;
 use glam::Vec2;
 
-const PICTURE: Vec2 = Vec2::splat(68.0);
+const PICTURE: Vec2 = Vec2::splat(88.0);
 const ACROSS: usize = 8;
 
 pub enum Pick {

@@ -74,11 +74,17 @@ pub fn show(context: &mut Context) {
             ui.dummy(HEADING_PICTURE.to_array());
             ui.same_line();
             ui.group(|| heading(&title(&schema::word(&brush)), advice(brush)));
+            brush_settings(context, brush);
             let active = context.editor.document().stack.active_layer();
             if brush.sculpts() && active.recipe().is_some() {
-                hint(ui, &format!("{} is a live layer, so strokes go to a sculpt layer just above it.", active.name()));
+                hint(
+                    ui,
+                    &format!(
+                        "{} is made from its settings, so strokes go to a sculpt layer just above it.",
+                        active.name()
+                    ),
+                );
             }
-            brush_settings(context, brush);
         }
         Tool::Lake => {
             heading(
@@ -127,8 +133,12 @@ fn brush_settings(context: &mut Context, brush: Brush) {
         settings.size = (radius / longer).clamp(1e-6, 1e3);
     }
     takes_a_fraction(ui);
-    label(ui, "Strength", "The keys - and = change it. Each brush keeps its own.");
-    let format = if brush.is_metric() { format!("%.2f  ({})", metres(shown.strength)) } else { "%.2f".into() };
+    label(
+        ui,
+        "Strength",
+        "Dabs build up while you drag or hold. The keys - and = change it. Each brush keeps its own.",
+    );
+    let format = if brush.is_metric() { format!("%.2f  ({} a dab)", metres(shown.strength)) } else { "%.2f".into() };
     slider(ui, "strength", [0.005, 1.0], &format, SliderFlags::ALWAYS_CLAMP, &mut settings.feel);
     takes_a_fraction(ui);
     if brush == Brush::Paint {

@@ -53,7 +53,7 @@ impl ViewPanel {
 fn camera(context: &mut Context) {
     let (ui, editor) = (context.ui, &mut *context.editor);
     if let Some(mode) = choice_segments(ui, CameraMode::ALL, Some(editor.view_state.camera.mode)) {
-        navigation::switch(mode, editor, &context.pointer);
+        context.navigation.switch(mode, editor, &context.pointer, false);
     }
     label(ui, "Field of view", "");
     slider(ui, "fov", [10.0, 100.0], "%.0f°", imgui::SliderFlags::ALWAYS_CLAMP, &mut editor.view_state.camera.fov);
