@@ -8,7 +8,6 @@ use crate::project::{Document, Export, Map};
 use crate::sculpt::{Road, RoadKind};
 use crate::stack::Recipe;
 use anyhow::{Result, ensure};
-use std::path::PathBuf;
 
 const MOST_OUTPUTS: usize = 1000;
 
@@ -25,10 +24,11 @@ pub fn apply(edit: &OutputEdit, document: &mut Document) -> Result<()> {
             document.outputs.remove(index);
             Ok(())
         }
-        OutputEdit::EngineOutputs { engine, path, size } => {
-            let usual = || format!("{}/terrain.{}", word(engine), engine.usual_extension()).into();
-            let outputs = for_engine(*engine, path.clone().unwrap_or_else(usual), *size, document);
-            outputs.into_iter().try_for_each(|output| put(output, document))
+        &OutputEdit::EngineOutputs { engine, ref path, size, tiles, range } => {
+            let usual = || format!("{}/terrain.{}", word(&engine), engine.usual_extension()).into();
+            let path = path.clone().unwrap_or_else(usual);
+            let heights = Export { path, engine: Some(engine), size, tiles, range, ..Export::default() };
+            for_engine(engine, heights, document).into_iter().try_for_each(|output| put(output, document))
         }
     }
 }
@@ -46,7 +46,7 @@ fn put(output: Export, document: &mut Document) -> Result<()> {
 }
 
 /// The heights, which bring their weights and holes, and a file for each other thing that the terrain has.
-fn for_engine(engine: Engine, path: PathBuf, size: Option<[usize; 2]>, document: &Document) -> Vec<Export> {
+fn for_engine(engine: Engine, heights: Export, document: &Document) -> Vec<Export> {
     let recipes =
         || document.stack.layers().iter().filter(|layer| layer.weight() > 0.0).filter_map(|layer| layer.recipe());
     let has_water = recipes().any(|recipe| {
@@ -54,11 +54,17 @@ fn for_engine(engine: Engine, path: PathBuf, size: Option<[usize; 2]>, document:
     });
     let has_lines = has_water || recipes().any(|recipe| matches!(recipe, Recipe::Road(_)));
     let name = |what: &str| format!("{} {what}", schema::title(&word(&engine)));
-    let heights = Export { name: name("heights"), path, engine: Some(engine), size, ..Export::default() };
+    let heights = Export { name: name("heights"), ..heights };
     let beside = |map: Map| {
         // A material may be called `water`, and its weights have `_water`.
         let file = format!("{}-{}.{}", files::stem(&heights.path), word(&map), map.usual_extension());
-        Export { name: name(&word(&map)), path: heights.path.with_file_name(file), map: Some(map), ..heights.clone() }
+        Export {
+            name: name(&word(&map)),
+            path: heights.path.with_file_name(file),
+            map: Some(map),
+            range: None,
+            ..heights.clone()
+        }
     };
     let maps = [
         (Map::Water, has_water),

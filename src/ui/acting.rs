@@ -104,6 +104,9 @@ impl Interface {
             Action::Build if !editor.document().outputs.is_empty() && editor.project_path().is_some() => {
                 editor.submit(Output::Build { tile: None })
             }
+            Action::Build if !editor.document().outputs.is_empty() => {
+                self.dialogs.ask(SaveDialog::before(Output::Build { tile: None }, editor))
+            }
             Action::Build => self.docks.raise(Panel::Build),
             Action::Add(addition) => self.addition = Some(addition),
             Action::Search => self.dialogs.ask(Search::default()),

@@ -189,3 +189,45 @@ fn a_drive_begins_on_gentle_ground_and_ends_above_it() {
     let [_, y, z] = screen.rig.editor.view_state.camera.eye;
     assert!(y > 25.0 && z > 150.0, "a driver who has left the view is not followed");
 }
+
+#[test]
+fn everything_writes_the_colours_of_a_ramp_and_keeps_the_dialogs_options() {
+    let mut screen = screen();
+    run!(screen.rig, "save", "path": screen.rig.path("isle.orogen"));
+    screen.click("Colours");
+    screen.click("Autumn");
+    screen.key("Ctrl+E");
+    for words in ["None", "Unreal", "One file"] {
+        let at = screen.places(words).into_iter().find(|at| at.x < 950.0).unwrap();
+        screen.drag(at, at);
+    }
+    assert!(screen.shows("It is written at"));
+    let button = *screen.places("Everything").last().unwrap();
+    screen.drag(button, button);
+    let heights = &screen.rig.editor.document().outputs[0];
+    assert_eq!((heights.path.to_str(), heights.tiles), (Some("isle_height.png"), Some([2, 2])));
+    assert!(screen.rig.path("isle_height-colour_x1_y1.png").exists());
+}
+
+#[test]
+fn a_new_stamp_follows_the_pointer_and_the_lake_tool_says_what_a_click_would_do() {
+    let rig = Rig::shaped(orogen::terrain::Grid::metric(201, 201), |x, z| (x.hypot(z) - 10.0).min(0.0));
+    let mut screen = Screen::new(rig, [1280.0, 720.0], 1.0, Preferences::default());
+    run!(screen.rig, "camera", "eye": [0, 200, 1], "target": [0, 0, 0]);
+    let [corner, size] = screen.viewport();
+    let (middle, east) = (corner + size / 2.0, corner + size / 2.0 + Vec2::X * 250.0);
+    screen.search("lake");
+    for (at, advice) in [(middle, "Fill this hollow"), (east, "Too open for a lake")] {
+        screen.point(at);
+        assert!(screen.shows(advice), "{advice}");
+    }
+    ["Add a layer", "Stamp", "Hills"].into_iter().for_each(|words| screen.click(words));
+    screen.point(east);
+    assert!(screen.shows("Click to put it down"));
+    screen.drag(east, east);
+    screen.point(middle);
+    let Some(Recipe::Stamp(stamp)) = screen.rig.editor.shown().stack.active_layer().recipe() else {
+        panic!("no stamp")
+    };
+    assert!(stamp.at[0] > 30.0 && !screen.shows("Click to put it down"), "{:?}", stamp.at);
+}

@@ -6,7 +6,7 @@ use crate::base::files;
 use crate::base::schema::{sentence, title, word};
 use crate::editor::{Editor, Export, ExportReport, Output, OutputEdit, describe};
 use crate::formats::write::Format;
-use crate::formats::{EXPORT_EXTENSIONS, Engine};
+use crate::formats::{EXPORT_EXTENSIONS, Engine, set_files};
 use crate::terrain::Grid;
 use crate::ui::form::Form;
 use crate::ui::path_field::PathField;
@@ -67,16 +67,23 @@ impl Dialog for ExportDialog {
         self.path.check()
     }
 
-    fn confirm(self: Box<Self>, button: usize, _: &Editor) -> Answer {
+    fn confirm(self: Box<Self>, button: usize, editor: &Editor) -> Answer {
         let path = self.path.path();
         let Some(engine) = self.engine().filter(|_| button == 0) else {
             return Answer::Export(Export { path, ..self.export });
         };
         let path = std::path::absolute(&path).unwrap_or(path);
-        let outputs = OutputEdit::EngineOutputs { engine, path: Some(path.clone()), size: self.export.size };
+        // A path from the project's folder still holds when the folder is moved.
+        let folder = editor
+            .project_path()
+            .and_then(|project| std::path::absolute(project).ok())
+            .and_then(|project| Some(project.parent()?.to_owned()));
+        let kept = folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(&path);
+        let Export { size, tiles, range, .. } = self.export;
+        let outputs = OutputEdit::EngineOutputs { engine, path: Some(kept.into()), size, tiles, range };
         Answer::Both(Box::new([
             Answer::Submit(outputs.into()),
-            Answer::Write(Output::Build { tile: None }, Some(path)),
+            Answer::Write(Output::Build { tile: None }, set_files(&path).into_iter().min()),
         ]))
     }
 }

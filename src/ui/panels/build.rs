@@ -54,7 +54,13 @@ impl BuildPanel {
             for side in [None].into_iter().chain(engine.sides().iter().copied().map(Some)) {
                 if ui.menu_item(side.map_or("The terrain's size".into(), |side| side.to_string())) {
                     let size = side.map(|side| grid.with_longer_side(side).size().into());
-                    context.editor.submit(OutputEdit::EngineOutputs { engine, path: None, size });
+                    context.editor.submit(OutputEdit::EngineOutputs {
+                        engine,
+                        path: None,
+                        size,
+                        tiles: None,
+                        range: None,
+                    });
                 }
             }
         }
