@@ -5,6 +5,7 @@
 // The one patch mesh has no vertex buffer: an index is a place in the patch.
 layout(location = 0) in ivec4 packed_patch;
 layout(location = 1) in ivec4 packed_page;
+layout(location = 2) in ivec4 packed_seam;
 
 layout(location = 0) out vec4 from_eye; // w is how far the shading has morphed to the next level's
 layout(location = 1) out vec4 place;    // the vertex, then the same in the page's cells
@@ -28,10 +29,12 @@ vec3 position_of(ivec2 vertex, CachedPage page) {
 
 void main() {
     CachedPage page = CachedPage(packed_page.xy, packed_page.z, packed_page.w);
-    PatchInstance instance = PatchInstance(packed_patch.xy, packed_patch.z, packed_patch.w, page);
+    PatchInstance instance = PatchInstance(packed_patch.xy, packed_patch.z, packed_patch.w, page, packed_seam.x, packed_seam.y,
+        intBitsToFloat(packed_seam.z), 0);
     ivec2 local = ivec2(gl_VertexIndex % (PATCH + 1), gl_VertexIndex / (PATCH + 1));
-    bool foot = WALLS && local.y == 1;
-    if (WALLS) {
+    bool is_strip = WALLS || instance.skirt > 0.0;
+    bool foot = is_strip && local.y == 1;
+    if (is_strip) {
         int edge = instance.side == SIDE_EAST || instance.side == SIDE_SOUTH ? PATCH : 0;
         local = instance.side == SIDE_WEST || instance.side == SIDE_EAST ? ivec2(edge, local.x) : ivec2(local.x, edge);
     }
@@ -39,16 +42,17 @@ void main() {
     ivec2 even = min(instance.first_vertex + ((local & ~1) << instance.level), scene.last_vertex);
     // The terrain's last column and row stay where they are, or its edge would fray.
     even = ivec2(own.x == scene.last_vertex.x ? own.x : even.x, own.y == scene.last_vertex.y ? own.y : even.y);
-    float distance = length(vec3(across(own) - scene.lod_centre, scene.lod_lift)) / (scene.lod_range * float(1 << instance.level));
-    float morph = clamp((distance - MORPH.x) / (MORPH.y - MORPH.x), 0.0, 1.0);
+    float distance = length(vec3(across(own) - scene.lod_centre, scene.lod_lift)) / (scene.lod_range * float(1 << instance.usual_level));
+    float blend = clamp((distance - MORPH.x) / (MORPH.y - MORPH.x), 0.0, 1.0);
+    float morph = instance.morphs != 0 ? blend : 0.0;
 
     vec3 start = position_of(own, page), end = position_of(even, page);
     precise vec3 position = morph < 1.0 ? start + (end - start) * morph : end;
     if (foot) {
-        position.y = scene.wall_foot - scene.eye.y;
+        position.y = max(scene.wall_foot - scene.eye.y, WALLS ? -1e30 : position.y - instance.skirt);
     }
     vec2 shift = vec2(even - own) * morph;
-    from_eye = vec4(position, instance.level - page.level == scene.page_detail ? morph : 0.0);
+    from_eye = vec4(position, instance.usual_level - page.level == scene.page_detail ? blend : 0.0);
     place = vec4(vec2(own) + shift, (vec2(own - page.first_vertex) + shift) / float(1 << page.level));
     source = ivec4(page.layer, WALLS ? instance.side : instance.level, last_cell(page));
     precise vec4 clip = scene.clip_from_eye * vec4(position, 1);

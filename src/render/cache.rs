@@ -9,7 +9,7 @@ use super::sources::{Change, Content, Source};
 use crate::gpu::{Bindings, Commands, Frame, Image, ImageDesc, Use};
 use crate::terrain::{Grid, Rect};
 use crate::view::Scene;
-use crate::view::lod::Page;
+use crate::view::lod::{MeshErrors, Page};
 use crate::view::shader_interface::{BORDER, CachedPage, GradientWork, PAGE_SIDE, WORKGROUP_SIDE};
 use anyhow::Result;
 use ash::vk::{self, Format};
@@ -26,6 +26,7 @@ struct Pages {
     seen: Option<Source>,
 }
 
+#[derive(Default)]
 struct Resident {
     layer: usize,
     /// When it was last needed.
@@ -33,6 +34,7 @@ struct Resident {
     /// The texels of each content that are out of date, and since when any has been.
     stale: [Region; CONTENTS],
     stale_since: Option<u64>,
+    errors: MeshErrors,
 }
 
 pub struct Cache {
@@ -116,6 +118,10 @@ impl Cache {
 
     pub fn holds(&self, page: Page) -> bool {
         self.resident.contains_key(&page)
+    }
+
+    pub fn errors(&self, page: Page) -> Option<&MeshErrors> {
+        self.resident.get(&page).map(|own| &own.errors)
     }
 
     /// Whether a page that was last needed still shows something out of date.
@@ -205,11 +211,21 @@ impl Cache {
             self.resident.remove(&oldest).map(|own| own.layer)
         });
         let layer = layer.unwrap_or(0);
-        self.resident.insert(page, Resident { layer, used: self.clock, stale: Default::default(), stale_since: None });
+        let own = self.resident.entry(page).or_default();
+        *own = Resident {
+            layer,
+            used: self.clock,
+            stale: Default::default(),
+            stale_since: None,
+            errors: std::mem::take(&mut own.errors),
+        };
         for (Pages { images, seen }, boxes) in self.pages.iter().zip(&boxes) {
             for &texels in boxes {
                 match seen {
                     Some(Source::Heights(heights)) => {
+                        let [c0, r0, c1, r1] =
+                            [texels.c0, texels.r0, texels.c1, texels.r1].map(|at| at.saturating_sub(BORDER));
+                        own.errors.measure(page, heights, Rect { c0, r0, c1, r1 });
                         sampling.upload(frame, heights, (&images[0], layer), texels, [texels.c0, texels.r0], sent)?
                     }
                     Some(source) => {

@@ -4,7 +4,7 @@ use super::cache::Cache;
 use crate::gpu::{Buffer, Commands, Frame};
 use crate::terrain::Grid;
 use crate::view::DrawMode;
-use crate::view::lod::{Page, TerrainPatch};
+use crate::view::lod::Piece;
 use crate::view::shader_interface::{PATCH, PatchInstance, Side};
 use anyhow::Result;
 use ash::vk::BufferUsageFlags as Usage;
@@ -17,6 +17,8 @@ pub enum Part {
     Ground(DrawMode),
     /// Under one side of a patch.
     Wall,
+    /// The same strip, short and shaded as the ground.
+    Skirt,
 }
 
 /// One draw call.
@@ -25,25 +27,31 @@ pub struct Batch {
     instances: Vec<PatchInstance>,
 }
 
-/// The patches and, under a solid terrain, the walls of its border.
-pub fn batches(patches: &[(TerrainPatch, Page)], cache: &Cache, grid: &Grid, mode: DrawMode) -> Vec<Batch> {
-    let instance = |(patch, page): &(TerrainPatch, Page), side: Side| PatchInstance {
-        first_vertex: IVec2::new(patch.column as i32, patch.row as i32),
-        level: patch.level as i32,
-        side: side as i32,
-        page: cache.locate(*page),
-    };
-    let mut ground = Vec::with_capacity(patches.len());
-    let mut walls = Vec::new();
-    for patch in patches {
-        // Only a wall reads its side.
-        ground.push(instance(patch, Side::West));
-        if mode == DrawMode::Solid {
-            let borders = Side::ALL.iter().filter(|&&side| patch.0.is_on_border(grid, side));
-            walls.extend(borders.map(|&side| instance(patch, side)));
+/// The pieces and, under a solid terrain, their skirts and the walls of its border.
+pub fn batches(pieces: &[Piece], cache: &Cache, grid: &Grid, mode: DrawMode) -> Vec<Batch> {
+    let mut ground = Vec::with_capacity(pieces.len());
+    let (mut skirts, mut walls) = (Vec::new(), Vec::new());
+    for Piece { patch, page, usual_level, morphs, skirts: lengths } in pieces {
+        let instance = PatchInstance {
+            first_vertex: IVec2::new(patch.column as i32, patch.row as i32),
+            level: patch.level as i32,
+            page: cache.locate(*page),
+            usual_level: *usual_level as i32,
+            morphs: (*morphs).into(),
+            ..bytemuck::Zeroable::zeroed()
+        };
+        ground.push(instance);
+        for &side in Side::ALL.iter().filter(|_| mode == DrawMode::Solid) {
+            let (strip, skirt) = (PatchInstance { side: side as i32, ..instance }, lengths[side as usize]);
+            if patch.is_on_border(grid, side) {
+                walls.push(strip);
+            } else if skirt > 0.0 {
+                skirts.push(PatchInstance { skirt, ..strip });
+            }
         }
     }
-    let batches = [Batch { part: Part::Ground(mode), instances: ground }, Batch { part: Part::Wall, instances: walls }];
+    let batches = [(Part::Ground(mode), ground), (Part::Skirt, skirts), (Part::Wall, walls)]
+        .map(|(part, instances)| Batch { part, instances });
     batches.into_iter().filter(|batch| !batch.instances.is_empty()).collect()
 }
 
@@ -85,7 +93,7 @@ impl PatchMesh {
             Part::Ground(DrawMode::Solid) => &self.triangles,
             Part::Ground(DrawMode::Wireframe) => &self.lines,
             Part::Ground(DrawMode::Points) => &self.points,
-            Part::Wall => &self.wall,
+            Part::Wall | Part::Skirt => &self.wall,
         };
         frame.commands.bind_indices(&self.indices, ash::vk::IndexType::UINT16);
         frame.commands.bind_instances((buffer, offset));

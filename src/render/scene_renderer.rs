@@ -13,7 +13,7 @@ use super::textures::has_anisotropy;
 use super::uniforms::{Framing, features, lighting, uniforms};
 use crate::gpu::{Attachments, Device, Frame, Use};
 use crate::terrain::{Grid, Rect};
-use crate::view::lod::{self, Page, Selection, TerrainPatch};
+use crate::view::lod::{self, Page, Piece, Selection};
 use crate::view::shader_interface::{Lighting, Uniforms, feature};
 use crate::view::{DrawMode, Quality, Scene};
 use anyhow::{Context, Result};
@@ -49,7 +49,7 @@ struct Showing {
     features: u32,
     mode: DrawMode,
     samples: SampleCountFlags,
-    patches: Vec<(TerrainPatch, Page)>,
+    pieces: Vec<Piece>,
 }
 
 impl Showing {
@@ -149,14 +149,7 @@ impl SceneRenderer {
     ) -> Result<Drawn> {
         let (selection, pages) = self.select(scene, size, quality, budget);
         let grid = scene.terrain.grid();
-        let triangles = selection.patches.iter().map(|patch| patch.triangles(grid)).sum();
-        let mut drawn = Drawn {
-            triangles,
-            patches: selection.patches.len(),
-            pages: pages.len(),
-            is_partial: true,
-            ..Drawn::default()
-        };
+        let mut drawn = Drawn { pages: pages.len(), is_partial: true, ..Drawn::default() };
         let plants = frame.pass(UPLOAD_PASS, |frame| {
             if !self.resources.provide_textures(frame, scene, quality, budget.waits, &mut drawn.sent)? {
                 return Ok(None);
@@ -173,6 +166,8 @@ impl SceneRenderer {
         let showing = self.showing(scene, (size, part), quality, &selection, &plants)?;
         let (cache, sunlight) = self.resources.terrain.as_ref().context("there is no terrain cache")?;
         let is_behind = cache.is_behind() || plants.is_behind;
+        drawn.triangles = showing.pieces.iter().map(|piece| piece.patch.triangles(grid)).sum();
+        drawn.patches = showing.pieces.len();
         drawn.objects = plants.objects();
         drawn.relit_texels = sunlight.due_texels();
         drawn.is_partial = is_behind || !sunlight.is_complete() || !pages.iter().all(|page| cache.holds(*page));
@@ -184,7 +179,7 @@ impl SceneRenderer {
             return Ok(drawn);
         }
 
-        let batches = patch_mesh::batches(&showing.patches, cache, grid, showing.mode);
+        let batches = patch_mesh::batches(&showing.pieces, cache, grid, showing.mode);
         self.resources.derive(frame, scene, &showing.uniforms);
         let may_hold = has_target
             && self.held < MOST_HELD
@@ -239,7 +234,7 @@ impl SceneRenderer {
             features,
             mode: scene.view.mode,
             samples: if quality == Quality::Low { SampleCountFlags::TYPE_1 } else { SampleCountFlags::TYPE_4 },
-            patches: selection.drawable(|page| cache.holds(page)),
+            pieces: selection.pieces(scene.terrain.grid(), |page| cache.errors(page)),
         })
     }
 

@@ -74,7 +74,7 @@ settings! {
         tone_mapping: bool = true,
         /// The default is `high`, except in a window on a software rasteriser, where it is `low`.
         quality: Option<Quality> = None,
-        /// The longest that a triangle's side may be, in pixels. The default follows the quality.
+        /// About the most pixels that a triangle's side may span, or the mesh may stray from the ground. The default follows the quality.
         #[schemars(range(min = 2, max = 64), extend("x-hidden" = true))]
         pixel_error: Option<f64> = None,
         #[schemars(extend("x-hidden" = true))]

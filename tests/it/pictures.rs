@@ -194,15 +194,48 @@ fn each_shortage_of_gpu_memory_lowers_the_detail_and_says_so() {
     assert_eq!(number(&rig.attempt(&render).unwrap(), "pages"), pages[4]);
 }
 
+/// Ground that is pure white against the sky, at the coarsest quality.
+fn in_silhouette(rig: &mut Rig, pixel_error: f64) {
+    run!(rig, "view", "shading": "clay", "quality": "low", "tone_mapping": false, "pixel_error": pixel_error);
+    run!(rig, "surface", "emissive": [9, 9, 9]);
+    run!(rig, "sky", "haze": 0);
+}
+
+#[test]
+fn a_far_spike_keeps_its_height_wherever_it_stands_and_flat_ground_is_not_refined() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 4097, "rows": 4097, "width": 4096, "length": 4096);
+    in_silhouette(&mut rig, 16.0);
+    run!(rig, "camera", "eye": [0, 75, 1500], "target": [0, 75, 0], "fov": 45);
+    let flat = run!(rig, "render", "size": [1280, 720])["triangles"].as_f64().unwrap();
+    let places = [-403.0, -197.0, 0.0, 8.0, 205.0, 411.0];
+    for x in places {
+        run!(rig, "stroke", "brush": "raise", "falloff": "cosine", "radius": 10, "strength": 150, "points": [[x, 7]]);
+    }
+    let picture = rig.picture([1280, 720]);
+    let pixels_a_metre = 360.0 / 22.5_f64.to_radians().tan() / 1493.0;
+    for x in places {
+        let middle = (640.0 + x * pixels_a_metre) as usize;
+        let is_ground = |y: &usize| (middle - 2..=middle + 2).any(|x| picture.pixels[y * 1280 + x] == [255; 4]);
+        let top = 75.0 + (360.0 - (0..720).find(is_ground).unwrap() as f64) / pixels_a_metre;
+        near(top * pixels_a_metre, rig.height(x, 7.0) * pixels_a_metre, 16.0);
+    }
+    let spiked = run!(rig, "render", "size": [1280, 720])["triangles"].as_f64().unwrap();
+    assert!(spiked > flat && spiked < 1.5 * flat, "{flat}, {spiked}");
+}
+
 #[test]
 fn levels_of_detail_meet_without_cracks() {
     let mut rig = Rig::new();
     run!(rig, "new", "columns": 2000, "rows": 1801, "width": 100_000, "length": 100_000);
     run!(rig, "generate", "method": "ridged", "height": 9000, "roughness": 0.6);
-    run!(rig, "view", "shading": "clay", "quality": "low", "tone_mapping": false, "pixel_error": 9);
-    run!(rig, "surface", "emissive": [9, 9, 9]);
-    run!(rig, "sky", "haze": 0);
-    for (x, z, above) in [(0.0, 0.0, 2.0), (31_000.0, -20_000.0, 900.0), (-9000.0, 14_000.0, 5000.0)] {
+    in_silhouette(&mut rig, 9.0);
+    let places = [(0.0, 0.0, 2.0), (31_000.0, -20_000.0, 900.0), (-9000.0, 14_000.0, 5000.0)];
+    for (index, (x, z, above)) in [places; 2].concat().into_iter().enumerate() {
+        if index == places.len() {
+            // Cliffs call for finer pieces, which meet the rest by their skirts.
+            run!(rig, "filter", "method": "terrace", "step": 1500, "amount": 1);
+        }
         let y = rig.height(x, z) + above;
         run!(rig, "camera", "eye": [x, y, z], "target": [x - 900.0, y - 250.0, z + 700.0]);
         let picture = rig.picture([640, 400]);

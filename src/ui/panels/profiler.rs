@@ -241,7 +241,11 @@ fn switches(ui: &Ui, instruments: &mut Instruments, editor: &mut Editor) {
     let mut frames = instruments.frames_in_flight as f64;
     slider(ui, "flight", [1.0, MAX_FRAMES_IN_FLIGHT as f64], "%.0f", imgui::SliderFlags::ALWAYS_CLAMP, &mut frames);
     instruments.frames_in_flight = frames.round() as usize;
-    label(ui, "Pixel error", "The longest that a triangle's side may be.");
+    label(
+        ui,
+        "Pixel error",
+        "About the most pixels that a triangle's side may span, or the mesh may stray from the ground.",
+    );
     let mut pixels = view.triangle_pixels(view.quality.unwrap_or(instruments.usual_quality));
     if slider(ui, "pixels", [2.0, 64.0], "%.0f", imgui::SliderFlags::ALWAYS_CLAMP, &mut pixels) {
         view.pixel_error = Some(pixels);

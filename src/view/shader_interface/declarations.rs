@@ -148,9 +148,15 @@ shader_interface! {
         struct PatchInstance {
             first_vertex: IVec2,
             level: i32,
-            /// The [`Side`] that a wall is under.
+            /// The [`Side`] that a wall or a skirt is under.
             side: i32,
             page: CachedPage,
+            /// The level that its distance calls for, which its shading follows.
+            usual_level: i32,
+            morphs: i32,
+            /// Above 0, it is a skirt of this length.
+            skirt: f32,
+            unused: i32,
         }
 
         /// The push constants of a draw: the sun, the ambient light and the material.

@@ -4,6 +4,12 @@
 //! morphs into level `n + 1`. Distance is measured across the ground and joined with one `lift` for the whole frame.
 //! It then cannot jump between neighbours however tall a cliff is, so levels always meet without cracks.
 
+mod error;
+mod pieces;
+
+pub use error::MeshErrors;
+pub use pieces::Piece;
+
 use super::shader_interface::{PAGE, PATCH, Side};
 use super::{Frustum, Scene};
 use crate::terrain::{Grid, Rect, TILE, TileAt};
@@ -51,6 +57,21 @@ pub struct TerrainPatch {
 }
 
 impl TerrainPatch {
+    fn holding(level: u32, column: usize, row: usize) -> Self {
+        let side = PATCH << level;
+        Self { level, column: column / side * side, row: row / side * side }
+    }
+
+    /// They count from the north-west, row by row.
+    fn child(&self, index: usize) -> Self {
+        let half = PATCH << (self.level - 1);
+        Self { level: self.level - 1, column: self.column + index % 2 * half, row: self.row + index / 2 * half }
+    }
+
+    fn is_on(&self, grid: &Grid) -> bool {
+        self.column + 1 < grid.columns && self.row + 1 < grid.rows
+    }
+
     /// Those that lie on the grid.
     pub fn triangles(&self, grid: &Grid) -> usize {
         let cells = |last: usize, first: usize| (last - first).div_ceil(1 << self.level).min(PATCH);
@@ -77,6 +98,9 @@ pub struct Selection {
     pub centre: DVec2,
     pub range: f64,
     pub lift: f64,
+    /// The displayed height by which a patch of level 0 may stray from the ground. It doubles with each level.
+    tolerance: f64,
+    exaggeration: f64,
     /// How many levels finer than its mesh a patch's page is. Each step down needs about a quarter of the pages.
     pub detail: u32,
     /// The coarsest level of page that may stand in for a missing one. At 0 none does.
@@ -91,13 +115,11 @@ impl Selection {
     }
 
     /// Each patch with the finest page that it `has`. Where that is coarser than a patch, the patch's parent is drawn.
-    pub fn drawable(&self, has: impl Fn(Page) -> bool) -> Vec<(TerrainPatch, Page)> {
+    fn drawable(&self, has: impl Fn(Page) -> bool) -> Vec<(TerrainPatch, Page)> {
         let mut parents = FxHashSet::default();
         let with_page = |patch: &TerrainPatch| {
             let page = self.pages_of(*patch).take_while(|page| has(*page)).last()?;
-            let side = PATCH << page.level;
-            let parent =
-                TerrainPatch { level: page.level, column: patch.column / side * side, row: patch.row / side * side };
+            let parent = TerrainPatch::holding(page.level, patch.column, patch.row);
             if page.level <= patch.level {
                 Some((*patch, page))
             } else {
@@ -131,7 +153,7 @@ impl Selection {
     }
 }
 
-/// The visible patches of a picture of `size`, with no triangle's side longer than about `pixels`.
+/// The visible patches of a picture of `size`, with no triangle's side, and no error in height, over about `pixels`.
 pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
     let grid = scene.terrain.grid();
     let camera = scene.camera;
@@ -140,12 +162,16 @@ pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
         Query { scene, eye: camera.eye(), frustum: Frustum::new(camera, size), selection: Selection::default() };
     let nearest = query.nearest(scene.bounds.top_level(), TileAt { row: 0, column: 0 }, f64::INFINITY);
     let outside = (query.eye.xz().abs() - grid.extent() / 2.0).max(DVec2::ZERO);
+    let range = (2.0 * focal / pixels).max(LEAST_RANGE * PATCH as f64) * grid.cell().max_element();
     query.selection = Selection {
         patches: Vec::new(),
         detail: DETAIL,
         stand_ins: 0,
         centre: query.eye.xz(),
-        range: (2.0 * focal / pixels).max(LEAST_RANGE * PATCH as f64) * grid.cell().max_element(),
+        range,
+        // A level begins at half its range. From straight above, no error in height shows.
+        tolerance: if camera.orthographic().is_some() { f64::INFINITY } else { range / 2.0 * pixels / focal },
+        exaggeration: scene.view.exaggeration,
         lift: (nearest - outside.length_squared()).max(0.0).sqrt(),
     };
     let level = (grid.columns.max(grid.rows) - 1).div_ceil(PATCH).next_power_of_two().ilog2();
@@ -196,7 +222,7 @@ impl Query<'_> {
     fn visit(&mut self, patch: TerrainPatch) {
         let grid = self.scene.terrain.grid();
         let side = PATCH << patch.level;
-        if patch.column + 1 >= grid.columns || patch.row + 1 >= grid.rows {
+        if !patch.is_on(grid) {
             return;
         }
         let node = ((side / TILE).max(1).ilog2() as usize).min(self.scene.bounds.top_level());
@@ -216,11 +242,7 @@ impl Query<'_> {
         let middle = (low + high) / 2.0;
         let nearest = usize::from(middle.x < 0.0) | usize::from(middle.z < 0.0) << 1;
         for child in (0..4).map(|child| child ^ nearest) {
-            self.visit(TerrainPatch {
-                level: patch.level - 1,
-                column: patch.column + child % 2 * side / 2,
-                row: patch.row + child / 2 * side / 2,
-            });
+            self.visit(patch.child(child));
         }
     }
 }
