@@ -6,10 +6,12 @@
 use super::{MeshErrors, Page, Selection, TerrainPatch};
 use crate::terrain::Grid;
 use crate::view::shader_interface::{PATCH, Side};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A skirt is this many tolerances long: one for its own side of the seam, and two for a coarser neighbour.
-const SKIRT: f64 = 3.0;
+/// A patch has finished morphing at about twice the distance at which it begins, so it may then stray that much more.
+const MORPHED: f32 = 1.9;
+/// A skirt is this many tolerances long: two for a patch that has morphed, and two for a coarser neighbour.
+const SKIRT: f64 = 4.0;
 
 /// One instance of the mesh.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,19 +34,27 @@ impl Selection {
         for (patch, page) in self.drawable(|page| errors(page).is_some()) {
             let piece = Piece { patch, page, usual_level: patch.level, morphs: true, skirts: [0.0; 4] };
             let tolerance = (self.tolerance * f64::from(1u32 << patch.level) / self.exaggeration) as f32;
-            match errors(page).filter(|errors| errors.exceeds(page, patch, patch.level + 1, tolerance)) {
+            let strays = |errors: &&MeshErrors| {
+                errors.exceeds(page, patch, patch.level, tolerance)
+                    || errors.exceeds(page, patch, patch.level + 1, MORPHED * tolerance)
+            };
+            match errors(page).filter(strays) {
                 None => pieces.push(piece),
                 Some(errors) => {
-                    let fixed = Piece { morphs: false, skirts: [skirt(patch.level); 4], ..piece };
-                    split(fixed, errors, tolerance, grid, &mut pieces);
+                    split(Piece { morphs: false, ..piece }, errors, tolerance, grid, &mut pieces);
                     neighbours(patch).for_each(|(other, side)| seams.entry(other).or_default()[side as usize] = true);
                 }
             }
         }
-        for piece in pieces.iter_mut().filter(|piece| piece.morphs) {
-            if let Some(sides) = seams.get(&piece.patch) {
-                piece.skirts = sides.map(|is_seam| if is_seam { skirt(piece.patch.level) } else { 0.0 });
-            }
+        let fixed: FxHashSet<TerrainPatch> =
+            pieces.iter().filter(|piece| !piece.morphs).map(|piece| piece.patch).collect();
+        for piece in &mut pieces {
+            let is_seam = |side: Side| match piece.morphs {
+                true => seams.get(&piece.patch).is_some_and(|sides| sides[side as usize]),
+                false => !beside(piece.patch, side, 0, piece.patch.level).is_some_and(|other| fixed.contains(&other)),
+            };
+            piece.skirts =
+                std::array::from_fn(|side| if is_seam(Side::ALL[side]) { skirt(piece.usual_level) } else { 0.0 });
         }
         pieces
     }
@@ -60,20 +70,27 @@ fn split(piece: Piece, errors: &MeshErrors, tolerance: f32, grid: &Grid, pieces:
     }
 }
 
+/// The patch of `level` that is just past a side of `patch`, this many cells `along` it.
+fn beside(patch: TerrainPatch, side: Side, along: usize, level: u32) -> Option<TerrainPatch> {
+    let (TerrainPatch { column, row, .. }, cells) = (patch, PATCH << patch.level);
+    let (column, row) = match side {
+        Side::West => (column.checked_sub(1)?, row + along),
+        Side::East => (column + cells, row + along),
+        Side::North => (column + along, row.checked_sub(1)?),
+        Side::South => (column + along, row + cells),
+    };
+    Some(TerrainPatch::holding(level, column, row))
+}
+
 /// The patches that could be drawn beside `patch`, each with its side that faces it.
 fn neighbours(patch: TerrainPatch) -> impl Iterator<Item = (TerrainPatch, Side)> {
-    let TerrainPatch { level, column, row } = patch;
-    let cells = PATCH << level;
-    let beside = [0, cells / 2].into_iter().flat_map(move |along| {
-        [
-            (Some(column + cells), Some(row + along), Side::West),
-            (column.checked_sub(1), Some(row + along), Side::East),
-            (Some(column + along), Some(row + cells), Side::North),
-            (Some(column + along), row.checked_sub(1), Side::South),
-        ]
-    });
-    beside.flat_map(move |(column, row, side)| {
-        let levels = level.saturating_sub(1)..=level + 1;
-        levels.filter_map(move |level| Some((TerrainPatch::holding(level, column?, row?), side)))
+    let level = patch.level;
+    let facing =
+        [(Side::West, Side::East), (Side::East, Side::West), (Side::North, Side::South), (Side::South, Side::North)];
+    let finer = level.saturating_sub(1);
+    let places = [(0, level + 1), (0, level), (0, finer), (PATCH << finer, finer)];
+    facing.into_iter().flat_map(move |(side, other_side)| {
+        let places = places.into_iter().filter(move |(along, _)| *along < PATCH << level);
+        places.filter_map(move |(along, level)| Some((beside(patch, side, along, level)?, other_side)))
     })
 }
