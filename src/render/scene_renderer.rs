@@ -327,7 +327,7 @@ impl SceneRenderer {
             .filter(|(known, _)| scene.view.freeze && *known == grid)
             .map(|(_, selection)| selection);
         let size = DVec2::new(size[0] as f64, size[1] as f64);
-        let pixels = scene.view.triangle_pixels(quality);
+        let pixels = scene.view.pixel_error_at(quality);
         let mut selection = frozen.unwrap_or_else(|| lod::select(scene, size, pixels));
         selection.stand_ins = if budget.waits { 0 } else { Page::top_level(&grid) };
         let pages = selection.fit(self.resources.page_limit);

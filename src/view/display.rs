@@ -1,5 +1,6 @@
 //! How the viewport draws. None of this is an edit.
 
+use super::lod::PixelError;
 use super::{DebugView, Overlay};
 use crate::landform::rules::Rule;
 use crate::{choice, settings};
@@ -102,12 +103,14 @@ impl View {
         self.overlay == Overlay::Rules && self.rules.is_empty()
     }
 
-    /// The longest side of a triangle, in pixels.
-    pub fn triangle_pixels(&self, quality: Quality) -> f64 {
-        self.pixel_error.unwrap_or(match quality {
-            Quality::High => 11.0,
-            Quality::Medium => 14.0,
-            Quality::Low => 16.0,
-        })
+    pub fn pixel_error_at(&self, quality: Quality) -> PixelError {
+        let [side, height] = match (self.pixel_error, quality) {
+            (Some(pixels), _) => [pixels; 2],
+            (None, Quality::High) => [11.0; 2],
+            (None, Quality::Medium) => [14.0; 2],
+            // Small triangles are dear on a software rasteriser.
+            (None, Quality::Low) => [16.0, 40.0],
+        };
+        PixelError { side, height }
     }
 }

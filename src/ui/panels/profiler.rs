@@ -246,7 +246,7 @@ fn switches(ui: &Ui, instruments: &mut Instruments, editor: &mut Editor) {
         "Pixel error",
         "About the most pixels that a triangle's side may span, or the mesh may stray from the ground.",
     );
-    let mut pixels = view.triangle_pixels(view.quality.unwrap_or(instruments.usual_quality));
+    let mut pixels = view.pixel_error_at(view.quality.unwrap_or(instruments.usual_quality)).side;
     if slider(ui, "pixels", [2.0, 64.0], "%.0f", imgui::SliderFlags::ALWAYS_CLAMP, &mut pixels) {
         view.pixel_error = Some(pixels);
     }

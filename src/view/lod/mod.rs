@@ -90,6 +90,15 @@ impl TerrainPatch {
     }
 }
 
+/// About how coarse the mesh may be, in pixels.
+#[derive(Clone, Copy)]
+pub struct PixelError {
+    /// Along a triangle's side.
+    pub side: f64,
+    /// Between the mesh and the ground.
+    pub height: f64,
+}
+
 #[derive(Clone, Default)]
 pub struct Selection {
     /// Nearest first.
@@ -98,7 +107,7 @@ pub struct Selection {
     pub centre: DVec2,
     pub range: f64,
     pub lift: f64,
-    /// The displayed height by which a patch of level 0 may stray from the ground. It doubles with each level.
+    /// The displayed height by which the mesh may stray from the ground, for each metre of distance.
     tolerance: f64,
     exaggeration: f64,
     /// How many levels finer than its mesh a patch's page is. Each step down needs about a quarter of the pages.
@@ -108,6 +117,14 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// To the nearest of a patch.
+    fn distance(&self, patch: TerrainPatch, grid: &Grid) -> f64 {
+        let first = DVec2::new(patch.column as f64, patch.row as f64);
+        let [low, high] =
+            [first, first + (PATCH << patch.level) as f64].map(|corner| grid.position(corner.min(grid.last())));
+        self.centre.clamp(low, high).distance(self.centre).hypot(self.lift)
+    }
+
     /// The pages that can show `patch`, from the coarsest to its own.
     fn pages_of(&self, patch: TerrainPatch) -> impl DoubleEndedIterator<Item = Page> {
         let own = patch.level.saturating_sub(self.detail);
@@ -153,8 +170,8 @@ impl Selection {
     }
 }
 
-/// The visible patches of a picture of `size`, with no triangle's side, and no error in height, over about `pixels`.
-pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
+/// The visible patches of a picture of `size`.
+pub fn select(scene: &Scene, size: DVec2, pixels: PixelError) -> Selection {
     let grid = scene.terrain.grid();
     let camera = scene.camera;
     let focal = camera.focal_length(size.y);
@@ -162,15 +179,14 @@ pub fn select(scene: &Scene, size: DVec2, pixels: f64) -> Selection {
         Query { scene, eye: camera.eye(), frustum: Frustum::new(camera, size), selection: Selection::default() };
     let nearest = query.nearest(scene.bounds.top_level(), TileAt { row: 0, column: 0 }, f64::INFINITY);
     let outside = (query.eye.xz().abs() - grid.extent() / 2.0).max(DVec2::ZERO);
-    let range = (2.0 * focal / pixels).max(LEAST_RANGE * PATCH as f64) * grid.cell().max_element();
     query.selection = Selection {
         patches: Vec::new(),
         detail: DETAIL,
         stand_ins: 0,
         centre: query.eye.xz(),
-        range,
-        // A level begins at half its range. From straight above, no error in height shows.
-        tolerance: if camera.orthographic().is_some() { f64::INFINITY } else { range / 2.0 * pixels / focal },
+        range: (2.0 * focal / pixels.side).max(LEAST_RANGE * PATCH as f64) * grid.cell().max_element(),
+        // From straight above, no error in height shows.
+        tolerance: if camera.orthographic().is_some() { f64::INFINITY } else { pixels.height / focal },
         exaggeration: scene.view.exaggeration,
         lift: (nearest - outside.length_squared()).max(0.0).sqrt(),
     };
@@ -235,7 +251,7 @@ impl Query<'_> {
         if !self.frustum.touches(low, high) {
             return;
         }
-        let distance = DVec2::ZERO.clamp(low.xz(), high.xz()).length().hypot(self.selection.lift);
+        let distance = self.selection.distance(patch, grid);
         if patch.level == 0 || distance >= self.selection.range * f64::from(1u32 << (patch.level - 1)) {
             return self.selection.patches.push(patch);
         }

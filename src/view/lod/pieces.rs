@@ -8,10 +8,8 @@ use crate::terrain::Grid;
 use crate::view::shader_interface::{PATCH, Side};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A patch has finished morphing at about twice the distance at which it begins, so it may then stray that much more.
-const MORPHED: f32 = 1.9;
-/// A skirt is this many tolerances long: two for a patch that has morphed, and two for a coarser neighbour.
-const SKIRT: f64 = 4.0;
+/// A skirt is this many times the most that its patch may stray: once for each side of the seam, and some to spare.
+const SKIRT: f64 = 2.5;
 
 /// One instance of the mesh.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,13 +28,21 @@ impl Selection {
     pub fn pieces<'a>(&self, grid: &Grid, errors: impl Fn(Page) -> Option<&'a MeshErrors>) -> Vec<Piece> {
         let mut pieces = Vec::with_capacity(self.patches.len());
         let mut seams: FxHashMap<TerrainPatch, [bool; 4]> = FxHashMap::default();
-        let skirt = |level: u32| (SKIRT * self.tolerance * f64::from(1u32 << level)) as f32;
+        // How far a patch may stray at its nearest, and once it has morphed.
+        let allowed = |patch: TerrainPatch| {
+            let nearest = self.distance(patch, grid);
+            [nearest, nearest.max(self.range * f64::from(1u32 << patch.level))]
+                .map(|distance| self.tolerance * distance)
+        };
+        let skirt = |piece: &Piece| {
+            (SKIRT * allowed(TerrainPatch::holding(piece.usual_level, piece.patch.column, piece.patch.row))[1]) as f32
+        };
         for (patch, page) in self.drawable(|page| errors(page).is_some()) {
             let piece = Piece { patch, page, usual_level: patch.level, morphs: true, skirts: [0.0; 4] };
-            let tolerance = (self.tolerance * f64::from(1u32 << patch.level) / self.exaggeration) as f32;
+            let [tolerance, morphed] = allowed(patch).map(|displayed| (displayed / self.exaggeration) as f32);
             let strays = |errors: &&MeshErrors| {
                 errors.exceeds(page, patch, patch.level, tolerance)
-                    || errors.exceeds(page, patch, patch.level + 1, MORPHED * tolerance)
+                    || errors.exceeds(page, patch, patch.level + 1, morphed)
             };
             match errors(page).filter(strays) {
                 None => pieces.push(piece),
@@ -53,8 +59,7 @@ impl Selection {
                 true => seams.get(&piece.patch).is_some_and(|sides| sides[side as usize]),
                 false => !beside(piece.patch, side, 0, piece.patch.level).is_some_and(|other| fixed.contains(&other)),
             };
-            piece.skirts =
-                std::array::from_fn(|side| if is_seam(Side::ALL[side]) { skirt(piece.usual_level) } else { 0.0 });
+            piece.skirts = std::array::from_fn(|side| if is_seam(Side::ALL[side]) { skirt(piece) } else { 0.0 });
         }
         pieces
     }
