@@ -107,7 +107,9 @@ fn where_two_materials_meet_the_higher_one_shows() {
                 / pixels.len() as f64
         })
     };
-    assert!(shares(&mut rig).iter().all(|share| *share > 0.2), "{:?}", shares(&mut rig));
+    // Where shuffled copies of the stone meet the higher shows, so the stone has the more.
+    let [stone, green] = shares(&mut rig);
+    assert!(stone > 0.4 && green > 0.1, "{stone}, {green}");
     run!(rig, "material", "name": "stone", "height_map": null);
     assert_eq!(shares(&mut rig), [0.0; 2]);
 }

@@ -208,7 +208,7 @@ fn a_far_spike_keeps_its_height_wherever_it_stands_and_flat_ground_is_not_refine
     in_silhouette(&mut rig, 16.0);
     run!(rig, "camera", "eye": [0, 75, 1500], "target": [0, 75, 0], "fov": 45);
     let flat = run!(rig, "render", "size": [1280, 720])["triangles"].as_f64().unwrap();
-    let places = [-403.0, -197.0, 0.0, 8.0, 205.0, 411.0];
+    let places = [-403.0, -197.0, 0.0, 104.0, 205.0, 411.0];
     for x in places {
         run!(rig, "stroke", "brush": "raise", "falloff": "cosine", "radius": 10, "strength": 150, "points": [[x, 7]]);
     }

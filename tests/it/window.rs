@@ -193,7 +193,7 @@ fn resizes_minimises_and_faults_change_nothing() {
     desktop.rig.write("start.jsonl", br#"{"op":"history","megabytes":1}"#);
     desktop.open("hills.orogen --script start.jsonl");
     let rounds = 100 * soak();
-    let mut settled_kib = 0.0;
+    let mut resident_kib = Vec::new();
     for round in 0..rounds {
         let (width, height, swapchains) = (rng.usize(760..1000), rng.usize(400..600), desktop.stat("swapchains"));
         if round % 10 == 3 {
@@ -215,13 +215,12 @@ fn resizes_minimises_and_faults_change_nothing() {
         wait_for("the device to be rebuilt", || {
             desktop.stat("devices") == devices + f64::from(fault == 5 || fault == 6)
         });
-        // By now every fault has been met, and each cache has filled.
-        if round == 39 {
-            settled_kib = desktop.resident_kib();
-        }
+        resident_kib.push(desktop.resident_kib());
     }
+    // The allocator keeps and gives back tens of megabytes. By round 30 every fault has been met, and each cache has filled.
+    let mean = |kib: &[f64]| kib.iter().sum::<f64>() / kib.len() as f64;
     // One swapchain or one device left behind in each of its rounds would come to several times this.
-    let grown_kib = desktop.resident_kib() - settled_kib;
+    let grown_kib = mean(&resident_kib[rounds - 20..]) - mean(&resident_kib[30..50]);
     assert!(grown_kib < 60_000.0, "resident memory grew by {grown_kib} KiB");
     assert_eq!(desktop.stat("devices"), (1 + rounds / 10) as f64);
     desktop.xdo("key ctrl+s");
