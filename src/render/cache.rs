@@ -7,7 +7,7 @@ use super::region::Region;
 use super::sampling::{Sampling, Sent};
 use super::sources::{Change, Content, Source};
 use crate::gpu::{Bindings, Commands, Frame, Image, ImageDesc, Use};
-use crate::terrain::{Grid, Rect};
+use crate::terrain::{Grid, Raster, Rect};
 use crate::view::Scene;
 use crate::view::lod::{MeshErrors, Page};
 use crate::view::shader_interface::{BORDER, CachedPage, GradientWork, PAGE_SIDE, WORKGROUP_SIDE};
@@ -220,23 +220,29 @@ impl Cache {
             errors: std::mem::take(&mut own.errors),
         };
         for (Pages { images, seen }, boxes) in self.pages.iter().zip(&boxes) {
-            for &texels in boxes {
-                match seen {
-                    Some(Source::Heights(heights)) => {
-                        let [c0, r0, c1, r1] =
-                            [texels.c0, texels.r0, texels.c1, texels.r1].map(|at| at.saturating_sub(BORDER));
-                        own.errors.measure(page, heights, Rect { c0, r0, c1, r1 });
-                        sampling.upload(frame, heights, (&images[0], layer), texels, [texels.c0, texels.r0], sent)?
+            match (seen, boxes.iter().copied().reduce(Rect::join)) {
+                (Some(Source::Heights(heights)), Some(changed)) => {
+                    // A coarse page's texels are far apart in memory, so they are read once for both uses.
+                    let reach = MeshErrors::reach(changed);
+                    let mut read = Raster::filled(reach.columns(), reach.rows(), 0.0);
+                    read.each_row(|r, out| sampling.read(heights, [reach.c0, reach.r0 + r], out));
+                    own.errors.measure(changed, &read);
+                    let copy = |[c, r]: [usize; 2], out: &mut [f32]| {
+                        out.copy_from_slice(&read.row(r - reach.r0)[c - reach.c0..][..out.len()])
+                    };
+                    for &texels in boxes {
+                        Sampling::upload(frame, copy, (&images[0], layer), texels, [texels.c0, texels.r0], sent)?;
                     }
-                    Some(source) => {
-                        sampling.upload_packed(frame, (source, &self.grid), (images, layer), texels, sent)?
-                    }
-                    None => {}
+                    self.stale.push((page, changed));
                 }
+                (Some(source), _) => {
+                    for &texels in boxes {
+                        sampling.upload_packed(frame, (source, &self.grid), (images, layer), texels, sent)?;
+                    }
+                }
+                (None, _) => {}
             }
         }
-        self.stale
-            .extend(boxes[Content::Heights as usize].iter().copied().reduce(Rect::join).map(|texels| (page, texels)));
         Ok(true)
     }
 

@@ -49,21 +49,25 @@ impl Sampling {
         boxes.filter(|rect| !rect.is_empty())
     }
 
-    /// Sends `texels` of the heights through the staging memory, to this corner of a layer.
+    /// The heights of a row of texels, from this column on.
+    pub fn read(&self, heights: &Field, [column, row]: [usize; 2], out: &mut [f32]) {
+        let vertex = |axis: usize, texel: usize| self.first[axis] + (texel * self.step) as isize;
+        heights.read_spaced(vertex(0, column), vertex(1, row), self.step, out);
+    }
+
+    /// Sends the heights that `read` gives for `texels` through the staging memory, to this corner of a layer.
     pub fn upload(
-        &self,
         frame: &mut Frame,
-        heights: &Field,
+        read: impl Fn([usize; 2], &mut [f32]) + Sync,
         (image, layer): (&Image, usize),
         texels: Rect,
         [x, y]: [usize; 2],
         sent: &mut Sent,
     ) -> Result<()> {
         let (buffer, offset, out) = frame.stage::<f32>(texels.area())?;
-        let vertex = |axis: usize, texel: usize| self.first[axis] + (texel * self.step) as isize;
         let rows =
             out.par_chunks_mut(texels.columns()).with_min_len(16_384_usize.div_ceil(texels.columns())).enumerate();
-        rows.for_each(|(r, out)| heights.read_spaced(vertex(0, texels.c0), vertex(1, texels.r0 + r), self.step, out));
+        rows.for_each(|(r, out)| read([texels.c0, texels.r0 + r], out));
         frame.commands.upload((buffer, offset), image, layer, [x, y, texels.columns(), texels.rows()]);
         sent.bytes += 4 * texels.area();
         sent.ranges += 1;

@@ -135,7 +135,15 @@ impl Cascade {
                 return Ok(false);
             }
             let corner = [part.c0 % width, part.r0 % height];
-            self.sampling(grid).upload(frame, heights, (&self.casters, 0), part, corner, sent)?;
+            let sampling = self.sampling(grid);
+            Sampling::upload(
+                frame,
+                |first, out| sampling.read(heights, first, out),
+                (&self.casters, 0),
+                part,
+                corner,
+                sent,
+            )?;
         }
         Ok(true)
     }
