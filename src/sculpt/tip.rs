@@ -2,7 +2,7 @@
 
 use super::dab::Dab;
 use super::{Falloff, Stroke};
-use crate::base::{monotone_curve, saturated};
+use crate::base::{monotone_curve, saturated, vectorised};
 use crate::terrain::{Field, Grid, Raster, Row, TILE};
 use anyhow::Result;
 use glam::{DVec2, Mat2, Vec2};
@@ -70,21 +70,43 @@ impl Tip {
     /// The weights along the row that starts at this column and row. `shares` are of the squared radius.
     #[inline(always)]
     pub fn weigh(&self, grid: &Grid, dab: &Dab, start: [usize; 2], shares: &Row) -> Row {
+        if self.curve.is_none() && self.shape.is_none() {
+            return self.falloffs(shares);
+        }
+        self.weigh_as_drawn(grid, dab, start, *shares)
+    }
+
+    /// It is kept apart, and works on copies, so that a plain tip's rows stay in registers.
+    #[inline(never)]
+    fn weigh_as_drawn(&self, grid: &Grid, dab: &Dab, start: [usize; 2], shares: Row) -> Row {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut weights = match &self.curve {
+                    Some(curve) => shares.map(|share| curve.bilinear(share.sqrt() * (CURVE_SAMPLES - 1) as f32, 0.0)),
+                    None => self.falloffs(&shares),
+                };
+                if let Some(shape) = &self.shape {
+                    let values = shape.row(grid, dab, start, &weights, Some(0.0));
+                    weights.iter_mut().zip(values).for_each(|(weight, value)| *weight *= saturated(value));
+                }
+                weights
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn falloffs(&self, shares: &Row) -> Row {
         let mut weights = [0.0; TILE];
         // The match stands outside the loop so that each loop is branch-free.
         macro_rules! each {
             ($($curve:ident)*) => {
-                match (&self.curve, self.falloff) {
-                    (Some(curve), _) => weights = shares.map(|share| curve.bilinear(share.sqrt() * (CURVE_SAMPLES - 1) as f32, 0.0)),
-                    $((None, Falloff::$curve) => for c in 0..TILE { weights[c] = Falloff::$curve.weight(shares[c]); })*
+                match self.falloff {
+                    $(Falloff::$curve => for c in 0..TILE { weights[c] = Falloff::$curve.weight(shares[c]); })*
                 }
             };
         }
         each!(Cosine Smooth Linear Sharp Sphere Plateau Constant);
-        if let Some(shape) = &self.shape {
-            let values = shape.row(grid, dab, start, &weights, Some(0.0));
-            weights.iter_mut().zip(values).for_each(|(weight, value)| *weight *= saturated(value));
-        }
         weights
     }
 }
