@@ -116,8 +116,12 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Trace {
     fn on_event(&self, event: &Event<'_>, _: layer::Context<'_, S>) {
         let mut fields = Fields::default();
         event.record(&mut fields);
-        for (name, value) in fields.0.iter().filter(|_| event.metadata().target() == "counter") {
-            self.write(&json!({ "ph": "C", "pid": 1, "name": name, "ts": self.now_us(), "args": { "value": value } }));
+        if event.metadata().target() == "counter" {
+            for (name, value) in &fields.0 {
+                self.write(
+                    &json!({ "ph": "C", "pid": 1, "name": name, "ts": self.now_us(), "args": { "value": value } }),
+                );
+            }
         }
         if let [Some(ago), Some(length)] = ["ago_ms", "ms"].map(|name| Some(fields.0.get(name)?.as_f64()? * 1e3)) {
             let start = {

@@ -76,7 +76,9 @@ impl Editor {
         camera.mode = mode.unwrap_or(if only_zooms { camera.mode } else { CameraMode::Orbit });
         camera.fov = fov.unwrap_or(camera.fov);
         camera.move_to(eye.unwrap_or(camera.eye()));
-        camera.altitude = camera.altitude.filter(|_| eye.is_none());
+        if eye.is_some() {
+            camera.altitude = None;
+        }
         camera.glance = 0.0;
         if let Some(target) = target.map(|target| target.clamp(DVec3::splat(-1e12), DVec3::splat(1e12))) {
             ensure!(target != camera.eye(), "the `eye` and the `target` must differ");

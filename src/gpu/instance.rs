@@ -44,7 +44,7 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(display: Option<RawDisplayHandle>, validate: bool) -> Result<Arc<Self>> {
-        let elsewhere = MACOS_LOADERS.iter().filter(|_| cfg!(target_os = "macos"));
+        let elsewhere = if cfg!(target_os = "macos") { MACOS_LOADERS.iter() } else { [].iter() };
         // SAFETY: the Vulkan loader is trusted to initialise soundly, and the entry outlives all that comes from it.
         let entry =
             unsafe { elsewhere.fold(ash::Entry::load(), |entry, path| entry.or_else(|_| ash::Entry::load_from(path))) };

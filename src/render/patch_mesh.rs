@@ -41,7 +41,10 @@ pub fn batches(pieces: &[Piece], cache: &Cache, grid: &Grid, mode: DrawMode) -> 
             ..bytemuck::Zeroable::zeroed()
         };
         ground.push(instance);
-        for &side in Side::ALL.iter().filter(|_| mode == DrawMode::Solid) {
+        if mode != DrawMode::Solid {
+            continue;
+        }
+        for &side in Side::ALL {
             let (strip, skirt) = (PatchInstance { side: side as i32, ..instance }, lengths[side as usize]);
             if patch.is_on_border(grid, side) {
                 walls.push(strip);

@@ -330,8 +330,9 @@ impl Presenter {
     /// Waits a moment for the frames that are under way, or with `to_the_end` for as long as they take.
     pub fn wait(&mut self, to_the_end: bool) {
         let patience = if to_the_end { Duration::MAX } else { PATIENCE };
-        let waited = self.flush(patience).and_then(|is_presented| {
-            self.gpu.iter().filter(|_| is_presented).try_for_each(|gpu| gpu.frames.are_finished(patience).map(drop))
+        let waited = self.flush(patience).and_then(|is_presented| match &self.gpu {
+            Some(gpu) if is_presented => gpu.frames.are_finished(patience).map(drop),
+            _ => Ok(()),
         });
         waited.unwrap_or_else(|error| self.survive(&error));
         self.timeline.mark(Activity::Waiting);
@@ -339,7 +340,10 @@ impl Presenter {
 
     fn collect(&mut self, wait: bool) {
         // A frame that finishes now must not be reported before it is presented.
-        let Some(gpu) = self.gpu.as_mut().filter(|_| self.submitted.is_none()) else { return };
+        if self.must_present() {
+            return;
+        }
+        let Some(gpu) = &mut self.gpu else { return };
         match gpu.frames.finished(wait) {
             Ok(timings) => {
                 for timing in timings {

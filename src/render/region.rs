@@ -20,7 +20,10 @@ impl Region {
 
     pub fn add(&mut self, rect: Rect) {
         const GAP: usize = COPY_COST / BAND;
-        for band in (rect.r0 / BAND..rect.r1.div_ceil(BAND)).filter(|_| !rect.is_empty()) {
+        if rect.is_empty() {
+            return;
+        }
+        for band in rect.r0 / BAND..rect.r1.div_ceil(BAND) {
             let runs = self.0.entry(band).or_default();
             let met = runs.partition_point(|run| run.end + GAP < rect.c0)
                 ..runs.partition_point(|run| run.start <= rect.c1 + GAP);

@@ -88,7 +88,7 @@ impl Showing {
     }
 
     fn has_the_camera_of(&self, other: &Self) -> bool {
-        (self.uniforms.eye, self.uniforms.clip_from_eye) == (other.uniforms.eye, other.uniforms.clip_from_eye)
+        self.uniforms.eye == other.uniforms.eye && self.uniforms.clip_from_eye == other.uniforms.clip_from_eye
     }
 }
 

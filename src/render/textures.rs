@@ -52,8 +52,9 @@ impl Kind {
         match self {
             // The models' images follow the materials'.
             Self::Ground if textured => {
-                let scatters = look.scatters.iter().filter(|_| scene.shows_scatter());
-                let models = scatters.flat_map(|scatter| &look.shape(scatter).textures).cloned().map(Layer::Image);
+                let scatters = if scene.shows_scatter() { look.scatters.as_slice() } else { &[] };
+                let models =
+                    scatters.iter().flat_map(|scatter| &look.shape(scatter).textures).cloned().map(Layer::Image);
                 sets().map(Layer::Colour).chain(models).collect()
             }
             Self::Relief if textured && quality != Quality::Low => sets().map(Layer::Relief).collect(),

@@ -38,8 +38,10 @@ impl DabImage {
         let mut values = [0.0; TILE];
         for c in (0..TILE).filter(|&c| weights[c] > 0.0) {
             let sample = turn * Vec2::new(first.x + c as f32 * grid.cell().x as f32, first.y) + last / 2.0;
-            let outside = beyond.filter(|_| sample != sample.clamp(Vec2::ZERO, last));
-            values[c] = outside.unwrap_or_else(|| self.0.bilinear(sample.x, sample.y));
+            values[c] = match beyond {
+                Some(value) if sample != sample.clamp(Vec2::ZERO, last) => value,
+                _ => self.0.bilinear(sample.x, sample.y),
+            };
         }
         values
     }

@@ -57,7 +57,10 @@ impl Plot {
     ) -> Option<usize> {
         let nearest = (0..points.len()).min_by(|a, b| away(&points[*a]).total_cmp(&away(&points[*b])));
         let under = nearest.filter(|index| away(&points[*index]) < GRIP);
-        if let Some(index) = under.filter(|_| ui.is_item_clicked_with_button(MouseButton::Right) && points.len() > 2) {
+        if let Some(index) = under
+            && ui.is_item_clicked_with_button(MouseButton::Right)
+            && points.len() > 2
+        {
             points.remove(index);
         }
         if ui.is_item_activated() {
@@ -88,7 +91,9 @@ pub fn curve(ui: &Ui, points: &mut Vec<[f64; 2]>) -> bool {
     let (plot, before) = (Plot::new(ui, CURVE_HEIGHT), points.clone());
     let pointer = plot.pointer(ui);
     let held = plot.edit(ui, points, |point| plot.pixel(*point).distance(ui.io().mouse_pos.into()), pointer);
-    if let Some(index) = held.filter(|_| ui.is_mouse_dragging_with_threshold(MouseButton::Left, 2.0)) {
+    if let Some(index) = held
+        && ui.is_mouse_dragging_with_threshold(MouseButton::Left, 2.0)
+    {
         points[index][1] = pointer[1];
     }
     let (draw, pixel) = (ui.get_window_draw_list(), |point: [f64; 2]| plot.pixel(point).to_array());
