@@ -80,10 +80,7 @@ impl Navigation {
     /// begins under the pointer.
     pub fn switch(&mut self, mode: CameraMode, editor: &mut Editor, pointer: &Pointer, is_pointing: bool) {
         let focus = pointer.centred().hit(editor);
-        let standing = match pointer.hit(editor).filter(|_| is_pointing) {
-            None => standing_place(focus, STANDING_REACH, editor),
-            pointed => standing_place(pointed, POINTED_REACH, editor),
-        };
+        let pointed = if is_pointing { pointer.hit(editor) } else { None };
         let side = editor.terrain().grid().extent().min_element();
         let camera = &mut editor.view_state.camera;
         let before = camera.clone();
@@ -96,7 +93,11 @@ impl Navigation {
         match (mode, focus) {
             _ if mode == was => {}
             (CameraMode::Drive, _) => {
-                camera.move_to(standing.extend(0.0).xzy());
+                let standing = match pointed {
+                    None => standing_place(focus, STANDING_REACH, editor),
+                    Some(_) => standing_place(pointed, POINTED_REACH, editor),
+                };
+                editor.view_state.camera.move_to(standing.extend(0.0).xzy());
                 self.before_drive = (was == CameraMode::Orbit).then_some(before);
             }
             (CameraMode::Orbit, _) if was == CameraMode::Drive => {
