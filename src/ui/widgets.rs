@@ -336,3 +336,14 @@ pub fn engine_sides(ui: &Ui, engines: &[Engine], present: usize) -> Option<usize
     let shown = sides.iter().position(|side| *side == present).map_or("Choose…", |index| &names[index]);
     name_combo(ui, "sides", shown, &names).map(|index| sides[index])
 }
+
+/// An [`editable_list`] whose + opens the popup `menu` and leaves the choice alone. Returns whether to remove that.
+pub fn list_with_menu(ui: &Ui, names: &[&str], chosen: &mut usize, menu: &str) -> bool {
+    let before = *chosen;
+    let (add, remove) = editable_list(ui, names, chosen);
+    if add {
+        *chosen = before;
+        ui.open_popup(menu);
+    }
+    remove
+}

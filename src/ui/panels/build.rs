@@ -6,7 +6,7 @@ use crate::editor::{Export, Map, Output, OutputEdit};
 use crate::formats::Engine;
 use crate::ui::dialogs::{SaveDialog, export_options};
 use crate::ui::rule_owner::RuleOwner;
-use crate::ui::widgets::{close_on_escape, editable_list, hint, label, toggle};
+use crate::ui::widgets::{close_on_escape, hint, label, list_with_menu, toggle};
 
 #[derive(Default)]
 pub struct BuildPanel {
@@ -31,12 +31,7 @@ impl BuildPanel {
             hint(ui, "Outputs are written beside the project, so it is saved first.");
         }
         let names: Vec<&str> = outputs.iter().map(|output| output.name.as_str()).collect();
-        let before = self.chosen;
-        let (add, remove) = editable_list(ui, &names, &mut self.chosen);
-        if add {
-            self.chosen = before;
-            ui.open_popup("output");
-        }
+        let remove = list_with_menu(ui, &names, &mut self.chosen, "output");
         ui.popup("output", || self.add_menu(context, &names));
         match outputs.get(self.chosen) {
             None => hint(ui, "Add what an engine needs with +, or one output at a time. A build writes them all."),

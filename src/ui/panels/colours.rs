@@ -7,7 +7,7 @@ use crate::landform::rules::{Combine, Rule, RuleSource};
 use crate::ui::curves::{draw_gradient, gradient};
 use crate::ui::dialogs::{ImageDialog, ImageUse};
 use crate::ui::rule_owner::RuleOwner;
-use crate::ui::widgets::{close_on_escape, colour, editable_list, hint, label, tip};
+use crate::ui::widgets::{close_on_escape, colour, hint, label, list_with_menu, tip};
 use crate::view::Look;
 use crate::view::ramp::{ColourRamp, Palette};
 use imgui::Ui;
@@ -27,12 +27,7 @@ impl ColoursPanel {
         let ui = context.ui;
         let ramps = context.editor.document().look.ramps.clone();
         let names: Vec<&str> = ramps.iter().map(|ramp| ramp.name.as_str()).collect();
-        let before = self.chosen;
-        let (add, remove) = editable_list(ui, &names, &mut self.chosen);
-        if add {
-            self.chosen = before;
-            ui.open_popup("new");
-        }
+        let remove = list_with_menu(ui, &names, &mut self.chosen, "new");
         let mut new = palette_menu(ui, "new");
         match ramps.get(self.chosen) {
             None => {

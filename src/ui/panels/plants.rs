@@ -10,7 +10,7 @@ use crate::ui::dialogs::{ImageDialog, ImageUse};
 use crate::ui::docks::Panel;
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::theme::icon;
-use crate::ui::widgets::{Renaming, close_on_escape, editable_list, hint, icon_button, label, name_combo};
+use crate::ui::widgets::{Renaming, close_on_escape, hint, icon_button, label, list_with_menu, name_combo};
 use crate::view::Asset;
 use crate::view::scatter::{BUILT_IN_MODELS, Scatter};
 
@@ -30,12 +30,7 @@ impl PlantsPanel {
         let ui = context.ui;
         let scatters = context.editor.document().look.scatters.clone();
         let names: Vec<&str> = scatters.iter().map(|scatter| scatter.name.as_str()).collect();
-        let before = self.chosen;
-        let (add, remove) = editable_list(ui, &names, &mut self.chosen);
-        if add {
-            self.chosen = before;
-            ui.open_popup("model");
-        }
+        let remove = list_with_menu(ui, &names, &mut self.chosen, "model");
         ui.popup("model", || self.add_menu(context));
         let Some(scatter) = scatters.get(self.chosen) else {
             hint(ui, "Rules place plants and rocks, and they follow the ground. Add a kind:");
