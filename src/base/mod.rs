@@ -7,11 +7,13 @@ mod progress;
 mod random;
 pub mod schema;
 mod statistics;
+mod workers;
 
 pub use maths::{around, greater, lerp, lesser, monotone_curve, monotone_slope, saturated, smoothstep, vectorised};
 pub use progress::{Cancelled, Progress};
 pub use random::{fold, hash, unit};
 pub use statistics::{median, ms_since, percentile};
+pub use workers::Workers;
 
 /// An error and its causes, each said once. Some libraries' errors repeat their cause in their own text.
 pub fn explain(error: &anyhow::Error) -> String {

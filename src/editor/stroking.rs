@@ -7,12 +7,13 @@ use super::edits::Workbench;
 use super::history::State;
 use super::{Command, Editor, Event, GroundEdit, Outcome, Report, ground};
 use crate::base::Progress;
+use crate::base::Workers;
 use crate::sculpt::{Press, Stroke, Stroker};
 use crate::stack::Effort;
 use anyhow::{Result, anyhow};
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 /// A batch is meant to take about this long, and a frame waits this long for one.
@@ -20,8 +21,7 @@ const BATCH_TIME: Duration = Duration::from_millis(25);
 const PATIENCE: Duration = Duration::from_millis(3);
 
 /// Its own threads, so that a heavy dab's tasks cannot queue up in front of those that a frame waits for.
-static POOL: LazyLock<Option<rayon::ThreadPool>> =
-    LazyLock::new(|| rayon::ThreadPoolBuilder::new().thread_name(|_| "dabs".into()).panic_handler(drop).build().ok());
+static DABS: Workers = Workers::new("dabs");
 
 struct Pressed {
     press: Press,
@@ -207,10 +207,7 @@ impl Editor {
             sender.send(pressed).ok();
             waker.iter().for_each(|wake| wake());
         };
-        match POOL.as_ref() {
-            Some(pool) => pool.spawn(work),
-            None => work(),
-        }
+        DABS.spawn(work);
     }
 
     fn take_in(&mut self, pressed: Result<Pressed>) {

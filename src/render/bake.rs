@@ -54,7 +54,7 @@ pub fn bake(
         let part = Rect { c0: columns.start, r0: rows.start, c1: columns.end, r1: rows.end };
         let frame = frames.begin()?;
         let sent = &mut super::Sent::default();
-        renderer.resources.provide_textures(frame, &scene, Quality::High, true, sent)?;
+        renderer.resources.provide_textures(frame, &scene, Quality::High, FrameBudget::UNLIMITED, sent)?;
         renderer.resources.provide(frame, &scene, Quality::High, 1)?;
         renderer.resources.upload(frame, &scene, &[page], None, FrameBudget::UNLIMITED, sent)?;
         let (cache, sunlight) = renderer.resources.terrain.as_ref().context("there is no terrain cache")?;

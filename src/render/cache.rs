@@ -1,132 +1,141 @@
 //! The GPU's copy of the terrain: a fixed number of pages, each holding every 2ⁿth vertex of one square.
 //!
-//! The cache keeps a snapshot of what it last saw. Each frame it asks what differs, and sends only that, as far as the
-//! frame's budget goes. A page that differs and is out of view is forgotten.
+//! A [`Packer`] works out what the pages lack, on other threads. A frame waits a moment for that, and otherwise draws the
+//! pages as they were.
 
-use super::region::Region;
+use super::FrameBudget;
+use super::packer::{CONTENTS, Order, Packer, Shipment, Slot, Wanted};
 use super::sampling::{Sampling, Sent};
 use super::sources::{Change, Content, Source};
+use crate::base::Workers;
 use crate::gpu::{Bindings, Commands, Frame, Image, ImageDesc, Use};
-use crate::terrain::{Grid, Raster, Rect};
+use crate::terrain::{Field, Grid, Rect};
 use crate::view::Scene;
 use crate::view::lod::{MeshErrors, Page};
 use crate::view::shader_interface::{BORDER, CachedPage, GradientWork, PAGE_SIDE, WORKGROUP_SIDE};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ash::vk::{self, Format};
 use glam::IVec2;
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
-const CONTENTS: usize = Content::ALL.len();
-
-/// The pages of one [`Content`]. It has no images while the scene needs none.
-#[derive(Default)]
-struct Pages {
-    images: Vec<Image>,
-    /// What it last saw.
-    seen: Option<Source>,
-}
-
-#[derive(Default)]
-struct Resident {
-    layer: usize,
-    /// When it was last needed.
-    used: u64,
-    /// The texels of each content that are out of date, and since when any has been.
-    stale: [Region; CONTENTS],
-    stale_since: Option<u64>,
-    errors: MeshErrors,
-}
+static PACKERS: Workers = Workers::new("pages");
 
 pub struct Cache {
     pub grid: Grid,
-    pages: [Pages; CONTENTS],
+    /// For each [`Content`]. One that the scene does not need has none.
+    images: [Vec<Image>; CONTENTS],
+    /// Those that have been replaced since the last order.
+    renewed: [bool; CONTENTS],
     /// One texel, to bind in place of the images that there are not.
     blank: Image,
     pub gradients: Image,
-    resident: FxHashMap<Page, Resident>,
-    free: Vec<usize>,
-    clock: u64,
     /// The pages and texels whose gradients are out of date.
     stale: Vec<(Page, Rect)>,
+    /// The last order, and what has come of it: it is being packed, waits for a frame with room, or has been sent.
+    ordered: Option<Arc<Order>>,
+    packing: Option<Receiver<(Packer, Shipment)>>,
+    packed: Option<Shipment>,
+    /// It is away while it packs.
+    packer: Option<Packer>,
+    /// What the last shipment that was sent said.
+    slots: FxHashMap<Page, Slot>,
+    heights: Option<Field>,
+    is_behind: bool,
+    is_partial: bool,
 }
 
 impl Cache {
-    /// `heights` are those that the cache before it last saw.
-    pub fn new(commands: &Commands, grid: Grid, layers: usize, heights: Option<Source>) -> Result<Self> {
+    /// `heights` are those that the cache before it last showed.
+    pub fn new(commands: &Commands, grid: Grid, layers: usize, heights: Option<Field>) -> Result<Self> {
         let blank = Image::new(&commands.device, ImageDesc::sampled("blank page", Format::R8G8B8A8_UNORM, [1; 2]))?;
-        let desc =
-            ImageDesc { layers, ..ImageDesc::sampled("gradient pages", Format::R16G16B16A16_SFLOAT, [PAGE_SIDE; 2]) };
-        let gradients = Image::new(
-            &commands.device,
-            ImageDesc { usage: vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE, ..desc },
-        )?;
+        let desc = ImageDesc {
+            layers,
+            usage: vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE,
+            ..ImageDesc::sampled("gradient pages", Format::R16G16B16A16_SFLOAT, [PAGE_SIDE; 2])
+        };
+        let gradients = Image::new(&commands.device, desc)?;
         commands.prepare(&gradients, Use::Compute);
-        let mut pages: [Pages; CONTENTS] = Default::default();
-        pages[Content::Heights as usize].seen = heights;
         Ok(Self {
             grid,
-            pages,
+            images: Default::default(),
+            renewed: Default::default(),
             blank,
             gradients,
-            resident: FxHashMap::default(),
-            free: (0..layers).rev().collect(),
-            clock: 0,
             stale: Vec::new(),
+            ordered: None,
+            packing: None,
+            packed: None,
+            packer: Some(Packer::new(grid, layers, heights.clone())),
+            slots: FxHashMap::default(),
+            heights,
+            is_behind: false,
+            is_partial: true,
         })
     }
 
     /// Gives each content the images that `scene` needs, and leaves the others alone. Returns whether any changed.
     pub fn fit(&mut self, frame: &mut Frame, scene: &Scene) -> Result<bool> {
-        let (layers, mut has_changed) = (self.capacity(), false);
-        for (content, pages) in Content::ALL.into_iter().zip(&mut self.pages) {
+        let layers = self.capacity();
+        let mut has_changed = false;
+        for (content, images) in Content::ALL.into_iter().zip(&mut self.images) {
             let count = content.images(scene);
             // Marks cost nothing to keep, and an undo of the first is often followed by another.
-            if count == pages.images.len() || (content == Content::Marks && count == 0) {
+            if count == images.len() || (content == Content::Marks && count == 0) {
                 continue;
             }
-            let (value, seen) = Source::blank(content, &self.grid);
             let desc = ImageDesc { layers, ..ImageDesc::sampled(content.purpose(), content.format(), [PAGE_SIDE; 2]) };
-            let images = (0..count).map(|_| Image::new(&frame.commands.device, desc)).collect::<Result<_>>()?;
-            frame.retire(std::mem::replace(&mut pages.images, images));
-            if !self.resident.is_empty() {
-                pages.images.iter().for_each(|image| frame.commands.fill(image, value));
+            let new = (0..count).map(|_| Image::new(&frame.commands.device, desc)).collect::<Result<_>>()?;
+            frame.retire(std::mem::replace(images, new));
+            if self.ordered.is_some() {
+                images.iter().for_each(|image| frame.commands.fill(image, content.blank()));
+                self.is_behind |= count > 0;
             }
-            if content != Content::Heights {
-                pages.seen = seen;
-            }
+            self.renewed[content as usize] = true;
             has_changed = true;
         }
         Ok(has_changed)
     }
 
-    /// The heights that it last saw, for a cache that replaces it to report changes from.
-    pub fn take_heights(&mut self) -> Option<Source> {
-        self.pages[Content::Heights as usize].seen.take()
+    /// Those that the changes it has reported lead up to.
+    pub fn heights(&self) -> Option<&Field> {
+        self.heights.as_ref()
     }
 
     pub fn image(&self, content: Content, index: usize) -> &Image {
-        self.pages[content as usize].images.get(index).unwrap_or(&self.blank)
+        self.images[content as usize].get(index).unwrap_or(&self.blank)
     }
 
     pub fn images(&self) -> impl Iterator<Item = &Image> {
-        self.pages.iter().flat_map(|pages| &pages.images).chain([&self.blank])
+        self.images.iter().flatten().chain([&self.blank])
     }
 
     pub fn capacity(&self) -> usize {
         self.gradients.desc.layers
     }
 
-    pub fn holds(&self, page: Page) -> bool {
-        self.resident.contains_key(&page)
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
     }
 
     pub fn errors(&self, page: Page) -> Option<&MeshErrors> {
-        self.resident.get(&page).map(|own| &own.errors)
+        self.slots.get(&page).map(|slot| &*slot.errors)
     }
 
-    /// Whether a page that was last needed still shows something out of date.
+    /// Whether the pages in view show parts of two states of the terrain.
     pub fn is_behind(&self) -> bool {
-        self.resident.values().any(|own| own.used == self.clock && own.stale_since.is_some())
+        self.is_behind
+    }
+
+    /// Whether it holds all that was last asked of it.
+    pub fn is_complete(&self) -> bool {
+        !self.is_partial && !self.is_awaiting()
+    }
+
+    fn is_awaiting(&self) -> bool {
+        self.packing.is_some() || self.packed.is_some()
     }
 
     /// `page` as the shaders know it.
@@ -134,116 +143,100 @@ impl Cache {
         CachedPage {
             first_vertex: IVec2::new(page.column as i32, page.row as i32),
             level: page.level as i32,
-            layer: self.resident.get(&page).map_or(0, |own| own.layer as i32),
+            layer: self.slots.get(&page).map_or(0, |slot| slot.layer as i32),
         }
     }
 
-    pub fn forget(&mut self) {
-        self.free.extend(self.resident.drain().map(|(_, own)| own.layer));
-    }
-
-    /// Brings `needed`, which must fit, up to date until `sent` would pass `most_bytes`: first the pages that have been
-    /// stale longest, and then the missing ones in their order. Returns the vertices whose heights had changed.
+    /// Brings `needed`, which must fit, as near up to date as the `budget` allows. Returns the vertices whose heights changed.
     pub fn refresh(
         &mut self,
         frame: &mut Frame,
         scene: &Scene,
         needed: &[Page],
+        budget: FrameBudget,
+        sent: &mut Sent,
+    ) -> Result<Vec<Change>> {
+        let start = Instant::now();
+        let mut changes = self.unload(frame, budget.packing, budget.bytes, sent)?;
+        if !self.is_awaiting() {
+            self.order(scene, needed, budget.bytes);
+            changes.extend(self.unload(frame, budget.packing.saturating_sub(start.elapsed()), budget.bytes, sent)?);
+        }
+        Ok(changes)
+    }
+
+    /// Sets the packer to work, unless there is nothing new to ask for.
+    fn order(&mut self, scene: &Scene, needed: &[Page], most_bytes: usize) {
+        let wanted = |content: Content| {
+            let images = self.images[content as usize].len();
+            (images > 0).then(|| Wanted { source: Source::new(content, scene), images })
+        };
+        let contents = Content::ALL.map(wanted);
+        let is_same = |last: &Order| {
+            let mut pairs = contents.iter().flatten().zip(last.contents.iter().flatten());
+            pairs.all(|(new, old)| new.source.is(&old.source))
+        };
+        let sends_all = scene.view.upload_all || scene.view.force_passes;
+        let is_served = !self.is_partial
+            && !self.renewed.contains(&true)
+            && self.ordered.as_deref().is_some_and(|last| last.needed == needed && is_same(last));
+        if is_served && !sends_all {
+            return;
+        }
+        let Some(mut packer) = self.packer.take() else { return };
+        if sends_all {
+            packer.forget();
+        }
+        let renewed = std::mem::take(&mut self.renewed);
+        let order = Arc::new(Order { contents, renewed, needed: needed.to_vec(), most_bytes });
+        // The packer lets go of the last snapshot after this does, so a large one is freed on its thread.
+        self.ordered = Some(order.clone());
+        let (sender, receiver) = mpsc::channel();
+        self.packing = Some(receiver);
+        PACKERS.spawn(move || {
+            let shipment = packer.pack(&order);
+            sender.send((packer, shipment)).ok();
+        });
+    }
+
+    /// Sends what has been packed, if it comes within `patience` and leaves `sent` within `most_bytes`.
+    fn unload(
+        &mut self,
+        frame: &mut Frame,
+        patience: Duration,
         most_bytes: usize,
         sent: &mut Sent,
     ) -> Result<Vec<Change>> {
-        let mut changes = Content::ALL.map(|content| {
-            let pages = &mut self.pages[content as usize];
-            let source = (!pages.images.is_empty()).then(|| Source::new(content, scene));
-            let old = std::mem::replace(&mut pages.seen, source);
-            pages.seen.as_ref().map_or(Vec::new(), |new| new.changes(old.as_ref(), self.grid.all()))
-        });
-        self.outdate(needed, &changes);
-        let mut due: Vec<(u64, Page)> = needed
-            .iter()
-            .filter_map(|page| Some((self.resident.get(page).map_or(Some(u64::MAX), |own| own.stale_since)?, *page)))
-            .collect();
-        due.sort_by_key(|(since, _)| *since);
-        for (_, page) in due {
-            if !self.send(frame, page, most_bytes, sent)? {
-                break;
+        match self.packing.as_ref().map(|packing| packing.recv_timeout(patience)) {
+            Some(Ok((packer, shipment))) => {
+                self.packing = None;
+                self.packer = Some(packer);
+                self.packed = Some(shipment);
             }
+            Some(Err(RecvTimeoutError::Disconnected)) => bail!("the terrain's pages could not be packed"),
+            Some(Err(RecvTimeoutError::Timeout)) | None => {}
         }
-        Ok(std::mem::take(&mut changes[Content::Heights as usize]))
-    }
-
-    fn outdate(&mut self, needed: &[Page], changes: &[Vec<Change>; CONTENTS]) {
-        self.clock += 1;
-        for page in needed {
-            self.resident.get_mut(page).into_iter().for_each(|own| own.used = self.clock);
-        }
-        self.resident.retain(|page, own| {
-            let sampling = Sampling::of(*page, &self.grid);
-            for (stale, changes) in own.stale.iter_mut().zip(changes) {
-                for texels in sampling.texels(changes, &self.grid) {
-                    if own.used != self.clock {
-                        self.free.push(own.layer);
-                        return false;
-                    }
-                    stale.add(texels);
-                    own.stale_since.get_or_insert(self.clock);
-                }
-            }
-            true
-        });
-    }
-
-    /// Sends all that `page` lacks, or if that is too much nothing. Returns which.
-    fn send(&mut self, frame: &mut Frame, page: Page, most_bytes: usize, sent: &mut Sent) -> Result<bool> {
-        let (sampling, known) = (Sampling::of(page, &self.grid), self.resident.get(&page));
-        let boxes = Content::ALL
-            .map(|content| known.map_or(vec![sampling.all()], |own| own.stale[content as usize].rects(sampling.all())));
-        let bytes = |content: Content| {
-            content.bytes()
-                * self.pages[content as usize].images.len()
-                * boxes[content as usize].iter().map(Rect::area).sum::<usize>()
+        let Some(shipment) = self.packed.take_if(|shipment| sent.bytes + shipment.bytes() <= most_bytes) else {
+            return Ok(Vec::new());
         };
-        if sent.bytes + Content::ALL.into_iter().map(bytes).sum::<usize>() > most_bytes {
-            return Ok(false);
+        if sent.ranges > 0 {
+            // The frame's first shipment may have written the same texels.
+            frame.commands.barrier(&[Use::CopyTo], &[Use::CopyTo]);
         }
-        let layer = known.map(|own| own.layer).or_else(|| self.free.pop()).or_else(|| {
-            let oldest = *self.resident.iter().min_by_key(|(page, own)| (own.used, **page))?.0;
-            self.resident.remove(&oldest).map(|own| own.layer)
-        });
-        let layer = layer.unwrap_or(0);
-        let own = self.resident.entry(page).or_default();
-        *own = Resident {
-            layer,
-            used: self.clock,
-            stale: Default::default(),
-            stale_since: None,
-            errors: std::mem::take(&mut own.errors),
-        };
-        for (Pages { images, seen }, boxes) in self.pages.iter().zip(&boxes) {
-            match (seen, boxes.iter().copied().reduce(Rect::join)) {
-                (Some(Source::Heights(heights)), Some(changed)) => {
-                    // A coarse page's texels are far apart in memory, so they are read once for both uses.
-                    let reach = MeshErrors::reach(changed);
-                    let mut read = Raster::filled(reach.columns(), reach.rows(), 0.0);
-                    read.each_row(|r, out| sampling.read(heights, [reach.c0, reach.r0 + r], out));
-                    own.errors.measure(changed, &read);
-                    let copy = |[c, r]: [usize; 2], out: &mut [f32]| {
-                        out.copy_from_slice(&read.row(r - reach.r0)[c - reach.c0..][..out.len()])
-                    };
-                    for &texels in boxes {
-                        Sampling::upload(frame, copy, (&images[0], layer), texels, [texels.c0, texels.r0], sent)?;
-                    }
-                    self.stale.push((page, changed));
-                }
-                (Some(source), _) => {
-                    for &texels in boxes {
-                        sampling.upload_packed(frame, (source, &self.grid), (images, layer), texels, sent)?;
-                    }
-                }
-                (None, _) => {}
-            }
+        for parcel in shipment.parcels.iter().filter(|parcel| !self.renewed[parcel.content as usize]) {
+            let (buffer, offset, out) = frame.stage(parcel.words.len())?;
+            out.copy_from_slice(&parcel.words);
+            sent.bytes += size_of_val(out);
+            sent.ranges += 1;
+            let area = [parcel.texels.c0, parcel.texels.r0, parcel.texels.columns(), parcel.texels.rows()];
+            frame.commands.upload((buffer, offset), self.image(parcel.content, parcel.image), parcel.layer, area);
         }
-        Ok(true)
+        self.stale.extend(shipment.reshaped);
+        self.slots = shipment.slots;
+        self.heights = shipment.heights;
+        self.is_behind = shipment.is_behind || self.renewed.contains(&true);
+        self.is_partial = shipment.is_partial;
+        Ok(shipment.changes)
     }
 
     pub fn has_stale_gradients(&self) -> bool {
@@ -253,9 +246,11 @@ impl Cache {
     /// Dispatches the bound gradient shader over what [`Cache::refresh`] changed.
     pub fn derive_gradients(&mut self, commands: &Commands, bindings: &Bindings) {
         for (page, texels) in std::mem::take(&mut self.stale) {
-            let [columns, rows] = Sampling::of(page, &self.grid).size;
+            if !self.slots.contains_key(&page) {
+                continue;
+            }
             // A coarse gradient reads three texels away.
-            let own = texels.grown(3).clip(Rect { c0: BORDER, r0: BORDER, c1: columns - BORDER, r1: rows - BORDER });
+            let own = texels.grown(3).clip(Sampling::of(page, &self.grid).inner());
             let cell = |column: usize, row: usize| IVec2::new((column - BORDER) as i32, (row - BORDER) as i32);
             let work = GradientWork {
                 first_cell: cell(own.c0, own.r0),

@@ -1,6 +1,6 @@
 //! The panels' pictures, as one texture. The CPU keeps them all, so a lost device loses none.
 
-use super::textures::{sampler, upload_picture};
+use super::textures::sampler;
 use crate::formats::Picture;
 use crate::gpu::{Bindings, Frame, Image, ImageDesc, Layout, Owned, Use};
 use crate::view::TextureFilter;
@@ -44,9 +44,11 @@ impl Gallery {
 
     /// Sends the pictures that it lacks.
     pub fn refresh(&mut self, frame: &mut Frame, atlas: &Atlas) -> Result<()> {
-        for (corner, picture) in &atlas.0 {
+        for (corner @ [x, y], picture) in &atlas.0 {
             if self.sent.0.insert(*corner, picture.clone()).is_none_or(|old| !Arc::ptr_eq(&old, picture)) {
-                upload_picture(frame, picture, (&self.image, 0), *corner)?;
+                let (buffer, offset, out) = frame.stage(picture.pixels.len())?;
+                out.copy_from_slice(&picture.pixels);
+                frame.commands.upload((buffer, offset), &self.image, 0, [*x, *y, picture.width, picture.height]);
             }
         }
         frame.commands.prepare(&self.image, Use::Read);

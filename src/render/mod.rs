@@ -10,6 +10,7 @@ mod gallery;
 mod memory_budget;
 mod mirrored;
 mod offscreen;
+mod packer;
 mod patch_mesh;
 mod pipeline_cache;
 mod plants;

@@ -38,7 +38,7 @@ impl Programs {
     /// Starts to compile those of `wanted` that it lacks. Returns whether it has them all.
     pub fn prepare(&mut self, wanted: &[Variant]) -> Result<bool> {
         for (variant, thread) in self.compiling.extract_if(|_, thread| thread.is_finished()) {
-            self.ready.insert(variant, thread.join().ok().context("a pipeline did not compile")??);
+            self.ready.insert(variant, compiled_by(thread)?);
         }
         for &variant in wanted.iter().filter(|variant| !self.ready.contains_key(variant)) {
             let (shaders, layout) = (self.shaders.clone(), self.layout.clone());
@@ -53,10 +53,10 @@ impl Programs {
     pub fn bind(&mut self, frame: &Frame, bindings: &Bindings, variant: Variant) -> Result<()> {
         let pipeline = match self.ready.entry(variant) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(slot) => {
-                self.compiling.remove(&variant).map(JoinHandle::join);
-                slot.insert(compile(&self.shaders, &self.layout, variant)?)
-            }
+            Entry::Vacant(slot) => slot.insert(match self.compiling.remove(&variant) {
+                Some(thread) => compiled_by(thread)?,
+                None => compile(&self.shaders, &self.layout, variant)?,
+            }),
         };
         frame.commands.bind(PipelineBindPoint::GRAPHICS, pipeline, bindings);
         Ok(())
@@ -68,6 +68,10 @@ impl Drop for Programs {
     fn drop(&mut self) {
         self.compiling.drain().for_each(|(_, thread)| drop(thread.join()));
     }
+}
+
+fn compiled_by(thread: JoinHandle<Result<Owned<vk::Pipeline>>>) -> Result<Owned<vk::Pipeline>> {
+    thread.join().ok().context("a pipeline did not compile")?
 }
 
 fn compile(shaders: &Shaders, layout: &Layout, (program, features, samples): Variant) -> Result<Owned<vk::Pipeline>> {

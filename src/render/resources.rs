@@ -8,7 +8,7 @@ use super::render_target::DEPTH;
 use super::shaders::{Shaders, shader};
 use super::sources::Content;
 use super::sunlight::Sunlight;
-use super::textures::{Kind, Layer, Prepared, Samplers, Set};
+use super::textures::{Filling, Kind, Layer, Prepared, Samplers, Set};
 use crate::gpu::{Bindings, Buffer, Device, Frame, Image, ImageDesc, Layout, Owned, Use};
 use crate::terrain::Rect;
 use crate::view::lod::Page;
@@ -45,8 +45,9 @@ pub struct Resources {
 
     /// One for each [`Kind`].
     sets: [Option<Set>; Kind::ALL.len()],
-    /// What is being made for each.
+    /// What is being made for each, and then sent.
     preparing: [Option<(Vec<Layer>, JoinHandle<Prepared>)>; Kind::ALL.len()],
+    filling: [Option<Filling>; Kind::ALL.len()],
     /// Whether an image has been replaced since `bindings` was made.
     is_unbound: bool,
     samplers: Option<Samplers>,
@@ -74,6 +75,7 @@ impl Resources {
             sets: Default::default(),
             samplers: None,
             preparing: Default::default(),
+            filling: Default::default(),
             is_unbound: true,
             plant_shadows: None,
             uniforms,
@@ -87,39 +89,56 @@ impl Resources {
         })
     }
 
-    /// Makes the textures that `scene` needs and does not have. Returns whether it has them all, which it does if it may `wait`.
+    /// Works on the textures that `scene` needs and does not have. Returns whether it has them all.
     pub fn provide_textures(
         &mut self,
         frame: &mut Frame,
         scene: &Scene,
         quality: Quality,
-        wait: bool,
+        budget: FrameBudget,
         sent: &mut Sent,
     ) -> Result<bool> {
-        let (mut has_all, budget) = (true, self.budget);
-        for ((set, preparing), kind) in self.sets.iter_mut().zip(&mut self.preparing).zip(Kind::ALL) {
-            let wanted = kind.wanted(scene, quality);
-            if set.as_ref().is_some_and(|set| set.serves(&wanted)) {
+        let mut has_all = true;
+        for kind in Kind::ALL {
+            let (index, wanted) = (kind as usize, kind.wanted(scene, quality));
+            if let Some(outdated) = self.filling[index].take_if(|filling| !filling.is_of(&wanted)) {
+                frame.retire(outdated);
+            }
+            if self.sets[index].as_ref().is_some_and(|set| set.serves(&wanted)) {
                 continue;
             }
-            let prepared = match preparing.take().filter(|(holds, _)| *holds == wanted) {
-                _ if wait || wanted.is_empty() => Prepared::new(kind, wanted, budget),
-                Some((_, thread)) if thread.is_finished() => {
-                    thread.join().ok().context("a texture could not be made")?
-                }
-                under_way => {
-                    *preparing = under_way.or_else(|| {
-                        Some((wanted.clone(), std::thread::spawn(move || Prepared::new(kind, wanted, budget))))
-                    });
-                    has_all = false;
-                    continue;
-                }
-            };
-            let new = Set::new(frame, kind, prepared, sent)?;
-            frame.retire(set.replace(new));
-            self.is_unbound = true;
+            if self.filling[index].is_none()
+                && let Some(prepared) = self.prepared(kind, wanted, budget.waits)?
+            {
+                self.filling[index] = Some(Filling::new(&self.device, kind, prepared)?);
+            }
+            let is_full =
+                self.filling[index].as_mut().map_or(Ok(false), |filling| filling.send(frame, budget.bytes, sent))?;
+            if is_full {
+                let new = self.filling[index].take().map(|filling| filling.finish(&frame.commands));
+                frame.retire(std::mem::replace(&mut self.sets[index], new));
+                self.is_unbound = true;
+            }
+            has_all &= is_full;
         }
         Ok(has_all)
+    }
+
+    /// The pictures of `wanted`. Unless it may `wait`, another thread makes them, and until it has there are none.
+    fn prepared(&mut self, kind: Kind, wanted: Vec<Layer>, wait: bool) -> Result<Option<Prepared>> {
+        let (preparing, budget) = (&mut self.preparing[kind as usize], self.budget);
+        match preparing.take().filter(|(holds, _)| *holds == wanted) {
+            _ if wait || wanted.is_empty() => return Ok(Some(Prepared::new(kind, wanted, budget))),
+            Some((_, thread)) if thread.is_finished() => {
+                return thread.join().ok().context("a texture could not be made").map(Some);
+            }
+            Some(under_way) => *preparing = Some(under_way),
+            None => {
+                let holds = wanted.clone();
+                *preparing = Some((holds, std::thread::spawn(move || Prepared::new(kind, wanted, budget))));
+            }
+        }
+        Ok(None)
     }
 
     /// Makes whatever other images `scene` needs, with room for `pages`. Returns whether anything was replaced.
@@ -157,8 +176,8 @@ impl Resources {
         if !self.terrain.as_ref().is_some_and(|own| is_alike(own) && own.0.capacity() >= pages.min(self.page_limit)) {
             // The light need not be worked out again just because the pages are.
             let (seen, sunlight) = match self.terrain.take_if(|own| is_alike(own)) {
-                Some((mut cache, sunlight)) => {
-                    let seen = cache.take_heights();
+                Some((cache, sunlight)) => {
+                    let seen = cache.heights().cloned();
                     frame.retire(cache);
                     (seen, sunlight)
                 }
@@ -242,12 +261,11 @@ impl Resources {
         frame.commands.barrier(&[Use::Read, Use::Compute, Use::CopyTo], &[Use::CopyTo]);
         let sends_all = scene.view.upload_all || scene.view.force_passes;
         let budget = if sends_all { FrameBudget::UNLIMITED } else { budget };
-        if sends_all {
-            cache.forget();
-        }
-        let changes = cache.refresh(frame, scene, pages, budget.bytes, sent)?;
+
+        let changes = cache.refresh(frame, scene, pages, budget, sent)?;
+        let Some(heights) = cache.heights() else { return Ok(()) };
         sunlight.follow(scene, lift);
-        sunlight.refresh(frame, scene, &changes, budget, sent)?;
+        sunlight.refresh(frame, scene, (heights, &changes), budget, sent)?;
         let changes: Vec<Rect> = changes.into_iter().map(|(rect, _)| rect).collect();
         if !changes.is_empty() {
             self.uploads = if changes.len() > MAX_UPLOADS {

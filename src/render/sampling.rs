@@ -1,12 +1,10 @@
-//! Sending a lattice of the terrain's vertices to an image.
+//! A lattice of the terrain's vertices, as the texels of an image.
 
 use super::sources::{Change, Source};
-use crate::gpu::{Frame, Image};
 use crate::landform::rules::Places;
 use crate::terrain::{Field, Grid, Rect};
 use crate::view::lod::Page;
 use crate::view::shader_interface::{BORDER, PAGE};
-use anyhow::Result;
 use rayon::prelude::*;
 
 /// A page is worked out in bands of about this many texels, which stay in the processor's cache.
@@ -33,6 +31,11 @@ impl Sampling {
         Rect::sized(self.size[0], self.size[1])
     }
 
+    /// A page's texels without its border.
+    pub fn inner(&self) -> Rect {
+        Rect { c0: BORDER, r0: BORDER, c1: self.size[0] - BORDER, r1: self.size[1] - BORDER }
+    }
+
     /// The texels that hold each of `changes`.
     pub fn texels(&self, changes: &[Change], grid: &Grid) -> impl Iterator<Item = Rect> {
         let texel = move |axis: usize, vertex: usize| match vertex {
@@ -55,42 +58,13 @@ impl Sampling {
         heights.read_spaced(vertex(0, column), vertex(1, row), self.step, out);
     }
 
-    /// Sends the heights that `read` gives for `texels` through the staging memory, to this corner of a layer.
-    pub fn upload(
-        frame: &mut Frame,
-        read: impl Fn([usize; 2], &mut [f32]) + Sync,
-        (image, layer): (&Image, usize),
-        texels: Rect,
-        [x, y]: [usize; 2],
-        sent: &mut Sent,
-    ) -> Result<()> {
-        let (buffer, offset, out) = frame.stage::<f32>(texels.area())?;
-        let rows =
-            out.par_chunks_mut(texels.columns()).with_min_len(16_384_usize.div_ceil(texels.columns())).enumerate();
-        rows.for_each(|(r, out)| read([texels.c0, texels.r0 + r], out));
-        frame.commands.upload((buffer, offset), image, layer, [x, y, texels.columns(), texels.rows()]);
-        sent.bytes += 4 * texels.area();
-        sent.ranges += 1;
-        Ok(())
-    }
-
-    /// Works out `texels` of a page and sends them to each of `images`. Only heights need a page's border.
-    pub fn upload_packed(
-        &self,
-        frame: &mut Frame,
-        (source, grid): (&Source, &Grid),
-        (images, layer): (&[Image], usize),
-        texels: Rect,
-        sent: &mut Sent,
-    ) -> Result<()> {
-        let texels = texels.clip(Rect { c0: BORDER, r0: BORDER, c1: self.size[0] - BORDER, r1: self.size[1] - BORDER });
-        if texels.is_empty() {
-            return Ok(());
-        }
+    /// The words of each of `source`'s images at `texels`, which must be [`Sampling::inner`] ones.
+    pub fn pack(&self, source: &Source, grid: &Grid, texels: Rect) -> Vec<Vec<u32>> {
         let on_lattice = |axis: usize, texel: usize| texel.wrapping_add_signed(self.first[axis] / self.step as isize);
         let rows = BAND_TEXELS.div_ceil(texels.columns());
         let band = |band: usize| {
-            let (r0, r1) = (texels.r0 + band * rows, texels.r1.min(texels.r0 + (band + 1) * rows));
+            let r0 = texels.r0 + band * rows;
+            let r1 = texels.r1.min(r0 + rows);
             let rect = Rect {
                 c0: on_lattice(0, texels.c0),
                 r0: on_lattice(1, r0),
@@ -100,19 +74,8 @@ impl Sampling {
             source.pack(&Places::lattice(grid, self.step, rect))
         };
         let bands: Vec<Vec<Vec<u32>>> = (0..texels.rows().div_ceil(rows)).into_par_iter().map(band).collect();
-        for (index, image) in images.iter().enumerate() {
-            let (buffer, offset, out) = frame.stage::<u32>(bands.iter().map(|band| band[index].len()).sum())?;
-            sent.bytes += size_of_val(out);
-            sent.ranges += 1;
-            out.chunks_mut(bands[0][index].len()).zip(&bands).for_each(|(out, band)| out.copy_from_slice(&band[index]));
-            frame.commands.upload(
-                (buffer, offset),
-                image,
-                layer,
-                [texels.c0, texels.r0, texels.columns(), texels.rows()],
-            );
-        }
-        Ok(())
+        let joined = |image: usize| bands.iter().map(|band| &band[image][..]).collect::<Vec<_>>().concat();
+        (0..bands[0].len()).map(joined).collect()
     }
 }
 

@@ -151,7 +151,7 @@ impl SceneRenderer {
         let grid = scene.terrain.grid();
         let mut drawn = Drawn { pages: pages.len(), is_partial: true, ..Drawn::default() };
         let plants = frame.pass(UPLOAD_PASS, |frame| {
-            if !self.resources.provide_textures(frame, scene, quality, budget.waits, &mut drawn.sent)? {
+            if !self.resources.provide_textures(frame, scene, quality, budget, &mut drawn.sent)? {
                 return Ok(None);
             }
             self.is_outdated |= self.resources.provide(frame, scene, quality, pages.len())?;
@@ -170,7 +170,10 @@ impl SceneRenderer {
         drawn.patches = showing.pieces.len();
         drawn.objects = plants.objects();
         drawn.relit_texels = sunlight.due_texels();
-        drawn.is_partial = is_behind || !sunlight.is_complete() || !pages.iter().all(|page| cache.holds(*page));
+        drawn.is_partial = is_behind || !sunlight.is_complete() || !cache.is_complete();
+        if cache.is_empty() && !cache.is_complete() {
+            return Ok(drawn);
+        }
         self.is_outdated |= !drawn.sent.is_nothing() || plants.has_changed || drawn.relit_texels > 0;
         let has_target = self.target.as_ref().is_some_and(|target| {
             target.colour.desc.size == [part.columns(), part.rows()] && target.samples == showing.samples

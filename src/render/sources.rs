@@ -67,6 +67,15 @@ impl Content {
         if self == Self::Waters { 8 } else { 4 }
     }
 
+    /// What a new image of it is filled with.
+    pub fn blank(self) -> [f32; 4] {
+        match self {
+            Self::Marks => [0.0, 0.0, 0.0, 128.0 / 255.0],
+            Self::Waters => [COARSE_SHORE, 0.0, 0.0, 0.0],
+            _ => [0.0; 4],
+        }
+    }
+
     pub fn format(self) -> Format {
         match self {
             Self::Heights => Format::R32_SFLOAT,
@@ -109,13 +118,9 @@ impl Source {
         }
     }
 
-    /// What a new image of it holds, and what that is a picture of, if of anything.
-    pub fn blank(content: Content, grid: &Grid) -> ([f32; 4], Option<Self>) {
-        match content {
-            Content::Marks => ([0.0, 0.0, 0.0, 128.0 / 255.0], Some(Self::Marks(MARKS.map(|_| grid.zeros())))),
-            Content::Waters => ([COARSE_SHORE, 0.0, 0.0, 0.0], None),
-            _ => ([0.0; 4], None),
-        }
+    /// What a [`Content::blank`] image is a picture of, if of anything.
+    pub fn blank(content: Content, grid: &Grid) -> Option<Self> {
+        (content == Content::Marks).then(|| Self::Marks(MARKS.map(|_| grid.zeros())))
     }
 
     fn fields(&self) -> Vec<(&Field, usize)> {
@@ -131,13 +136,25 @@ impl Source {
         }
     }
 
-    pub fn changes(&self, old: Option<&Self>, all: Rect) -> Vec<Change> {
+    /// Whether the two differ at most in their fields.
+    fn is_like(&self, old: &Self) -> bool {
         match (self, old) {
-            (Self::Weights(new), Some(Self::Weights(old))) if !new.is_like(old) => vec![(all, 0)],
-            (Self::Canopy(new), Some(Self::Canopy(old))) if !new.is_like(old) => vec![(all, 0)],
-            (Self::Ramps(new), Some(Self::Ramps(old))) if !new.is_like(old) => vec![(all, 0)],
-            (_, None) => vec![(all, 0)],
-            (_, Some(old)) => changes(&self.fields(), &old.fields(), all),
+            (Self::Weights(new), Self::Weights(old)) => new.is_like(old),
+            (Self::Canopy(new), Self::Canopy(old)) => new.is_like(old),
+            (Self::Ramps(new), Self::Ramps(old)) => new.is_like(old),
+            _ => true,
+        }
+    }
+
+    /// Whether it is known without reading a sample that the two are the same.
+    pub fn is(&self, old: &Self) -> bool {
+        self.is_like(old) && self.fields().iter().zip(old.fields()).all(|((new, _), (old, _))| new.shares_all(old))
+    }
+
+    pub fn changes(&self, old: Option<&Self>, all: Rect) -> Vec<Change> {
+        match old {
+            Some(old) if self.is_like(old) => changes(&self.fields(), &old.fields(), all, EXACT_TILES),
+            _ => vec![(all, 0)],
         }
     }
 
@@ -201,8 +218,9 @@ fn interleaved(lanes: &[Vec<u8>]) -> Vec<u32> {
     words
 }
 
-/// Where fields differ from the `old` ones in the same places of their list.
-pub fn changes(new: &[(&Field, usize)], old: &[(&Field, usize)], all: Rect) -> Vec<Change> {
+/// Where fields differ from the `old` ones in the same places of their list. It reads at most `most_read` tiles of each, and
+/// past that takes a tile that was written to have changed throughout.
+pub fn changes(new: &[(&Field, usize)], old: &[(&Field, usize)], all: Rect, most_read: usize) -> Vec<Change> {
     let mut changed: BTreeMap<(TileAt, usize, usize), Rect> = BTreeMap::new();
     let is_alone = new.len() == 1;
     for (&(new, halo), &(old, _)) in new.iter().zip(old) {
@@ -212,11 +230,20 @@ pub fn changes(new: &[(&Field, usize)], old: &[(&Field, usize)], all: Rect) -> V
             return vec![(if is_alone { whole } else { all }, halo)];
         }
         // A few tiles are looked at a band at a time, so that a thin stroke across one does not count as all of it.
-        let rows = if tiles.len() > BANDED_TILES { TILE } else { 2 * BAND };
+        let is_read = tiles.len() <= most_read;
+        let rows = if is_read && tiles.len() <= BANDED_TILES { 2 * BAND } else { TILE };
         let bands = |&at: &TileAt| {
-            (0..TILE).step_by(rows).map(move |row| ((at, row, halo), new.changed_in_rows(old, at, row..row + rows)))
+            let changed = move |row: usize| {
+                if is_read { new.changed_in_rows(old, at, row..row + rows) } else { at.rect().clip(all) }
+            };
+            (0..TILE).step_by(rows).map(move |row| ((at, row, halo), changed(row)))
         };
-        for (key, rect) in tiles.par_iter().with_min_len(64).flat_map_iter(bands).collect::<Vec<_>>() {
+        for (key, rect) in tiles
+            .par_iter()
+            .with_min_len(if is_read { 64 } else { EXACT_TILES })
+            .flat_map_iter(bands)
+            .collect::<Vec<_>>()
+        {
             let known = changed.entry(key).or_default();
             *known = known.join(rect);
         }

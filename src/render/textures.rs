@@ -3,7 +3,7 @@
 use super::Sent;
 use super::memory_budget::MemoryBudget;
 use crate::formats::Picture;
-use crate::gpu::{Device, Frame, Image, ImageDesc, Owned};
+use crate::gpu::{Commands, Device, Frame, Image, ImageDesc, Owned, Use};
 use crate::terrain::Channel;
 use crate::view::ground_textures::NOISE;
 use crate::view::texture_set::TextureSet;
@@ -106,36 +106,62 @@ impl Set {
     pub fn serves(&self, wanted: &[Layer]) -> bool {
         wanted.is_empty() || self.holds == wanted
     }
+}
 
-    pub fn new(frame: &mut Frame, kind: Kind, Prepared { holds, pictures }: Prepared, sent: &mut Sent) -> Result<Self> {
+/// A [`Set`] whose pictures are being sent, which for large ones takes many frames.
+pub struct Filling {
+    set: Set,
+    pictures: Vec<Picture>,
+    /// The rows of the last of them that have been sent. Each is dropped once it all has.
+    rows: usize,
+}
+
+impl Filling {
+    pub fn new(device: &Arc<Device>, kind: Kind, Prepared { holds, pictures }: Prepared) -> Result<Self> {
         let size = pictures.first().map_or([1; 2], |picture| [picture.width, picture.height]);
         let format = if let Kind::Noise | Kind::Relief = kind { Format::R8G8B8A8_UNORM } else { Format::R8G8B8A8_SRGB };
         let desc = ImageDesc::sampled("textures", format, size);
         let levels = if kind == Kind::Sky { 1 } else { size[0].max(size[1]).ilog2() + 1 };
         let usage = desc.usage | vk::ImageUsageFlags::TRANSFER_SRC;
-        let image =
-            Image::new(&frame.commands.device, ImageDesc { layers: holds.len().max(1), levels, usage, ..desc })?;
-        for (layer, picture) in pictures.iter().enumerate() {
-            sent.other_bytes += size_of_val(&picture.pixels[..]);
-            upload_picture(frame, picture, (&image, layer), [0, 0])?;
-        }
-        frame.commands.make_mipmaps(&image);
-        frame.commands.prepare(&image, crate::gpu::Use::Read);
-        Ok(Self { image, holds })
+        let image = Image::new(device, ImageDesc { layers: holds.len().max(1), levels, usage, ..desc })?;
+        Ok(Self { set: Set { image, holds }, pictures, rows: 0 })
     }
-}
 
-/// Sends `picture` to the place in a layer that has this top left corner.
-pub fn upload_picture(
-    frame: &mut Frame,
-    picture: &Picture,
-    (image, layer): (&Image, usize),
-    [x, y]: [usize; 2],
-) -> Result<()> {
-    let (buffer, offset, out) = frame.stage(picture.pixels.len())?;
-    out.copy_from_slice(&picture.pixels);
-    frame.commands.upload((buffer, offset), image, layer, [x, y, picture.width, picture.height]);
-    Ok(())
+    pub fn is_of(&self, wanted: &[Layer]) -> bool {
+        self.set.holds == wanted
+    }
+
+    /// Sends rows until `sent` has this many bytes of them. Returns whether that was all.
+    pub fn send(&mut self, frame: &mut Frame, most_bytes: usize, sent: &mut Sent) -> Result<bool> {
+        while let Some(Picture { width, height, pixels }) = self.pictures.last() {
+            let room = most_bytes.saturating_sub(sent.other_bytes);
+            let rows = (room / size_of_val(&pixels[..*width])).min(height - self.rows);
+            if rows == 0 {
+                return Ok(false);
+            }
+            let (buffer, offset, out) = frame.stage(rows * width)?;
+            out.copy_from_slice(&pixels[self.rows * width..][..rows * width]);
+            sent.other_bytes += size_of_val(out);
+            frame.commands.upload(
+                (buffer, offset),
+                &self.set.image,
+                self.pictures.len() - 1,
+                [0, self.rows, *width, rows],
+            );
+            self.rows += rows;
+            if self.rows == *height {
+                self.pictures.pop();
+                self.rows = 0;
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn finish(self, commands: &Commands) -> Set {
+        commands.make_mipmaps(&self.set.image);
+        commands.prepare(&self.set.image, Use::Read);
+        self.set
+    }
 }
 
 /// A sampler for each way that shaders read an image.

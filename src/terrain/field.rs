@@ -335,6 +335,11 @@ impl Field {
         Arc::ptr_eq(&self.blocks, &other.blocks)
     }
 
+    /// Whether they share every tile.
+    pub fn shares_all(&self, other: &Self) -> bool {
+        self.size() == other.size() && self.unshared(other).next().is_none()
+    }
+
     /// The tiles that are not shared with `old`: all of them if its size differs.
     pub fn changed_tiles(&self, old: &Self) -> Vec<TileAt> {
         if self.size() == old.size() { self.unshared(old).collect() } else { self.all().tiles().collect() }

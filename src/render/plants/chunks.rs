@@ -22,6 +22,9 @@ const LEAST_CAPACITY: usize = 1 << 18;
 /// Beyond this many chunks, those out of view are forgotten even if they hold nothing.
 const MOST_CHUNKS: usize = 1 << 16;
 
+/// The frame's own thread looks for changes, so it reads no more tiles of a field than this.
+const MOST_READ: usize = 36;
+
 /// A kind, and one of its chunks.
 pub type Key = (usize, I64Vec2);
 
@@ -54,7 +57,7 @@ impl Chunks {
             self.chunks.clear();
             return true;
         };
-        let changes = changes(&planting.fields(), &old.fields(), grid.all());
+        let changes = changes(&planting.fields(), &old.fields(), grid.all(), MOST_READ);
         for (rect, halo) in &changes {
             let rect = rect.grown(halo + 1);
             let corners = [(rect.c0, rect.r0), (rect.c1 - 1, rect.r1 - 1)]

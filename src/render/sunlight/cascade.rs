@@ -8,11 +8,16 @@ use crate::terrain::{Field, Grid, Rect};
 use anyhow::Result;
 use ash::vk::{self, Format};
 use glam::{DVec2, USizeVec2};
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 /// Light is redone in squares of this many texels a side.
 pub const SQUARE: usize = 32;
+
+/// The heights that are read between two looks at the clock: at least one band of the widest map.
+const TIMED_BYTES: usize = 48 << 10;
 
 /// What a square lacks. Each includes the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -113,12 +118,12 @@ impl Cascade {
         }
     }
 
-    /// Sends heights until `sent` has this many bytes. Returns whether that was all of them.
+    /// Sends heights until `sent` has this many bytes, or the deadline has passed. Returns whether that was all of them.
     pub fn send(
         &mut self,
         frame: &mut Frame,
         (grid, heights): (&Grid, &Field),
-        most_bytes: usize,
+        (most_bytes, deadline): (usize, Option<Instant>),
         sent: &mut Sent,
     ) -> Result<bool> {
         let [width, height] = self.casters.desc.size;
@@ -126,24 +131,30 @@ impl Cascade {
         while let Some(whole) = queue.pop() {
             // One copy must not run over the image's edge.
             let c1 = whole.c1.min((whole.c0 / width + 1) * width);
-            let rows = (most_bytes.saturating_sub(sent.bytes) / (4 * (c1 - whole.c0)) / BAND * BAND)
-                .min(height - whole.r0 % height);
+            let room = match deadline {
+                Some(deadline) if Instant::now() > deadline => 0,
+                Some(_) => most_bytes.saturating_sub(sent.bytes).min(TIMED_BYTES),
+                None => most_bytes.saturating_sub(sent.bytes),
+            };
+            let rows = (room / (4 * (c1 - whole.c0)) / BAND * BAND).min(height - whole.r0 % height);
             let part = Rect { c1, r1: whole.r1.min(whole.r0 + rows), ..whole };
             difference(whole, part).into_iter().for_each(|rest| queue.push(rest));
             if part.is_empty() {
                 queue.into_iter().for_each(|rest| self.unsent.add(rest));
                 return Ok(false);
             }
-            let corner = [part.c0 % width, part.r0 % height];
             let sampling = self.sampling(grid);
-            Sampling::upload(
-                frame,
-                |first, out| sampling.read(heights, first, out),
-                (&self.casters, 0),
-                part,
-                corner,
-                sent,
-            )?;
+            let (buffer, offset, out) = frame.stage::<f32>(part.area())?;
+            let rows = out.par_chunks_mut(part.columns()).with_min_len(TIMED_BYTES / 4 / part.columns()).enumerate();
+            rows.for_each(|(r, out)| sampling.read(heights, [part.c0, part.r0 + r], out));
+            frame.commands.upload(
+                (buffer, offset),
+                &self.casters,
+                0,
+                [part.c0 % width, part.r0 % height, part.columns(), part.rows()],
+            );
+            sent.bytes += 4 * part.area();
+            sent.ranges += 1;
         }
         Ok(true)
     }

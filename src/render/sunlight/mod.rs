@@ -19,6 +19,7 @@ use cascade::{Cascade, Need, SQUARE};
 use glam::{DVec2, IVec2, Vec3Swizzles};
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 /// The texels a side that the near cascade lights, at each quality.
 const NEAR_SIDES: [usize; 3] = [832, 576, 320];
@@ -113,11 +114,11 @@ impl Sunlight {
         &mut self,
         frame: &mut Frame,
         scene: &Scene,
-        changes: &[Change],
+        (heights, changes): (&Field, &[Change]),
         budget: FrameBudget,
         sent: &mut Sent,
     ) -> Result<()> {
-        let (grid, heights, sun) = (scene.terrain.grid(), scene.terrain.surface(), &scene.look.sun);
+        let (grid, sun) = (scene.terrain.grid(), &scene.look.sun);
         let wanted = Conditions {
             exaggeration: scene.view.exaggeration,
             sun: scene.view.shadows.then_some([sun.azimuth, sun.elevation]),
@@ -134,12 +135,13 @@ impl Sunlight {
                     cascade.outdate_light(grid.all(), need);
                 }
             }
-            grouped(changes, self.far.step).for_each(|changed| self.outdate_around(scene, &old, changed));
+            grouped(changes, self.far.step).for_each(|changed| self.outdate_around(scene, [&old, heights], changed));
         }
         let mut texels = budget.light_texels;
+        let deadline = Instant::now().checked_add(budget.casters);
         for (cascade, is_near) in [(&mut self.far, false), (&mut self.near, true)] {
             // Each reads its own heights, and the near one the far one's too.
-            if !cascade.send(frame, (grid, heights), budget.bytes, sent)? {
+            if !cascade.send(frame, (grid, heights), (budget.bytes, deadline), sent)? {
                 break;
             }
             let due = cascade.take_stale(self.shown.centre, &mut texels);
@@ -150,7 +152,7 @@ impl Sunlight {
         Ok(())
     }
 
-    fn outdate_around(&mut self, scene: &Scene, old: &Field, changed: Rect) {
+    fn outdate_around(&mut self, scene: &Scene, old_and_new: [&Field; 2], changed: Rect) {
         let (grid, far_step) = (scene.terrain.grid(), self.far.step);
         for cascade in [&mut self.far, &mut self.near] {
             cascade.outdate_light(changed.grown((OCCLUSION_REACH + 1) * cascade.step), Need::SunAndSky);
@@ -161,9 +163,7 @@ impl Sunlight {
         // A caster tells on all ground from which it stands higher than the lowest horizon that a map records.
         let lowest =
             (scene.look.sun.elevation - SHADOW_DEGREES as f64).to_radians().min(1.5).tan() / scene.view.exaggeration;
-        let spans = changed
-            .tiles()
-            .flat_map(|at| [old, scene.terrain.surface()].map(|field| field.span_in_tile(at.rect().clip(changed))));
+        let spans = changed.tiles().flat_map(|at| old_and_new.map(|field| field.span_in_tile(at.rect().clip(changed))));
         let top = f64::from(spans.fold(f32::MIN, |top, span| top.max(span.high)));
         let (away, stride) = (-Self::to_sun(scene), (SQUARE * far_step / 2) as f64);
         let metres = stride / away.abs().max_element();

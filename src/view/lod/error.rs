@@ -14,6 +14,7 @@ const BLOCKS: usize = PAGE / PATCH;
 /// For each mesh, a bound in metres on the height between it and any texel.
 type Errors = [f32; MESHES];
 
+#[derive(Clone)]
 pub struct MeshErrors {
     blocks: Vec<[Errors; BLOCKS]>,
     worst: Errors,
