@@ -54,19 +54,24 @@ pub fn turned(x: f32, z: f32, shift: glam::Vec2, seed: u32) -> f32 {
 pub fn upright_fbm_tile(x: &Row, z: &Row, octaves: Octaves) -> [Row; TILE] {
     let mut total = [[0.0; TILE]; TILE];
     for (seed, scale, shift, amplitude) in octaves.each() {
-        let (mut known, mut rows) = (None, [[[0.0; TILE]; 2]; 2]);
+        let mut known = None;
+        // Between two rows of the lattice, a column's noise is `level + slope × v + fade(v) × (step + bend × v)`.
+        let [mut level, mut slope, mut step, mut bend] = [[0.0; TILE]; 4];
         for r in 0..TILE {
             let (z0, v) = split(z[r] * scale + shift.1, 1);
             if known.replace(z0) != Some(z0) {
-                for (row, z) in rows.iter_mut().zip([z0, z0.wrapping_add(PRIMES[1])]) {
-                    for c in 0..TILE {
-                        (row[0][c], row[1][c]) = along_row(x[c] * scale + shift.0, z ^ seed);
-                    }
+                for c in 0..TILE {
+                    let north = along_row(x[c] * scale + shift.0, z0 ^ seed);
+                    let south = along_row(x[c] * scale + shift.0, z0.wrapping_add(PRIMES[1]) ^ seed);
+                    level[c] = amplitude * north.0;
+                    slope[c] = amplitude * north.1;
+                    step[c] = amplitude * (south.0 - south.1 - north.0);
+                    bend[c] = amplitude * (south.1 - north.1);
                 }
             }
+            let share = fade(v);
             for c in 0..TILE {
-                total[r][c] +=
-                    amplitude * between_rows((rows[0][0][c], rows[0][1][c]), (rows[1][0][c], rows[1][1][c]), v);
+                total[r][c] += (level[c] + slope[c] * v) + share * (step[c] + bend[c] * v);
             }
         }
     }
