@@ -1,6 +1,6 @@
 //! Filters that keep the grid and change its heights.
 
-use super::maps;
+use super::Drainage;
 use crate::base::{Progress, greater, lerp, lesser, monotone_curve, smoothstep};
 use crate::terrain::{Field, Grid, MAX_HEIGHT, Rect, Span, TileAt, blur, blur_reach, blur_tiles};
 use crate::{choice, settings};
@@ -186,9 +186,8 @@ impl Operation {
                 })
             }
             Self::Fill => {
-                let (mut heights, drainage) = maps::drain(grid, ground, None)?;
-                drainage.fill(&mut heights);
-                heights.to_field()
+                Drainage::require(grid, 4, "filling hollows")?;
+                Drainage::filled(ground.to_raster(), grid.cell()).to_field()
             }
         }
     }

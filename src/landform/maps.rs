@@ -90,17 +90,11 @@ pub fn curvature(grid: &Grid, heights: &Field, progress: &Progress) -> Result<Fi
     )
 }
 
-/// Routes the water on `heights`.
-pub fn drain(grid: &Grid, heights: &Field, wander: Option<u32>) -> Result<(crate::terrain::Raster, Drainage)> {
-    Drainage::require(grid, 8, "routing water")?;
-    let raster = heights.to_raster();
-    let drainage = Drainage::new(&raster, grid.cell(), wander);
-    Ok((raster, drainage))
-}
-
 /// The area that drains through each vertex, in square metres.
 pub fn flow(grid: &Grid, heights: &Field) -> Result<Field> {
-    flow_of(&drain(grid, heights, Some(0))?.1, grid)
+    Drainage::require(grid, 8, "routing water")?;
+    let drainage = Drainage::new(&heights.to_raster(), grid.cell(), Some(0));
+    flow_of(&drainage, grid)
 }
 
 pub(super) fn flow_of(drainage: &Drainage, grid: &Grid) -> Result<Field> {

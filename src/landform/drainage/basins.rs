@@ -3,12 +3,12 @@
 //! They are joined by a minimum spanning tree of the passes between their basins (Cordonnier, Bovy and Braun, 2019),
 //! which takes linear time in the vertices where a priority flood would sort them.
 
-use super::{Drainage, NEIGHBOURS, NOWHERE};
+use super::{Drainage, NEIGHBOURS, NOWHERE, STRETCH, UNKNOWN};
 use crate::base::{greater, hash, vectorised};
 use crate::terrain::Raster;
 use rayon::prelude::*;
-
-const UNKNOWN: u32 = u32::MAX;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// The lowest way between two basins: a vertex, and the direction of its neighbour in the other.
 #[derive(Clone, Copy)]
@@ -30,34 +30,40 @@ impl Drainage {
 
     /// The basin of each vertex, and the number of basins. Basin 0 drains to the border or the sea.
     fn label_basins(&self, heights: &Raster, sea: f32) -> (Vec<u32>, usize) {
-        let (columns, mut count) = (heights.columns, 0);
-        let mut basins = vec![0; self.directions.len()];
-        for r in 1..heights.rows - 1 {
-            for vertex in r * columns + 1..(r + 1) * columns - 1 {
-                if heights.values[vertex] <= sea {
-                    continue;
-                }
-                let pit = self.directions[vertex] == NOWHERE;
-                count += u32::from(pit);
-                basins[vertex] = if pit { count } else { UNKNOWN };
+        let inner = |r: usize| {
+            if r == 0 || r + 1 == heights.rows { 0..0 } else { r * heights.columns + 1..(r + 1) * heights.columns - 1 }
+        };
+        let is_pit = |vertex: usize| (self.directions[vertex] == NOWHERE) & (heights.values[vertex] > sea);
+        let pits: Vec<usize> =
+            (0..heights.rows).into_par_iter().map(|r| inner(r).filter(|vertex| is_pit(*vertex)).count()).collect();
+        let mut count = 1;
+        let firsts: Vec<usize> = pits
+            .iter()
+            .map(|pits| {
+                count += pits;
+                count - pits
+            })
+            .collect();
+
+        let mut basins: Vec<u32> = vec![0; self.directions.len()];
+        basins.par_chunks_mut(heights.columns).zip(firsts).enumerate().for_each(|(r, (row, first))| {
+            let mut next = first as u32;
+            for (basin, vertex) in row[1..].iter_mut().zip(inner(r)) {
+                let label = if is_pit(vertex) { next } else { 0 };
+                *basin = if self.directions[vertex] == NOWHERE { label } else { UNKNOWN };
+                next += u32::from(is_pit(vertex));
             }
-        }
+        });
+        let basins: Vec<AtomicU32> = basins.into_iter().map(AtomicU32::new).collect();
         // A sweep each way settles most vertices without a branch, and leaves only short chains to follow.
-        let mut inherit = |vertex: usize| basins[vertex] = basins[self.receiver(vertex)];
-        (0..self.directions.len()).for_each(&mut inherit);
-        (0..self.directions.len()).rev().for_each(&mut inherit);
-        for start in 0..basins.len() {
-            let mut end = start;
-            while basins[end] == UNKNOWN {
-                end = self.receiver(end);
-            }
-            let mut vertex = start;
-            while vertex != end {
-                basins[vertex] = basins[end];
-                vertex = self.receiver(vertex);
-            }
-        }
-        (basins, count as usize + 1)
+        basins.par_chunks(STRETCH).enumerate().for_each(|(stretch, own)| {
+            let inherit = |(index, basin): (usize, &AtomicU32)| {
+                basin.store(basins[self.receiver(stretch * STRETCH + index)].load(Relaxed), Relaxed)
+            };
+            own.iter().enumerate().for_each(inherit);
+            own.iter().enumerate().rev().for_each(inherit);
+        });
+        (self.carry_upstream(basins, |_, basin| basin), count)
     }
 
     /// Turns the flow between each pit and the pass that it spills over.
@@ -122,10 +128,9 @@ fn find_passes(heights: &Raster, basins: &[u32]) -> Vec<Pass> {
                 let offset = (dr * columns as isize + dc) as usize;
                 for first in (r * columns + 1..(r + 1) * columns - 1).step_by(64) {
                     let run = 64.min((r + 1) * columns - 1 - first);
-                    let (here, there) = (&basins[first..][..run], &basins[first + offset..][..run]);
                     let mut differing = vectorised(
                         #[inline(always)]
-                        || (0..run).fold(0u64, |bits, c| bits | u64::from(here[c] != there[c]) << c),
+                        || candidates(heights, basins, first..first + run, (dc, dr)),
                     );
                     while differing != 0 {
                         let vertex = first + differing.trailing_zeros() as usize;
@@ -161,4 +166,42 @@ fn find_passes(heights: &Raster, basins: &[u32]) -> Vec<Pass> {
         passes
     };
     (0..heights.rows.div_ceil(BAND)).into_par_iter().flat_map_iter(band).collect()
+}
+
+/// A bit for each vertex of `run` whose neighbour at `step` is in another basin, unless a pair right beside them joins the
+/// same two basins and is lower. Most pairs along a divide have such a one.
+#[inline(always)]
+fn candidates(heights: &Raster, basins: &[u32], run: Range<usize>, step: (isize, isize)) -> u64 {
+    let count = run.len();
+    let at = |(dc, dr): (isize, isize)| {
+        // Only pairs on the border have nothing beside them, and those are in one basin.
+        let first = run.start.checked_add_signed(dr * heights.columns as isize + dc).unwrap_or(run.start);
+        (&basins[first..][..count], &heights.values[first..][..count])
+    };
+    let ((here, here_heights), (there, there_heights)) = (at((0, 0)), at(step));
+    let mut kept = [0u8; 64];
+    let mut height = [0.0; 64];
+    for c in 0..count {
+        kept[c] = u8::from(here[c] != there[c]);
+        height[c] = greater(here_heights[c], there_heights[c]);
+    }
+    let (dc, dr) = step;
+    if dc != 0 && dr != 0 {
+        for corner in [(dc, 0), (0, dr)] {
+            let (basins, heights) = at(corner);
+            for c in 0..count {
+                kept[c] &= u8::from(!(((basins[c] == here[c]) | (basins[c] == there[c])) & (heights[c] <= height[c])));
+            }
+        }
+    } else {
+        for side in [-1, 1] {
+            let (near, near_heights) = at((side * dr, side * dc));
+            let (far, far_heights) = at((side * dr + dc, side * dc + dr));
+            for c in 0..count {
+                let is_lower = greater(near_heights[c], far_heights[c]) < height[c];
+                kept[c] &= u8::from(!((near[c] == here[c]) & (far[c] == there[c]) & is_lower));
+            }
+        }
+    }
+    (0..64).fold(0, |bits, c| bits | u64::from(kept[c] != 0) << c)
 }

@@ -7,12 +7,17 @@ use crate::terrain::{Grid, Raster};
 use anyhow::{Result, ensure};
 use glam::DVec2;
 use rayon::prelude::*;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// The steps to the eight neighbours. Opposite directions sum to 7, and the first four come earlier in memory.
 pub const NEIGHBOURS: [(isize, isize); 8] = [(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
 /// The direction of a vertex that keeps its water: one on the border or in the sea or, until it is routed, a pit.
 const NOWHERE: u8 = 8;
 
+/// A value that is yet to be carried up to its vertex. As a float it is a NaN.
+const UNKNOWN: u32 = u32::MAX;
+/// The vertices that one task takes: few enough to stay in the second-level cache.
+const STRETCH: usize = 1 << 16;
 /// Ground is even where it bends by less than this share of its fall.
 const EVEN: f32 = 0.1;
 /// Too little to turn water that runs exactly along an axis or a diagonal, where the next way is √2 times less steep.
@@ -46,6 +51,13 @@ impl Drainage {
 
     /// [`Self::new`], where water also ends at every vertex at or below `sea`.
     pub fn to_sea(heights: &Raster, cell: DVec2, wander: Option<u32>, sea: Option<f32>) -> Self {
+        let mut drainage = Self::routed(heights, cell, wander, sea);
+        drainage.accumulate();
+        drainage
+    }
+
+    /// With directions, but no order or catchment yet.
+    fn routed(heights: &Raster, cell: DVec2, wander: Option<u32>, sea: Option<f32>) -> Self {
         let step = |k: usize| NEIGHBOURS.get(k).copied().unwrap_or((0, 0));
         let mut drainage = Self {
             directions: vec![NOWHERE; heights.values.len()],
@@ -61,7 +73,6 @@ impl Drainage {
             }
         }
         drainage.drain_pits(heights, sea.unwrap_or(f32::NEG_INFINITY));
-        drainage.accumulate();
         drainage
     }
 
@@ -91,11 +102,37 @@ impl Drainage {
         }
     }
 
-    /// Raises each depression to its spill, with the least tilt that lets water cross.
-    pub fn fill(&self, heights: &mut Raster) {
-        for vertex in self.downstream().rev().filter(|&vertex| self.directions[vertex] != NOWHERE) {
-            heights.values[vertex] = greater(heights.values[vertex], heights.values[self.receiver(vertex)].next_up());
-        }
+    /// `heights` with each depression raised to its spill, and the least tilt that lets water cross.
+    pub fn filled(heights: Raster, cell: DVec2) -> Raster {
+        let drainage = Self::routed(&heights, cell, None, None);
+        let known = |(height, direction): (&f32, &u8)| {
+            AtomicU32::new(if *direction == NOWHERE { height.to_bits() } else { UNKNOWN })
+        };
+        let outlets = heights.values.par_iter().zip(&drainage.directions).map(known).collect();
+        let raise =
+            |vertex: usize, below: u32| greater(heights.values[vertex], f32::from_bits(below).next_up()).to_bits();
+        Raster { values: bytemuck::cast_vec(drainage.carry_upstream(outlets, raise)), ..heights }
+    }
+
+    /// Gives each vertex whose value is [`UNKNOWN`] what `derive` makes of its receiver's. Threads that meet on a stream
+    /// write the same values, so their order does not matter.
+    fn carry_upstream(&self, values: Vec<AtomicU32>, derive: impl Fn(usize, u32) -> u32 + Sync) -> Vec<u32> {
+        (0..values.len().div_ceil(STRETCH)).into_par_iter().for_each(|stretch| {
+            let mut chain = Vec::new();
+            for mut vertex in stretch * STRETCH..values.len().min((stretch + 1) * STRETCH) {
+                let mut value = values[vertex].load(Relaxed);
+                while value == UNKNOWN {
+                    chain.push(vertex);
+                    vertex = self.receiver(vertex);
+                    value = values[vertex].load(Relaxed);
+                }
+                while let Some(vertex) = chain.pop() {
+                    value = derive(vertex, value);
+                    values[vertex].store(value, Relaxed);
+                }
+            }
+        });
+        values.into_iter().map(AtomicU32::into_inner).collect()
     }
 
     fn point_downhill(&mut self, heights: &Raster, wander: Option<u32>) {
