@@ -1,4 +1,4 @@
-"""Erosion, noise and meshing against the libraries that specialise in them, and the Khronos glTF validator."""
+"""Erosion, hydrology, noise and meshing against the libraries that specialise in them, and the Khronos glTF validator."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from importlib.metadata import version
 import fastscapelib as fs
 import numpy as np
 import pyfastnoisesimd as fns
-from harness import HERE, Bench, Failed, Json, Result, Skipped, export, median_ms, timed
+from harness import HERE, Bench, Failed, Json, Result, Skipped, export, median_ms, reports_of, timed
 from mesh_error import true_error
 from pydelatin import Delatin
 
@@ -65,6 +65,33 @@ def whole_erosion(bench: Bench, method: str) -> Result:
     result = Result(f"fastscapelib {version('fastscapelib')}, one step", peer_ms, report["ms"])
     change = np.abs(original - bench.read("eroded.tif")).mean()
     result.check("mean_change_over_relief", change / np.ptp(original), 1e-5, 0.2)
+    return result
+
+
+def topotoolbox(bench: Bench, task: str) -> tuple[Result, np.ndarray]:
+    """It needs a newer NumPy than Blender does, so it runs in a Python of its own."""
+    python = bench.peers / "hydrology" / "bin" / "python"
+    reply = json.loads(bench.run(python, HERE / "in_topotoolbox.py", task, bench.terrain(4097)))
+    return Result(reply["name"], reply["ms"]), np.load(bench.folder / "peer.npy")
+
+
+def fill(bench: Bench) -> Result:
+    """TopoToolbox leaves each hollow level. Orogen also tilts it by the least that lets water cross."""
+    result, peer = topotoolbox(bench, "fill")
+    runs = [{"op": "undo"}, {"op": "filter", "method": "fill"}] * 3
+    reports = bench.script([{"op": "open", "path": bench.terrain(4097)}, *runs[1:], export("filled.tif")])
+    result.orogen_ms = median_ms(reports_of("filter", reports))
+    result.check("difference_over_relief", np.abs(bench.read("filled.tif") - peer).max() / np.ptp(peer), high=1e-3)
+    return result
+
+
+def flow(bench: Bench) -> Result:
+    """Routing through hollows, and accumulating. Each takes its own way across them."""
+    result, peer = topotoolbox(bench, "flow")
+    runs = [{"op": "refresh-flow"}] * 3
+    reports = bench.script([{"op": "open", "path": bench.terrain(4097)}, *runs, export("flow.tif", map="flow")])
+    result.orogen_ms = median_ms(reports_of("refresh-flow", reports))
+    result.check("largest_catchment_over_peer", bench.read("flow.tif").max() / peer.max(), 0.9, 1.1)
     return result
 
 
