@@ -10,6 +10,7 @@ mod command;
 mod edits;
 mod evaluation;
 mod export;
+mod flattening;
 mod ground;
 mod history;
 mod job;
