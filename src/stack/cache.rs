@@ -1,6 +1,6 @@
 //! Costly effects, kept in case they are wanted again: after an undo, or when a hidden layer is shown.
 
-use super::effect::{Made, Work};
+use super::work::{Made, Work};
 use crate::terrain::{Field, Grid, TILE_BYTES};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -65,7 +65,7 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::super::Effect;
-    use super::super::effect::Fidelity;
+    use super::super::work::Fidelity;
     use super::*;
     use crate::landform::{Blend, Frame, Generate};
     use crate::terrain::Raster;

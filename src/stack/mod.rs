@@ -16,6 +16,7 @@ mod regrid;
 mod selection;
 mod stamp;
 mod stream;
+mod work;
 
 pub use effect::Effect;
 pub use evaluate::{Effort, Evaluated, Kept, Results, Status, TooLong};

@@ -4,9 +4,10 @@ mod making;
 mod selecting;
 
 use super::cache::Cache;
-use super::effect::{Effect, Fidelity, Made};
+use super::effect::Effect;
 use super::lay::{Ground, Laid, Laying, MAPS};
 use super::selection::Selected;
+use super::work::{Fidelity, Made};
 use super::{Content, Layer, Stack};
 use crate::base::Progress;
 use crate::landform::rules::Selector;
