@@ -4,6 +4,7 @@
 //! does both at once. A window does the same with the task on another thread.
 
 mod appearance;
+mod backend;
 mod background;
 mod collection;
 mod command;
@@ -16,18 +17,18 @@ mod history;
 mod job;
 mod layers;
 pub mod library;
-
-mod backend;
 mod opening;
 mod output;
 mod output_list;
 pub mod previews;
 mod provisional;
 mod queries;
+mod recording;
 mod refiner;
 mod report;
 pub mod script;
 pub mod shapes;
+mod sources;
 mod stamps;
 mod stroking;
 
@@ -42,26 +43,21 @@ pub use command::{
 pub use export::ExportReport;
 pub use history::History;
 pub use job::{Job, Task, Waker, in_own_pool};
-
 pub use report::{FlightReport, Info, RenderReport, Report, describe};
 
-use crate::base::{Progress, files};
-use crate::stack::Results;
-
+use crate::base::Progress;
 use crate::formats::Import;
 use crate::project::{self, Document, Overview, Snapshot, Store, ViewState, recovery::Work};
+use crate::stack::Results;
 use crate::terrain::{Bounds, Grid, Terrain};
 use crate::view::{Bookmark, Look, Scene};
 use anyhow::Result;
 use edits::Workbench;
 use evaluation::Evaluation;
 use history::State;
-use opening::Sources;
-
-use serde_json::Value;
+use sources::Sources;
 use std::{
     fs::File,
-    io::Write,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -145,12 +141,6 @@ impl Editor {
         editor.refresh();
         editor.frame();
         editor
-    }
-
-    /// Writes every later edit to `path` as a script.
-    pub fn record_to(&mut self, path: &Path) -> Result<()> {
-        self.recording = Some(files::create(path)?);
-        Ok(())
     }
 
     pub fn document(&self) -> &Document {
@@ -332,30 +322,6 @@ impl Editor {
     fn advance(&mut self, document: Document) -> State {
         self.last_revision += 1;
         std::mem::replace(&mut self.state, State { document, revision: self.last_revision })
-    }
-
-    fn record(&mut self, command: &Command, line: &Value, progress: &Progress) {
-        if command.changes_work() {
-            self.write_line(line, progress);
-        }
-    }
-
-    /// Writes a command that is no edit to the recording.
-    pub fn add_to_recording(&mut self, command: Command) {
-        let progress = Progress::default();
-        if let Ok(line) = command.checked() {
-            self.write_line(&line, &progress);
-        }
-        progress.take_notes().into_iter().for_each(|note| self.announce(Event::Note(note)));
-    }
-
-    fn write_line(&mut self, line: &Value, progress: &Progress) {
-        if let Some(file) = &mut self.recording
-            && let Err(error) = file.write_all(format!("{line}\n").as_bytes())
-        {
-            progress.note(format!("the recording has stopped: {error}"));
-            self.recording = None;
-        }
     }
 }
 

@@ -1,9 +1,8 @@
 //! The ways that work begins: a new grid, a heightmap, a project or the sample.
 
-use super::JobContext;
-use super::Opening;
 use super::edits::Workbench;
 use super::library::{LANDSCAPES, SAMPLE};
+use super::{JobContext, Opening, Sources};
 use crate::base::schema::title;
 use crate::base::{Progress, files};
 use crate::formats::Import;
@@ -11,11 +10,7 @@ use crate::project::{self, Document, Loaded, Snapshot, ViewState};
 use crate::stack::{Results, Stack};
 use crate::terrain::{Channel, Grid, Terrain};
 use crate::view::Look;
-use anyhow::Context;
-use anyhow::{Result, ensure};
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use anyhow::{Context, Result, ensure};
 
 pub struct Opened {
     pub loaded: Loaded,
@@ -27,30 +22,6 @@ pub struct Opened {
     /// The height of a level of an 8-bit map, whose steps the editor offers to remove.
     pub terrace: Option<f64>,
     pub sources: Sources,
-}
-
-/// The files that a terrain was opened from: one, a set of tiles, or none.
-#[derive(Clone, Default)]
-pub struct Sources(Arc<BTreeSet<PathBuf>>);
-
-impl Sources {
-    pub(super) fn of(import: &Import) -> Self {
-        Self(Arc::new(import.files().iter().filter_map(|file| file.canonicalize().ok()).collect()))
-    }
-
-    pub fn only(&self) -> Option<&Path> {
-        if self.0.len() == 1 { self.0.first().map(PathBuf::as_path) } else { None }
-    }
-
-    /// Fails if writing `path` would replace one of them.
-    pub fn spare(&self, path: &Path) -> Result<()> {
-        ensure!(
-            !path.canonicalize().is_ok_and(|path| self.0.contains(&path)),
-            "this would write over {}, which is the file that was opened; choose another name",
-            path.display()
-        );
-        Ok(())
-    }
 }
 
 impl Opening {
