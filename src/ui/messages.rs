@@ -1,8 +1,10 @@
 //! The messages over the viewport, which stay until the next click.
 
 use super::pointer::Pointer;
-use super::{theme, widgets};
-use crate::editor::{Editor, GroundEdit};
+use super::theme;
+use crate::base::schema::{self, sentence, title};
+use crate::editor::{Editor, Export, GroundEdit};
+use crate::formats::Import;
 use crate::landform::{Filter, FilterMethod};
 use glam::DVec2;
 use imgui::{Condition, StyleColor, StyleVar, Ui, WindowFlags};
@@ -22,7 +24,7 @@ impl Messages {
         if is_error {
             crate::say!("error: {text}");
         }
-        let text = widgets::for_the_window(&text);
+        let text = for_the_window(&text);
         self.0.retain(|message| message.text != text);
         self.0.push(Message { text, is_error });
         self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
@@ -81,4 +83,22 @@ impl Messages {
                 }
             });
     }
+}
+
+/// A message as a sentence, with the options of the command line named as the dialogs name them.
+pub fn for_the_window(message: &str) -> String {
+    let dialogs = [("Open", schema::of::<Import>()), ("Export", schema::of::<Export>())];
+    let field = |quoted: &str| {
+        let name = quoted.strip_prefix("--")?.split(' ').next()?.replace('-', "_");
+        let (dialog, _) = dialogs.iter().find(|(_, shape)| shape["properties"].get(&name).is_some())?;
+        // An option that comes with its whole value is advice to follow as it stands.
+        let values = quoted.split(' ').skip(1).filter(|word| !word.starts_with(char::is_uppercase));
+        let words: Vec<&str> = values.map(|word| word.trim_start_matches("--")).collect();
+        Some(format!("the {dialog} dialog's {} {}", title(&name), words.join(" ")).trim_end().to_owned())
+    };
+    let quoted = message.split('`').skip(1).step_by(2);
+    sentence(&quoted.fold(message.to_owned(), |text, quoted| match field(quoted) {
+        Some(field) => text.replace(&format!("`{quoted}`"), &field),
+        None => text,
+    }))
 }

@@ -9,9 +9,10 @@ use crate::formats::write::Format;
 use crate::formats::{EXPORT_EXTENSIONS, Engine, set_files};
 use crate::terrain::Grid;
 use crate::ui::form::Form;
+use crate::ui::grid_size::engine_sides;
 use crate::ui::path_field::PathField;
 use crate::ui::theme;
-use crate::ui::widgets::{engine_sides, hint, label};
+use crate::ui::widgets::{hint, label};
 use serde_json::json;
 
 pub struct ExportDialog {

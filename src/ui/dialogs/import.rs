@@ -10,9 +10,10 @@ use crate::formats::{Filling, Import, Voids};
 use crate::project;
 use crate::stack::Stamp;
 use crate::ui::form::Form;
+use crate::ui::messages::for_the_window;
 use crate::ui::path_field::PathField;
 use crate::ui::theme::ERROR;
-use crate::ui::widgets::{for_the_window, hint, label, name_combo, takes_a_fraction};
+use crate::ui::widgets::{hint, label, name_combo, takes_a_fraction};
 use anyhow::Result;
 use imgui::Ui;
 

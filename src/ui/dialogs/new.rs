@@ -6,9 +6,10 @@ use crate::editor::library::{Entry, LANDSCAPES};
 use crate::editor::{Editor, Opening};
 use crate::formats::Engine;
 use crate::terrain::Grid;
+use crate::ui::grid_size::{engine_sides, grid_fields};
 use crate::ui::thumbnails::Thumbnails;
 use crate::ui::tiles::{Tile, rows, width_for};
-use crate::ui::widgets::{engine_sides, grid_fields, hint, label};
+use crate::ui::widgets::{hint, label};
 use glam::Vec2;
 use imgui::Ui;
 

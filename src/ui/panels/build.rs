@@ -5,8 +5,9 @@ use crate::base::schema::{Patch, title, unused_name, word};
 use crate::editor::{Export, Map, Output, OutputEdit};
 use crate::formats::Engine;
 use crate::ui::dialogs::{SaveDialog, export_options};
+use crate::ui::lists::list_with_menu;
 use crate::ui::rule_owner::RuleOwner;
-use crate::ui::widgets::{close_on_escape, hint, label, list_with_menu, toggle};
+use crate::ui::widgets::{close_on_escape, hint, label, toggle};
 
 #[derive(Default)]
 pub struct BuildPanel {

@@ -6,10 +6,11 @@ use crate::editor::{GridEdit, GroundEdit};
 use crate::landform::{Axis, Crop, Extend, Flip, MaskRule, MaskSource, Resize, Rotate};
 use crate::terrain::Grid;
 use crate::ui::form::Form;
+use crate::ui::grid_size::grid_fields;
 use crate::ui::path_field::PathField;
 use crate::ui::tools::Tool;
 use crate::ui::widgets::metres;
-use crate::ui::widgets::{choice_segments, grid_fields, hint, section};
+use crate::ui::widgets::{choice_segments, hint, section};
 use serde_json::json;
 
 choice! {

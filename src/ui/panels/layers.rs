@@ -4,8 +4,9 @@ use super::{Context, add_menu};
 use crate::editor::{Editor, LayerChange, LayerEdit};
 use crate::stack::Layer;
 use crate::ui::docks::Panel;
+use crate::ui::lists::Renaming;
 use crate::ui::theme::{ACCENT, DIM, icon};
-use crate::ui::widgets::{Renaming, close_on_escape, icon_button, picture_row, tip, toggle};
+use crate::ui::widgets::{close_on_escape, icon_button, picture_row, tip, toggle};
 use imgui::{DragDropFlags, MouseButton, StyleColor, StyleVar, Ui};
 
 const PAYLOAD: &str = "layer";

@@ -4,7 +4,8 @@ use super::Context;
 use crate::base::schema::{Patch, unused_name};
 use crate::editor::LookEdit;
 use crate::ui::dialogs::{ImageDialog, ImageUse};
-use crate::ui::widgets::{editable_list, section};
+use crate::ui::lists::editable_list;
+use crate::ui::widgets::section;
 use crate::view::{Light, Sky};
 
 #[derive(Default)]

@@ -8,9 +8,10 @@ use crate::landform::rules::{Rule, RuleSource};
 use crate::terrain::Channel;
 use crate::ui::dialogs::{ImageDialog, ImageUse};
 use crate::ui::docks::Panel;
+use crate::ui::lists::{Renaming, list_with_menu};
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::theme::icon;
-use crate::ui::widgets::{Renaming, close_on_escape, hint, icon_button, label, list_with_menu, name_combo};
+use crate::ui::widgets::{close_on_escape, hint, icon_button, label, name_combo};
 use crate::view::Asset;
 use crate::view::scatter::{BUILT_IN_MODELS, Scatter};
 
