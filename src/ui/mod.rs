@@ -15,6 +15,7 @@ mod grid_size;
 mod handles;
 mod lists;
 mod messages;
+mod move_tool;
 mod navigation;
 mod panels;
 mod path_field;

@@ -1,29 +1,23 @@
 //! What the left button does in the viewport. A drag begins, ends or aborts one edit.
 
-use super::adding;
-use super::handles::{self, Grip, Handle, HandleDrag};
+use super::crop_box::{self, CropDrag};
+use super::handles::{self, HandleDrag};
 use super::pointer::Pointer;
 use super::preferences::Preferences;
-use super::rule_owner::RuleOwner;
-use crate::base::schema::Patch;
-use crate::base::schema::unused_name;
-use crate::editor::LayerChange;
-use crate::editor::Step;
-use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit};
-use crate::project::Document;
-use crate::stack::{Content, Layer, Recipe, Stamp};
-
-use super::crop_box::{self, CropDrag};
 use super::road_tool::{LineTool, PointDrag};
+use super::rule_owner::RuleOwner;
+use crate::base::schema::{Patch, unused_name};
+use crate::editor::{Command, Editor, GroundEdit, LayerEdit, LookEdit, Step};
 use crate::landform::Crop;
-use crate::sculpt::Road;
-use crate::sculpt::{Brush, Falloff, Stroke};
+use crate::sculpt::{Brush, Falloff, Road, Stroke};
+use crate::stack::Layer;
 use crate::terrain::Bounds;
 use crate::view::Light;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::time::Instant;
 
 const HELD_DABS_A_SECOND: f64 = 30.0;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tool {
     /// Picks stamps and pads, and drags handles.
@@ -171,21 +165,6 @@ impl Tools {
         self.road.as_ref().and_then(|name| stack.layer(name)).unwrap_or(stack.active_layer())
     }
 
-    /// The layer whose handles are shown. For a material's or a scatter's rules it is an empty one that holds them.
-    pub fn handled(&self, document: &Document) -> Layer {
-        let Some(owner) = &self.outlined else { return document.stack.active_layer().clone() };
-        let empty = document.stack.new_layer(owner.name(), Content::Sculpt(document.stack.grid().zeros()));
-        Layer { rules: owner.rules(document), ..empty }
-    }
-
-    /// What makes a change to [`Tools::handled`].
-    fn command(&self, change: LayerChange) -> Option<Command> {
-        match &self.outlined {
-            Some(owner) => Some(owner.set(change.rules?)),
-            None => Some(LayerEdit::set(change).into()),
-        }
-    }
-
     /// Makes a layer the active one, and takes up the tool that changes it.
     pub fn choose(&mut self, layer: &Layer, editor: &mut Editor) {
         let has_handles = !handles::handles(layer, editor).is_empty();
@@ -208,58 +187,6 @@ impl Tools {
         self.road = layer.road().map(|road| road.name.clone());
         if editor.document().stack.active_layer().id != layer.id {
             editor.submit(Step::SelectLayer { name: layer.name().into() });
-        }
-    }
-
-    /// What puts the new stamp under the pointer.
-    pub fn placed_stamp(&self, editor: &Editor, pointer: &Pointer) -> Option<Command> {
-        let layer = editor.document().stack.active_layer();
-        let Some(Recipe::Stamp(stamp)) = layer.recipe().filter(|_| self.placing_after.is_some_and(|id| id != layer.id))
-        else {
-            return None;
-        };
-        let moved = Stamp { at: pointer.hit(editor)?.xz().round().into(), ..stamp.clone() };
-        Some(
-            LayerEdit::set(LayerChange { stamp: Some(Patch::between(stamp, &moved)), ..LayerChange::of(layer.name()) })
-                .into(),
-        )
-    }
-
-    /// Takes hold of a handle, or removes a corner with Ctrl, or picks what lies under the pointer.
-    fn press_to_move(&mut self, editor: &mut Editor, pointer: &Pointer) {
-        let placed = self.placed_stamp(editor, pointer);
-        self.placing_after = None;
-        if let Some(placed) = placed {
-            return editor.submit(placed);
-        }
-
-        let layer = self.handled(editor.document());
-        let held =
-            handles::handles(&layer, editor).into_iter().find(|handle| pointer.grips(handle.pixel(pointer, editor)));
-        let (layer, handle) = match (held, pointer.ground(editor)) {
-            (Some(Handle { grip: Grip::Corner(outline, index), .. }), _) if pointer.modifiers.ctrl => {
-                return handles::without_corner(&layer, outline, index)
-                    .and_then(|change| self.command(change))
-                    .into_iter()
-                    .for_each(|command| editor.submit(command));
-            }
-            (Some(handle), _) => (layer, handle),
-            (None, _) if self.outlined.is_some() => return,
-            (None, Some(foot)) if self.tool == Tool::Lake => {
-                return adding::add_on_top(Recipe::Lake(adding::lake(foot.xz(), editor)), editor);
-            }
-            (None, foot) => {
-                let Some((foot, layer)) =
-                    foot.and_then(|foot| Some((foot, handles::picked(editor, foot.xz())?.clone())))
-                else {
-                    return;
-                };
-                self.choose(&layer, editor);
-                (layer, Handle { grip: Grip::Move, foot })
-            }
-        };
-        if !layer.settings.locked {
-            self.drag = HandleDrag::begin(&layer, handle, pointer, editor).map(|drag| Drag::Handle(Box::new(drag)));
         }
     }
 
