@@ -5,13 +5,19 @@
 //! `x-soft` (a slider's range, where narrower than what is accepted), `x-unit`, `x-unset` (what no value means)
 //! and `x-hidden` (no widget). A struct's `x-switch` names the field that chooses its method.
 
+mod names;
+mod patch;
+
+pub use names::{position, sentence, title, unused_name, word};
+pub use patch::Patch;
+
 use anyhow::{Result, bail, ensure};
 use parking_lot::Mutex;
-use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use std::sync::LazyLock;
-use std::{any::TypeId, borrow::Cow, collections::HashMap, marker::PhantomData};
+use std::{any::TypeId, collections::HashMap};
 
 pub trait Described: JsonSchema + Serialize + DeserializeOwned + 'static {}
 impl<T: JsonSchema + Serialize + DeserializeOwned + 'static> Described for T {}
@@ -88,111 +94,11 @@ pub fn idle_fields<T: Described + Default>(settings: &T) -> Vec<String> {
         .collect()
 }
 
-/// The name that scripts use for an enum's variant.
-pub fn word(variant: &impl Serialize) -> String {
-    serde_json::to_value(variant).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
-}
-
-/// A word of a script as a label: `valley_size` becomes "Valley size".
-pub fn title(word: &str) -> String {
-    sentence(&word.replace(['-', '_'], " "))
-}
-
-/// A message with its first letter as a capital.
-pub fn sentence(message: &str) -> String {
-    let mut letters = message.chars();
-    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
-}
-
-/// New values for some fields of a `T`. What is left out stays.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(transparent)]
-pub struct Patch<T> {
-    fields: Map<String, Value>,
-    #[serde(skip)]
-    of: PhantomData<T>,
-}
-
-impl<T: Described> Patch<T> {
-    /// What turns `old` into `new`. The `name`, if there is one, is always kept, to say which is meant.
-    pub fn between(old: &T, new: &T) -> Self {
-        let (old, mut fields) = (fields_of(old), fields_of(new));
-        fields.retain(|key, value| key == "name" || old.get(key) != Some(value));
-        Self { fields, of: PhantomData }
-    }
-
-    /// The fields of `settings` that are not at their defaults.
-    pub fn of(settings: &T) -> Self
-    where
-        T: Default,
-    {
-        Self::between(&T::default(), settings)
-    }
-
-    /// Every field of `settings`.
-    pub fn whole(settings: &T) -> Self {
-        Self { fields: fields_of(settings), of: PhantomData }
-    }
-
-    /// `old` with this patch's values, checked.
-    pub fn onto(&self, old: &T) -> Result<T> {
-        let mut fields = fields_of(old);
-        fields.extend(self.fields.clone());
-        let value = Value::Object(fields);
-        check_value("", &value, of::<T>())?;
-        Ok(serde_json::from_value(value)?)
-    }
-
-    pub fn name(&self) -> Result<&str> {
-        self.fields.get("name").and_then(Value::as_str).ok_or_else(|| anyhow::anyhow!("missing field `name`"))
-    }
-
-    pub fn switches_on(&self, field: &str) -> bool {
-        self.fields.get(field) == Some(&Value::Bool(true))
-    }
-
-    pub fn sets(&self, field: &str) -> bool {
-        self.fields.contains_key(field)
-    }
-}
-
 fn fields_of(settings: &impl Serialize) -> Map<String, Value> {
     match serde_json::to_value(settings) {
         Ok(Value::Object(fields)) => fields,
         _ => Map::new(),
     }
-}
-
-impl<'de, T: Described> Deserialize<'de> for Patch<T> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let fields = Map::deserialize(deserializer)?;
-        // Every field of `T` has a default, so this fails only on an unknown name or a wrong type.
-        T::deserialize(&fields).map_err(serde::de::Error::custom)?;
-        Ok(Self { fields, of: PhantomData })
-    }
-}
-
-impl<T: JsonSchema> JsonSchema for Patch<T> {
-    fn schema_name() -> Cow<'static, str> {
-        T::schema_name()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let mut schema = T::json_schema(generator);
-        schema.insert("x-patch".into(), true.into());
-        if let Some(Value::Array(required)) = schema.get_mut("required") {
-            required.retain(|field| field == "name");
-        }
-        schema
-    }
-}
-
-/// The one of `items` called `wanted`, or an error that lists the names there are.
-pub fn position<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<usize> {
-    let names: Vec<&str> = names.collect();
-    let known = if names.is_empty() { "none".to_owned() } else { format!("`{}`", names.join("`, `")) };
-    let found = names.iter().position(|name| *name == wanted);
-    found.ok_or_else(|| anyhow::anyhow!("there is no {kind} called `{wanted}`; there is {known}"))
 }
 
 /// Declares a struct of settings: each field with its type and default, unknown fields refused.
@@ -237,10 +143,4 @@ pub fn choices(schema: &Value) -> Vec<(&str, &str)> {
     let own = schema["enum"].as_array().into_iter().flatten().chain([&schema["const"]]).filter_map(Value::as_str);
     let nested = ["oneOf", "anyOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten().flat_map(choices);
     own.map(|word| (word, about)).chain(nested).collect()
-}
-
-/// `stem` with the first number after it that makes a name which is not `taken`.
-pub fn unused_name(stem: &str, taken: impl Fn(&str) -> bool) -> String {
-    let stem: String = stem.chars().take(190).collect();
-    (1..).map(|number| format!("{stem} {number}")).find(|name| !taken(name)).unwrap_or_default()
 }
