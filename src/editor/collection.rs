@@ -1,7 +1,7 @@
 //! The user's own stamps and brush shapes. Each is a copy in the data folder, so it outlasts the file that it came from.
 
 use super::{Editor, Export, JobContext, Opening, Output, shapes};
-use crate::base::{files, schema::unused_name};
+use crate::base::{files, schema::free_name};
 use crate::formats::Import;
 use anyhow::{Context, Result};
 use std::io::Write;
@@ -72,7 +72,7 @@ fn store(file: &Path, folder: &Path) -> Result<PathBuf> {
     let (bytes, stem) = (std::fs::read(file)?, files::stem(file));
     let named = |stem: &str| folder.join(stem).with_added_extension(files::extension(file));
     let is_taken = |stem: &str| std::fs::read(named(stem)).is_ok_and(|other| other != bytes);
-    let path = named(&if is_taken(&stem) { unused_name(&stem, is_taken) } else { stem });
+    let path = named(&free_name(&stem, is_taken));
     std::fs::create_dir_all(folder)?;
     files::write_whole(&path, |out| Ok(out.write_all(&bytes)?))?;
     Ok(path)

@@ -1,6 +1,6 @@
 //! New layers, each in the place in the stack where it does what the user expects.
 
-use crate::base::schema::title;
+use crate::base::schema::{free_name, title};
 use crate::editor::{Editor, LayerChange, LayerEdit, Step};
 use crate::sculpt::Lake;
 use crate::stack::Recipe;
@@ -15,8 +15,7 @@ const LEAST_HOLLOW: f64 = 0.005;
 
 /// Adds a layer just above the active one.
 pub fn add(word: &str, recipe: Option<Recipe>, editor: &mut Editor) {
-    let (stack, plain) = (&editor.document().stack, title(word));
-    let name = if stack.layer(&plain).is_none() { plain } else { stack.unused_name(&plain) };
+    let name = free_name(&title(word), |name| editor.document().stack.layer(name).is_some());
     let change = recipe.map_or_else(|| LayerChange::of(&name), |recipe| LayerChange::of_recipe(&name, None, &recipe));
     editor.submit(LayerEdit::add(change));
 }

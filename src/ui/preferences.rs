@@ -1,6 +1,6 @@
 //! What is remembered from one run to the next.
 
-use crate::base::schema::unused_name;
+use crate::base::schema::free_name;
 use crate::base::{files, schema};
 use crate::editor::Export;
 
@@ -186,7 +186,7 @@ impl Preferences {
         self.presets.retain(|name, preset| mine.contains_key(name) || known.presets.get(name) != Some(preset));
         for (name, preset) in mine.into_iter().filter(|(name, preset)| known.presets.get(name) != Some(preset)) {
             let is_taken = |name: &str| self.presets.get(name).is_some_and(|other| *other != preset);
-            let name = if is_taken(&name) { unused_name(&name, is_taken) } else { name };
+            let name = free_name(&name, is_taken);
             self.presets.insert(name, preset);
         }
         let opened_there = theirs.recent.into_iter().filter(|import| !known.recent.contains(import));

@@ -8,7 +8,7 @@
 mod names;
 mod patch;
 
-pub use names::{position, sentence, title, unused_name, word};
+pub use names::{free_name, position, sentence, title, unused_name, word};
 pub use patch::Patch;
 
 use anyhow::{Result, bail, ensure};

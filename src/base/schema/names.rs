@@ -27,6 +27,11 @@ pub fn position<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a st
     found.ok_or_else(|| anyhow::anyhow!("there is no {kind} called `{wanted}`; there is {known}"))
 }
 
+/// `wanted` itself or, if that is `taken`, its [`unused_name`].
+pub fn free_name(wanted: &str, taken: impl Fn(&str) -> bool) -> String {
+    if taken(wanted) { unused_name(wanted, taken) } else { wanted.into() }
+}
+
 /// `stem` with the first number after it that makes a name which is not `taken`.
 pub fn unused_name(stem: &str, taken: impl Fn(&str) -> bool) -> String {
     let stem: String = stem.chars().take(190).collect();

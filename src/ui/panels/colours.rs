@@ -1,7 +1,7 @@
 //! The colour ramps.
 
 use super::{Context, rules};
-use crate::base::schema::{Patch, choices, of, title, unused_name};
+use crate::base::schema::{Patch, choices, free_name, of, title};
 use crate::editor::LookEdit;
 use crate::landform::rules::{Combine, Rule, RuleSource};
 use crate::ui::curves::{draw_gradient, gradient};
@@ -111,8 +111,7 @@ fn first_ramp(palette: Palette, look: &Look) -> ColourRamp {
         }
     };
     let plain = title(&crate::base::schema::word(&palette));
-    let is_taken = |name: &str| look.ramp_index(name).is_ok();
-    let name = if is_taken(&plain) { unused_name(&plain, is_taken) } else { plain };
+    let name = free_name(&plain, |name| look.ramp_index(name).is_ok());
     ColourRamp { name, palette: Some(palette), along, repeats, rules, ..ColourRamp::default() }
 }
 

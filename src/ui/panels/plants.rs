@@ -2,7 +2,7 @@
 
 use super::{Context, rules};
 use crate::base::files;
-use crate::base::schema::{Patch, title, unused_name};
+use crate::base::schema::{Patch, free_name, title};
 use crate::editor::LookEdit;
 use crate::landform::rules::{Rule, RuleSource};
 use crate::terrain::Channel;
@@ -107,8 +107,7 @@ impl PlantsPanel {
 }
 
 fn unused(context: &Context, stem: &str) -> String {
-    let is_taken = |name: &str| context.editor.document().look.scatter_index(name).is_ok();
-    if is_taken(stem) { unused_name(stem, is_taken) } else { stem.into() }
+    free_name(stem, |name| context.editor.document().look.scatter_index(name).is_ok())
 }
 
 /// Rules that look natural at once: patches, below a tree line and off the cliffs.
