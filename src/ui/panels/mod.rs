@@ -8,12 +8,12 @@ mod land;
 mod layer;
 mod layers;
 mod light;
+mod materials;
 mod pickers;
 mod plants;
 mod profiler;
 mod road;
 mod rules;
-mod texture;
 mod tool;
 mod view;
 mod water;
@@ -71,7 +71,7 @@ pub struct Panels {
     colours: colours::ColoursPanel,
     view: view::ViewPanel,
     pub light: light::LightPanel,
-    texture: texture::TexturePanel,
+    materials: materials::MaterialsPanel,
     plants: plants::PlantsPanel,
 }
 
@@ -85,7 +85,7 @@ impl Panels {
                 Panel::Layer => layer::show(context),
                 Panel::Tool => tool::show(context),
                 Panel::Land => self.land.show(context),
-                Panel::Materials => self.texture.show(context),
+                Panel::Materials => self.materials.show(context),
                 Panel::Colours => self.colours.show(context),
                 Panel::Plants => self.plants.show(context),
                 Panel::Water => water::show(context),

@@ -144,7 +144,7 @@ fn brush_settings(context: &mut Context, brush: Brush) {
     if brush == Brush::Paint {
         label(ui, "Material", "");
         ui.new_line();
-        if let Some(index) = super::texture::swatches(ui, context.thumbnails, look, shown.material.as_deref()) {
+        if let Some(index) = super::materials::swatches(ui, context.thumbnails, look, shown.material.as_deref()) {
             settings.stroke.material = Some(look.materials[index].name.clone());
         }
     }

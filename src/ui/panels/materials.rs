@@ -19,13 +19,13 @@ const SWATCHES_A_ROW: usize = 5;
 const TEXTURE_PICTURE: f32 = 84.0;
 
 #[derive(Default)]
-pub struct TexturePanel {
+pub struct MaterialsPanel {
     /// The material that is shown.
     chosen: usize,
     renaming: Renaming,
 }
 
-impl TexturePanel {
+impl MaterialsPanel {
     pub fn show(&mut self, context: &mut Context) {
         let ui = context.ui;
         let look = context.editor.document().look.clone();
