@@ -23,7 +23,8 @@ impl App {
             size.map(|side| (side as f32 + if scale.fract() == 0.0 { 0.0 } else { 0.01 }) / scale)
         });
         let (presenter, instruments) = (&mut screen.presenter, &mut self.interface.instruments);
-        (instruments.present_mode, instruments.frames_in_flight) = (presenter.mode(), presenter.frames_in_flight);
+        instruments.present_mode = presenter.mode();
+        instruments.frames_in_flight = presenter.frames_in_flight;
         let ui = screen.imgui.new_frame();
         self.interface.build(ui, &mut self.editor);
         presenter.frames_in_flight = self.interface.instruments.frames_in_flight;
@@ -48,7 +49,8 @@ impl App {
         if let Some(device) = presenter.device()
             && self.interface.preferences.show_profiler
         {
-            (instruments.device, instruments.gpu_memory) = (device.name.clone(), device.memory());
+            instruments.device = device.name.clone();
+            instruments.gpu_memory = device.memory();
             instruments.rebuilds = presenter.rebuilds.clone();
         }
 

@@ -151,7 +151,10 @@ impl ApplicationHandler<Signal> for App {
         }
         self.protect_work();
         let title = self.title();
-        let (Some(screen), false) = (&mut self.screen, self.interface.quit) else { return events.exit() };
+        if self.interface.quit {
+            return events.exit();
+        }
+        let Some(screen) = &mut self.screen else { return events.exit() };
         if screen.title != title {
             screen.window.set_title(&title);
             screen.title = title;

@@ -83,7 +83,8 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
                 !saves || export == Export { path: out.clone(), ..Export::default() },
                 "a project takes no export option but `--resize`"
             );
-            if let (false, None) = (saves, options.resize)
+            if !saves
+                && options.resize.is_none()
                 && let Some(report) =
                     terminal.editor.stream(&input.import.of(&input.path), &export, &terminal.progress)?
             {

@@ -85,7 +85,9 @@ impl Editor {
             camera.look_along(target - camera.eye());
         }
         self.view_state.camera = camera;
-        if (eye, target, fov) == (None, None, None)
+        if eye.is_none()
+            && target.is_none()
+            && fov.is_none()
             && matches!(self.view_state.camera.mode, CameraMode::Orbit | CameraMode::Top)
         {
             self.frame();

@@ -261,7 +261,7 @@ impl Import {
         let (offset, step) = white.zip(range).map_or((0.0, scale), |(white, [low, high])| (low, (high - low) / white));
         let reach = raw.pair().map(|end| (offset + end * step).abs());
         ensure!(reach.iter().all(|height| *height <= LARGEST.into()), "its heights come to more than {LARGEST:e} m");
-        if (offset, step) != (0.0, 1.0) {
+        if offset != 0.0 || step != 1.0 {
             values.update(
                 #[inline(always)]
                 |value| (offset + f64::from(value) * step) as f32,

@@ -118,7 +118,8 @@ fn read_tiles(database: &Connection, name: &str, count: usize, field: &mut Field
             let placed = key == codec::key(at) && last < Some(key) && !at.rect().clip(field.all()).is_empty();
             ensure!(placed, "a tile of `{name}` is out of place");
             field.set(at, tile);
-            (found, last) = (found + 1, Some(key));
+            found += 1;
+            last = Some(key);
         }
         if next.is_empty() {
             ensure!(found == count, "`{name}` has {found} of its {count} tiles");

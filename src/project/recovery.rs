@@ -99,7 +99,10 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
             let mut own = store.clone().unwrap_or_else(|| Store::new(path));
             own.recovery = Some(RecoveryInfo { unsaved, base, ..RecoveryInfo::default() });
             match pool.install(|| own.save(&snapshot, &Progress::default())) {
-                Ok(saved) => (store, failed) = (Some(saved), false),
+                Ok(saved) => {
+                    store = Some(saved);
+                    failed = false;
+                }
                 Err(error) => {
                     if !failed {
                         report.send(unprotected(&error)).ok();

@@ -25,7 +25,8 @@ impl Span {
         let (mut low, mut high) = ([f32::INFINITY; TILE], [f32::NEG_INFINITY; TILE]);
         for row in rows {
             for c in 0..TILE {
-                (low[c], high[c]) = (lesser(row[c], low[c]), greater(row[c], high[c]));
+                low[c] = lesser(row[c], low[c]);
+                high[c] = greater(row[c], high[c]);
             }
         }
         columns.fold(Self::EMPTY, |span, c| span.join(Self { low: low[c], high: high[c] }))
@@ -69,7 +70,8 @@ impl Bounds {
             if across * down == 1 {
                 break;
             }
-            (across, down) = (across.div_ceil(2), down.div_ceil(2));
+            across = across.div_ceil(2);
+            down = down.div_ceil(2);
         }
         let mut bounds = Self { surface: surface.clone(), levels };
         bounds.measure(Rect::sized(surface.columns() - 1, surface.rows() - 1).tiles().collect());

@@ -242,7 +242,8 @@ impl Field {
                 Some(rows) => run.copy_from_slice(&rows[row % TILE][start..start + run.len()]),
                 None => run.fill(self.get(column, row)),
             }
-            (column, out) = (column + run.len(), rest);
+            column += run.len();
+            out = rest;
         }
     }
 
@@ -269,7 +270,8 @@ impl Field {
                     .for_each(|(out, value)| *out = *value),
                 None => run.fill(self.get(column, row)),
             }
-            (column, inside) = (column + run.len() * step, rest);
+            column += run.len() * step;
+            inside = rest;
         }
     }
 

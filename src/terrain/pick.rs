@@ -71,7 +71,8 @@ impl Bounds {
         for axis in 0..3 {
             if ray.direction[axis] != 0.0 {
                 let (a, b) = (low[axis] / ray.direction[axis], high[axis] / ray.direction[axis]);
-                (enter, leave) = (a.min(b).max(enter), a.max(b).min(leave));
+                enter = a.min(b).max(enter);
+                leave = a.max(b).min(leave);
             } else if low[axis] > 0.0 || high[axis] < 0.0 {
                 return None;
             }
@@ -127,11 +128,13 @@ fn walk_cells(surface: &Field, ray: &Ray, cells: Rect, (mut from, leave): (f64, 
             if far == 0.0 || (far < 0.0) != (near < 0.0) {
                 return Some(from + (stop - from) * near / (near - far));
             }
-            (from, near) = (stop, far);
+            from = stop;
+            near = far;
         }
         if ends {
             return None;
         }
-        (before, corner[axis]) = (Some(near), next);
+        before = Some(near);
+        corner[axis] = next;
     }
 }

@@ -21,7 +21,10 @@ impl Interface {
         let entry = ENTRIES
             .iter()
             .find(|entry| entry.keys.contains(&chord.as_str()) || (key == "Esc" && entry.action == Action::Cancel));
-        let (Some(action), false) = (entry.map(|entry| entry.action), held.alt) else { return };
+        let Some(action) = entry.map(|entry| entry.action) else { return };
+        if held.alt {
+            return;
+        }
         let repeats = matches!(action, Action::Undo | Action::Redo | Action::Radius(_) | Action::Strength(_));
         if (repeats || !repeated) && (!self.dialogs.is_open() || matches!(action, Action::Cancel | Action::Inject(_))) {
             self.act(action, editor);

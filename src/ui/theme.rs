@@ -85,9 +85,16 @@ pub fn prepare(imgui: &mut Context, layout: &str) {
         imgui.set_clipboard_backend(Clipboard(clipboard));
     }
     let style = imgui.style_mut();
-    (style.window_padding, style.frame_padding, style.item_spacing) = ([10.0, 8.0], [7.0, 3.0], [6.0, 5.0]);
-    (style.frame_rounding, style.grab_rounding, style.popup_rounding, style.tab_rounding) = (3.0, 2.0, 4.0, 3.0);
-    (style.window_border_size, style.scrollbar_size, style.grab_min_size) = (0.0, 11.0, 7.0);
+    style.window_padding = [10.0, 8.0];
+    style.frame_padding = [7.0, 3.0];
+    style.item_spacing = [6.0, 5.0];
+    style.frame_rounding = 3.0;
+    style.grab_rounding = 2.0;
+    style.popup_rounding = 4.0;
+    style.tab_rounding = 3.0;
+    style.window_border_size = 0.0;
+    style.scrollbar_size = 11.0;
+    style.grab_min_size = 7.0;
     let grey = |level: f32| [level, level * 1.05, level * 1.17, 1.0];
     let groups: [(&[Colour], [f32; 4]); 11] = [
         (&[Colour::Text], [0.93, 0.94, 0.95, 1.0]),

@@ -123,7 +123,7 @@ impl Export {
 
     /// Writes a large file's heights without holding them all. None if that needs the whole map, or gains nothing.
     pub(super) fn stream_from(&self, import: &Import, context: &JobContext) -> Result<Option<ExportReport>> {
-        let is_plain = (self.map, self.engine, self.size) == (None, None, None) && self.is_raster();
+        let is_plain = self.map.is_none() && self.engine.is_none() && self.size.is_none() && self.is_raster();
         let spool = || import.spool(files::folder_of(&self.path), &context.progress);
         let Some(spooled) = is_plain.then(spool).transpose()?.flatten() else { return Ok(None) };
         let (grid, kept) = (spooled.grid, spooled.range);

@@ -83,7 +83,8 @@ pub fn write(
     for (heights, report) in outputs {
         let (Some(engine), Some(report)) = (heights.engine, &report.engine) else { continue };
         let is_its_table = |other: &&Export| {
-            (other.map, other.engine) == (Some(Map::Scatter), Some(engine))
+            other.map == Some(Map::Scatter)
+                && other.engine == Some(engine)
                 && other.path.parent() == heights.path.parent()
         };
         let table = outputs.iter().map(|(output, _)| *output).find(is_its_table);

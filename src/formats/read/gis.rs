@@ -134,7 +134,7 @@ impl About {
             let scale = self.scale.unwrap_or(1.0) * unit;
             let offset = self.offset.unwrap_or(0.0) * unit;
             decoded.height_unit_known = self.unit.is_some();
-            if (scale, offset) != (1.0, 0.0) {
+            if scale != 1.0 || offset != 0.0 {
                 // The marks for voids are in the file's own units.
                 voids::mark(&mut decoded.values, progress)?;
                 decoded.values.update(|value| (f64::from(value) * scale + offset) as f32);

@@ -169,7 +169,9 @@ fn drop_strays(tiles: &mut Vec<Tile>, lead: &Tile, is_named: bool, progress: &Pr
 fn offset(own: &Georef, other: &Georef) -> Option<DVec2> {
     let step = DVec2::from(own.step);
     let offset = (DVec2::from(other.origin) - DVec2::from(own.origin)) * DVec2::new(1.0, -1.0) / step;
-    let fits = (&own.keys, &own.doubles, &own.ascii) == (&other.keys, &other.doubles, &other.ascii)
+    let fits = own.keys == other.keys
+        && own.doubles == other.doubles
+        && own.ascii == other.ascii
         && (DVec2::from(other.step) / step).abs_diff_eq(DVec2::ONE, 1e-6)
         && offset.abs_diff_eq(offset.round(), 0.1)
         && offset.abs().max_element() < FARTHEST;

@@ -104,7 +104,7 @@ pub fn export_options(form: Form, export: &mut Export, grid: &Grid) {
     }) {
         export.size = Some(grid.with_longer_side(side).size().into());
     }
-    if (export.engine, export.map) != (before.engine, before.map) {
+    if export.engine != before.engine || export.map != before.map {
         let suffix = |export: &Export| format!("_{}", export.map.as_ref().map_or("height".into(), word));
         let (old, mut stem) = (export.path.clone(), files::stem(&export.path));
         if export.map != before.map {
@@ -120,7 +120,8 @@ pub fn export_options(form: Form, export: &mut Export, grid: &Grid) {
         };
         export.path = old.with_file_name(stem).with_added_extension(extension);
     }
-    if let (true, Ok(layout)) = (export.is_raster(), export.layout(grid))
+    if export.is_raster()
+        && let Ok(layout) = export.layout(grid)
         && layout.size() != grid.size()
     {
         let (columns, rows) = layout.size();

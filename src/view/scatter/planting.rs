@@ -103,7 +103,8 @@ impl Planting {
         let is_same = |(new, old): (&Kind, &Kind)| {
             new.scatter == old.scatter
                 && new.selector.is_like(&old.selector)
-                && (new.colour, new.cover) == (old.colour, old.cover)
+                && new.colour == old.colour
+                && new.cover == old.cover
         };
         self.grid == old.grid
             && self.water.sea == old.water.sea
