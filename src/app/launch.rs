@@ -163,7 +163,9 @@ impl App {
         self.editor.stop_job();
         self.protect_work();
         // Only the user's own choice gives up unsaved work. Any other end leaves it to be recovered.
-        if let Some(autosave) = self.autosave.take_if(|_| self.interface.quit || !self.editor.is_modified()) {
+        if (self.interface.quit || !self.editor.is_modified())
+            && let Some(autosave) = self.autosave.take()
+        {
             autosave.discard();
         }
         // Dropping it waits for its last write.

@@ -64,7 +64,9 @@ impl Pen {
         *is_a_pen |= force.is_some();
         // Windows gives a pressure of 0 as none at all.
         let pressure = is_a_pen.then(|| force.as_ref().map_or(0.0, Force::normalized).clamp(0.0, 1.0));
-        self.touch.take_if(|_| matches!(phase, TouchPhase::Ended | TouchPhase::Cancelled));
+        if matches!(phase, TouchPhase::Ended | TouchPhase::Cancelled) {
+            self.touch = None;
+        }
         Some(pressure)
     }
 }

@@ -247,7 +247,10 @@ impl Stroker {
 
     /// The press, with up to `most` of the queued dabs, if there are any and it is not out.
     pub fn batch(&mut self, most: usize) -> Option<Press> {
-        let press = self.press.take_if(|_| !self.pending.is_empty())?;
+        if self.pending.is_empty() {
+            return None;
+        }
+        let press = self.press.take()?;
         Some(Press { dabs: self.pending.drain(..most.min(self.pending.len())).collect(), ..press })
     }
 

@@ -167,7 +167,9 @@ impl Docks {
                     }
                     _ => {
                         sys::igFocusWindow(window);
-                        self.raised.take_if(|_| token.is_some());
+                        if token.is_some() {
+                            self.raised = None;
+                        }
                     }
                 }
             }

@@ -214,7 +214,10 @@ pub fn draw(context: &Context, panels: &Panels, is_hovering: bool, frame_rate: f
     if matches!(tools.tool, Tool::Move | Tool::Lake) {
         pen.handles(&tools.handled(editor.shown()), &context.pointer);
     }
-    if let Some(hit) = context.pointer.hit(editor).filter(|_| is_hovering && !tools.is_dragging()) {
+    if is_hovering
+        && !tools.is_dragging()
+        && let Some(hit) = context.pointer.hit(editor)
+    {
         let advice = match tools.tool {
             Tool::Lake => Some(super::adding::lake_advice(hit.xz(), editor)),
             _ => tools.placed_stamp(editor, &context.pointer).map(|_| "Click to put it down"),

@@ -29,10 +29,10 @@ impl Tools {
     /// What puts the new stamp under the pointer.
     pub fn placed_stamp(&self, editor: &Editor, pointer: &Pointer) -> Option<Command> {
         let layer = editor.document().stack.active_layer();
-        let Some(Recipe::Stamp(stamp)) = layer.recipe().filter(|_| self.placing_after.is_some_and(|id| id != layer.id))
-        else {
+        if self.placing_after? == layer.id {
             return None;
-        };
+        }
+        let Some(Recipe::Stamp(stamp)) = layer.recipe() else { return None };
         let moved = Stamp { at: pointer.hit(editor)?.xz().round().into(), ..stamp.clone() };
         Some(
             LayerEdit::set(LayerChange { stamp: Some(Patch::between(stamp, &moved)), ..LayerChange::of(layer.name()) })

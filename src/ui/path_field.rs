@@ -86,7 +86,9 @@ impl PathField {
                 None => {}
             }
         }
-        self.problem.take_if(|_| self.text != before);
+        if self.text != before {
+            self.problem = None;
+        }
         if let Some(problem) = &self.problem {
             let _wrap = wrap(ui);
             ui.text_colored(ERROR, problem);

@@ -96,7 +96,7 @@ impl Camera {
 
     /// The altitude, if the picture is orthographic.
     pub fn orthographic(&self) -> Option<f64> {
-        self.altitude.filter(|_| self.mode == CameraMode::Top)
+        if self.mode == CameraMode::Top { self.altitude } else { None }
     }
 
     /// The size of a pixel at `point`, in a picture this many pixels high.

@@ -105,12 +105,13 @@ pub fn complete(material: &mut Material) {
         ranked.min().map(|(.., path)| path.to_owned())
     };
     let is_colour = !is_data(&chosen) && !own.has_an_aside;
-    let colour = best(Role::Colour).filter(|_| !is_colour);
+    let colour = if is_colour { None } else { best(Role::Colour) };
     // An image that is alone, whatever its name, is simply a picture.
     let is_a_set = is_colour || colour.is_some();
-    material.normal_map = best(Role::Normal).filter(|_| is_a_set);
-    material.roughness_map = best(Role::Roughness).filter(|_| is_a_set);
-    material.height_map = best(Role::Height).filter(|_| is_a_set);
+    let map = |role: Role| if is_a_set { best(role) } else { None };
+    material.normal_map = map(Role::Normal);
+    material.roughness_map = map(Role::Roughness);
+    material.height_map = map(Role::Height);
     if let Some(colour) = colour {
         material.texture = colour;
     }

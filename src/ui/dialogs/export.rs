@@ -23,7 +23,7 @@ pub struct ExportDialog {
 impl ExportDialog {
     /// The engine, if its heights are what is asked for.
     fn engine(&self) -> Option<Engine> {
-        self.export.engine.filter(|_| self.export.map.is_none())
+        if self.export.map.is_none() { self.export.engine } else { None }
     }
 
     pub fn new(last: Option<Export>, editor: &Editor) -> Self {
@@ -70,7 +70,8 @@ impl Dialog for ExportDialog {
 
     fn confirm(self: Box<Self>, button: usize, editor: &Editor) -> Answer {
         let path = self.path.path();
-        let Some(engine) = self.engine().filter(|_| button == 0) else {
+        let everything_for = if button == 0 { self.engine() } else { None };
+        let Some(engine) = everything_for else {
             return Answer::Export(Export { path, ..self.export });
         };
         let path = std::path::absolute(&path).unwrap_or(path);

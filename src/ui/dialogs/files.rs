@@ -51,8 +51,10 @@ impl Dialog for SaveDialog {
         let path = self.0.path();
         let replaced = Some(path.clone()).filter(|path| editor.project_path() != Some(path) && path.exists());
         // After a question the user may not have meant to go on.
-        let then =
-            self.1.filter(|_| replaced.is_none()).map_or(Answer::Nothing, |output| Answer::Submit(output.into()));
+        let then = match self.1 {
+            Some(output) if replaced.is_none() => Answer::Submit(output.into()),
+            _ => Answer::Nothing,
+        };
         Answer::Both(Box::new([Answer::Write(Output::Save { path }, replaced), then]))
     }
 }

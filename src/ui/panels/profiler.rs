@@ -204,7 +204,8 @@ fn figures(ui: &Ui, instruments: &mut Instruments, editor: &Editor) {
     instruments.wants_statistics = ui.collapsing_header("Pipeline statistics", TreeNodeFlags::empty());
     let counted =
         instruments.examined().filter(|frame| frame.drawn.draw_calls > 0).filter_map(|frame| frame.statistics).last();
-    match counted.filter(|_| instruments.wants_statistics) {
+    match counted {
+        _ if !instruments.wants_statistics => {}
         Some(counts) => rows(
             ui,
             STATISTICS
@@ -213,10 +214,7 @@ fn figures(ui: &Ui, instruments: &mut Instruments, editor: &Editor) {
                 .map(|((name, _), count)| (*name, indicatif::HumanCount(count).to_string()))
                 .collect(),
         ),
-        None if instruments.wants_statistics => {
-            ui.text_disabled("They come with the next frame, if the device counts them.")
-        }
-        None => {}
+        None => ui.text_disabled("They come with the next frame, if the device counts them."),
     }
     table(ui, "Memory", || {
         // Counting walks every tile, so it waits for a stroke to end.

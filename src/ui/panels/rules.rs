@@ -27,7 +27,7 @@ pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
     let is_driver = matches!(owner, RuleOwner::RampDriver(_));
     ui.text_colored(ACCENT, if is_driver { "Along" } else { "Where" });
     ui.same_line_with_pos((ui.content_region_avail()[0] - 142.0).max(60.0));
-    let overlay = showing(owner, rules, &context.editor.view_state.view).filter(|_| !is_driver);
+    let overlay = if is_driver { None } else { showing(owner, rules, &context.editor.view_state.view) };
     if let Some(view) = &overlay {
         show_button(context, view);
     } else {
@@ -77,7 +77,9 @@ pub fn edit(context: &mut Context, owner: &RuleOwner, rules: &mut Vec<Rule>) {
     if let Some(index) = raised {
         rules.swap(index - 1, index);
     }
-    if let Some(index) = removed.filter(|_| !is_driver || rules.len() > 1) {
+    if let Some(index) = removed
+        && (!is_driver || rules.len() > 1)
+    {
         rules.remove(index);
     }
     // An overlay that shows these rules follows them.

@@ -166,7 +166,7 @@ fn brush_settings(context: &mut Context, brush: Brush) {
         let is_new = changed.falloff != shown.falloff;
         settings.stroke = Stroke {
             falloff: if is_new { changed.falloff } else { settings.stroke.falloff },
-            curve: changed.curve.clone().filter(|_| !is_new),
+            curve: if is_new { None } else { changed.curve.clone() },
             ..changed
         };
     }

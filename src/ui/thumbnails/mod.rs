@@ -107,10 +107,11 @@ impl Thumbnails {
         if !self.cells.contains_key(subject) && *subject != Subject::Landscapes {
             let small = || self.cells.iter().filter(|(subject, _)| **subject != Subject::Landscapes);
             let count = small().count();
-            let oldest = small()
-                .min_by_key(|(_, cell)| cell.used)
-                .filter(|_| count == CELLS)
-                .map(|(subject, _)| subject.clone());
+            let oldest = if count == CELLS {
+                small().min_by_key(|(_, cell)| cell.used).map(|(subject, _)| subject.clone())
+            } else {
+                None
+            };
             let freed = oldest.and_then(|oldest| self.cells.remove(&oldest));
             corner = freed.map_or([count % CELLS_A_ROW * SIDE, count / CELLS_A_ROW * SIDE], |cell| cell.corner);
             self.atlas.0.remove(&corner);

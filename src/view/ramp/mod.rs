@@ -118,13 +118,10 @@ impl Ramps {
                 .map(|both| both.map(|rules| scene.look.selector(rules, scene.terrain, None)))
                 .collect(),
             weights: reads_a_material.then(|| Weights::new(scene.terrain, scene.look)),
-            beds: scene
-                .terrain
-                .beds
-                .iter()
-                .filter(|_| scene.view.overlay == Overlay::None)
-                .map(|bed| bed.coverage.clone())
-                .collect(),
+            beds: match scene.view.overlay {
+                Overlay::None => scene.terrain.beds.iter().map(|bed| bed.coverage.clone()).collect(),
+                _ => Vec::new(),
+            },
         }
     }
 
