@@ -76,7 +76,9 @@ impl App {
 
     /// Gives the time since the last mark to `activity`.
     pub(super) fn mark(&mut self, activity: Activity) {
-        self.screen.iter_mut().for_each(|screen| screen.presenter.timeline.mark(activity));
+        if let Some(screen) = &mut self.screen {
+            screen.presenter.timeline.mark(activity);
+        }
     }
 
     /// Hands finished frames to the profiler, `--stats` and the trace.

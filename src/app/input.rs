@@ -33,7 +33,8 @@ impl App {
         match event {
             WindowEvent::AxisMotion { axis, value, .. } => {
                 let pressure = &mut self.interface.pointer.pressure;
-                return *pressure = self.pen.moved(axis, value).or(*pressure);
+                *pressure = self.pen.moved(axis, value).or(*pressure);
+                return;
             }
             // The panels' back end would take each of a touchpad's small steps for a whole notch.
             WindowEvent::MouseWheel { device_id, delta: MouseScrollDelta::PixelDelta(pixels), phase } => {
@@ -68,7 +69,8 @@ impl App {
                         WindowEvent::MouseInput { device_id: touch.device_id, state, button: MouseButton::Left },
                     );
                 }
-                return self.interface.pointer.pressure = None;
+                self.interface.pointer.pressure = None;
+                return;
             }
             _ => {}
         }

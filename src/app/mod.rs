@@ -161,7 +161,9 @@ impl ApplicationHandler<Signal> for App {
         }
         for compiled in self.shaders.iter().flat_map(Receiver::try_iter) {
             self.interface.shader_error = compiled.as_ref().err().map(ToString::to_string);
-            compiled.into_iter().for_each(|shaders| screen.presenter.set_shaders(shaders));
+            if let Ok(shaders) = compiled {
+                screen.presenter.set_shaders(shaders);
+            }
         }
 
         screen.presenter.inject(self.headless.take_faults());
@@ -195,10 +197,14 @@ impl ApplicationHandler<Signal> for App {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        self.screen.iter_mut().for_each(|screen| screen.presenter.wait(true));
+        if let Some(screen) = &mut self.screen {
+            screen.presenter.wait(true);
+        }
         self.report_frames();
         self.record_the_camera();
-        self.screen.iter_mut().for_each(|screen| self.interface.preferences.remember_layout(&mut screen.imgui));
+        if let Some(screen) = &mut self.screen {
+            self.interface.preferences.remember_layout(&mut screen.imgui);
+        }
         // The surface must go while the display's connection is still there.
         if let Some(screen) = self.screen.take()
             && self.launch.size.is_none()

@@ -199,13 +199,15 @@ impl Editor {
             let pressed = bench.dab(&mut press, Effort::Local, &progress).map(|()| {
                 // The results and each tile's span are remembered, so the window's thread finds nothing left to do.
                 let evaluated = bench.results.evaluate(&bench.document.stack, Effort::Local, rules_of, &progress);
-                evaluated.iter().for_each(|evaluated| {
+                if let Ok(evaluated) = evaluated {
                     evaluated.terrain.surface().span();
-                });
+                }
                 Pressed { press, bench, time: start.elapsed() }
             });
             sender.send(pressed).ok();
-            waker.iter().for_each(|wake| wake());
+            if let Some(wake) = &waker {
+                wake();
+            }
         };
         DABS.spawn(work);
     }

@@ -201,7 +201,8 @@ impl Stroker {
         }
         let Some((last, old_heading)) = self.course else {
             self.course = Some((centre, 0.0));
-            return self.waiting = Some(pressure);
+            self.waiting = Some(pressure);
+            return;
         };
         let heading = if centre == last { old_heading } else { (centre.x - last.x).atan2(last.y - centre.y) };
         if let Some(pressure) = self.waiting.take() {

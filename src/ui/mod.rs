@@ -160,7 +160,9 @@ impl Interface {
         self.panels.show(&mut context);
         let injected = self.instruments.show(&mut context);
         gizmos::draw(&context, &self.panels, self.over_viewport, self.instruments.frame_rate());
-        injected.into_iter().for_each(|action| self.act(action, editor));
+        if let Some(action) = injected {
+            self.act(action, editor);
+        }
         self.messages.show(ui, &self.pointer, self.shader_error.as_deref(), editor);
         match self.dialogs.show(&mut DialogContext { ui, editor, waker: &self.waker, thumbnails: &mut self.thumbnails })
         {
@@ -253,7 +255,8 @@ impl Interface {
         }
         let at = self.pointer.at.unwrap_or_default();
         if !self.over_viewport {
-            return self.panel_click = Some((Instant::now(), at));
+            self.panel_click = Some((Instant::now(), at));
+            return;
         }
         // The second half of a double click must not sculpt where the first closed a dialog or a menu.
         let repeats =

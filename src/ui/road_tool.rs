@@ -120,7 +120,8 @@ impl Tools {
                 let begun = self.first_point.map(|first| new_road(tool, first, editor.document()));
                 let Some(mut road) = self.chosen_road(editor).cloned().or(begun) else {
                     provide_surfacing(tool, editor);
-                    return self.first_point = Some(at);
+                    self.first_point = Some(at);
+                    return;
                 };
                 let index = place_for(&road, at.xz());
                 road.insert_point(index, point(at, None));
@@ -154,7 +155,10 @@ impl Tools {
 /// The uppermost road that has a point under the pointer, and that point.
 fn gripped(editor: &Editor, pointer: &Pointer) -> Option<(Road, usize)> {
     let near = |point: DVec3| pointer.grips(pointer.pixel_of(point, editor));
-    let grip = |road: &Road| Some((road.clone(), road.positions(|at| editor.height(at)).into_iter().position(near)?));
+    let grip = |road: &Road| {
+        let index = road.positions(|at| editor.height(at)).into_iter().position(near)?;
+        Some((road.clone(), index))
+    };
     editor.document().stack.roads().rev().find_map(grip)
 }
 

@@ -26,7 +26,9 @@ impl Tile<'_> {
             ui.push_style_color(StyleColor::Button, if self.is_chosen { CHOSEN } else { [1.0, 1.0, 1.0, 0.04] });
         let is_clicked = ui.button_with_size("##tile", whole.to_array());
         tip(ui, format!("{}\n{}", self.name, self.about).trim());
-        self.thumb.into_iter().for_each(|thumb| thumb.draw(ui, corner + FRAME, size));
+        if let Some(thumb) = self.thumb {
+            thumb.draw(ui, corner + FRAME, size);
+        }
         let indent = ((whole.x - ui.calc_text_size(self.name)[0]) / 2.0).max(FRAME);
         let (draw, colour) = (ui.get_window_draw_list(), if self.is_chosen { [1.0; 4] } else { DIM });
         draw.with_clip_rect_intersect(corner.to_array(), (corner + whole - Vec2::X * FRAME).to_array(), || {

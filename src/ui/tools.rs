@@ -265,14 +265,17 @@ impl Tools {
         let brush = match self.tool {
             Tool::Brush(_) if held.shift => Brush::Blur,
             Tool::Brush(Brush::SetHeight) if held.ctrl => {
-                return preferences.brush.stroke.height = Some(rounded(ground.y).clamp(-1e5, 1e5));
+                preferences.brush.stroke.height = Some(rounded(ground.y).clamp(-1e5, 1e5));
+                return;
             }
             Tool::Brush(Brush::Clone) if held.ctrl || preferences.brush.stroke.source.is_none() => {
-                return preferences.brush.stroke.source = Some([at.x, at.z].map(rounded));
+                preferences.brush.stroke.source = Some([at.x, at.z].map(rounded));
+                return;
             }
             Tool::Brush(Brush::Ramp) | Tool::Ruler => {
                 self.line = Some([ground; 2]);
-                return self.drag = Some(Drag::Line);
+                self.drag = Some(Drag::Line);
+                return;
             }
             Tool::Brush(Brush::Stamp) if !preferences.brush.stamp_paints => {
                 if let Some(placed) = self.preview(editor, pointer, preferences, true) {
