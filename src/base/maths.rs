@@ -9,6 +9,9 @@ pub fn vectorised<R, F: FnOnce() -> R>(kernel: F) -> R {
     kernel()
 }
 
+/// Adding this, 2²³, leaves a whole number in a float's low bits, and vectorises where a cast does not.
+pub const ROUNDER: f32 = 8_388_608.0;
+
 /// `min` as one instruction. A NaN in `a` gives `b`.
 #[inline(always)]
 pub fn lesser(a: f32, b: f32) -> f32 {

@@ -9,7 +9,9 @@ pub mod schema;
 mod statistics;
 mod workers;
 
-pub use maths::{around, greater, lerp, lesser, monotone_curve, monotone_slope, saturated, smoothstep, vectorised};
+pub use maths::{
+    ROUNDER, around, greater, lerp, lesser, monotone_curve, monotone_slope, saturated, smoothstep, vectorised,
+};
 pub use progress::{Cancelled, Progress};
 pub use random::{fold, hash, unit};
 pub use statistics::{median, ms_since, percentile};

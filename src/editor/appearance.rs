@@ -14,6 +14,10 @@ use crate::view::{Asset, Light, Material, Preset, Texturing, texture_set};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::Path;
 
+/// The island preset's sea level and clarity, as shares of the bands' range.
+const ISLAND_SEA: f64 = 0.18;
+const ISLAND_CLARITY: f64 = 0.07;
+
 pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> Result<()> {
     let fitted = matches!(command, LookEdit::FitBands {}).then(|| bench.terrain(progress)).transpose()?;
     let document = &mut bench.document;
@@ -223,8 +227,8 @@ fn use_preset(preset: Preset, document: &mut Document) {
         let [low, high] = document.look.texturing.range;
         let water = &mut document.look.water;
         water.on = true;
-        water.level = low + 0.18 * (high - low);
-        water.clarity = (0.07 * (high - low)).clamp(0.01, 1e5);
+        water.level = low + ISLAND_SEA * (high - low);
+        water.clarity = (ISLAND_CLARITY * (high - low)).clamp(0.01, 1e5);
     }
 }
 

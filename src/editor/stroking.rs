@@ -16,6 +16,8 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
+/// However light its dabs seem, a batch has no more, in case the next ones are heavier.
+const LARGEST_BATCH: usize = 1 << 12;
 /// A batch is meant to take about this long, and a frame waits this long for one.
 const BATCH_TIME: Duration = Duration::from_millis(25);
 const PATIENCE: Duration = Duration::from_millis(3);
@@ -216,7 +218,7 @@ impl Editor {
         match (pressed, &mut self.strokes.present) {
             (Ok(Pressed { press, bench, time }), Some(stroking)) => {
                 stroking.batch =
-                    ((press.count() as f64 * BATCH_TIME.div_duration_f64(time)) as usize).clamp(1, 1 << 12);
+                    ((press.count() as f64 * BATCH_TIME.div_duration_f64(time)) as usize).clamp(1, LARGEST_BATCH);
                 stroking.stroker.take_back(press);
                 self.evaluation.results = bench.results;
                 self.advance(bench.document);

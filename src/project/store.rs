@@ -19,6 +19,8 @@ const SCHEMA: &str = "
     CREATE TABLE images (name TEXT PRIMARY KEY, data BLOB NOT NULL);";
 /// Tiles are compressed this many at a time, while the batch before goes into the file.
 const BATCH: usize = 512;
+/// A larger project takes long enough to read that an overview is worth showing first.
+const LARGEST_WITHOUT_OVERVIEW: usize = 16 * OVERVIEW_SIDE * OVERVIEW_SIDE;
 const READ_ONLY: &str = "it or its folder is read-only; save it somewhere else";
 
 #[derive(Clone)]
@@ -102,7 +104,7 @@ impl Store {
     fn write(&self, database: &Connection, snapshot: &Snapshot, progress: &Progress) -> Result<Self> {
         let (grid, images) = (snapshot.document.stack.grid(), &snapshot.document.look.assets);
         let mut fields = snapshot.fields();
-        let is_large = grid.vertices() > 16 * OVERVIEW_SIDE * OVERVIEW_SIDE;
+        let is_large = grid.vertices() > LARGEST_WITHOUT_OVERVIEW;
         if is_large
             && self.recovery.is_none()
             && let Some(surface) = &snapshot.surface

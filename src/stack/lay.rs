@@ -7,6 +7,11 @@ use crate::landform::Blend;
 use crate::terrain::{Channel, Channels, Field, Rect, Share, TILE, Tile, TileAt, Trace, WET, in_order};
 use anyhow::Result;
 
+/// Water cannot be blended, so a layer has it where its share is at least this.
+pub(super) const WATER_SHARE: f32 = 0.5;
+/// This many tiles that only change a pointer cost one pass.
+const POINTERS_A_PASS: usize = 32;
+
 /// The maps that erosion hands upwards.
 pub const MAPS: [Channel; 4] = [Channel::Flow, Channel::Wear, Channel::Deposit, Channel::Strata];
 /// Those of water, which are all taken from one layer at each vertex.
@@ -54,7 +59,7 @@ impl Laying {
         let start = old.map_or(&self.below, |old| &old.ground);
         let mut ground = Ground { heights: start.heights.clone(), maps: self.below.maps.clone() };
         let mixed = self.mixed_count(&stale);
-        pass.spend(mixed + stale.len() / 32)?;
+        pass.spend(mixed + stale.len() / POINTERS_A_PASS)?;
         ground.heights.require_tiles(mixed)?;
         ground.heights.remake(&stale, pass.progress, |at| self.heights(at))?;
         let zeros = pass.grid.zeros();
@@ -185,7 +190,7 @@ impl Laying {
                 [&shore, &level, &shore_below, &level_below].map(|tile| tile.row(r));
             for c in 0..TILE {
                 let wins = (shore[c] > shore_below[c]) | ((shore[c] >= WET) & (level[c] > level_below[c]));
-                row[c] = if wins & (share[c] >= 0.5) { own[c] } else { below[c] };
+                row[c] = if wins & (share[c] >= WATER_SHARE) { own[c] } else { below[c] };
             }
         })
     }

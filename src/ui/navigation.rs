@@ -10,6 +10,8 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 use winit::keyboard::KeyCode;
 
 const DEGREES_A_PIXEL: f64 = 0.25;
+/// Looking around turns this share as fast as orbiting.
+const LOOK_GEARING: f64 = 0.6;
 const ZOOM_A_NOTCH: f64 = 0.85;
 const ROLL_A_SECOND: f64 = 50.0;
 /// A driver starts at one of this many places, within this share of the distance to what was looked at.
@@ -143,8 +145,8 @@ impl Navigation {
         let turn = pixels * DVec2::new(1.0, -1.0) * DEGREES_A_PIXEL;
         match camera.mode {
             CameraMode::Top => camera.pan(pivot, pixels, pointer.size.y),
-            CameraMode::Drive => camera.turn(turn * 0.6),
-            _ if button == Button::Right => camera.turn(turn * 0.6),
+            CameraMode::Drive => camera.turn(turn * LOOK_GEARING),
+            _ if button == Button::Right => camera.turn(turn * LOOK_GEARING),
             _ if pointer.modifiers.shift => camera.pan(pivot, pixels, pointer.size.y),
             _ => camera.orbit(pivot, turn),
         }

@@ -13,6 +13,9 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 
 /// How far to the side of a point its knobs for the width and the bank are, beyond the edge, in pixels.
 const SIDE_PIXELS: f64 = 30.0;
+/// A new point goes after the last, unless a detour between two or a start before the first is this many times shorter.
+const BETWEEN_PENALTY: f64 = 12.0;
+const BEFORE_PENALTY: f64 = 3.0;
 const DEGREES_A_PIXEL: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -168,9 +171,11 @@ fn place_for(road: &Road, at: DVec2) -> usize {
     let places: Vec<DVec2> = road.positions(|_| 0.0).into_iter().map(|point| point.xz()).collect();
     let place = |index: usize| places.get(index).copied();
     let detour = |index: usize| match (place(index.wrapping_sub(1)), place(index)) {
-        (Some(before), Some(after)) => 12.0 * (before.distance(at) + after.distance(at) - before.distance(after)),
+        (Some(before), Some(after)) => {
+            BETWEEN_PENALTY * (before.distance(at) + after.distance(at) - before.distance(after))
+        }
         (Some(last), None) => last.distance(at),
-        (None, first) => 3.0 * first.map_or(0.0, |first| first.distance(at)),
+        (None, first) => BEFORE_PENALTY * first.map_or(0.0, |first| first.distance(at)),
     };
     (0..=road.points.len()).rev().min_by(|a, b| detour(*a).total_cmp(&detour(*b))).unwrap_or(0)
 }

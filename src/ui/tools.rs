@@ -16,6 +16,8 @@ use crate::view::Light;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::time::Instant;
 
+/// A stamp that is dragged lands many times on each place, so each has this share of the strength.
+const DRAGGED_STAMP: f64 = 0.06;
 const HELD_DABS_A_SECOND: f64 = 30.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,8 +114,7 @@ pub fn stroke(brush: Brush, editor: &Editor, preferences: &Preferences, points: 
         .clone()
         .filter(|name| look.scatter_index(name).is_ok())
         .or(look.scatters.first().map(|first| first.name.clone()));
-    // A stamp that is dragged lands many times on each place.
-    let share = if brush == Brush::Stamp && settings.stamp_paints { 0.06 } else { 1.0 };
+    let share = if brush == Brush::Stamp && settings.stamp_paints { DRAGGED_STAMP } else { 1.0 };
     let usual = settings.stroke.falloff == Falloff::default();
     Stroke {
         brush,

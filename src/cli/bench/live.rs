@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 const FRAME: Duration = Duration::from_millis(16);
 
 /// Whether an editor has come so far.
-type Stage = fn(&Editor) -> bool;
+type Milestone = fn(&Editor) -> bool;
 
 /// An editor that works in the background.
 struct Window {
@@ -23,7 +23,7 @@ struct Window {
 }
 
 impl Window {
-    fn wait_until(&mut self, is_done: Stage) -> Result<()> {
+    fn wait_until(&mut self, is_done: Milestone) -> Result<()> {
         while !is_done(&self.editor) {
             self.woken.recv()?;
             self.editor.poll();
@@ -59,7 +59,7 @@ impl Bench<'_> {
         let stroke = self.stroke(Brush::Raise, 128.0, DABS / 5);
         self.window_row("live: dab of radius 128, no erosion", false, |window| window.drag(&stroke))?;
         self.window_row("live: dab of radius 128, under erosion", true, |window| window.drag(&stroke))?;
-        let stages: [(&str, Stage); 2] = [("first draft", Editor::is_drafted), ("final result", Editor::is_final)];
+        let stages: [(&str, Milestone); 2] = [("first draft", Editor::is_drafted), ("final result", Editor::is_final)];
         for (stage, is_reached) in stages {
             self.window_row(&format!("live: {stage} after a stroke"), true, |window| {
                 window.drag(&stroke)?;

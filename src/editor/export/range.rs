@@ -6,6 +6,8 @@ use rayon::prelude::*;
 
 /// A kept range is wasteful if the heights use under this share of it: a loss of four bits.
 const FAIR_SHARE: f64 = 1.0 / 16.0;
+/// A height within this share of a step lies on its level, but for rounding.
+const LEVEL_SLACK: f64 = 0.05;
 /// Under this share, over half of sixteen bits are lost.
 const LEAST_SHARE: f64 = 1.0 / 256.0;
 
@@ -50,7 +52,7 @@ impl Exporter<'_> {
         let step = (white - black) / 65_535.0;
         let is_moved = |height: &&f32| {
             let level = (f64::from(**height) - black) / step;
-            (level - level.round()).abs() > 0.05
+            (level - level.round()).abs() > LEVEL_SLACK
         };
         let count = |row: &mut Vec<f32>, r: usize| {
             surface.read_row(0, r, row);

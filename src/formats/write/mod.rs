@@ -13,7 +13,7 @@ pub use values::{Values, bands};
 use super::read::gis::world_file;
 use super::{Engine, Georef, Layout, Record, Sample, record};
 use crate::base::files::{self, Batch};
-use crate::base::{Progress, greater, lesser, vectorised};
+use crate::base::{Progress, ROUNDER, greater, lesser, vectorised};
 use crate::terrain::{Field, Grid, Rect};
 use ::tiff::encoder::{TiffKindBig, TiffKindStandard};
 use anyhow::{Result, ensure};
@@ -193,9 +193,8 @@ impl Band {
         self.read(r, &mut values);
         let (low, white) = (self.range[0], if out.len() == values.len() { 255.0 } else { 65_535.0 });
         let scale = f64::from(white) / (self.range[1] - low);
-        // Adding 2²³ leaves a whole number in a float's low bits, and vectorises where a cast does not.
         let level = |value: f32| {
-            (lesser(greater(((f64::from(value) - low) * scale).round_ties_even() as f32, 0.0), white) + 8_388_608.0)
+            (lesser(greater(((f64::from(value) - low) * scale).round_ties_even() as f32, 0.0), white) + ROUNDER)
                 .to_bits() as u16
         };
         vectorised(

@@ -7,7 +7,7 @@ use crate::landform::{Blend, Generator};
 use crate::sculpt::{Corridor, Land, Rivers, Road, Surroundings};
 use crate::stack::effect::Effect;
 use crate::stack::evaluate::Pass;
-use crate::stack::lay::{Ground, Laid, Laying, MAPS};
+use crate::stack::lay::{Ground, Laid, Laying, MAPS, WATER_SHARE};
 use crate::stack::selection::Selection;
 use crate::stack::work::{Made, Work};
 use crate::stack::{Content, Effort, Layer, Results, Stack, Stamp};
@@ -99,7 +99,8 @@ impl Shaping {
         let mut maps = laying.effect.maps.clone();
         maps.retain(|map, _| !MAPS.contains(map));
         for (_, field) in maps.iter_mut().filter(|(map, _)| **map != Channel::WaterLevel) {
-            *field = field.zip(&laying.share, progress, |value, share| if share >= 0.5 { value } else { 0.0 })?;
+            *field =
+                field.zip(&laying.share, progress, |value, share| if share >= WATER_SHARE { value } else { 0.0 })?;
         }
         Ok(Self::Guided(change, maps))
     }

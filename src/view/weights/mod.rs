@@ -7,7 +7,7 @@ mod bands;
 pub use bands::{sediment, wetness};
 
 use super::Look;
-use crate::base::{greater, smoothstep, vectorised};
+use crate::base::{ROUNDER, greater, smoothstep, vectorised};
 use crate::landform::rules::{Places, Selector};
 use crate::terrain::{Channel, Field, Terrain, Water};
 use bands::{Bands, Ground};
@@ -141,8 +141,6 @@ impl Weights {
 
 /// Weights as bytes that sum to exactly 255.
 pub fn to_bytes(weights: &[Vec<f32>]) -> Vec<Vec<u8>> {
-    /// Adding this leaves a whole number in a float's low bits, and vectorises where a cast does not.
-    const ROUNDER: f32 = 8_388_608.0;
     let count = weights[0].len();
     let mut bytes = vec![vec![0; count]; weights.len()];
     vectorised(
