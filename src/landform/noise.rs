@@ -142,7 +142,8 @@ impl Points {
     #[inline(always)]
     pub fn scaled(mut self, by: f32) -> Self {
         for c in 0..TILE {
-            (self.x[c], self.z[c]) = (self.x[c] * by, self.z[c] * by);
+            self.x[c] *= by;
+            self.z[c] *= by;
         }
         self
     }
@@ -156,7 +157,8 @@ impl Points {
             for c in 0..TILE {
                 // Each octave is twice as fine and turned by 37°, so that no lattice lines up with another or the grid.
                 let (x, z) = (self.x[c], self.z[c]);
-                (self.x[c], self.z[c]) = (1.6 * x - 1.2 * z + shift.0, 1.2 * x + 1.6 * z + shift.1);
+                self.x[c] = 1.6 * x - 1.2 * z + shift.0;
+                self.z[c] = 1.2 * x + 1.6 * z + shift.1;
                 total[c] += amplitude * layer(self.x[c], self.z[c], seed, &mut carried[c]);
             }
         }
@@ -194,7 +196,8 @@ impl Points {
             let east = self.fbm(Octaves { count: 4, gain: 0.45, seed: hash(seed, 101) });
             let south = self.fbm(Octaves { count: 4, gain: 0.45, seed: hash(seed, 102) });
             for c in 0..TILE {
-                (self.x[c], self.z[c]) = (self.x[c] + amount * east[c], self.z[c] + amount * south[c]);
+                self.x[c] += amount * east[c];
+                self.z[c] += amount * south[c];
             }
         }
         self

@@ -88,7 +88,8 @@ impl Drainage {
                 leaders[a.max(b) as usize] = a.min(b);
                 for basin in pass.basins {
                     let (count, folded) = &mut links[basin as usize];
-                    (*count, *folded) = (*count + 1, *folded ^ index as u32);
+                    *count += 1;
+                    *folded ^= index as u32;
                 }
             }
         }

@@ -189,7 +189,9 @@ fn steepest_way(around: Around, legs: &[[f32; 2]; 9], sea: f32) -> u16 {
         let fall = fall_ahead + share * fall_aside;
         let slope_squared = fall * fall / (ahead * ahead + share * aside * share * aside);
         if (fall > 0.0) & (slope_squared > steepest) & (around.own > sea) {
-            (steepest, best, best_share) = (slope_squared, (facet as u16) << 8, share);
+            steepest = slope_squared;
+            best = (facet as u16) << 8;
+            best_share = share;
         }
     }
     best | (best_share * f32::from(WHOLE) + 0.5) as u16
