@@ -154,7 +154,9 @@ impl<'a> Exporter<'a> {
     fn ruled_mask(&self) -> Result<Values<'a>> {
         let (overview, mut look) = (self.source.overview(), self.look.clone());
         let rules = &self.settings.rules;
-        hold_images(&mut look.rule_images, rules, &self.context.progress)?;
+        // A `material` rule reads that material's own images too.
+        let read: Vec<Rule> = look.rules().chain(rules).cloned().collect();
+        hold_images(&mut look.rule_images, &read, &self.context.progress)?;
         look.check_rules(rules, "the mask")?;
         rules.iter().filter_map(Rule::layer).try_for_each(|name| self.document.stack.index(name).map(drop))?;
         let rules: Vec<Rule> = rules.iter().map(|rule| rule.limited(overview.grid(), overview.surface())).collect();
