@@ -36,6 +36,7 @@ pub fn apply(edit: &OutputEdit, document: &mut Document) -> Result<()> {
 fn put(output: Export, document: &mut Document) -> Result<()> {
     ensure!(!output.name.trim().is_empty(), "an output needs a `name`");
     output.layout(document.stack.grid())?;
+    output.rules.iter().try_for_each(|rule| rule.check(|_| true))?;
     let outputs = &mut document.outputs;
     match outputs.iter_mut().find(|old| old.name == output.name) {
         Some(old) => *old = output,

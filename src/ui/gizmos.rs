@@ -67,7 +67,7 @@ impl Pen<'_> {
 
     /// A closed line that lies on the ground.
     fn outline(&self, corners: &[[f64; 2]], colour: [f32; 4]) {
-        let pieces = (OUTLINE_PIECES / corners.len()).max(1);
+        let pieces = (OUTLINE_PIECES / corners.len().max(1)).max(1);
         for (from, to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
             let point = |piece: usize| {
                 let at = DVec2::from(*from).lerp((*to).into(), piece as f64 / pieces as f64);
