@@ -159,6 +159,7 @@ fn bake_texture(terminal: &Terminal, bands: Option<Vec<PathBuf>>, size: Option<[
         look.texturing.rules = false;
         look.texturing.drape = None;
         look.sky.images.clear();
+        look.ramps.clear();
         terrain = crate::terrain::Terrain::new(grid, terrain.surface().clone());
     }
     terminal.headless.bake(
