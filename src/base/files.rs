@@ -1,52 +1,83 @@
 //! Files that appear whole or not at all, and where the user's own folders are.
 
+use super::scratch;
 use anyhow::{Context, Result, ensure};
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tempfile::TempPath;
 
+/// A file with no name must stay open, and a process may have only so many open.
+const MOST_NAMELESS: usize = 256;
+
+/// A disk takes many requests to sync in little more time than one.
+const SETTLING_THREADS: usize = 32;
+
+static COMMITTING: parking_lot::RwLock<()> = parking_lot::RwLock::new(());
+
+enum Temporary {
+    Nameless(File),
+    Named(TempPath),
+}
+
 struct Staged {
-    temporary: TempPath,
+    temporary: Temporary,
     /// The name that was asked for, and the file that it leads to.
     path: PathBuf,
     target: PathBuf,
 }
 
-/// Files written under temporary names. They take their real names together in [`Batch::commit`], and are removed if
+/// Files written under temporary names, or none. They take their real names together in [`Batch::commit`], and are removed if
 /// the batch is dropped first.
 #[derive(Default)]
 pub struct Batch {
     staged: Vec<Staged>,
+    /// The paths that they will have, and the folders of those.
+    taken: HashSet<PathBuf>,
+    swept: HashSet<PathBuf>,
 }
 
 impl Batch {
-    /// An empty file that will become `path`.
+    /// An empty file that will become `path`, and the name that it has until then.
     pub fn reserve(&mut self, path: &Path) -> Result<(File, PathBuf)> {
+        let mut name = PathBuf::new();
+        let file = self.stage(path, |folder| {
+            let (file, temporary) = scratch::named(folder)?;
+            name = temporary.to_path_buf();
+            Ok((file, Temporary::Named(temporary)))
+        })?;
+        Ok((file, name))
+    }
+
+    fn stage(&mut self, path: &Path, create: impl FnOnce(&Path) -> io::Result<(File, Temporary)>) -> Result<File> {
         // Writing through a link keeps the link.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let folder = folder_of(&target);
         let refusal = format!("cannot write {}", path.display());
         ensure!(folder.is_dir(), "{refusal}: the folder {} does not exist", folder.display());
-        ensure!(self.paths().all(|other| other != path), "{refusal} twice; give each output a name of its own");
+        // Two names may lead to one file.
+        let canonical = folder.canonicalize().unwrap_or_else(|_| folder.into());
+        let is_new = self.taken.insert(canonical.join(target.file_name().unwrap_or_default()));
+        ensure!(is_new, "{refusal} twice; give each output a name of its own");
         let earlier = fs::metadata(&target).ok();
         ensure!(earlier.as_ref().is_none_or(|earlier| earlier.is_file()), "{refusal}: it is not a plain file");
-        let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-        let made = tempfile::Builder::new().prefix(".orogen-").suffix(".part").make_in(folder, create);
-        let (file, temporary) = made.context(refusal.clone())?.into_parts();
+        if self.swept.insert(folder.into()) {
+            scratch::sweep(folder);
+        }
+        let (file, temporary) = create(folder).context(refusal.clone())?;
         if let Some(earlier) = earlier {
             ensure!(!earlier.permissions().readonly(), "{refusal}: it is read-only");
             file.set_permissions(earlier.permissions()).ok();
         }
-        let name = temporary.to_path_buf();
         self.staged.push(Staged { temporary, path: path.into(), target });
-        Ok((file, name))
+        Ok(file)
     }
 
     pub fn write(&mut self, path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<()> {
         let mut out = self.open(path)?;
-        let written = fill(&mut out).and_then(|()| settle(&mut out));
+        let written = fill(&mut out).and_then(|()| Ok(out.flush()?));
         written.with_context(|| format!("cannot write {}", path.display()))
     }
 
@@ -57,24 +88,53 @@ impl Batch {
         fill: impl FnOnce(&mut [BufWriter<File>]) -> Result<()>,
     ) -> Result<()> {
         let mut outs = paths.iter().map(|path| self.open(path)).collect::<Result<Vec<_>>>()?;
-        let written = fill(&mut outs).and_then(|()| outs.iter_mut().try_for_each(settle));
+        let written = fill(&mut outs).and_then(|()| Ok(outs.iter_mut().try_for_each(Write::flush)?));
         written.with_context(|| format!("cannot write {}", paths[0].display()))
     }
 
     fn open(&mut self, path: &Path) -> Result<BufWriter<File>> {
-        Ok(BufWriter::with_capacity(1 << 18, self.reserve(path)?.0))
+        let may_be_nameless = self.staged.len() < MOST_NAMELESS;
+        let file = self.stage(path, |folder| {
+            if may_be_nameless && let Ok(file) = scratch::nameless(folder) {
+                return Ok((file.try_clone()?, Temporary::Nameless(file)));
+            }
+            scratch::named(folder).map(|(file, temporary)| (file, Temporary::Named(temporary)))
+        })?;
+        Ok(BufWriter::with_capacity(1 << 18, file))
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.staged.iter().map(|staged| staged.path.as_path())
     }
 
+    fn settle(&self) -> Result<()> {
+        let share = self.staged.len().div_ceil(SETTLING_THREADS).max(1);
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = self
+                .staged
+                .chunks(share)
+                .map(|files| scope.spawn(|| files.iter().try_for_each(Staged::settle)))
+                .collect();
+            threads.into_iter().try_for_each(|thread| thread.join().ok().context("a file could not be written")?)
+        })
+    }
+
     /// Gives every file its name, and returns the names. If one cannot take its name, the earlier files are put back.
     pub fn commit(self) -> Result<Vec<PathBuf>> {
+        self.settle()?;
+        let _committing = COMMITTING.read();
         let last = self.staged.len().saturating_sub(1);
         let mut placed: Vec<(&Path, Option<TempPath>)> = Vec::new();
         for (index, Staged { temporary, path, target }) in self.staged.iter().enumerate() {
             let mut place = || {
+                let given;
+                let temporary = match temporary {
+                    Temporary::Named(name) => name,
+                    Temporary::Nameless(file) => {
+                        given = scratch::give_name(file, folder_of(target))?;
+                        &given
+                    }
+                };
                 // The last rename either happens or does not, so it needs nothing to fall back on.
                 let earlier = (index < last && target.is_file()).then(|| set_aside(target)).transpose()?;
                 let renamed = patiently(|| fs::rename(temporary, target));
@@ -92,9 +152,21 @@ impl Batch {
     }
 }
 
-fn settle(out: &mut BufWriter<File>) -> Result<()> {
-    out.flush()?;
-    Ok(out.get_ref().sync_data()?)
+impl Staged {
+    /// Waits until it is on the disk.
+    fn settle(&self) -> Result<()> {
+        let settled = match &self.temporary {
+            Temporary::Nameless(file) => file.sync_data(),
+            Temporary::Named(name) => File::options().write(true).open(name).and_then(|file| file.sync_data()),
+        };
+        settled.with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+/// Ends the process, but not while a batch is giving its files their names.
+pub fn exit_between_commits(status: i32) -> ! {
+    let _no_commits = COMMITTING.write();
+    std::process::exit(status)
 }
 
 /// Gives a file a temporary name: a second one where the file system has links, so that its own never goes missing.

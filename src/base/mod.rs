@@ -6,6 +6,7 @@ pub mod memory;
 mod progress;
 mod random;
 pub mod schema;
+mod scratch;
 mod statistics;
 mod workers;
 

@@ -51,7 +51,7 @@ impl Terminal {
         ctrlc::set_handler(move || {
             interrupted.cancel();
             std::thread::sleep(GRACE);
-            std::process::exit(1);
+            crate::base::files::exit_between_commits(1);
         })
         .ok();
         let headless = HeadlessRenderer::new(gpu);

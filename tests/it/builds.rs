@@ -128,6 +128,8 @@ fn a_build_writes_every_output_beside_the_project_or_none() {
     refuse!(rig, "in the output `Wrong`", "build");
     run!(rig, "output", "name": "Wrong", "path": "out/h.png", "range": null);
     refuse!(rig, "twice", "build");
+    run!(rig, "output", "name": "Wrong", "path": "out/../out/h.png");
+    refuse!(rig, "twice", "build");
     assert!(contents(&rig.path("out")) == built);
 }
 

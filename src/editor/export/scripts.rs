@@ -122,7 +122,7 @@ pub fn write(
                 // With its own extension, an engine would compile the copy too.
                 let numbered = |number: u32| path.with_added_extension(format!("earlier-{number}"));
                 let kept = (1..).map(numbered).find(|kept| !kept.exists()).unwrap_or_default();
-                std::fs::copy(&path, &kept)?;
+                batch.write(&kept, |out| Ok(out.write_all(&std::fs::read(&path)?)?))?;
                 progress.note(format!("{name} had other text, which is kept as {}", file_name(&kept)));
             }
             batch.write(&path, |out| Ok(out.write_all(text.as_bytes())?))?;
