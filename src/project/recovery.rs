@@ -10,7 +10,7 @@ use crate::base::{Progress, files};
 use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime};
 
@@ -20,6 +20,11 @@ const PAUSE: Duration = Duration::from_millis(400);
 const STALE: Duration = Duration::from_secs(24 * 3600);
 /// A terrain this large is written before its first edit, so that the edit need not wait for it.
 const LARGE: usize = 1 << 22;
+
+/// A write that failed, as on a full disk, is tried again this often.
+const RETRY: Duration = Duration::from_secs(3);
+/// More new results than this would hold up the write of the next edit. They can be worked out again, so they are left out.
+const MOST_RESULT_BYTES: usize = 96 << 20;
 
 pub fn folder() -> Result<PathBuf> {
     Ok(files::user_folders()?.data_local_dir().join("recovery"))
@@ -92,13 +97,17 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
     let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(2).build() else { return };
     let (mut store, mut failed): (Option<Store>, _) = (None, false);
     let mut next = receiver.recv().ok();
-    while let Some(Work { snapshot, project, unsaved, source }) = next {
-        let base = project.and_then(|project| Some((project.path, project.revision?)));
+    while let Some(mut work) = next {
+        let Work { ref mut snapshot, ref project, unsaved, ref source } = work;
+        let base = project.as_ref().and_then(|project| Some((project.path.clone(), project.revision?)));
         if unsaved || snapshot.document.stack.grid().vertices() > LARGE {
             let _span = tracing::info_span!("autosave").entered();
             let mut own = store.clone().unwrap_or_else(|| Store::new(path));
             own.recovery = Some(RecoveryInfo { unsaved, base, ..RecoveryInfo::default() });
-            match pool.install(|| own.save(&snapshot, &Progress::default())) {
+            if unsaved {
+                own.limit_new_results(snapshot, MOST_RESULT_BYTES);
+            }
+            match pool.install(|| own.save(snapshot, &Progress::default())) {
                 Ok(saved) => {
                     store = Some(saved);
                     failed = false;
@@ -114,18 +123,26 @@ fn keep(path: &Path, receiver: &Receiver<Work>, report: &Sender<String>) {
             }
         } else {
             store = None;
+            failed = false;
             fs::remove_file(path).ok();
         }
-        let is_beside = |source: &PathBuf| source.parent().zip(path.parent()).is_some_and(|(a, b)| files::same(a, b));
-        if let Some(source) = source.filter(|source| !failed && is_beside(source)) {
-            clear(&source);
+        let is_beside = |source: &Path| source.parent().zip(path.parent()).is_some_and(|(a, b)| files::same(a, b));
+        if !failed
+            && let Some(source) = source
+            && is_beside(source)
+        {
+            clear(source);
         }
-        drop(snapshot);
+        let unwritten = failed.then_some(work);
         let (until, mut newest) = (std::time::Instant::now() + PAUSE, None);
         while let Ok(work) = receiver.recv_timeout(until.saturating_duration_since(std::time::Instant::now())) {
             newest = Some(work);
         }
-        next = newest.or_else(|| receiver.recv().ok());
+        next = newest.or_else(|| match receiver.recv_timeout(if failed { RETRY } else { Duration::MAX }) {
+            Ok(work) => Some(work),
+            Err(RecvTimeoutError::Timeout) => unwritten,
+            Err(RecvTimeoutError::Disconnected) => None,
+        });
     }
 }
 

@@ -4,6 +4,7 @@ use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, OVERVIEW, OVERVI
 use super::{Snapshot, codec};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
+use crate::stack::{Kept, Layer};
 use crate::terrain::{Field, Grid, Raster, TileAt};
 use crate::view::Asset;
 use anyhow::{Context, Result, anyhow, ensure};
@@ -43,6 +44,20 @@ impl Store {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Takes the layers' results out of `snapshot`, from the first at which saving them would pass this many bytes.
+    pub(super) fn limit_new_results(&self, snapshot: &mut Snapshot, most_bytes: usize) {
+        let mut bytes = 0;
+        for layer in snapshot.document.stack.layers() {
+            let parts = snapshot.kept.get(&layer.id).into_iter().flat_map(Kept::parts);
+            bytes += parts
+                .map(|(part, field)| field.bytes_apart_from(self.fields.get(&Layer::key(part, layer.id))))
+                .sum::<usize>();
+            if bytes > most_bytes {
+                snapshot.kept.remove(&layer.id);
+            }
+        }
     }
 
     /// Makes the file hold `snapshot`, whole or not at all, and returns the store for what it then holds.

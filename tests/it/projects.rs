@@ -150,6 +150,37 @@ fn work_is_recovered_with_or_without_a_project_and_only_from_dead_editors() {
 }
 
 #[test]
+fn an_autosave_that_failed_is_tried_again_with_no_new_edit() {
+    let rig = Rig::rough(40, 30);
+    let (folder, aside) = (rig.path("recovery"), rig.path("aside"));
+    let autosave = Autosave::start(&folder).unwrap();
+    std::fs::rename(&folder, &aside).unwrap();
+    autosave.offer(rig.editor.work());
+    crate::window::wait_for("the failure", || autosave.failure().is_some());
+    std::fs::rename(&aside, &folder).unwrap();
+    crate::window::wait_for("the autosave", || {
+        folder.read_dir().unwrap().any(|file| orogen::project::is_named(&file.unwrap().path()))
+    });
+}
+
+#[test]
+fn large_results_do_not_hold_up_an_autosave_and_are_worked_out_again() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 2049, "rows": 2049);
+    for seed in 0..8 {
+        run!(rig, "add-layer", "name": seed.to_string(), "generate": { "method": "fbm", "seed": seed, "blend": "add" });
+    }
+    crash(&rig);
+    let mut other = Rig::new();
+    crate::window::wait_for("the lock to go", || recovery::leftovers(&rig.path("data/orogen/recovery")).len() == 1);
+    let path = recovery::leftovers(&rig.path("data/orogen/recovery")).remove(0).path;
+    let kept = orogen::project::load(&path, &Default::default()).unwrap().snapshot.kept;
+    assert_eq!(kept.values().filter(|kept| kept.effect.is_some()).count(), 5);
+    run!(other, "open", "path": path);
+    assert!(other.heights() == rig.heights());
+}
+
+#[test]
 fn only_abandoned_work_is_cleared_from_the_recovery_folder() {
     let mut rig = Rig::rough(40, 30);
     let folder = rig.path("data/orogen/recovery");
