@@ -1,14 +1,14 @@
 //! One layer in a project's manifest.
 
+use super::surveys::Surveys;
 use crate::base::schema;
 use crate::landform::rules::{Rule, RuleSource};
 use crate::landform::{Blend, Frame};
 use crate::stack::{Content, Effect, Kept, Layer, LayerSettings, Recipe};
-use crate::terrain::{Field, Grid, Survey};
+use crate::terrain::{Field, Grid};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::sync::Arc;
 
 #[derive(Serialize, Deserialize)]
 pub struct LayerEntry {
@@ -32,7 +32,9 @@ struct EffectEntry {
     blend: Blend,
     /// The names of its [`Effect::parts`].
     parts: Vec<String>,
-    survey: Option<Arc<Survey>>,
+    /// Whether the table of surveys has a row for it.
+    #[serde(default)]
+    has_survey: bool,
 }
 
 impl LayerEntry {
@@ -48,7 +50,7 @@ impl LayerEntry {
             effect: effect.map(|effect| EffectEntry {
                 blend: effect.blend,
                 parts: effect.parts().map(|(part, _)| part.into()).collect(),
-                survey: effect.survey.clone(),
+                has_survey: effect.survey.is_some(),
             }),
             has_share: kept.is_some_and(|kept| kept.share.is_some()),
             images: layer.images.iter().map(|(key, image)| (key.clone(), image.columns(), image.rows())).collect(),
@@ -87,17 +89,22 @@ impl LayerEntry {
         self.images.iter().enumerate().map(named)
     }
 
+    /// Its id, if it has a survey.
+    pub fn surveyed(&self) -> Option<u32> {
+        self.effect.as_ref().is_some_and(|effect| effect.has_survey).then_some(self.id)
+    }
+
     /// `field` gives the field of a name.
-    pub fn assemble(&self, field: impl Fn(&str) -> Field) -> Result<(Layer, Kept)> {
+    pub fn assemble(&self, field: impl Fn(&str) -> Field, surveys: &Surveys) -> Result<(Layer, Kept)> {
         let part = |part: &str| field(&Layer::key(part, self.id));
-        let mut effect = self.effect.as_ref().map(|EffectEntry { blend, parts, survey }| {
+        let mut effect = self.effect.as_ref().map(|EffectEntry { blend, parts, .. }| {
             let optional = |name: &str| parts.iter().any(|known| known == name).then(|| part(name));
             Effect {
                 heights: part("heights"),
                 blend: *blend,
                 coverage: optional("coverage"),
                 maps: Effect::MAPS.into_iter().filter_map(|(map, name)| Some((map, optional(name)?))).collect(),
-                survey: survey.clone(),
+                survey: surveys.get(&self.id).cloned(),
                 bare: None,
                 ground: optional("ground"),
             }

@@ -1,6 +1,8 @@
 //! Reading a project or a recovery file. Nothing in one is trusted until it has been checked.
 
+use super::entry::LayerEntry;
 use super::manifest::{DAMAGED, Manifest, OVERVIEW, OVERVIEW_SIDE, RecoveryInfo, connect};
+use super::surveys::{self, Surveys};
 use super::{Document, Overview, Snapshot, Store, codec};
 use crate::base::{Cancelled, Progress, memory};
 use crate::stack::{Kept, Stack};
@@ -59,7 +61,8 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
             .map_err(|error| if error.is::<Cancelled>() { error } else { error.context(DAMAGED) })?;
     }
     let look = read_look(&database, &manifest, &fields).context(DAMAGED)?;
-    let (stack, kept) = assemble(&manifest, &fields).context(DAMAGED)?;
+    let surveys = surveys::read(&database, manifest.layers.iter().filter_map(LayerEntry::surveyed)).context(DAMAGED)?;
+    let (stack, kept) = assemble(&manifest, &fields, &surveys).context(DAMAGED)?;
     let Manifest { name, taken, georef, outputs, view_state, recovery, revision, .. } = manifest;
     let snapshot = Snapshot {
         document: Document { outputs, ..Document::new(stack, look, georef) },
@@ -72,7 +75,7 @@ fn read(path: &Path, progress: &Progress, may_have_base: bool) -> Result<Loaded>
     if recovery.is_none() {
         fields.extend(snapshot.fields());
         let images = snapshot.document.look.assets.clone();
-        store = Some(Store { revision: Some(revision), fields, images, ..Store::new(path) });
+        store = Some(Store { revision: Some(revision), fields, images, surveys, ..Store::new(path) });
     }
     Ok(Loaded { snapshot, store, unsaved: recovery.is_some() })
 }
@@ -144,11 +147,15 @@ fn read_look(database: &Connection, manifest: &Manifest, fields: &BTreeMap<Strin
     Ok(look)
 }
 
-fn assemble(manifest: &Manifest, fields: &BTreeMap<String, Field>) -> Result<(Stack, BTreeMap<u32, Kept>)> {
+fn assemble(
+    manifest: &Manifest,
+    fields: &BTreeMap<String, Field>,
+    surveys: &Surveys,
+) -> Result<(Stack, BTreeMap<u32, Kept>)> {
     let field = |name: &str| fields.get(name).cloned().unwrap_or_else(|| manifest.zeros(name));
     let (mut layers, mut results) = (Vec::new(), BTreeMap::new());
     for entry in &manifest.layers {
-        let (layer, kept) = entry.assemble(field)?;
+        let (layer, kept) = entry.assemble(field, surveys)?;
         results.insert(layer.id, kept);
         layers.push(layer);
     }

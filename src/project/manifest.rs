@@ -116,7 +116,12 @@ impl Manifest {
 
     /// Fails on whatever a load would refuse, so that no save can write it.
     pub fn encode(&self) -> Result<Vec<u8>> {
-        let blob = codec::compressor()?.compress(&serde_json::to_vec(self)?)?;
+        let text = serde_json::to_vec(self)?;
+        ensure!(
+            text.len() <= LARGEST_MANIFEST,
+            "its roads and outlines have more points than a project can hold; bake or remove some"
+        );
+        let blob = codec::compressor()?.compress(&text)?;
         Self::decode(&blob, FORMAT_VERSION).context("it would not open again")?;
         Ok(blob)
     }

@@ -7,6 +7,7 @@ mod manifest;
 mod outputs;
 pub mod recovery;
 mod store;
+mod surveys;
 
 pub use load::{Loaded, load, load_overview};
 pub use outputs::{Export, Map};

@@ -1,6 +1,7 @@
 //! Writing a project. A store remembers what its file holds, so that it can write only what differs.
 
 use super::manifest::{APPLICATION_ID, FORMAT_VERSION, Manifest, OVERVIEW, OVERVIEW_SIDE, RecoveryInfo, connect};
+use super::surveys::{self, Surveys};
 use super::{Snapshot, codec};
 use crate::base::Progress;
 use crate::base::files::{self, Batch};
@@ -32,6 +33,7 @@ pub struct Store {
     /// What the file holds. With none, that is not known, and all is written anew.
     pub(super) fields: BTreeMap<String, Field>,
     pub(super) images: BTreeMap<String, Arc<Asset>>,
+    pub(super) surveys: Surveys,
     pub(super) recovery: Option<RecoveryInfo>,
 }
 
@@ -39,7 +41,14 @@ impl Store {
     /// A store for a file that is yet to be written, or to be replaced.
     pub fn new(path: &Path) -> Self {
         let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-        Self { path, revision: None, fields: BTreeMap::new(), images: BTreeMap::new(), recovery: None }
+        Self {
+            path,
+            revision: None,
+            fields: BTreeMap::new(),
+            images: BTreeMap::new(),
+            surveys: Surveys::new(),
+            recovery: None,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -151,6 +160,9 @@ impl Store {
             )?;
         }
 
+        let surveys = surveys::of(snapshot);
+        surveys::write(database, &surveys, &self.surveys)?;
+
         let mut counts = database.prepare("SELECT field, count(*) FROM tiles GROUP BY field")?;
         let counts =
             counts.query_map([], |row| Ok((row.get(0)?, row.get::<_, u32>(1)? as usize)))?.collect::<Result<_, _>>()?;
@@ -163,6 +175,7 @@ impl Store {
             revision: Some(manifest.revision),
             fields,
             images: images.clone(),
+            surveys,
             recovery: manifest.recovery,
         })
     }

@@ -37,6 +37,31 @@ fn a_save_writes_only_what_changed_and_carries_its_images() {
 }
 
 #[test]
+fn a_hundred_long_roads_are_saved_once_and_open_whole() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 257, "rows": 257);
+    for road in 0..100 {
+        let z = 2.4 * f64::from(road) - 120.0;
+        let points: Vec<_> =
+            (0..42).map(|turn| [if turn % 2 == 0 { -120.0 } else { 120.0 }, z + f64::from(turn) / 20.0]).collect();
+        rig.attempt_lazily(&json!({ "op": "road", "name": road.to_string(), "points": points, "width": 1 })).unwrap();
+    }
+    let (path, mut other) = (rig.path("roads.orogen"), Rig::new());
+    run!(rig, "save", "path": path);
+    assert!(rig.survey("7").lines[0].points.len() > 9000);
+    let before = std::fs::read(&path).unwrap();
+    run!(rig, "remove-layer", "name": "99");
+    run!(rig, "save", "path": path);
+    let after = std::fs::read(&path).unwrap();
+    assert!(before.chunks(8192).zip(after.chunks(8192)).filter(|(a, b)| a != b).count() * 8192 < before.len() / 8);
+    run!(other, "open", "path": path);
+    assert!(
+        other.state() == rig.state()
+            && (0..99).all(|road| other.survey(&road.to_string()) == rig.survey(&road.to_string()))
+    );
+}
+
+#[test]
 fn a_refused_save_loses_neither_version() {
     let (mut first, mut second) = (Rig::rough(70, 70), Rig::new());
     let path = first.path("both.orogen");
