@@ -1,10 +1,9 @@
 //! Commands on lights, materials, scatters, sky and water.
 
-use super::layers::hold_images;
+use super::layers::hold_finishing_images;
 use super::{LookEdit, edits::Workbench, ground::grey_image};
 use crate::base::{Progress, files, schema};
 use crate::formats::{Band, Import, write};
-use crate::landform::rules::Rule;
 use crate::project::Document;
 use crate::stack::Recipe;
 use crate::terrain::{Channel, MAX_MATERIALS};
@@ -179,8 +178,7 @@ pub fn apply(command: &LookEdit, bench: &mut Workbench, progress: &Progress) -> 
     for name in named.into_iter().filter(|name| used.contains(name)) {
         look.assets.insert(name.clone(), Asset::load(&name)?);
     }
-    let rules: Vec<Rule> = look.rules().cloned().collect();
-    hold_images(&mut look.rule_images, &rules, progress)?;
+    hold_finishing_images(document, progress)?;
     document.follow_the_look();
     document.check()
 }

@@ -68,7 +68,7 @@ impl Edit {
                 return layers::try_on_the_ground(edit, bench, context);
             }
             Self::Look(edit) => appearance::apply(edit, bench, progress)?,
-            Self::Outputs(edit) => super::output_list::apply(edit, &mut bench.document)?,
+            Self::Outputs(edit) => super::output_list::apply(edit, &mut bench.document, progress)?,
         }
         Ok(Report::Nothing {})
     }

@@ -239,6 +239,12 @@ pub fn hold_images(images: &mut BTreeMap<String, Field>, rules: &[Rule], progres
     Ok(())
 }
 
+/// Makes the document hold the files that its materials, ramps, scatters and outputs read.
+pub fn hold_finishing_images(document: &mut Document, progress: &Progress) -> Result<()> {
+    let rules: Vec<Rule> = document.finishing_rules().cloned().collect();
+    hold_images(&mut document.look.rule_images, &rules, progress)
+}
+
 fn set_rules(layer: &mut Layer, rules: &[Rule], grid: &Grid, progress: &Progress) -> Result<()> {
     hold_images(&mut layer.images, rules, progress)?;
     let is_painted = rules.iter().any(|rule| rule.by == RuleSource::Painted);

@@ -1,6 +1,8 @@
 //! Commands on the list of what a build writes.
 
 use super::OutputEdit;
+use super::layers::hold_finishing_images;
+use crate::base::Progress;
 use crate::base::files;
 use crate::base::schema::{self, word};
 use crate::formats::Engine;
@@ -11,7 +13,16 @@ use anyhow::{Result, ensure};
 
 const MOST_OUTPUTS: usize = 1000;
 
-pub fn apply(edit: &OutputEdit, document: &mut Document) -> Result<()> {
+pub fn apply(edit: &OutputEdit, document: &mut Document, progress: &Progress) -> Result<()> {
+    change(edit, document)?;
+    hold_finishing_images(document, progress)?;
+    for output in &document.outputs {
+        document.look.check_rules(&output.rules, &format!("the output `{}`", output.name))?;
+    }
+    document.check()
+}
+
+fn change(edit: &OutputEdit, document: &mut Document) -> Result<()> {
     match edit {
         OutputEdit::Output(patch) => {
             let name = patch.name()?;
@@ -36,7 +47,7 @@ pub fn apply(edit: &OutputEdit, document: &mut Document) -> Result<()> {
 fn put(output: Export, document: &mut Document) -> Result<()> {
     ensure!(!output.name.trim().is_empty(), "an output needs a `name`");
     output.layout(document.stack.grid())?;
-    output.rules.iter().try_for_each(|rule| rule.check(|_| true))?;
+
     let outputs = &mut document.outputs;
     match outputs.iter_mut().find(|old| old.name == output.name) {
         Some(old) => *old = output,

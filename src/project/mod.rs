@@ -69,9 +69,9 @@ impl Document {
 
     /// Fails if the look cannot be drawn, or if one of its rules reads a layer that is not there.
     pub fn check(&self) -> Result<()> {
-        for name in self.look.rules().filter_map(Rule::layer) {
+        for name in self.finishing_rules().filter_map(Rule::layer) {
             self.stack.index(name).with_context(|| {
-                format!("a rule of a material, a colour ramp or a scatter reads the layer `{name}`")
+                format!("a rule of a material, a colour ramp, a scatter or an output reads the layer `{name}`")
             })?;
         }
         self.look.check()

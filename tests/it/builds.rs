@@ -134,6 +134,27 @@ fn a_build_writes_every_output_beside_the_project_or_none() {
 }
 
 #[test]
+fn an_outputs_rules_are_checked_and_keep_their_images() {
+    let mut rig = Rig::rough(40, 30);
+    let (image, mask) = (rig.path("grey.png"), rig.path("mask.r32"));
+    image::GrayImage::from_pixel(4, 4, image::Luma([255])).save(&image).unwrap();
+    for (rule, words) in [
+        (serde_json::json!({ "by": "shape" }), "outline"),
+        (serde_json::json!({ "by": "layer", "name": "Nope" }), "Nope"),
+        (serde_json::json!({ "by": "material", "name": "Nope" }), "Nope"),
+    ] {
+        refuse!(rig, words, "output", "name": "Mask", "path": mask, "map": "mask", "where": [rule]);
+    }
+    run!(rig, "material", "name": "moss", "where": [{ "by": "file", "path": image }]);
+    std::fs::copy(&image, rig.path("other.png")).unwrap();
+    run!(rig, "output", "name": "Mask", "path": mask, "map": "mask", "where": [{ "by": "file", "path": rig.path("other.png") }, { "by": "material", "name": "moss" }]);
+    run!(rig, "save", "path": rig.path("p.orogen"));
+    [image, rig.path("other.png")].into_iter().for_each(|path| std::fs::remove_file(path).unwrap());
+    rig.cli("build p.orogen").succeeds();
+    all_near(&bytemuck::pod_collect_to_vec(&std::fs::read(mask).unwrap()), &[1.0; 40 * 30], 1e-6);
+}
+
+#[test]
 fn each_engine_gets_its_script_and_a_manifest_in_which_names_stay_text() {
     const NAME: &str = "=\"a\", ');\nimport os #";
     let mut rig = level(129);

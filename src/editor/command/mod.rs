@@ -44,6 +44,9 @@ impl Command {
         match self {
             Self::Opening(opening) => matches!(opening, Opening::Open(_)),
             Self::Output(_) => true,
+            Self::Edit(Edit::Outputs(OutputEdit::Output(patch))) => {
+                patch.onto(&Default::default()).is_ok_and(|own| reads_a_file(&own.rules))
+            }
             Self::Query(_) | Self::Step(_) | Self::Viewing(_) | Self::Edit(Edit::Outputs(_)) => false,
             Self::Edit(Edit::Ground(edit)) => !matches!(edit, GroundEdit::Stroke(_)),
             Self::Edit(Edit::Grid(_)) => true,
