@@ -43,15 +43,20 @@ pub fn apply(edit: &LayerEdit, bench: &mut Workbench, progress: &Progress) -> Re
         LayerEdit::BakeLayer { name } => {
             let index = unlocked(name)?;
             ensure!(!layers[index].is_plain(), "the layer `{name}` is a sculpt layer already");
-            ensure!(layers[index].settings.visible, "show `{name}` before baking it, or what it does would be lost");
+            ensure!(
+                layers[index].weight() > 0.0,
+                "show `{name}` with some opacity before baking it, or what it does would be lost"
+            );
             return flatten(index..=index, bench, progress);
         }
         LayerEdit::MergeLayer { name } => {
             let index = unlocked(name)?;
             ensure!(index > 0, "there is no layer below `{name}` to merge it into");
-            let is_visible =
-                layers[unlocked(layers[index - 1].name())?].settings.visible && layers[index].settings.visible;
-            ensure!(is_visible, "show both layers before merging them, or what is hidden would be lost");
+            let is_visible = layers[unlocked(layers[index - 1].name())?].weight() > 0.0 && layers[index].weight() > 0.0;
+            ensure!(
+                is_visible,
+                "show both layers with some opacity before merging them, or what is hidden would be lost"
+            );
             return flatten(index - 1..=index, bench, progress);
         }
         LayerEdit::RenameLayer { name, to } => {

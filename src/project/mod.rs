@@ -77,11 +77,24 @@ impl Document {
         self.look.check()
     }
 
-    /// The bytes of samples and images that it holds and `other` does not share.
+    /// The bytes that it holds and `other` does not share: samples, images, and its own copy of every recipe.
     pub fn bytes_apart_from(&self, other: &Self) -> usize {
         let own = self.look.assets.values().filter(|image| !other.look.assets.values().any(|theirs| theirs == *image));
         let images: usize = own.map(|image| image.size()).sum();
-        images + self.stack.bytes_apart_from(Some(&other.stack))
+        let rule_images: usize = self
+            .look
+            .rule_images
+            .iter()
+            .map(|(path, image)| image.bytes_apart_from(other.look.rule_images.get(path)))
+            .sum();
+        let recipes: usize = self.stack.layers().iter().map(Layer::recipe_bytes).sum();
+        let rules: usize = self.finishing_rules().map(Rule::bytes).sum();
+        images
+            + rule_images
+            + recipes
+            + rules
+            + size_of_val(&self.outputs[..])
+            + self.stack.bytes_apart_from(Some(&other.stack))
     }
 }
 

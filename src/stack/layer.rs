@@ -153,6 +153,20 @@ impl Layer {
         if self.settings.visible { self.settings.opacity as f32 } else { 0.0 }
     }
 
+    /// About what a copy of it takes. Its fields are shared, and do not count.
+    pub fn recipe_bytes(&self) -> usize {
+        let points = match self.recipe() {
+            Some(Recipe::Road(road)) => {
+                road.points.len() * size_of::<(Vec<f64>, [f64; 3])>()
+                    + size_of_val(&road.widths[..])
+                    + size_of_val(&road.banks[..])
+            }
+            Some(Recipe::Pad(pad)) => size_of_val(&pad.outline[..]),
+            _ => 0,
+        };
+        size_of::<Self>() + points + self.rules.iter().map(Rule::bytes).sum::<usize>()
+    }
+
     /// Fails if it could not be worked out.
     pub(super) fn check(&self) -> Result<()> {
         match self.recipe() {

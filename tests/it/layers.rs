@@ -110,3 +110,16 @@ fn undo_is_charged_for_work_and_images_but_not_for_hiding_a_layer() {
     run!(rig, "remove-material", "name": "moss");
     assert!(rig.editor.history().bytes() > 4_000_000);
 }
+
+#[test]
+fn undo_counts_its_copies_of_the_recipes_and_no_merge_loses_a_faded_layer() {
+    let mut rig = Rig::rough(40, 30);
+    let points: Vec<_> = (0..4000).map(|point| [f64::from(point) / 200.0, 0.0]).collect();
+    run!(rig, "road", "points": points);
+    run!(rig, "history", "megabytes": 2);
+    (0..40).for_each(|azimuth| drop(run!(rig, "sun", "azimuth": azimuth)));
+    assert!((5..=10).contains(&rig.editor.history().done()), "{}", rig.editor.history().done());
+    run!(rig, "set-layer", "name": "Road", "opacity": 0);
+    refuse!(rig, "some opacity", "merge-layer", "name": "Road");
+    refuse!(rig, "some opacity", "bake-layer", "name": "Road");
+}

@@ -116,6 +116,11 @@ impl RuleSource {
 }
 
 impl Rule {
+    /// About what a copy of it takes.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&self.outline[..])
+    }
+
     /// The layer that it reads.
     pub fn layer(&self) -> Option<&str> {
         if self.by == RuleSource::Layer { self.name.as_deref() } else { None }
