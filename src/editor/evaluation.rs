@@ -99,7 +99,7 @@ impl Editor {
     /// Whether that layer's result is still to come.
     pub fn is_working_on(&self, id: u32) -> bool {
         let is_pending = !self.evaluation.is_current || self.status(id).is_none_or(|status| status.kept.is_none());
-        is_pending && self.evaluation.refiner.is_some()
+        is_pending && self.evaluation.refiner.as_ref().is_some_and(|refiner| !refiner.has_failed)
     }
 
     /// The bytes that results take, beside the document's own.

@@ -5,8 +5,9 @@ use super::evaluation::FIRST_DRAFT;
 use crate::base::{Cancelled, Progress};
 use crate::landform::Regrid;
 use crate::stack::{Effort, Evaluated, Results, Stack};
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use parking_lot::Mutex;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
@@ -29,6 +30,8 @@ pub struct Refiner {
     pub rules_of: Option<u32>,
     /// Whether it has shown anything yet.
     pub has_drafted: bool,
+    /// Whether it has ended without a final result.
+    pub has_failed: bool,
     progress: Arc<Progress>,
     news: Receiver<News>,
 }
@@ -43,14 +46,22 @@ impl Refiner {
     pub fn start(stack: Stack, rules_of: Option<u32>, results: Results, turn: Arc<Mutex<()>>, waker: Waker) -> Self {
         let progress = Arc::new(Progress::default());
         let (sender, news) = channel();
-        let refiner = Self { stack: stack.clone(), rules_of, has_drafted: false, progress: progress.clone(), news };
+        let refiner = Self {
+            stack: stack.clone(),
+            rules_of,
+            has_drafted: false,
+            has_failed: false,
+            progress: progress.clone(),
+            news,
+        };
         super::job::in_own_pool(move || {
             let tell = |news: News| {
                 sender.send(news).ok();
                 waker();
             };
             let _span = tracing::info_span!("refine").entered();
-            match refine(&stack, rules_of, results, &turn, &progress, &tell) {
+            let work = AssertUnwindSafe(|| refine(&stack, rules_of, results, &turn, &progress, &tell));
+            match catch_unwind(work).unwrap_or_else(|_| Err(anyhow!("it stopped on an internal fault"))) {
                 Err(error) if !error.is::<Cancelled>() => tell(News::Failed(error)),
                 _ => {}
             }
@@ -62,6 +73,7 @@ impl Refiner {
     pub fn news(&mut self) -> Option<News> {
         let news = self.news.try_iter().last();
         self.has_drafted |= news.is_some();
+        self.has_failed |= matches!(news, Some(News::Failed(_)));
         news
     }
 }
