@@ -1,6 +1,6 @@
 //! What roads and water are laid on, and what they make of it.
 
-use crate::terrain::{Channel, Channels, Field, Grid, Rect, Survey, Water, height_near};
+use crate::terrain::{Channel, Channels, Field, Grid, Rect, Survey, TileAt, Water, height_near};
 use glam::DVec2;
 
 /// What lies on the ground already.
@@ -32,6 +32,14 @@ impl Surroundings {
     pub fn new(grid: &Grid, sea: Option<f32>, maps: &Channels) -> Self {
         let paved = maps.get(&Channel::Paved).cloned().unwrap_or_else(|| grid.zeros());
         Self { water: Water::new(grid, sea, maps), paved }
+    }
+
+    /// The tiles in which it may differ from `old`. None if that could be anywhere.
+    pub fn changed_tiles(&self, old: &Self) -> Option<Vec<TileAt>> {
+        let pairs =
+            [(&self.paved, &old.paved), (&self.water.level, &old.water.level), (&self.water.shore, &old.water.shore)];
+        (self.water.sea == old.water.sea)
+            .then(|| pairs.into_iter().flat_map(|(new, old)| new.changed_tiles(old)).collect())
     }
 
     pub fn on<'a>(&'a self, grid: &'a Grid, ground: &'a Field) -> Land<'a> {

@@ -66,14 +66,15 @@ impl Effect {
         self.coverage.as_ref().is_none_or(|coverage| !coverage.tile(at).is_zero())
     }
 
-    /// Whether a road that was laid on other ground has read nothing that differs in `ground`.
-    pub(super) fn is_undisturbed(&self, ground: &Field, grid: &Grid) -> bool {
+    /// Whether a road that was laid on other ground has read nothing that differs in `ground`, or in the `changed` tiles.
+    pub(super) fn is_undisturbed(&self, ground: &Field, mut changed: Vec<TileAt>, grid: &Grid) -> bool {
         let (Some(known), Some(survey)) = (&self.ground, &self.survey) else { return false };
         // A point off the terrain reads the nearest edge, which the road need not cover.
         let is_on_the_terrain = || {
             survey.lines.iter().flat_map(|line| &line.points).all(|point| grid.nearest(point.at.xz()) == point.at.xz())
         };
-        !grid.around(&ground.changed_tiles(known), 1).into_iter().any(|at| self.covers(at)) && is_on_the_terrain()
+        changed.extend(ground.changed_tiles(known));
+        !grid.around(&changed, 1).into_iter().any(|at| self.covers(at)) && is_on_the_terrain()
     }
 
     /// The same change, laid over other ground. `earlier` is an earlier result of this, to start from.

@@ -101,11 +101,24 @@ impl Work {
                 Ok(Effect { coverage, ..Effect::changing(ground, ground.clone()) })
             }
             (Fidelity::Draft(side), _) => self.draft(&pass.grid.coarsened(side), ground, pass),
+            (Fidelity::Exact, Some(old)) if self.is_the_undisturbed_road(old, ground) => {
+                Ok(Effect { ground: Some(ground.clone()), ..old.effect.clone() })
+            }
             (Fidelity::Exact, _) => {
                 let earlier = old.filter(|old| old.work == *self).map(|old| &old.effect);
                 self.exact(ground, earlier, pass)
             }
         }
+    }
+
+    /// Whether it is the road that `old` is of, and nothing has changed near that.
+    fn is_the_undisturbed_road(&self, old: &Made, ground: &Field) -> bool {
+        let (Self::Road(road, around), Self::Road(old_road, old_around)) = (self, &old.work) else { return false };
+        road == old_road
+            && !road.finds_its_way()
+            && around
+                .changed_tiles(old_around)
+                .is_some_and(|changed| old.effect.is_undisturbed(ground, changed, &old.grid))
     }
 
     /// Only the change comes from the coarse grid, so the ground keeps its own detail.
@@ -158,16 +171,12 @@ impl Work {
                     ..Effect::covering((level, coverage), Blend::Replace)
                 }
             }
-            Self::Road(road, surroundings) => match earlier {
-                Some(earlier) if !road.finds_its_way() && earlier.is_undisturbed(ground, grid) => {
-                    Effect { ground: Some(ground.clone()), ..earlier.clone() }
-                }
-                _ => {
-                    let course = road.course(&surroundings.on(grid, ground), progress)?;
-                    pass.spend(course.tile_count(grid).saturating_mul(ROAD_COST))?;
-                    Effect::built(ground, road.build(&course, &surroundings.on(grid, ground), progress)?)
-                }
-            },
+            Self::Road(road, surroundings) => {
+                let land = surroundings.on(grid, ground);
+                let course = road.course(&land, progress)?;
+                pass.spend(course.tile_count(grid).saturating_mul(ROAD_COST))?;
+                Effect::built(ground, road.build(&course, &land, progress)?)
+            }
             Self::Lake(lake, surroundings) => {
                 Effect::built(ground, lake.build(&surroundings.on(grid, ground), progress)?)
             }

@@ -178,3 +178,21 @@ fn a_road_that_is_narrower_than_a_coarse_maps_pixel_stays_whole() {
     let widths: Vec<f32> = (3..62).map(|c| 16.0 * tar.iter().skip(c).step_by(lattice.c1).sum::<f32>()).collect();
     assert!(widths.iter().all(|width| (3.0..7.0).contains(width)), "{widths:?}");
 }
+
+#[test]
+fn a_changed_road_lays_again_only_the_roads_that_it_meets() {
+    let make = |width: f64| {
+        let mut rig = Rig::rough(513, 513);
+        run!(rig, "road", "name": "Low", "points": [[-300, -400], [300, -400]], "width": width);
+        run!(rig, "road", "name": "Crossing", "points": [[0, -500], [0, -200]]);
+        run!(rig, "road", "name": "Far", "points": [[-300, 400], [300, 400]]);
+        rig
+    };
+    let mut rig = make(8.0);
+    let places =
+        |rig: &Rig| ["Crossing", "Far"].map(|name| std::ptr::from_ref(rig.editor.terrain().survey(name).unwrap()));
+    let (_held, [crossing, far]) = (rig.editor.terrain().clone(), places(&rig));
+    run!(rig, "road", "name": "Low", "width": 30);
+    assert!(places(&rig)[0] != crossing && places(&rig)[1] == far);
+    assert!(rig.state() == make(30.0).state());
+}
