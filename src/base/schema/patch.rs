@@ -55,6 +55,7 @@ impl<T: Described> Patch<T> {
     }
 
     pub fn sets(&self, field: &str) -> bool {
+        debug_assert!(super::of::<T>()["properties"].get(field).is_some(), "there is no field `{field}`");
         self.fields.contains_key(field)
     }
 }

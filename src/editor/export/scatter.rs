@@ -124,8 +124,12 @@ impl Exporter<'_> {
                     rotation: object.rotation(),
                     scale: object.scale,
                 };
+                let count = transforms.len() + chunks.iter().map(Vec::len).sum::<usize>();
+                if count > transforms.capacity() {
+                    memory::require(2 * count * size_of::<Transform>(), "this scene")?;
+                }
                 transforms.par_extend(chunks.par_iter().flat_map_iter(|objects| objects.iter().map(transform)));
-                memory::require(2 * size_of_val(&transforms[..]), "this scene")
+                Ok(())
             })?;
             if !transforms.is_empty() {
                 let (model, tint) = (&look.shape(scatter).levels[0], DVec3::from(scatter.tint).as_vec3());

@@ -113,11 +113,12 @@ impl Stream {
         let _span = tracing::info_span!("block").entered();
         let mut areas = vec![block];
         for step in self.steps.iter().rev() {
-            areas.push(step.reach(&self.grid, areas[areas.len() - 1]).whole_tiles().clip(self.grid.all()));
+            areas.push(step.reach(&self.grid, areas[areas.len() - 1]).clip(self.grid.all()));
         }
         let mut ground = Ground { heights: self.grid.zeros(), maps: Channels::new() };
         for (step, area) in self.steps.iter().zip(areas.into_iter().rev().skip(1)) {
-            let laid = step.lay(ground, &self.grid, area, progress)?;
+            // What lies in its tiles but outside the area may be wrong, and no later step reads it.
+            let laid = step.lay(ground, &self.grid, area.whole_tiles().clip(self.grid.all()), progress)?;
             if let Some(index) = step.bed {
                 spill.put(Key::Bed(index), &laid.bed, block)?;
             }

@@ -118,7 +118,7 @@ impl Step {
     pub fn reach(&self, grid: &Grid, area: Rect) -> Rect {
         let own = match &self.shaping {
             Shaping::Local(Work::Filter(operation)) => area.grown(operation.halo(grid).unwrap_or(0)),
-            Shaping::Eroded(refinement) => refinement.reach(area),
+            Shaping::Eroded(refinement) => refinement.reach(area.whole_tiles().clip(grid.all())),
             _ => area,
         };
         own.join(area.grown(self.selector.fields().map(|(_, halo)| halo).max().unwrap_or(0)))
