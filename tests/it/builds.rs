@@ -155,6 +155,36 @@ fn an_outputs_rules_are_checked_and_keep_their_images() {
 }
 
 #[test]
+fn a_kill_a_full_disk_or_a_lost_device_leaves_no_partial_build() {
+    let mut rig = level(129);
+    run!(rig, "output", "name": "Colour", "path": "out/colour.png", "map": "colour");
+    run!(rig, "output", "name": "Heights", "path": "out/h.r32", "size": [1025, 1025], "tiles": [2, 2]);
+    run!(rig, "save", "path": rig.path("p.orogen"));
+    run!(rig, "build");
+    let (folder, earlier) = (rig.path("out"), contents(&rig.path("out")));
+    run!(rig, "set-layer", "name": "Hills", "opacity": 0.5);
+    run!(rig, "save", "path": rig.path("p.orogen"));
+
+    rig.limited("trap '' XFSZ; ulimit -f 900", "build p.orogen").fails(1, "cannot write");
+    assert!(contents(&folder) == earlier);
+
+    let mut child = rig.binary().args(["build", "p.orogen"]).spawn().unwrap();
+    crate::window::wait_for("the first output to be open", || {
+        let open = std::fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap();
+        open.filter_map(|file| std::fs::read_link(file.ok()?.path()).ok()).any(|file| file.parent() == Some(&folder))
+    });
+    child.kill().unwrap();
+    assert!(!child.wait().unwrap().success());
+    assert!(contents(&folder) == earlier);
+
+    run!(rig, "build");
+    let whole = contents(&folder);
+    run!(rig, "fault", "kind": "device-lost");
+    run!(rig, "build");
+    assert!(whole != earlier && contents(&folder) == whole);
+}
+
+#[test]
 fn each_engine_gets_its_script_and_a_manifest_in_which_names_stay_text() {
     const NAME: &str = "=\"a\", ');\nimport os #";
     let mut rig = level(129);

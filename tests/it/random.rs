@@ -149,6 +149,27 @@ fn any_edits_undo_redo_and_reopen_bit_for_bit() {
 }
 
 #[test]
+fn a_save_after_any_edit_opens_as_it_was() {
+    for seed in 0..5 * soak() as u64 {
+        let (mut rng, mut rig, mut other) = (Rng::with_seed(500 + seed), Rig::rough(90, 70), Rig::new());
+        let path = rig.path("work.orogen");
+        for _ in 0..60 {
+            // Half of them are of live layers, which have the most to save.
+            let is_live = rng.bool();
+            let line = command(&mut rng, false, |op| {
+                if is_live { op.ends_with("-layer") || op == "road" } else { is_edit(op) || op == "undo" }
+            });
+            if rig.attempt(&line).is_ok() {
+                run!(rig, "save", "path": path);
+                run!(other, "open", "path": path);
+                assert!(other.state() == rig.state(), "seed {seed}: {line}");
+                assert!(other.editor.document().outputs == rig.editor.document().outputs, "seed {seed}: {line}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_fully_masked_vertex_never_moves() {
     let (mut rng, mut rig) = (Rng::with_seed(7), Rig::rough(140, 100));
     run!(rig, "add-layer", "name": "a");

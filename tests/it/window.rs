@@ -291,6 +291,29 @@ fn work_survives_a_kill_while_minimised_and_is_offered_back() {
     wait_for("the recovered file to be cleared", || desktop.rig.cli("recover").succeeds().out.is_empty());
 }
 
+#[test]
+fn a_lost_device_and_a_kill_during_an_evaluation_lose_no_edit() {
+    let mut desktop = Desktop::new();
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 1025, "rows": 1025, "width": 4000, "length": 4000);
+    run!(rig, "view", "shading": "clay");
+    run!(rig, "stroke", "brush": "raise", "radius": 1500, "strength": 500, "points": [[0, 0]]);
+    for seed in 0..5 {
+        run!(rig, "add-layer", "name": seed.to_string(), "erode": { "method": "natural", "seed": seed });
+    }
+    run!(rig, "select-layer", "name": "Base");
+    run!(rig, "save", "path": desktop.rig.path("slow.orogen"));
+    desktop.rig.write("fault.jsonl", br#"{"op":"fault","kind":"device-lost"}"#);
+    desktop.open("slow.orogen --script fault.jsonl");
+    desktop.stroke("");
+    sleep(Duration::from_secs(2));
+    assert_eq!(desktop.stat("devices"), 2.0);
+    desktop.editor = None;
+    let wanted = desktop.replay();
+    wait_for("the work to be recovered", || desktop.rig.cli("recover --to back.orogen").code == Some(0));
+    assert!(desktop.state_of("back.orogen") == wanted && wanted != rig.state());
+}
+
 /// Each undo takes a whole metre off every vertex, so a mixture of two states cannot pass.
 #[test]
 fn a_kill_during_an_autosave_leaves_one_whole_state() {
