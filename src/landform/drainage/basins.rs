@@ -124,15 +124,17 @@ fn find_passes(heights: &Raster, basins: &[u32]) -> Vec<Pass> {
         let mut passes: Vec<Pass> = Vec::new();
         // Remembers where recent pairs are in `passes`. Forgetting one only costs a duplicate.
         let mut recent = vec![UNKNOWN; 1 << 13];
+        let mut marks = vec![[0; 64]; columns.div_ceil(64)];
         for r in band * BAND..((band + 1) * BAND).min(heights.rows - 1) {
             for (direction, (dc, dr)) in NEIGHBOURS.into_iter().enumerate().skip(4) {
                 let offset = (dr * columns as isize + dc) as usize;
-                for first in (r * columns + 1..(r + 1) * columns - 1).step_by(64) {
-                    let run = 64.min((r + 1) * columns - 1 - first);
-                    let mut differing = vectorised(
-                        #[inline(always)]
-                        || candidates(heights, basins, first..first + run, (dc, dr)),
-                    );
+                let run = r * columns + 1..(r + 1) * columns - 1;
+                vectorised(
+                    #[inline(always)]
+                    || mark_candidates(heights, basins, run.clone(), (dc, dr), marks.as_flattened_mut()),
+                );
+                for (first, marks) in run.step_by(64).zip(&marks) {
+                    let mut differing = bits_of(marks);
                     while differing != 0 {
                         let vertex = first + differing.trailing_zeros() as usize;
                         differing &= differing - 1;
@@ -169,40 +171,44 @@ fn find_passes(heights: &Raster, basins: &[u32]) -> Vec<Pass> {
     (0..heights.rows.div_ceil(BAND)).into_par_iter().flat_map_iter(band).collect()
 }
 
-/// A bit for each vertex of `run` whose neighbour at `step` is in another basin, unless a pair right beside them joins the
+/// Marks each vertex of `run` whose neighbour at `step` is in another basin, unless a pair right beside them joins the
 /// same two basins and is lower. Most pairs along a divide have such a one.
 #[inline(always)]
-fn candidates(heights: &Raster, basins: &[u32], run: Range<usize>, step: (isize, isize)) -> u64 {
-    let count = run.len();
-    let at = |(dc, dr): (isize, isize)| {
+fn mark_candidates(heights: &Raster, basins: &[u32], run: Range<usize>, (dc, dr): (isize, isize), marks: &mut [u8]) {
+    let marks = &mut marks[..run.len()];
+    let at = |dc: isize, dr: isize| {
         // Only pairs on the border have nothing beside them, and those are in one basin.
         let first = run.start.checked_add_signed(dr * heights.columns as isize + dc).unwrap_or(run.start);
-        (&basins[first..][..count], &heights.values[first..][..count])
+        (&basins[first..][..run.len()], &heights.values[first..][..run.len()])
     };
-    let ((here, here_heights), (there, there_heights)) = (at((0, 0)), at(step));
-    let mut kept = [0u8; 64];
-    let mut height = [0.0; 64];
-    for c in 0..count {
-        kept[c] = u8::from(here[c] != there[c]);
-        height[c] = greater(here_heights[c], there_heights[c]);
-    }
-    let (dc, dr) = step;
+    let (here, here_heights) = at(0, 0);
+    let (there, there_heights) = at(dc, dr);
     if dc != 0 && dr != 0 {
-        for corner in [(dc, 0), (0, dr)] {
-            let (basins, heights) = at(corner);
-            for c in 0..count {
-                kept[c] &= u8::from(!(((basins[c] == here[c]) | (basins[c] == there[c])) & (heights[c] <= height[c])));
-            }
+        let corners = [at(dc, 0), at(0, dr)];
+        for (c, mark) in marks.iter_mut().enumerate() {
+            let height = greater(here_heights[c], there_heights[c]);
+            let is_way_round = |(basins, heights): (&[u32], &[f32])| {
+                ((basins[c] == here[c]) | (basins[c] == there[c])) & (heights[c] <= height)
+            };
+            *mark = u8::from((here[c] != there[c]) & !is_way_round(corners[0]) & !is_way_round(corners[1]));
         }
     } else {
-        for side in [-1, 1] {
-            let (near, near_heights) = at((side * dr, side * dc));
-            let (far, far_heights) = at((side * dr + dc, side * dc + dr));
-            for c in 0..count {
-                let is_lower = greater(near_heights[c], far_heights[c]) < height[c];
-                kept[c] &= u8::from(!((near[c] == here[c]) & (far[c] == there[c]) & is_lower));
-            }
+        let sides = [[at(-dr, -dc), at(dc - dr, dr - dc)], [at(dr, dc), at(dr + dc, dc + dr)]];
+        for (c, mark) in marks.iter_mut().enumerate() {
+            let height = greater(here_heights[c], there_heights[c]);
+            let is_way_round = |[(near, near_heights), (far, far_heights)]: [(&[u32], &[f32]); 2]| {
+                (near[c] == here[c]) & (far[c] == there[c]) & (greater(near_heights[c], far_heights[c]) < height)
+            };
+            *mark = u8::from((here[c] != there[c]) & !is_way_round(sides[0]) & !is_way_round(sides[1]));
         }
     }
-    (0..64).fold(0, |bits, c| bits | u64::from(kept[c] != 0) << c)
+}
+
+/// A bit for each mark, which is 0 or 1.
+#[inline(always)]
+fn bits_of(marks: &[u8; 64]) -> u64 {
+    // Multiplying by this gathers the lowest bit of each byte into the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let bytes = marks.as_chunks().0.iter().map(|eight| u64::from_le_bytes(*eight).wrapping_mul(GATHER) >> 56);
+    bytes.enumerate().fold(0, |bits, (index, byte)| bits | byte << (8 * index))
 }
