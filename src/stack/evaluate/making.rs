@@ -33,7 +33,9 @@ impl Results {
         let made = match self.restored.get_mut(&layer.id).and_then(|kept| kept.effect.take()) {
             Some(mut effect) => {
                 // Earlier formats kept a road's heights, but not its line or its maps.
-                if effect.maps.is_empty() && matches!(work, Work::Road(..) | Work::Pad(_)) {
+                if (effect.survey.is_none() && matches!(work, Work::Road(..)))
+                    || (effect.maps.is_empty() && matches!(work, Work::Pad(_)))
+                {
                     let Effect { maps, survey, .. } = work.run(ground, None, pass)?;
                     effect = Effect { maps, survey, ..effect };
                 }
