@@ -162,7 +162,11 @@ pub enum Task {
     /// Run the benchmarks
     Bench(BenchArgs),
     /// Print the JSON Schema of a script's line
-    Schema,
+    Schema {
+        /// Print it as a page of the manual
+        #[arg(long)]
+        markdown: bool,
+    },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }

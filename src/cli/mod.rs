@@ -2,6 +2,7 @@
 
 mod args;
 mod bench;
+mod reference;
 mod terminal;
 mod trace;
 
@@ -137,7 +138,8 @@ fn run(task: Task, gpu: &GpuOptions) -> Result<()> {
             bench::write_report(&path, sizes.into_iter().max().unwrap_or(2049), gpu)
         }
         Task::Bench(args) => bench::run(&mut terminal, &args),
-        Task::Schema => print(serde_json::to_string_pretty(crate::base::schema::of::<Command>())?),
+        Task::Schema { markdown: true } => print(reference::markdown()),
+        Task::Schema { markdown: false } => print(serde_json::to_string_pretty(crate::base::schema::of::<Command>())?),
         Task::Completions { shell } => {
             let mut text = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "orogen", &mut text);

@@ -23,11 +23,29 @@ fn every_script_in_the_manual_runs() {
 }
 
 #[test]
-fn the_manual_names_every_command() {
-    let page = fs::read_to_string(root().join("docs/scripts.md")).unwrap();
+fn the_command_reference_is_the_one_that_the_schema_gives() {
+    let page = Rig::new().cli("schema --markdown").succeeds().out;
+    assert!(
+        page == fs::read_to_string(root().join("docs/commands.md")).unwrap(),
+        "run `orogen schema --markdown > docs/commands.md`"
+    );
     for command in schema::of::<orogen::editor::Command>()["oneOf"].as_array().unwrap() {
         let op = command["properties"]["op"]["const"].as_str().unwrap();
-        assert!(page.contains(&format!("`{op}`")), "{op}");
+        assert!(page.contains(&format!("### `{op}`\n")), "{op}");
+    }
+}
+
+/// They are as that release had them, and must never be changed.
+#[test]
+fn every_script_of_version_0_1_still_runs() {
+    let scripts: Vec<_> =
+        root().join("tests/fixtures/scripts-0.1").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(scripts.len(), 9);
+    for path in scripts {
+        let (rig, script) = (Rig::new(), fs::read_to_string(&path).unwrap());
+        rig.write("example.jsonl", script.as_bytes());
+        let reports = rig.cli("run example.jsonl --validate --json").succeeds().out;
+        assert_eq!(reports.lines().count(), script.lines().filter(|line| line.starts_with('{')).count(), "{path:?}");
     }
 }
 
