@@ -12,6 +12,19 @@ pub fn vectorised<R, F: FnOnce() -> R>(kernel: F) -> R {
 /// Adding this, 2²³, leaves a whole number in a float's low bits, and vectorises where a cast does not.
 pub const ROUNDER: f32 = 8_388_608.0;
 
+/// `powi` with the same bits on every system. On Windows that calls `powf`, which rounds differently.
+pub fn power(mut base: f32, mut exponent: u32) -> f32 {
+    let mut result = 1.0;
+    while exponent > 0 {
+        if exponent & 1 == 1 {
+            result *= base;
+        }
+        base *= base;
+        exponent >>= 1;
+    }
+    result
+}
+
 /// `min` as one instruction. A NaN in `a` gives `b`.
 #[inline(always)]
 pub fn lesser(a: f32, b: f32) -> f32 {

@@ -11,7 +11,7 @@ mod statistics;
 mod workers;
 
 pub use maths::{
-    ROUNDER, around, greater, lerp, lesser, monotone_curve, monotone_slope, saturated, smoothstep, vectorised,
+    ROUNDER, around, greater, lerp, lesser, monotone_curve, monotone_slope, power, saturated, smoothstep, vectorised,
 };
 pub use progress::{Cancelled, Progress};
 pub use random::{fold, hash, unit};

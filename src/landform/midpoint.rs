@@ -1,7 +1,7 @@
 //! Midpoint displacement on a lattice that is laid out in metres, so a finer grid only adds levels.
 
 use super::noise::Octaves;
-use crate::base::{Progress, hash, memory, unit};
+use crate::base::{Progress, hash, memory, power, unit};
 use crate::terrain::{Grid, Raster};
 use anyhow::Result;
 
@@ -20,7 +20,7 @@ pub fn lattice(grid: &Grid, wavelength: f64, octaves: Octaves, progress: &Progre
         progress.check()?;
         spacing /= 2.0;
         let size = needed(spacing);
-        let amplitude = if level < octaves.count { octaves.gain.powi(level as i32) } else { 0.0 };
+        let amplitude = if level < octaves.count { power(octaves.gain, level) } else { 0.0 };
         let wide = Raster::from_fn(size.x, lattice.rows, |c, r| between(c, lattice.columns, |c| lattice.get(c, r)));
         lattice = Raster::from_fn(size.x, size.y, |c, r| {
             let displaced = if (c | r) & 1 == 1 { amplitude * offset(level, c, r) } else { 0.0 };

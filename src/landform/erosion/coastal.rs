@@ -3,7 +3,7 @@
 use super::pyramid::{Level, Salt, blurred, levels};
 use super::sweep::{combine, stencil};
 use super::{Erode, Eroded};
-use crate::base::{Progress, greater, lesser, smoothstep};
+use crate::base::{Progress, greater, lesser, power, smoothstep};
 use crate::terrain::{Field, Grid, Raster};
 use anyhow::Result;
 use glam::Vec2;
@@ -83,7 +83,7 @@ fn shape_coast(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress
     for level in &levels {
         level.begin(levels.len(), progress)?;
         softness = level.enlarged(&softness)?;
-        level.add_noise(&mut softness, ROCK_WAVELENGTH, Salt::Rock, ROCK_FADE.powi(level.index as i32));
+        level.add_noise(&mut softness, ROCK_WAVELENGTH, Salt::Rock, power(ROCK_FADE, level.index as u32));
     }
     let waves = Waves { retreat: retreat as f32, amount: settings.amount as f32, sea };
     let mut heights = last.heights();

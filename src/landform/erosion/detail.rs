@@ -7,7 +7,7 @@ use super::gullies::Gullies;
 use super::pyramid::{Level, NO_SEA, Salt, blurred, floor, levels};
 use super::sweep::{combine, mean};
 use super::{Erode, Eroded};
-use crate::base::{Progress, greater, lesser, smoothstep};
+use crate::base::{Progress, greater, lesser, power, smoothstep};
 use crate::terrain::{Field, Grid, Raster};
 use anyhow::Result;
 
@@ -80,7 +80,7 @@ fn refine(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &Pr
         let gullies = Gullies { strength: GULLY_STRENGTH, rounds, head: GULLY_HEAD, soil: None, sea };
         let gullied = (lack > 0.0).then(|| gullies.cut(level, &heights, progress)).transpose()?;
         hardness = level.enlarged(&hardness)?;
-        level.add_noise(&mut hardness, ROCK_WAVELENGTH, Salt::Rock, ROCK_FADE.powi(level.index as i32));
+        level.add_noise(&mut hardness, ROCK_WAVELENGTH, Salt::Rock, power(ROCK_FADE, level.index as u32));
         if let Some(gullied) = gullied {
             let pattern = pattern(level, gullied, &heights, &hardness, mean_slope, progress)?;
             let depth = mean(&pattern, f32::abs) as f32;

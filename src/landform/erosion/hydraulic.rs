@@ -8,7 +8,7 @@ use super::runoff::Runoff;
 use super::scree::slide;
 use super::sweep::{border, combine, mean};
 use super::{Erode, Eroded};
-use crate::base::{Progress, greater, lesser, smoothstep};
+use crate::base::{Progress, greater, lesser, power, smoothstep};
 use crate::terrain::{Field, Grid, Raster, Span};
 use anyhow::Result;
 
@@ -64,7 +64,7 @@ fn rain(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &Prog
             bedrock(ground, cut, span, sea) + soil
         });
 
-        let strength = strength * FADE.powi(level.index.abs_diff(MAIN_LEVEL) as i32);
+        let strength = strength * power(FADE, level.index.abs_diff(MAIN_LEVEL) as u32);
         let gullies = Gullies { strength, rounds: level.pick(&ROUNDS), head: CLOSE_SET, soil: Some(&coarse_soil), sea };
         let heights = gullies.cut(level, &start, progress)?;
         soil = fine_soil()?;

@@ -8,7 +8,7 @@ use super::pyramid::{Level, NO_SEA, Salt, blurred, floor, levels, lowest};
 use super::runoff::{Runoff, fill_lakes};
 use super::sweep::combine;
 use super::{Erode, Eroded};
-use crate::base::{Progress, greater, lesser};
+use crate::base::{Progress, greater, lesser, power};
 use crate::landform::Drainage;
 use crate::landform::maps::flow_of;
 use crate::terrain::{Field, Grid, MAX_HEIGHT, Raster};
@@ -96,7 +96,7 @@ fn on_levels(
         combine(&mut start, [&level.heights()], |change, [ground]| ground + change);
         confine(&mut start);
         progress.check()?;
-        let strength = strength * FADE.powi(level.index as i32);
+        let strength = strength * power(FADE, level.index as u32);
         let gullies = Gullies { strength, rounds: level.pick(&ROUNDS), head: CLOSE_SET, soil: None, sea };
         heights = gullies.cut(level, &start, progress)?;
         confine(&mut heights);

@@ -6,7 +6,7 @@ use super::pyramid::{Level, NO_SEA, Salt, levels, lowest};
 use super::scree::slide;
 use super::sweep::{combine, mean};
 use super::{Erode, Eroded};
-use crate::base::{Progress, greater, lesser};
+use crate::base::{Progress, greater, lesser, power};
 use crate::terrain::{Field, Grid, Raster};
 use anyhow::Result;
 
@@ -51,7 +51,7 @@ fn weather(settings: &Erode, grid: &Grid, ground: &Field, sea: f32, progress: &P
     for level in &levels {
         level.begin(levels.len(), progress)?;
         softness = level.enlarged(&softness)?;
-        let variety = FADE.powi(level.index.abs_diff(BUTTRESS_LEVEL) as i32);
+        let variety = power(FADE, level.index.abs_diff(BUTTRESS_LEVEL) as u32);
         level.add_noise(&mut softness, ROCK_WAVELENGTH, Salt::Rock, variety);
         let mut firm = level.heights();
         combine(
