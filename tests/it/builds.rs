@@ -169,10 +169,7 @@ fn a_kill_a_full_disk_or_a_lost_device_leaves_no_partial_build() {
     assert!(contents(&folder) == earlier);
 
     let mut child = rig.binary().args(["build", "p.orogen"]).spawn().unwrap();
-    crate::window::wait_for("the first output to be open", || {
-        let open = std::fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap();
-        open.filter_map(|file| std::fs::read_link(file.ok()?.path()).ok()).any(|file| file.parent() == Some(&folder))
-    });
+    crate::window::wait_for("the first output to be open", || crate::rig::has_open_in(&child, &folder));
     child.kill().unwrap();
     assert!(!child.wait().unwrap().success());
     assert!(contents(&folder) == earlier);

@@ -93,7 +93,7 @@ fn an_interrupt_leaves_no_partial_file() {
     );
     let child = rig.binary().args(["run", "big.jsonl"]).stderr(Stdio::piped()).spawn().unwrap();
     let files = || rig.path("").read_dir().unwrap().count();
-    crate::window::wait_for("the export to begin", || files() == 2);
+    crate::window::wait_for("the export to begin", || crate::rig::has_open_in(&child, &rig.path("")));
     crate::rig::interrupt(&child);
     Outcome::from(child.wait_with_output().unwrap()).fails(1, "cancelled");
     assert_eq!(files(), 1);

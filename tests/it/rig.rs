@@ -242,6 +242,13 @@ pub fn interrupt(child: &std::process::Child) {
     assert!(Command::new("bash").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
 }
 
+/// Whether it is writing a file that has no name yet in `folder`.
+pub fn has_open_in(child: &std::process::Child, folder: &Path) -> bool {
+    let open = std::fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap();
+    open.filter_map(|file| std::fs::read_link(file.ok()?.path()).ok())
+        .any(|file| file.parent() == Some(folder) && !file.exists())
+}
+
 /// Adds the fields of one JSON object to another.
 pub fn merge(line: &mut Value, more: Value) {
     line.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());

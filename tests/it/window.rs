@@ -309,6 +309,7 @@ fn a_lost_device_and_a_kill_during_an_evaluation_lose_no_edit() {
     sleep(Duration::from_secs(2));
     assert_eq!(desktop.stat("devices"), 2.0);
     desktop.editor = None;
+    run!(desktop.rig, "open", "path": desktop.rig.path("slow.orogen"));
     let wanted = desktop.replay();
     wait_for("the work to be recovered", || desktop.rig.cli("recover --to back.orogen").code == Some(0));
     assert!(desktop.state_of("back.orogen") == wanted && wanted != rig.state());
