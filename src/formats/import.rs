@@ -59,6 +59,7 @@ settings! {
         grid: Option<[usize; 2]> = None,
         /// The sample type of a RAW file.
         sample: Option<Sample> = None,
+        /// How a colour picture holds heights.
         encoding: Option<Encoding> = None,
         /// Multiplies the heights, such as by 0.3048 for feet.
         #[schemars(range(min = -1e6, max = 1e6), extend("x-soft" = [0.1, 10]))]

@@ -37,6 +37,7 @@ settings! {
         /// The size of the forms that it works on. The default is two cells, or for `falloff` a quarter of the shorter side.
         #[schemars(range(min = 0, max = 1e9), extend("x-soft" = [0.5, 2000], "x-unit" = "m", "x-for" = ["blur", "sharpen", "falloff"]))]
         radius: Option<f64> = None,
+        /// How strongly it acts. For `terrace`, more than 1 counts as 1.
         #[schemars(range(min = 0, max = 10), extend("x-soft" = [0, 1], "x-for" = ["sharpen", "terrace"]))]
         amount: f64 = 0.8,
         /// The height of a step. By default `terrace` makes twelve, and `deterrace` measures it.
@@ -45,13 +46,16 @@ settings! {
         /// Points `[from, to]`, each from 0 at the lowest height to 1 at the highest, in rising order of `from`.
         #[schemars(length(min = 2, max = 256), extend("x-for" = ["remap"], "format" = "curve"))]
         curve: Vec<[f64; 2]> = vec![[0.0, 0.0], [0.25, 0.12], [0.5, 0.35], [0.75, 0.65], [1.0, 1.0]],
+        /// Lower ground is raised to this height. By default none is.
         #[schemars(range(min = -1e5, max = 1e5), extend("x-unit" = "m", "x-for" = ["clamp"], "format" = "height"))]
         low: Option<f64> = None,
+        /// Higher ground is cut to this height. By default none is.
         #[schemars(range(min = -1e5, max = 1e5), extend("x-unit" = "m", "x-for" = ["clamp"], "format" = "height"))]
         high: Option<f64> = None,
         /// What is added.
         #[schemars(range(min = -1e5, max = 1e5), extend("x-soft" = [-500, 500], "x-unit" = "m", "x-for" = ["offset"]))]
         offset: f64 = 0.0,
+        /// Multiplies each height's distance from the level.
         #[schemars(range(min = -1000, max = 1000), extend("x-soft" = [0, 3], "x-for" = ["scale"]))]
         factor: f64 = 1.0,
         /// The height that `scale` keeps, or that `falloff` ends at. By default it is 0, or for `falloff` the lowest.

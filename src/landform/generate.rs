@@ -62,6 +62,7 @@ settings! {
     #[schemars(extend("required" = ["method"], "x-switch" = "method"))]
     pub struct Generate {
         method: Generator = Generator::Mountains,
+        /// A seed gives the same landscape at any resolution.
         seed: u64 = 1,
         /// From the lowest point, at zero, to the highest. By default it suits the terrain's extent.
         #[schemars(range(min = -1e5, max = 1e5), extend("x-soft" = [1, 9000], "x-unit" = "m"))]

@@ -33,21 +33,24 @@ settings! {
     #[schemars(extend("required" = ["by"], "x-switch" = "by"))]
     pub struct MaskRule {
         by: MaskSource = MaskSource::Height,
-        /// With neither limit, the upper part of the values is protected.
+        /// The lower limit, in the value's own unit. With neither limit, the upper part of the values is protected.
         #[schemars(extend("x-for" = ["height", "slope", "curvature", "flow", "noise"]))]
         low: Option<f64> = None,
+        /// The upper limit.
         #[schemars(extend("x-for" = ["height", "slope", "curvature", "flow", "noise"]))]
         high: Option<f64> = None,
-        /// The size of the patches.
+        /// The size of the patches. The default is an eighth of the terrain.
         #[schemars(range(min = 1e-3, max = 1e9), extend("x-soft" = [5, 5000], "x-unit" = "m", "x-for" = ["noise"]))]
         wavelength: Option<f64> = None,
+        /// Another seed gives other patches.
         #[schemars(extend("x-for" = ["noise"]))]
         seed: u64 = 1,
+        /// The image, which is laid over the whole terrain.
         #[schemars(extend("x-for" = ["file"], "x-hidden" = true))]
         path: Option<PathBuf> = None,
         /// Protects everything else instead.
         invert: bool = false,
-        /// The width of the soft edge.
+        /// The width of the soft edge, in metres on the ground.
         #[schemars(range(min = 0, max = 1e9), extend("x-soft" = [0, 200], "x-unit" = "m"))]
         feather: f64 = 0.0,
     }

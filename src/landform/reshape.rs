@@ -44,9 +44,13 @@ impl Regrid {
 settings! {
     /// Resamples to another grid, keeping the shape. What is left out stays.
     pub struct Resize {
+        /// The vertices from west to east. A grid of over 65,537 a side shrinks in proportion.
         columns: Option<usize> = None,
+        /// The vertices from north to south.
         rows: Option<usize> = None,
+        /// The metres from west to east. The ground is stretched to it.
         width: Option<f64> = None,
+        /// The metres from north to south. The ground is stretched to it.
         length: Option<f64> = None,
     }
 }
@@ -70,11 +74,13 @@ settings! {
         /// The x of the box's west edge.
         #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         west: Option<f64> = None,
+        /// The x of the box's east edge.
         #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         east: Option<f64> = None,
         /// The z of the box's north edge, which is less than that of its south edge.
         #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         north: Option<f64> = None,
+        /// The z of the box's south edge.
         #[schemars(extend("x-unit" = "m", "x-unset" = "The edge"))]
         south: Option<f64> = None,
         /// Shrinks the box to the vertices in it, so that no height is resampled.

@@ -53,6 +53,7 @@ settings! {
         #[serde(skip_serializing_if = "String::is_empty")]
         #[schemars(length(max = 200), extend("x-hidden" = true))]
         name: String = String::new(),
+        /// An output's path starts from the project's folder.
         #[schemars(extend("x-hidden" = true))]
         path: PathBuf = PathBuf::new(),
         /// Resamples to a size that the engine accepts, and writes its weight maps too.

@@ -154,6 +154,7 @@ settings! {
         /// Where the pointer rested: each is the index of a point, and how many more dabs fall there.
         #[schemars(extend("x-hidden" = true))]
         holds: Vec<[usize; 2]> = Vec::new(),
+        /// Which way it may move the ground.
         #[schemars(extend("x-for" = ["flatten"]))]
         mode: FlattenMode = FlattenMode::Both,
         /// The level to reach, or a stamp's base. By default it is the height where the stroke begins.
@@ -181,8 +182,10 @@ settings! {
         follow: bool = false,
         #[schemars(extend("x-for" = ["stamp"]))]
         blend: Blend = Blend::Add,
+        /// The name of the material. Erasing needs none.
         #[schemars(extend("x-hidden" = true, "x-for" = ["paint"]))]
         material: Option<String> = None,
+        /// The name of the kind of plant or rock.
         #[schemars(extend("x-hidden" = true, "x-for" = ["plant"]))]
         scatter: Option<String> = None,
         /// Paints what this layer's `painted` rule reads, and not the mask that protects.
@@ -203,6 +206,7 @@ settings! {
         #[schemars(range(min = 0, max = 10), extend("x-soft" = [0, 2]))]
         stabiliser: f64 = 0.0,
         symmetry: Symmetry = Symmetry::None,
+        /// Another seed gives another pattern.
         #[schemars(extend("x-for" = ["noise", "erode"]))]
         seed: u64 = 1,
     }

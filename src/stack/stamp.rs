@@ -43,21 +43,28 @@ settings! {
         /// The distance inside its edge over which it fades. The default is an eighth of its shorter side.
         #[schemars(range(min = 0, max = 1e9), extend("x-soft" = [0, 1000], "x-unit" = "m"))]
         feather: Option<f64> = None,
-        /// As for `open`, and so are the fields after it.
+        /// The heights of its file's black and white, as for `open`.
         #[schemars(inner(range(min = -1e9, max = 1e9)), extend("x-hidden" = true))]
         range: Option<[f64; 2]> = None,
+        /// The distance between its file's samples.
         #[schemars(range(min = 1e-6, max = 1e7), extend("x-hidden" = true))]
         cell: Option<f64> = None,
+        /// The columns and rows of a RAW file.
         #[schemars(extend("x-hidden" = true))]
         grid: Option<[usize; 2]> = None,
+        /// The sample type of a RAW file.
         #[schemars(extend("x-hidden" = true))]
         sample: Option<Sample> = None,
+        /// How a colour picture holds heights.
         #[schemars(extend("x-hidden" = true))]
         encoding: Option<Encoding> = None,
+        /// Multiplies its file's heights.
         #[schemars(range(min = -1e6, max = 1e6), extend("x-hidden" = true))]
         height_scale: Option<f64> = None,
+        /// Swaps its file's north and south.
         #[schemars(extend("x-hidden" = true))]
         flip: bool = false,
+        /// Joins its file with the other tiles in its folder.
         #[schemars(extend("x-hidden" = true))]
         tile_set: bool = false,
     }

@@ -242,11 +242,14 @@ settings! {
     pub struct Bookmark {
         #[schemars(length(min = 1, max = 200))]
         name: String = "View".into(),
+        /// The `[x, y, z]` that it looks from. The other fields need it.
         #[schemars(inner(range(min = -1e11, max = 1e11)))]
         eye: Option<[f64; 3]> = None,
+        /// The `[x, y, z]` that it looks at.
         #[schemars(inner(range(min = -1e11, max = 1e11)))]
         target: [f64; 3] = [0.0; 3],
         mode: CameraMode = CameraMode::Orbit,
+        /// The vertical field of view, in degrees.
         #[schemars(range(min = 1, max = 170))]
         fov: f64 = Camera::default().fov,
     }

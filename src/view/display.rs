@@ -46,13 +46,18 @@ choice! {
 settings! {
     /// Sets how the terrain is drawn. What is left out stays.
     pub struct View {
+        /// Whether the mesh is drawn as faces, edges or vertices.
         mode: DrawMode = DrawMode::Solid,
         shading: Shading = Shading::Textured,
+        /// Whether the sun lights the ground.
         sun: bool = true,
+        /// Whether the sun casts shadows.
         shadows: bool = true,
+        /// Darkens ground that sees less of the sky.
         occlusion: bool = true,
         /// Whether plants and rocks are drawn.
         scatter: bool = true,
+        /// Colours the ground by this value.
         overlay: Overlay = Overlay::None,
         /// The material that the `material` overlay shows alone. The default is the first.
         #[schemars(length(max = 200), extend("x-hidden" = true))]
@@ -63,10 +68,12 @@ settings! {
         rules: Vec<Rule> = Vec::new(),
         /// Shows the ground's colours, or an overlay's, as a flat map with no light.
         flat: bool = false,
+        /// Draws lines of equal height.
         contours: bool = false,
-        /// The height between contours. The default suits the relief.
+        /// The height between contours. The default is a round number near a fortieth of the relief.
         #[schemars(range(min = 1e-3, max = 1e5), extend("x-soft" = [1, 1000], "x-unit" = "m"))]
         contour_step: Option<f64> = None,
+        /// Draws squares on the ground, of a round size near a twenty-fifth of the terrain.
         grid: bool = false,
         /// Stretches heights in the picture only.
         #[schemars(range(min = 0.01, max = 100), extend("x-soft" = [0.25, 10]))]
@@ -78,6 +85,7 @@ settings! {
         /// About the most pixels that a triangle's side may span, or the mesh may stray from the ground. The default follows the quality.
         #[schemars(range(min = 2, max = 64), extend("x-hidden" = true))]
         pixel_error: Option<f64> = None,
+        /// Shows the renderer's own work.
         #[schemars(extend("x-hidden" = true))]
         debug: DebugView = DebugView::None,
         /// Keeps the choice of patches while the camera moves.

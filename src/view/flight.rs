@@ -5,11 +5,14 @@ use crate::settings;
 use anyhow::{Result, ensure};
 use glam::DVec3;
 
+/// A place on a flight's path.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FlightKey {
+    /// The `[x, y, z]` that the camera looks from.
     #[schemars(inner(range(min = -1e11, max = 1e11)))]
     pub eye: [f64; 3],
+    /// The `[x, y, z]` that it looks at.
     #[schemars(inner(range(min = -1e11, max = 1e11)))]
     pub target: [f64; 3],
 }
@@ -27,9 +30,10 @@ settings! {
         /// They are evenly spaced in time, with straight lines between. The view at the first is complete before it begins.
         #[schemars(length(min = 1, max = Flight::MOST_FRAMES))]
         keys: Vec<FlightKey> = Vec::new(),
+        /// How many are drawn, from the first key to the last.
         #[schemars(range(min = 1, max = Flight::MOST_FRAMES))]
         frames: usize = 120,
-        /// In a window it is the viewport's.
+        /// The width and height in pixels. In a window it is the viewport's.
         #[schemars(inner(range(min = 1, max = 4096)))]
         size: [usize; 2] = [1920, 1080],
     }

@@ -22,6 +22,7 @@ settings! {
         /// The path of an image that is light where the material stands up through others.
         #[schemars(extend("x-hidden" = true))]
         height_map: Option<String> = None,
+        /// Multiplies the texture's colour.
         #[schemars(inner(range(min = 0, max = 10)), extend("format" = "colour"))]
         tint: [f64; 3] = [1.0; 3],
         /// The size of one repeat of the texture.
@@ -34,9 +35,10 @@ settings! {
         /// How strongly its band or its rules place it. At 0 it appears only where it is painted.
         #[schemars(range(min = 0, max = 4), extend("x-soft" = [0, 2]))]
         weight: f64 = 0.0,
-        /// Where it is strongest, as shares of the bands' range. It goes on below 0 and above 1.
+        /// The foot of its band of heights, as a share of the bands' range. At 0 it goes on below the range.
         #[schemars(range(min = 0, max = 1))]
         low: f64 = 0.0,
+        /// The top of its band. At 1 it goes on above the range.
         #[schemars(range(min = 0, max = 1))]
         high: f64 = 1.0,
         /// The share of the range over which it fades out.
@@ -113,6 +115,7 @@ settings! {
         /// How crisp the edges between materials are.
         #[schemars(range(min = 0, max = 1))]
         contrast: f64 = 0.6,
+        /// How textures are sampled.
         filter: TextureFilter = TextureFilter::Anisotropic,
         /// An image to lay over the whole terrain in place of the materials.
         #[schemars(extend("x-hidden" = true))]

@@ -26,16 +26,23 @@ groups! {
     pub enum Opening {
         /// Starts a flat terrain. Cells are 1 m unless `width` and `length` say otherwise.
         New {
+            /// The vertices from west to east. A grid of over 65,537 a side shrinks in proportion.
             columns: usize,
+            /// The vertices from north to south.
             rows: usize,
+            /// The metres from west to east.
             width: Option<f64>,
+            /// The metres from north to south.
             length: Option<f64>,
+            /// Shrinks the grid in proportion until it has no more triangles than this. The extent stays.
             max_triangles: Option<u64>,
         },
         Open(Import),
         /// Opens the landscape of that `name`, or the sample. `side` gives it that many columns and rows.
         Sample {
+            /// A built-in landscape, such as `mesas`.
             name: Option<String>,
+            /// By default it is the landscape's own.
             #[schemars(range(min = 2, max = 16_385))]
             side: Option<usize>,
         },
@@ -45,6 +52,7 @@ groups! {
     pub enum Output {
         /// Saves a project.
         Save {
+            /// It must end in `.orogen`.
             path: PathBuf,
         },
         Export(Export),
@@ -56,9 +64,12 @@ groups! {
         },
         /// Draws until the view is complete, then draws and times `frames` more.
         Render {
+            /// A `.png`. With none, no picture is kept.
             path: Option<PathBuf>,
+            /// The width and height in pixels. The default is 1600 by 1000.
             #[schemars(inner(range(min = 1, max = 32_768)))]
             size: Option<[usize; 2]>,
+            /// The default is 1.
             #[schemars(range(min = 0, max = 1_000_000))]
             frames: Option<usize>,
         },
@@ -74,7 +85,9 @@ groups! {
         },
         /// Reports where a ray meets the terrain.
         Pick {
+            /// The `[x, y, z]` where the ray starts.
             origin: [f64; 3],
+            /// Of any length but zero.
             direction: [f64; 3],
         },
     }
@@ -215,8 +228,11 @@ groups! {
         },
         /// Paints a material from a grey image, or from one `channel` of a splat map.
         ImportWeights {
+            /// The name of the material to paint.
             material: String,
+            /// An image over the whole terrain, in which white is the material alone.
             path: PathBuf,
+            /// The channel to read. Orogen's own splat maps need none.
             channel: Option<Band>,
         },
     }
@@ -234,6 +250,7 @@ groups! {
             engine: Engine,
             /// The heights' file, which the rest lie beside. The default is `ENGINE/terrain` and the usual extension.
             path: Option<PathBuf>,
+            /// The columns and rows to build at. By default it is the smallest that the engine accepts.
             #[schemars(inner(range(min = 2, max = 65_537)))]
             size: Option<[usize; 2]>,
 /// The number of files across and down.
@@ -248,8 +265,11 @@ range: Option<[f64; 2]>,
     pub enum Viewing {
         /// Places the camera. With no `eye` and no `target` it frames the terrain.
         Camera {
+            /// The `[x, y, z]` that it looks from. By default it stays.
             eye: Option<[f64; 3]>,
+            /// The `[x, y, z]` that it looks at. By default it faces as before.
             target: Option<[f64; 3]>,
+            /// The default is `orbit`, but a `fov` with no `eye` keeps the present mode.
             mode: Option<CameraMode>,
             /// The vertical field of view, in degrees.
             #[schemars(range(min = 1, max = 170))]

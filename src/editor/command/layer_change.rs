@@ -17,10 +17,11 @@ macro_rules! layer_change {
         pub struct LayerChange {
             #[schemars(length(min = 1, max = 200))]
             pub name: String,
-            /// How much of the layer reaches the surface.
+            /// How much of the layer reaches the surface. A new layer has 1.
             #[serde(skip_serializing_if = "Option::is_none")]
             #[schemars(range(min = 0, max = 1))]
             pub opacity: Option<f64>,
+            /// A hidden layer does nothing, and keeps its settings.
             #[serde(skip_serializing_if = "Option::is_none")]
             pub visible: Option<bool>,
             /// A locked layer refuses edits.
@@ -29,7 +30,7 @@ macro_rules! layer_change {
             /// A frozen layer keeps the change that it makes now, and is not worked out again.
             #[serde(skip_serializing_if = "Option::is_none")]
             pub frozen: Option<bool>,
-            /// Where it applies. The rules read the ground below it.
+            /// Where it applies. The rules read the ground below it. A list replaces all that it had.
             #[serde(rename = "where", skip_serializing_if = "Option::is_none")]
             #[schemars(length(max = 256))]
             pub rules: Option<Vec<Rule>>,

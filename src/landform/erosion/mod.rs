@@ -54,10 +54,12 @@ settings! {
     #[schemars(extend("required" = ["method"], "x-switch" = "method"))]
     pub struct Erode {
         method: Erosion = Erosion::Natural,
-        /// How long it runs. The default suits the method.
+        /// How long it runs. The default is 12 for `natural`, 50 for `thermal`, 16 for `hydraulic` and 10 for
+        /// `stream-power`.
         #[schemars(range(min = 0, max = 100_000), extend("x-soft" = [1, 200]))]
         #[schemars(extend("x-for" = ["natural", "thermal", "hydraulic", "stream-power"]))]
         steps: Option<usize> = None,
+        /// Another seed gives other details.
         #[schemars(extend(
             "x-for" = ["natural", "thermal", "hydraulic", "stream-power", "detail", "glacial", "coastal"]
         ))]
@@ -105,13 +107,14 @@ settings! {
         /// K, for each year.
         #[schemars(range(min = 0, max = 1000), extend("x-soft" = [1e-6, 1e-3], "x-for" = ["stream-power"]))]
         erodibility: f64 = 2e-5,
-        /// The length of a step.
+        /// The length of a step, in years.
         #[schemars(range(min = 0, max = 1e10), extend("x-soft" = [100, 100_000], "x-for" = ["stream-power"]))]
         years: f64 = 1000.0,
         /// How fast all but the border rises, in metres a year.
         #[schemars(range(min = 0, max = 1), extend("x-soft" = [0, 0.005], "x-for" = ["stream-power"]))]
         uplift: f64 = 0.0,
-        /// With a width, rivers are the same on any grid. Without one, they run along the grid's own cells.
+        /// With a width, rivers are the same on any grid. Without one, they run along the grid's own cells. A new layer
+        /// has 1/256 of the terrain's longer side.
         #[schemars(range(min = 1e-6, max = 1e6), extend("x-soft" = [1, 500], "x-unit" = "m"))]
         #[schemars(extend("x-for" = ["stream-power"]))]
         channel_width: Option<f64> = None,

@@ -75,6 +75,7 @@ settings! {
         /// The lower limit. With neither limit, the rule picks one that suits the terrain, or takes a value from 0 to 1 as it is.
         #[schemars(range(min = -1e30, max = 1e30), extend("x-unset" = "No limit", "format" = "measure"))]
         low: Option<f64> = None,
+        /// The upper limit.
         #[schemars(range(min = -1e30, max = 1e30), extend("x-unset" = "No limit", "format" = "measure"))]
         high: Option<f64> = None,
         /// The width of the soft edge about each limit, in the rule's own unit.
@@ -86,6 +87,7 @@ settings! {
         /// The size of the patches. The default is an eighth of the terrain.
         #[schemars(range(min = 1e-3, max = 1e9), extend("x-soft" = [5, 5000], "x-unit" = "m", "x-for" = ["noise"]))]
         wavelength: Option<f64> = None,
+        /// Another seed gives other patches.
         #[schemars(extend("x-for" = ["noise"]))]
         seed: u64 = 1,
         /// A shape's corners, or a gradient's two ends. Each is `[x, z]`.
@@ -95,6 +97,7 @@ settings! {
         /// The project keeps a copy of the image.
         #[schemars(length(min = 1), extend("x-hidden" = true, "x-for" = ["file"]))]
         path: Option<String> = None,
+        /// The layer or the material that it reads.
         #[schemars(extend("x-hidden" = true, "x-for" = ["layer", "material"]))]
         name: Option<String> = None,
         /// How the terrain lay for a material's or a scatter's rule, once the grid has changed.

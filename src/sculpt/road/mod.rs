@@ -47,7 +47,7 @@ settings! {
         /// The bed's tilt at each point, in degrees. It is positive where the right side is the higher.
         #[schemars(length(max = 4096), inner(range(min = -45, max = 45)), extend("x-hidden" = true, "x-for" = ["road"]))]
         banks: Vec<f64> = Vec::new(),
-        /// The bed cuts and fills so as never to be steeper.
+        /// In per cent. The bed cuts and fills so as never to be steeper.
         #[schemars(range(min = 0.1, max = 1000), extend("x-soft" = [1, 30], "x-unit" = "%", "x-for" = ["road"]))]
         #[schemars(extend("x-unset" = "No limit", "examples" = [10]))]
         max_grade: Option<f64> = None,

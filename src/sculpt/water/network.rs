@@ -40,7 +40,7 @@ const WIDTH_NOISE: f64 = 0.35;
 settings! {
     /// Finds rivers where the ground drains, cuts their beds, and fills them.
     pub struct Rivers {
-        /// The area at which a stream begins. By default it is a two-hundredth of the terrain.
+        /// The square metres drained at which a stream begins. By default it is a two-hundredth of the terrain.
         #[schemars(range(min = 1e-6, max = 1e16), extend("x-soft" = [1e4, 2e7], "x-unit" = "m²"))]
         catchment: Option<f64> = None,
         /// Of a river that drains a square kilometre. One that drains four is twice as wide.
@@ -52,6 +52,7 @@ settings! {
         /// How far rivers swing on flat ground.
         #[schemars(range(min = 0, max = 1))]
         meander: f64 = 0.8,
+        /// Another seed gives other bends and widths.
         seed: u64 = 1,
     }
 }

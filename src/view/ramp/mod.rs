@@ -34,6 +34,7 @@ settings! {
         #[schemars(extend("x-hidden" = true))]
         #[serde(skip_serializing_if = "Option::is_none")]
         photograph: Option<String> = None,
+        /// How much of the materials' colour it replaces.
         #[schemars(range(min = 0, max = 1))]
         opacity: f64 = 0.85,
         /// How many times it runs through its colours and back, as beds of rock do.

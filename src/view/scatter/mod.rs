@@ -31,22 +31,27 @@ settings! {
         /// The share of its places that are taken. At 0 it stands only where it is painted.
         #[schemars(range(min = 0, max = 1))]
         density: f64 = 1.0,
-        /// The least and the most that the model is scaled by.
+        /// The least and the most that the model is scaled by. A new kind takes them from its model.
         #[schemars(inner(range(min = 1e-3, max = 1e3)))]
         size: [f64; 2] = [0.6, 1.2],
-        /// The least and the most that one leans, in any direction.
+        /// The least and the most that one leans, in any direction. A new kind takes them from its model.
         #[schemars(inner(range(min = 0, max = 60)), extend("x-unit" = "°"))]
         tilt: [f64; 2] = [0.0, 3.0],
-        /// From upright at 0 to square with the ground at 1.
+        /// From upright at 0 to square with the ground at 1. A new kind takes it from its model.
         #[schemars(range(min = 0, max = 1))]
         align: f64 = 0.0,
+        /// Multiplies the model's colour.
         #[schemars(inner(range(min = 0, max = 10)), extend("format" = "colour"))]
         tint: [f64; 3] = [1.0; 3],
         /// Kinds with the same spacing and seed share their places out, and so never collide.
         seed: u64 = 1,
+        /// Lets it stand on roads.
         on_roads: bool = false,
+        /// Lets it stand on pads.
         on_pads: bool = false,
+        /// Lets it stand where the ground is cut away.
         on_holes: bool = false,
+        /// Lets it stand in water. Otherwise it keeps 0.15 m above.
         in_water: bool = false,
         /// The x and z that its pattern starts from. Changes to the grid keep it on its ground.
         #[schemars(inner(range(min = -1e12, max = 1e12)), extend("x-hidden" = true))]
