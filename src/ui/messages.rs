@@ -1,5 +1,6 @@
 //! The messages over the viewport, which stay until the next click.
 
+use super::bands_offer::BandsOffer;
 use super::pointer::Pointer;
 use super::theme;
 use crate::base::schema::{self, sentence, title};
@@ -17,7 +18,10 @@ struct Message {
 }
 
 #[derive(Default)]
-pub struct Messages(Vec<Message>);
+pub struct Messages {
+    list: Vec<Message>,
+    bands: BandsOffer,
+}
 
 impl Messages {
     pub fn tell(&mut self, text: String, is_error: bool) {
@@ -25,18 +29,19 @@ impl Messages {
             crate::say!("error: {text}");
         }
         let text = for_the_window(&text);
-        self.0.retain(|message| message.text != text);
-        self.0.push(Message { text, is_error });
-        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+        self.list.retain(|message| message.text != text);
+        self.list.push(Message { text, is_error });
+        self.list.drain(..self.list.len().saturating_sub(MOST_SHOWN));
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.list.clear();
     }
 
     /// `standing` is an error that no click clears.
     pub fn show(&mut self, ui: &Ui, pointer: &Pointer, standing: Option<&str>, editor: &mut Editor) {
-        if standing.is_none() && self.0.is_empty() && editor.terrace.is_none() {
+        self.bands.watch(editor);
+        if standing.is_none() && self.list.is_empty() && editor.terrace.is_none() && !self.bands.is_open() {
             return;
         }
         let corner = (pointer.corner + DVec2::new(10.0, pointer.size.y - 10.0)).as_vec2();
@@ -58,7 +63,7 @@ impl Messages {
                 if let Some(error) = standing {
                     ui.text_colored(theme::ERROR, error);
                 }
-                for message in &self.0 {
+                for message in &self.list {
                     ui.text_colored(
                         if message.is_error { theme::ERROR } else { ui.style_color(StyleColor::Text) },
                         &message.text,
@@ -78,8 +83,9 @@ impl Messages {
                         }));
                     }
                 }
+                self.bands.show(ui, editor);
                 if ui.is_window_hovered() && ui.is_mouse_released(imgui::MouseButton::Left) {
-                    self.0.clear();
+                    self.list.clear();
                 }
             });
     }

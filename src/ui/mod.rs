@@ -3,6 +3,7 @@
 mod acting;
 mod actions;
 mod adding;
+mod bands_offer;
 mod bars;
 mod chrome;
 mod crop_box;

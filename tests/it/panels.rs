@@ -231,3 +231,17 @@ fn a_new_stamp_follows_the_pointer_and_the_lake_tool_says_what_a_click_would_do(
     };
     assert!(stamp.at[0] > 30.0 && !screen.shows("Click to put it down"), "{:?}", stamp.at);
 }
+
+#[test]
+fn ground_that_outgrows_its_materials_brings_an_offer_to_fit_them() {
+    let mut screen = screen();
+    run!(screen.rig, "fit-bands");
+    screen.settle();
+    assert!(!screen.shows("Fit the materials"));
+    run!(screen.rig, "filter", "method": "scale", "factor": 3);
+    screen.settle();
+    screen.click("Fit the materials");
+    let editor = &screen.rig.editor;
+    assert_eq!(editor.document().look.texturing.range, editor.bounds().whole().pair());
+    assert!(!screen.shows("Fit the materials"));
+}
