@@ -1,6 +1,7 @@
 //! What an export is asked for. A project keeps a list of these, its outputs.
 
 use crate::base::files;
+use crate::base::schema::word;
 use crate::formats::mesh::MeshFormat;
 use crate::formats::write::Format;
 use crate::formats::{EXPORT_EXTENSIONS, Engine, Layout};
@@ -97,6 +98,24 @@ impl Map {
 }
 
 impl Export {
+    pub fn is_an_engines_heights(&self) -> bool {
+        self.engine.is_some() && self.map.is_none()
+    }
+
+    /// An output of `map` that lies beside this one of heights, and matches it.
+    pub fn map_beside(&self, map: Map) -> Self {
+        // A material may be called `water`, and its weights have `_water`.
+        let file = format!("{}-{}.{}", crate::base::files::stem(&self.path), word(&map), map.usual_extension());
+        let owner = self.name.strip_suffix(" heights").unwrap_or(&self.name);
+        Self {
+            name: format!("{owner} {}", word(&map)),
+            path: self.path.with_file_name(file),
+            map: Some(map),
+            range: None,
+            ..self.clone()
+        }
+    }
+
     /// Whether both write the same files.
     pub fn writes_the_files_of(&self, other: &Self) -> bool {
         let set = |export: &Self| export.map.filter(|map| map.is_beside());

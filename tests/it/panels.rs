@@ -207,6 +207,25 @@ fn everything_writes_the_colours_of_a_ramp_and_keeps_the_dialogs_options() {
     let heights = &screen.rig.editor.document().outputs[0];
     assert_eq!((heights.path.to_str(), heights.tiles), (Some("isle_height.png"), Some([2, 2])));
     assert!(screen.rig.path("isle_height-colour_x1_y1.png").exists());
+
+    run!(screen.rig, "output", "name": "Unreal slope", "path": "slope.png", "map": "slope", "engine": "unreal", "tiles": [2, 2]);
+    run!(screen.rig, "output", "name": "Preview", "path": "preview.png", "map": "slope");
+    run!(screen.rig, "output", "name": "Unreal heights", "size": [253, 253]);
+    for output in &screen.rig.editor.document().outputs {
+        assert_eq!(output.size, (output.name != "Preview").then_some([253, 253]), "{}", output.name);
+    }
+    run!(screen.rig, "engine-outputs", "engine": "unreal");
+    assert!(
+        screen
+            .rig
+            .editor
+            .document()
+            .outputs
+            .iter()
+            .all(|output| output.size.is_none() && output.path.parent() == Some("".as_ref()))
+    );
+    screen.key("Ctrl+E");
+    assert!(screen.shows("Ground only"));
 }
 
 #[test]

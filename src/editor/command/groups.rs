@@ -248,7 +248,7 @@ groups! {
         /// Adds or replaces the outputs that an engine needs of this terrain.
         EngineOutputs {
             engine: Engine,
-            /// The heights' file, which the rest lie beside. The default is `ENGINE/terrain` and the usual extension.
+            /// The heights' file, which the rest lie beside. By default it stays, or is `ENGINE/terrain` and the usual extension.
             path: Option<PathBuf>,
             /// The columns and rows to build at. By default it is the smallest that the engine accepts.
             #[schemars(inner(range(min = 2, max = 65_537)))]

@@ -14,6 +14,7 @@ use crate::ui::path_field::PathField;
 use crate::ui::theme;
 use crate::ui::widgets::{hint, label};
 use serde_json::json;
+use std::path::Path;
 
 pub struct ExportDialog {
     path: PathField,
@@ -27,8 +28,14 @@ impl ExportDialog {
     }
 
     pub fn new(last: Option<Export>, editor: &Editor) -> Self {
-        let export =
-            last.unwrap_or_else(|| Export { path: beside_project(editor, "_height.png"), ..Export::default() });
+        let built = || {
+            let heights = editor.document().outputs.iter().rfind(|output| output.is_an_engines_heights())?;
+            let folder = editor.project_path().and_then(Path::parent).unwrap_or(Path::new(""));
+            Some(Export { name: String::new(), path: folder.join(&heights.path), ..heights.clone() })
+        };
+        let export = last
+            .or_else(built)
+            .unwrap_or_else(|| Export { path: beside_project(editor, "_height.png"), ..Export::default() });
         Self { path: PathField::to_save(&export.path, EXPORT_EXTENSIONS), export }
     }
 }
@@ -81,12 +88,12 @@ impl Dialog for ExportDialog {
             .and_then(|project| std::path::absolute(project).ok())
             .and_then(|project| Some(project.parent()?.to_owned()));
         let kept = folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(&path);
+        // Files that the project's own build wrote are meant to be written again.
+        let is_again = editor.document().outputs.iter().any(|output| output.path == kept || output.path == path);
+        let replaced = if is_again { None } else { set_files(&path).into_iter().min() };
         let Export { size, tiles, range, .. } = self.export;
         let outputs = OutputEdit::EngineOutputs { engine, path: Some(kept.into()), size, tiles, range };
-        Answer::Both(Box::new([
-            Answer::Submit(outputs.into()),
-            Answer::Write(Output::Build { tile: None }, set_files(&path).into_iter().min()),
-        ]))
+        Answer::Both(Box::new([Answer::Submit(outputs.into()), Answer::Write(Output::Build { tile: None }, replaced)]))
     }
 }
 

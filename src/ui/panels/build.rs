@@ -1,13 +1,26 @@
 //! The list of what a build writes.
 
 use super::{Context, rules};
-use crate::base::schema::{Patch, title, unused_name, word};
+use crate::base::files;
+use crate::base::schema::{Patch, free_name, title, unused_name, word};
 use crate::editor::{Export, Map, Output, OutputEdit};
 use crate::formats::Engine;
 use crate::ui::dialogs::{SaveDialog, export_options};
 use crate::ui::lists::list_with_menu;
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::widgets::{close_on_escape, hint, label, toggle};
+
+const MASKS: [Map; 9] = [
+    Map::Slope,
+    Map::Flow,
+    Map::Wear,
+    Map::Deposit,
+    Map::Curvature,
+    Map::Occlusion,
+    Map::Normal,
+    Map::Colour,
+    Map::Mask,
+];
 
 #[derive(Default)]
 pub struct BuildPanel {
@@ -61,10 +74,30 @@ impl BuildPanel {
             }
         }
         ui.separator();
+        self.map_menu(context, names);
         if ui.menu_item("One output") {
             let name = unused_name("Output", |name| names.contains(&name));
             let path = format!("{}_height.png", name.to_lowercase().replace(' ', "-")).into();
             context.editor.submit(OutputEdit::Output(Patch::of(&Export { name, path, ..Export::default() })));
+            self.chosen = names.len();
+        }
+    }
+
+    /// Offers the maps that an engine takes as masks, beside the heights that were listed last.
+    fn map_menu(&mut self, context: &mut Context, names: &[&str]) {
+        let ui = context.ui;
+        let heights = context.editor.document().outputs.iter().rfind(|output| output.is_an_engines_heights()).cloned();
+        let Some(heights) = heights else { return };
+        let Some(_menu) = ui.begin_menu("A map beside the heights") else { return };
+        for map in MASKS {
+            if !ui.menu_item(title(&word(&map))) {
+                continue;
+            }
+            let mut output = heights.map_beside(map);
+            let name = free_name(&output.name, |name| names.contains(&name));
+            let number = name.strip_prefix(&output.name).unwrap_or_default().replace(' ', "-");
+            output.path.set_file_name(format!("{}{number}.{}", files::stem(&output.path), map.usual_extension()));
+            context.editor.submit(OutputEdit::Output(Patch::of(&Export { name, ..output })));
             self.chosen = names.len();
         }
     }
