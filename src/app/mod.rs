@@ -74,11 +74,12 @@ impl App {
         let given = self.launch.size.map(|[width, height]| Size::from(PhysicalSize::new(width as u32, height as u32)));
         let size = given.unwrap_or(LogicalSize::<f64>::from(self.interface.preferences.window).into());
         let title = self.title();
-        let window = Arc::new(
-            events
-                .create_window(Window::default_attributes().with_title(&title).with_inner_size(size))
-                .context("cannot open a window")?,
-        );
+        let attributes = Window::default_attributes().with_title(&title).with_inner_size(size);
+        // A desktop finds the window's icon by this name.
+        #[cfg(all(unix, not(target_os = "macos")))]
+        let attributes =
+            winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "orogen", "orogen");
+        let window = Arc::new(events.create_window(attributes).context("cannot open a window")?);
         let mut imgui = imgui::Context::create();
         ui::prepare(&mut imgui, &self.interface.preferences.layout);
         let mut platform = WinitPlatform::new(&mut imgui);

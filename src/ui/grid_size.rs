@@ -3,7 +3,7 @@
 use super::widgets::{hint, label, name_combo, takes_a_fraction};
 use crate::base::{memory, schema};
 use crate::formats::Engine;
-use crate::terrain::Grid;
+use crate::terrain::{Grid, MAX_SIDE};
 use imgui::Ui;
 
 /// Fields for a grid, with what it comes to.
@@ -17,6 +17,14 @@ pub fn grid_fields(ui: &Ui, grid: &mut Grid) {
         ui.input_scalar(format!("##{name}"), extent).display_format("%.10g").build();
         takes_a_fraction(ui);
     }
+    let mut cell = grid.cell().max_element();
+    label(ui, "Cell", "The metres between vertices. It sets the columns and the rows.");
+    if ui.input_scalar("##Cell", &mut cell).display_format("%.5g").build() && cell > 0.0 {
+        let vertices = |metres: f64| ((metres / cell).round() + 1.0).clamp(2.0, MAX_SIDE as f64) as usize;
+        grid.columns = vertices(grid.width);
+        grid.rows = vertices(grid.length);
+    }
+    takes_a_fraction(ui);
     hint(
         ui,
         &match grid.fitted(None) {

@@ -72,6 +72,12 @@ impl Dialog for ImportDialog {
     }
 
     fn check(&mut self) -> bool {
+        // What the tiles join to is shown first.
+        if matches!(self.purpose, ImportUse::Open) && self.path.path().is_dir() && !self.opens_folder {
+            self.seen.clone_from(&self.path.text);
+            self.opens_folder = true;
+            return false;
+        }
         (self.import().files()[0].is_file() && (self.opens_folder || !self.path.path().is_dir())) || self.path.check()
     }
 

@@ -4,6 +4,7 @@ use super::Context;
 use super::pickers::{self, Pick};
 use crate::base::schema::{self, Described, title};
 use crate::editor::Collection;
+use crate::editor::Step;
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Erosion, Filter, FilterMethod, Generate, Generator};
 use crate::sculpt::{Brush, Rivers, RoadKind};
@@ -167,6 +168,16 @@ pub fn erosion(context: &mut Context, method: Erosion) {
 }
 
 pub fn filter(context: &mut Context, method: FilterMethod) {
+    // Over fine detail, faded edges would be smooth walls.
+    let stack = &context.editor.document().stack;
+    let is_on_detail =
+        matches!(stack.active_layer().recipe(), Some(Recipe::Erode(Erode { method: Erosion::Detail, .. })));
+    if method == FilterMethod::Falloff
+        && is_on_detail
+        && let Some(below) = stack.active().checked_sub(1)
+    {
+        context.editor.submit(Step::SelectLayer { name: stack.layers()[below].name().into() });
+    }
     add(context, &schema::word(&method), Some(Recipe::Filter(Filter { method, ..Filter::default() })));
 }
 
@@ -178,7 +189,10 @@ pub fn rivers(context: &mut Context) {
 pub fn pad(context: &mut Context) {
     let half = NEW_PAD * context.editor.terrain().grid().extent().min_element();
     let outline = square(focus(context), half);
-    adding::add_on_top(Recipe::Pad(Pad { outline, ..Pad::default() }), context.editor);
+    adding::add_on_top(
+        Recipe::Pad(Pad { outline, feather: half.round().clamp(1.0, 1e6), ..Pad::default() }),
+        context.editor,
+    );
     context.tools.take_up(Tool::Move);
     show_the_layer(context);
 }
