@@ -62,6 +62,7 @@ fn row(name: &str, field: &Value, owner: &Value, sections: &[Section]) -> String
     let default = match &field["default"] {
         _ if is_required => String::new(),
         Value::Null => text(&field["x-unset"]).into(),
+        Value::Array(items) if items.iter().any(Value::is_object) => String::new(),
         value => format!("`{}`", value.to_string().replace('"', "")),
     };
     let mut meaning = vec![text(&field["description"]).to_owned()];

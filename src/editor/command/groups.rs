@@ -253,15 +253,16 @@ groups! {
             /// The columns and rows to build at. By default it is the smallest that the engine accepts.
             #[schemars(inner(range(min = 2, max = 65_537)))]
             size: Option<[usize; 2]>,
-/// The number of files across and down.
-#[schemars(inner(range(min = 1, max = 256)))]
-tiles: Option<[usize; 2]>,
-/// The heights of black and white.
-#[schemars(inner(range(min = -1e12, max = 1e12)))]
-range: Option<[f64; 2]>,
-}, }
+            /// The number of files across and down.
+            #[schemars(inner(range(min = 1, max = 256)))]
+            tiles: Option<[usize; 2]>,
+            /// The heights of black and white.
+            #[schemars(inner(range(min = -1e12, max = 1e12)))]
+            range: Option<[f64; 2]>,
+        },
+    }
 
-/// Changes how the terrain is seen.
+    /// Changes how the terrain is seen.
     pub enum Viewing {
         /// Places the camera. With no `eye` and no `target` it frames the terrain.
         Camera {
