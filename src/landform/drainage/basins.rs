@@ -175,31 +175,32 @@ fn find_passes(heights: &Raster, basins: &[u32]) -> Vec<Pass> {
 /// same two basins and is lower. Most pairs along a divide have such a one.
 #[inline(always)]
 fn mark_candidates(heights: &Raster, basins: &[u32], run: Range<usize>, (dc, dr): (isize, isize), marks: &mut [u8]) {
-    let marks = &mut marks[..run.len()];
-    let at = |dc: isize, dr: isize| {
-        // Only pairs on the border have nothing beside them, and those are in one basin.
-        let first = run.start.checked_add_signed(dr * heights.columns as isize + dc).unwrap_or(run.start);
-        (&basins[first..][..run.len()], &heights.values[first..][..run.len()])
-    };
+    let count = run.len();
+    let marks = &mut marks[..count];
+    // Only pairs on the border have nothing beside them, and those are in one basin.
+    let first =
+        |dc: isize, dr: isize| run.start.checked_add_signed(dr * heights.columns as isize + dc).unwrap_or(run.start);
+    let at = |dc: isize, dr: isize| (&basins[first(dc, dr)..][..count], &heights.values[first(dc, dr)..][..count]);
     let (here, here_heights) = at(0, 0);
     let (there, there_heights) = at(dc, dr);
     if dc != 0 && dr != 0 {
-        let corners = [at(dc, 0), at(0, dr)];
-        for (c, mark) in marks.iter_mut().enumerate() {
+        let (across, across_heights) = at(dc, 0);
+        let (down, down_heights) = at(0, dr);
+        for c in 0..count {
             let height = greater(here_heights[c], there_heights[c]);
-            let is_way_round = |(basins, heights): (&[u32], &[f32])| {
-                ((basins[c] == here[c]) | (basins[c] == there[c])) & (heights[c] <= height)
-            };
-            *mark = u8::from((here[c] != there[c]) & !is_way_round(corners[0]) & !is_way_round(corners[1]));
+            let by_across = ((across[c] == here[c]) | (across[c] == there[c])) & (across_heights[c] <= height);
+            let by_down = ((down[c] == here[c]) | (down[c] == there[c])) & (down_heights[c] <= height);
+            marks[c] = u8::from((here[c] != there[c]) & !by_across & !by_down);
         }
-    } else {
-        let sides = [[at(-dr, -dc), at(dc - dr, dr - dc)], [at(dr, dc), at(dr + dc, dc + dr)]];
-        for (c, mark) in marks.iter_mut().enumerate() {
-            let height = greater(here_heights[c], there_heights[c]);
-            let is_way_round = |[(near, near_heights), (far, far_heights)]: [(&[u32], &[f32]); 2]| {
-                (near[c] == here[c]) & (far[c] == there[c]) & (greater(near_heights[c], far_heights[c]) < height)
-            };
-            *mark = u8::from((here[c] != there[c]) & !is_way_round(sides[0]) & !is_way_round(sides[1]));
+        return;
+    }
+    marks.fill(1);
+    for side in [-1, 1] {
+        let (near, near_heights) = at(side * dr, side * dc);
+        let (far, far_heights) = at(side * dr + dc, side * dc + dr);
+        for c in 0..count {
+            let is_lower = greater(near_heights[c], far_heights[c]) < greater(here_heights[c], there_heights[c]);
+            marks[c] &= u8::from((here[c] != there[c]) & !((near[c] == here[c]) & (far[c] == there[c]) & is_lower));
         }
     }
 }
