@@ -20,6 +20,9 @@ class Brush:
 RAISE = Brush("raise", "Draw", 0.05)
 BLUR = Brush("blur", "Smooth", 0.7)
 
+# The checks compare the ground before each of this many strokes.
+STAGES = 3
+
 MODULE = (sys.executable,)
 WINDOW = (
     *("env", "-u", "WAYLAND_DISPLAY", "LIBGL_ALWAYS_SOFTWARE=1"),
@@ -53,7 +56,7 @@ def dab(bench: Bench, brush: Brush, full_radius: int) -> Result:
     radius, orbit = full_radius * (side - 1) / 1024, (side - 1) / 4
     angles = np.arange(dabs) * 0.2 * radius / orbit
     centre, circle = [[0.0, 0.0]], (orbit * np.c_[np.cos(angles), np.sin(angles)]).tolist()
-    strokes = [centre, circle, circle, circle]  # the lone dab warms caches, and shows what one dab does
+    strokes = [centre, *[circle] * 9]  # the lone dab warms caches, and shows what one dab does
 
     settings = {"radius": radius, "strength": brush.strength}
     peer = blender(bench, MODULE, task="sculpt", side=side, brush=brush.blender, strokes=strokes, **settings)
@@ -62,10 +65,9 @@ def dab(bench: Bench, brush: Brush, full_radius: int) -> Result:
         {"op": "generate", "method": "fbm", "wavelength": 64, "height": 16},
     ]
     for i, points in enumerate(strokes):
-        script += [
-            export(f"{i}.tif"),
-            {"op": "stroke", "brush": brush.orogen, "spacing": 0, "points": points} | settings,
-        ]
+        if i < STAGES:
+            script.append(export(f"{i}.tif"))
+        script.append({"op": "stroke", "brush": brush.orogen, "spacing": 0, "points": points} | settings)
     reports = reports_of("stroke", bench.script(script))[1:]
     result = Result(
         f"{peer['name']} {brush.blender}",
@@ -76,7 +78,10 @@ def dab(bench: Bench, brush: Brush, full_radius: int) -> Result:
     result.check("orogen_dabs", min(report["dabs"] for report in reports), dabs, dabs)
     from_centre, from_circle = reach(side, centre), reach(side, circle)
     under = from_circle < 0.9 * radius
-    stages = {"peer": np.load(bench.folder / "stages.npy")[:3], "orogen": [bench.read(f"{i}.tif") for i in range(3)]}
+    stages = {
+        "peer": np.load(bench.folder / "stages.npy")[:STAGES],
+        "orogen": [bench.read(f"{i}.tif") for i in range(STAGES)],
+    }
     for who, (original, before, after) in stages.items():
         moved = before != after
         result.check(f"{who}_radius", from_centre[original != before].max(initial=0), 0.95 * radius, 1.05 * radius)
