@@ -106,7 +106,8 @@ fn statistics(frame: &FrameReport) -> serde_json::Value {
         frame.interval.parts().map(|(activity, ms)| (activity.name(), ms)).map(named).collect();
     serde_json::json!({
      "frame": frame.frame, "width": frame.size[0], "height": frame.size[1], "time_ms": frame.time_ms,
-     "interval_ms": frame.interval.ms(), "activities": activities, "longest_ms": frame.interval.longest_ms, "latency_ms": frame.latency_ms,
+     "interval_ms": frame.interval.ms(), "activities": activities, "longest_ms": frame.interval.longest_ms,
+        "longest_work_ms": frame.interval.longest_work_ms, "latency_ms": frame.latency_ms,
      "cpu_ms": frame.cpu_ms(), "gpu_ms": frame.gpu_ms(), "passes": passes, "triangles": frame.drawn.triangles,
      "upload_bytes": frame.drawn.sent.bytes, "other_upload_bytes": frame.drawn.sent.other_bytes, "relit_texels": frame.drawn.relit_texels,
      "complete": !frame.drawn.is_partial, "compiles": frame.stalls.compiles, "idles": frame.stalls.idles,

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 const LARGEST_BATCH: usize = 1 << 12;
 /// A batch is meant to take about this long, and a frame waits this long for one.
 const BATCH_TIME: Duration = Duration::from_millis(25);
-const PATIENCE: Duration = Duration::from_millis(3);
+const PATIENCE: Duration = Duration::from_millis(2);
 
 /// Its own threads, so that a heavy dab's tasks cannot queue up in front of those that a frame waits for.
 static DABS: Workers = Workers::new("dabs");

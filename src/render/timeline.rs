@@ -58,6 +58,8 @@ pub struct Interval {
     spent_ms: [f64; Activity::ALL.len()],
     /// The longest stretch in which no input could be taken.
     pub longest_ms: f64,
+    /// The same, counting only the editor's own work.
+    pub longest_work_ms: f64,
 }
 
 impl Interval {
@@ -78,12 +80,13 @@ impl Interval {
 pub struct Timeline {
     marked: Instant,
     busy_ms: f64,
+    working_ms: f64,
     interval: Interval,
 }
 
 impl Default for Timeline {
     fn default() -> Self {
-        Self { marked: Instant::now(), busy_ms: 0.0, interval: Interval::default() }
+        Self { marked: Instant::now(), busy_ms: 0.0, working_ms: 0.0, interval: Interval::default() }
     }
 }
 
@@ -95,6 +98,12 @@ impl Timeline {
         self.interval.spent_ms[activity as usize] += ms;
         self.busy_ms = if activity == Activity::Asleep { 0.0 } else { self.busy_ms + ms };
         self.interval.longest_ms = self.interval.longest_ms.max(self.busy_ms);
+        match activity {
+            Activity::Asleep => self.working_ms = 0.0,
+            _ if activity.is_work() => self.working_ms += ms,
+            _ => {}
+        }
+        self.interval.longest_work_ms = self.interval.longest_work_ms.max(self.working_ms);
     }
 
     /// Ends an interval at the last mark.

@@ -4,6 +4,9 @@ use super::{Field, Rect, Row, TILE, TileAt};
 use crate::base::{greater, lesser, vectorised};
 use rayon::prelude::*;
 
+/// Most tiles know their span, so fewer nodes than this take less time than waiting for a busy core.
+const NODES_A_TASK: usize = 2048;
+
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Span {
     pub low: f32,
@@ -103,8 +106,7 @@ impl Bounds {
                 0 => self.measure_leaf(at),
                 _ => self.children(level, at).fold(Span::EMPTY, |span, child| span.join(self.span(level - 1, child))),
             };
-            let spans: Vec<Span> =
-                nodes.par_iter().with_min_len(if level == 0 { 128 } else { 4096 }).map(span).collect();
+            let spans: Vec<Span> = nodes.par_iter().with_min_len(NODES_A_TASK).map(span).collect();
             let level = &mut self.levels[level];
             for (at, span) in nodes.iter_mut().zip(spans) {
                 level.spans[at.row * level.across + at.column] = span;
