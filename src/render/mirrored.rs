@@ -5,7 +5,7 @@ use crate::view::Scene;
 use crate::view::scatter::Planting;
 use crate::view::shader_interface::MIRRORED_BANDS;
 use crate::view::weights::Weights;
-use glam::{Vec3, Vec4};
+use glam::{DVec2, Vec3, Vec4};
 
 /// The places a side that the colours are the means of.
 const SAMPLES: usize = 16;
@@ -13,8 +13,11 @@ const SAMPLES: usize = 16;
 /// Each band's colour and height, from the lowest.
 pub fn bands(scene: &Scene) -> [Vec4; MIRRORED_BANDS] {
     let (terrain, look, grid) = (scene.terrain, scene.look, scene.terrain.grid());
-    let step = (grid.columns.max(grid.rows) - 1).div_ceil(SAMPLES).next_power_of_two();
-    let places = Places::lattice(grid, step, grid.lattice(step));
+    let share = |index: usize| (index as f64 + 0.5) / SAMPLES as f64 - 0.5;
+    let point = |index: usize| DVec2::new(share(index % SAMPLES), share(index / SAMPLES)) * grid.extent();
+    // A lattice would read every vertex of each road and all paint, to filter them.
+    let points: Vec<DVec2> = (0..SAMPLES * SAMPLES).map(point).collect();
+    let places = Places::points(grid, &points);
     let (heights, depths) = (places.read(terrain.surface()), places.depths(&terrain.water(), terrain.surface()));
     let (weights, canopy) = (Weights::new(terrain, look).at(&places), Planting::new(terrain, look).canopy(&places));
     let colours: Vec<Vec3> = look.materials.iter().map(|material| look.colour_of(material)).collect();

@@ -126,7 +126,10 @@ impl Source {
     fn fields(&self) -> Vec<(&Field, usize)> {
         match self {
             Self::Heights(heights) => vec![(heights, 0)],
-            Self::Marks(fields) => fields.iter().map(|field| (field, 0)).collect(),
+            // The mask is filtered.
+            Self::Marks(fields) => {
+                fields.iter().zip(MARKS).map(|(field, mark)| (field, usize::from(mark == Channel::Mask))).collect()
+            }
             Self::Weights(weights) => weights.fields(),
             Self::Canopy(planting) => planting.fields(),
             Self::Ramps(ramps) => ramps.fields(),
@@ -163,9 +166,10 @@ impl Source {
         let byte = |share: f32| (share * 255.0 + 0.5) as u8;
         match self {
             Self::Heights(heights) => vec![bytemuck::cast_vec(places.read(heights))],
-            Self::Marks(fields) => {
+            Self::Marks([mask, others @ ..]) => {
                 let area = places.grid.cell().element_product() as f32;
-                let [mask, holes, flow, deposit, wear] = fields.each_ref().map(|field| places.read(field));
+                let mask = places.read_filtered(mask);
+                let [holes, flow, deposit, wear] = others.each_ref().map(|field| places.read(field));
                 let texel = |i: usize| {
                     let sediment = (128.0 + 127.0 * weights::sediment((deposit[i] - wear[i]) / area.sqrt())) / 255.0;
                     u32::from_ne_bytes([mask[i], holes[i], weights::wetness(flow[i] / area), sediment].map(byte))

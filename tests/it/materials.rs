@@ -102,3 +102,17 @@ fn any_rules_export_as_a_mask() {
     let road = image::open(rig.path("m_A_B.png")).unwrap().into_luma8();
     assert_eq!([(150, 26), (150, 34), (150, 36)].map(|at| road[at][0]), [255, 255, 0]);
 }
+
+#[test]
+fn a_thin_painted_path_keeps_its_area_and_has_no_gaps_from_afar() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 513, "rows": 513);
+    run!(rig, "stroke", "brush": "paint", "material": "snow", "radius": 2, "strength": 1, "points": [[-240, -100], [240, 60]]);
+    let (grid, terrain) = (rig.grid(), rig.editor.terrain());
+    let weights = orogen::view::weights::Weights::new(terrain, &rig.editor.document().look);
+    let snow =
+        |step: usize| weights.at(&orogen::landform::rules::Places::lattice(&grid, step, grid.lattice(step))).remove(3);
+    let (fine, coarse) = (snow(1), snow(16));
+    crate::rig::near(256.0 * coarse.iter().sum::<f32>() / fine.iter().sum::<f32>(), 1.0, 1e-3);
+    assert!((2..31).all(|column| coarse.iter().skip(column).step_by(33).sum::<f32>() > 0.1));
+}

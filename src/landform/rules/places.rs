@@ -3,6 +3,7 @@
 use crate::base::vectorised;
 use crate::landform::{maps, polygon};
 use crate::terrain::{Derivatives, Field, Grid, Rect, TILE};
+use crate::terrain::{Row, Tile};
 use glam::{DVec2, IVec2, USizeVec2, Vec2};
 
 pub struct Places<'a> {
@@ -135,9 +136,13 @@ impl<'a> Places<'a> {
         let mut sums = vec![0.0; rect.area()];
         for at in covered.tiles().filter(|at| !field.tile(*at).is_zero()) {
             let (tile, part) = (field.tile(at), at.rect().clip(covered));
-            for r in part.r0..part.r1 {
-                let (row, sums) = (tile.row(r), &mut sums[((r + step / 2) / step - rect.r0) * rect.columns()..]);
-                (part.c0..part.c1).for_each(|c| sums[((c + step / 2) >> step.ilog2()) - rect.c0] += row[c % TILE]);
+            let place = |vertex: usize| (vertex + step / 2) >> step.ilog2();
+            for r in place(part.r0)..=place(part.r1 - 1) {
+                let columns = column_sums(tile, first(r).max(part.r0)..first(r + 1).min(part.r1));
+                for c in place(part.c0)..=place(part.c1 - 1) {
+                    let own = first(c).max(part.c0) - at.rect().c0..first(c + 1).min(part.c1) - at.rect().c0;
+                    sums[(r - rect.r0) * rect.columns() + c - rect.c0] += columns[own].iter().sum::<f32>();
+                }
             }
         }
         let count = |place: usize, vertices: usize| first(place + 1).min(vertices).saturating_sub(first(place)).max(1);
@@ -218,4 +223,13 @@ impl<'a> Places<'a> {
             }
         }
     }
+}
+
+fn column_sums(tile: &Tile, rows: std::ops::Range<usize>) -> Row {
+    let Some(samples) = tile.rows() else { return [tile.get(0, 0) * rows.len() as f32; TILE] };
+    let mut sums = [0.0; TILE];
+    for r in rows {
+        sums.iter_mut().zip(&samples[r % TILE]).for_each(|(sum, value)| *sum += value);
+    }
+    sums
 }

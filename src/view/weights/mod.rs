@@ -97,12 +97,11 @@ impl Weights {
     pub fn fields(&self) -> Vec<(&Field, usize)> {
         let Ground { heights, flow, wear, deposit } = &self.ground;
         let water = self.drowning.iter().flat_map(|own| [&own.water.level, &own.water.shore]);
-        let laid = self.paint.iter().map(|laid| &laid.place);
-        let beds = self.beds.iter().map(|bed| (&bed.place, 1));
-        let plain = [flow, wear, deposit].into_iter().chain(water).chain(laid).map(|field| (field, 0));
+        let filtered = self.paint.iter().chain(&self.beds).map(|laid| (&laid.place, 1));
+        let plain = [flow, wear, deposit].into_iter().chain(water).map(|field| (field, 0));
         let halo = self.bands.halo(heights.columns().max(heights.rows())).max(1);
         plain
-            .chain(beds)
+            .chain(filtered)
             .chain([(heights, halo)])
             .chain(self.ruled.iter().flat_map(|laid| laid.place.fields()))
             .collect()
@@ -121,7 +120,7 @@ impl Weights {
         let paint: Vec<&Laid<Field>> =
             self.paint.iter().filter(|laid| laid.strength > 0.0 && !places.are_all_zero(&laid.place, 0)).collect();
         if !paint.is_empty() {
-            let shares: Vec<Vec<f32>> = paint.iter().map(|laid| places.read(&laid.place)).collect();
+            let shares: Vec<Vec<f32>> = paint.iter().map(|laid| places.read_filtered(&laid.place)).collect();
             let sums = total(&shares, places.count(), |sum| sum);
             for weights in &mut weights {
                 weights.iter_mut().zip(&sums).for_each(|(weight, sum)| *weight *= greater(1.0 - sum, 0.0));
