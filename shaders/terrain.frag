@@ -21,11 +21,22 @@ const vec3 MASK_COLOUR = vec3(0.3, 0.03, 0.05);
 const float MASK_OPACITY = 0.6;
 // The share of the terrain's side over which the bed drops away towards its edge, so that the sea shows no square.
 const float SHELF_WIDTH = 0.06;
-// What covers the ground under dense plants, and the metres in a repeat of the noise that stands for far crowns.
+// What covers the ground under dense plants.
 const vec3 LITTER = vec3(0.05, 0.045, 0.024);
-const float CROWN_REPEAT = 420.0;
+// The dots that stand for far crowns are at least this many metres apart, and about this many pixels.
+const float CROWN_WIDTH = 7.0, CROWN_PIXELS = 1.6;
 // A bank is this much darker at the water, and dry this many metres above it.
 const float WET_DARKENING = 0.35, WET_BANK = 0.5;
+
+// One dot of its own brightness in each square, on a lattice that is turned so as not to show the grid's axes.
+float crown_at(vec2 at) {
+    at = mat2(0.8, 0.6, -0.6, 0.8) * at;
+    uvec2 square = uvec2(ivec2(floor(at))) * uvec2(0x9E3779B1u, 0x85EBCA77u);
+    uint mixed = square.x ^ square.y;
+    vec4 luck = unpackUnorm4x8((mixed ^ mixed >> 15) * 0x2C1B3C6Du);
+    vec2 offset = fract(at) - mix(vec2(0.3), vec2(0.7), luck.yz);
+    return luck.w * max(1.0 - 2.2 * dot(offset, offset), 0.0);
+}
 
 void main() {
     float morph = from_eye.w;
@@ -72,11 +83,14 @@ void main() {
     float distance = sight.w;
     if (PLANTED) {
         vec4 crowns = textureLod(canopy, page, 0);
-        // Seen at a slant, plants hide more of the ground. They take its place as they themselves fade out.
-        float hidden = 1.0 - pow(1.0 - min(crowns.a, 0.99), 1.0 / clamp(-dot(ray, normal), 0.35, 1.0));
+        // Seen at a slant, plants hide more of the ground, and from above their shadows do. They take its place as they themselves fade out.
+        float hidden = 1.0 - pow(1.0 - min(crowns.a, 0.99), 1.0 / clamp(-dot(ray, normal), 0.3, 0.4));
         float faded = smoothstep(0.35, 0.95, distance / scene.canopy_range);
-        float grain = texture(noise, vec3(position.xz / CROWN_REPEAT, 0)).b;
-        vec3 leaves = crowns.rgb / (float(CANOPY_GAIN) * max(crowns.a, 0.02)) * (0.45 + 1.1 * grain);
+        // Crowns that are smaller than a pixel would blur into a stain, so from afar each dot stands for a clump of them.
+        float octave = max(log2(CROWN_PIXELS * length(fwidth(position.xz)) / CROWN_WIDTH), 0.0);
+        vec2 crown = position.xz / (CROWN_WIDTH * exp2(floor(octave)));
+        float grain = mix(crown_at(crown), crown_at(0.5 * crown), fract(octave));
+        vec3 leaves = crowns.rgb / (float(CANOPY_GAIN) * max(crowns.a, 0.02)) * (0.3 + 2.0 * grain);
         albedo = mix(mix(albedo, LITTER, 0.6 * crowns.a * crowns.a), leaves, hidden * faded);
         open.x *= through_plants(from_eye.xyz, 0.5, 1.0 - scene.shadows * crowns.a * mix(0.85, 0.3, faded));
         open.y *= 1.0 - 0.4 * crowns.a * (1.0 - faded);
