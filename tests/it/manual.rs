@@ -1,6 +1,7 @@
 //! The manual's examples run.
 
 use crate::rig::{Rig, root};
+use crate::run;
 use orogen::base::schema;
 use std::fs;
 
@@ -32,6 +33,26 @@ fn the_command_reference_is_the_one_that_the_schema_gives() {
     for command in schema::of::<orogen::editor::Command>()["oneOf"].as_array().unwrap() {
         let op = command["properties"]["op"]["const"].as_str().unwrap();
         assert!(page.contains(&format!("### `{op}`\n")), "{op}");
+    }
+}
+
+#[test]
+fn the_worked_jobs_run_on_small_grids() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 129, "rows": 129, "width": 3000, "length": 3000);
+    run!(rig, "generate", "method": "mountains");
+    fs::create_dir(rig.path("tiles")).unwrap();
+    run!(rig, "export", "path": rig.path("tiles/survey.tif"), "tiles": [2, 2]);
+    for (job, made) in [("level", "unreal/terrain-scatter.csv"), ("mesas", "mesas.png"), ("survey", "unity/cliffs.png")]
+    {
+        let script = fs::read_to_string(root().join("examples").join(job).with_extension("jsonl")).unwrap();
+        let smaller = [(":2049", ":257"), (":1025", ":257"), ("[4033,4033]", "[253,253]"), ("[2400,1200]", "[160,80]")];
+        rig.write(
+            "job.jsonl",
+            smaller.into_iter().fold(script, |script, (large, small)| script.replace(large, small)).as_bytes(),
+        );
+        rig.cli("run job.jsonl --validate").succeeds();
+        assert!(rig.path(made).exists(), "{made}");
     }
 }
 
