@@ -32,6 +32,8 @@ pub struct Chunk {
     pub instances: Vec<PlantInstance>,
     /// Where they are in the buffer.
     pub range: Range<u32>,
+    /// Its ground has changed. It is still drawn until it is placed again, or a forest would blink with every draft.
+    is_stale: bool,
 }
 
 #[derive(Default)]
@@ -40,6 +42,7 @@ pub struct Chunks {
     chunks: FxHashMap<Key, Chunk>,
     pub buffer: Option<Buffer>,
     used: usize,
+    has_changed: bool,
 }
 
 fn packed(object: &Object, largest: f64) -> PlantInstance {
@@ -51,11 +54,12 @@ fn packed(object: &Object, largest: f64) -> PlantInstance {
 }
 
 impl Chunks {
-    /// Forgets the chunks that differ in `planting`. Returns whether any may have.
-    pub fn follow(&mut self, planting: &Planting, grid: &Grid) -> bool {
+    /// Notes the chunks that differ in `planting`.
+    pub fn follow(&mut self, planting: &Planting, grid: &Grid) {
         let Some(old) = self.seen.replace(planting.clone()).filter(|old| planting.is_like(old)) else {
             self.chunks.clear();
-            return true;
+            self.has_changed = true;
+            return;
         };
         let changes = changes(&planting.fields(), &old.fields(), grid.all(), MOST_READ);
         for (rect, halo) in &changes {
@@ -65,15 +69,21 @@ impl Chunks {
             for kind in 0..planting.kinds() {
                 let [first, last] = planting.chunks(kind, corners);
                 if (last - first + 1).as_dvec2().element_product() > self.chunks.len() as f64 {
-                    self.chunks.retain(|(own, at), _| *own != kind || at.clamp(first, last) != *at);
+                    for ((own, at), chunk) in &mut self.chunks {
+                        chunk.is_stale |= *own == kind && at.clamp(first, last) == *at;
+                    }
                 } else {
                     for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
-                        self.chunks.remove(&(kind, I64Vec2::new(x, y)));
+                        self.chunks.entry((kind, I64Vec2::new(x, y))).and_modify(|chunk| chunk.is_stale = true);
                     }
                 }
             }
         }
-        !changes.is_empty()
+    }
+
+    /// Whether any chunk has been placed or dropped since the last call.
+    pub fn take_change(&mut self) -> bool {
+        std::mem::take(&mut self.has_changed)
     }
 
     pub fn get(&self, key: &Key) -> Option<&Chunk> {
@@ -90,11 +100,12 @@ impl Chunks {
         time: Duration,
         sent: &mut Sent,
     ) -> Result<bool> {
-        let mut unsent: Vec<Key> = needed.iter().copied().filter(|key| !self.chunks.contains_key(key)).collect();
+        let mut unsent: Vec<Key> =
+            needed.iter().copied().filter(|key| self.chunks.get(key).is_none_or(|chunk| chunk.is_stale)).collect();
         let (Some(planting), false) = (&self.seen, unsent.is_empty()) else { return Ok(true) };
         let place = |&(kind, at): &Key| {
             let instances = planting.objects(kind, at).iter().map(|object| packed(object, largest(kind))).collect();
-            ((kind, at), Chunk { instances, range: 0..0 })
+            ((kind, at), Chunk { instances, range: 0..0, is_stale: false })
         };
         let (start, mut placed) = (Instant::now(), 0);
         while placed < unsent.len() && (placed == 0 || start.elapsed() < time) {
@@ -104,6 +115,7 @@ impl Chunks {
             placed += round.len();
         }
         let is_all = placed == unsent.len();
+        self.has_changed = true;
         unsent.truncate(placed);
         let needed: &[Key] = &needed.iter().copied().filter(|key| self.chunks.contains_key(key)).collect::<Vec<_>>();
         let count = |chunks: &FxHashMap<Key, Chunk>, keys: &[Key]| {

@@ -148,7 +148,7 @@ impl Plants {
             frame.retire(self.meshes.replace(new));
         }
         let planting = Planting::new(scene.terrain, look);
-        let has_changed = self.chunks.follow(&planting, scene.terrain.grid()) || is_remade;
+        self.chunks.follow(&planting, scene.terrain.grid());
         let frustum = Frustum::new(scene.camera, size);
         let search = |(kind, scatter)| {
             let ranges = Ranges::new(scatter, look.shape(scatter), scene.camera.focal_length(size.y), lift, quality);
@@ -161,6 +161,7 @@ impl Plants {
         let needed: Vec<Key> = searches.iter().flat_map(|search| &search.found).map(|(key, _)| *key).collect();
         let is_behind =
             !self.chunks.provide(frame, &needed, |kind| look.scatters[kind].size[1], budget.planting, sent)?;
+        let has_changed = self.chunks.take_change() || is_remade;
         Ok(Batches { kinds: searches.iter().map(|search| self.batch(search)).collect(), has_changed, is_behind })
     }
 
