@@ -83,6 +83,13 @@ impl Terrain {
         self.traces.iter().find(|trace| &*trace.layer == layer)
     }
 
+    /// A sentence for each layer that could not be laid.
+    pub fn faults(&self) -> Vec<String> {
+        let fault =
+            |trace: &Trace| Some(format!("`{}` is missing: {}", trace.layer, trace.survey.as_ref()?.fault.as_ref()?));
+        self.traces.iter().filter_map(fault).collect()
+    }
+
     pub fn survey(&self, layer: &str) -> Option<&Survey> {
         self.trace(layer)?.survey.as_deref()
     }

@@ -23,6 +23,13 @@ impl Interface {
                 Event::Done(command, report) => self.done(*command, report, editor),
             }
         }
+        if editor.is_final() && !editor.is_stroking() {
+            let known = std::mem::replace(&mut self.faults, editor.terrain().faults());
+            for fault in self.faults.clone().into_iter().filter(|fault| !known.contains(fault)) {
+                self.tell(fault, true);
+                any = true;
+            }
+        }
         for (collection, job) in std::mem::take(&mut self.keeping) {
             match job.result() {
                 None => self.keeping.push((collection, job)),

@@ -103,8 +103,12 @@ pub fn for_the_window(message: &str) -> String {
         Some(format!("the {dialog} dialog's {} {}", title(&name), words.join(" ")).trim_end().to_owned())
     };
     let quoted = message.split('`').skip(1).step_by(2);
-    sentence(&quoted.fold(message.to_owned(), |text, quoted| match field(quoted) {
-        Some(field) => text.replace(&format!("`{quoted}`"), &field),
-        None => text,
-    }))
+    sentence(
+        &quoted
+            .fold(message.to_owned(), |text, quoted| match field(quoted) {
+                Some(field) => text.replace(&format!("`{quoted}`"), &field),
+                None => text,
+            })
+            .replace('`', ""),
+    )
 }

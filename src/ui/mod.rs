@@ -87,6 +87,8 @@ pub struct Interface {
     exports: Vec<Export>,
     /// The last export that was asked for.
     tried_export: Option<Export>,
+    /// The layers' faults that have been told.
+    faults: Vec<String>,
     /// Whether the pointer is over the viewport and nothing else.
     over_viewport: bool,
     /// When and where a panel last took a click.
@@ -122,6 +124,7 @@ impl Interface {
             messages: Messages::default(),
             exports: Vec::new(),
             tried_export: None,
+            faults: Vec::new(),
             over_viewport: false,
             panel_click: None,
             waker,

@@ -196,3 +196,23 @@ fn a_changed_road_lays_again_only_the_roads_that_it_meets() {
     assert!(places(&rig)[0] != crossing && places(&rig)[1] == far);
     assert!(rig.state() == make(30.0).state());
 }
+
+#[test]
+fn a_route_is_built_where_it_was_seen_and_lays_nothing_once_it_is_barred() {
+    let mut rig = Rig::island(129, 3);
+    run!(rig, "add-layer", "name": "Crag", "stamp": { "at": [1500, 1500], "size": [300, 300], "height": 900 });
+    run!(rig, "road", "points": [[900, 500], [-300, -200]], "route": true, "max_grade": 12);
+    run!(rig, "export", "path": rig.path("lines.json"), "map": "splines", "size": [513, 513]);
+    let built: serde_json::Value = serde_json::from_slice(&std::fs::read(rig.path("lines.json")).unwrap()).unwrap();
+    let built: Vec<glam::DVec3> = serde_json::from_value(built["splines"][0]["points"].clone()).unwrap();
+    for seen in &rig.survey("Road").lines[0].points {
+        assert!(built.iter().any(|point| (point.x - seen.at.x).hypot(point.z - seen.at.z) < 12.0), "{seen:?}");
+    }
+
+    run!(rig, "set-layer", "name": "Crag", "stamp": { "at": [-300, -200] });
+    let barred = rig.heights();
+    run!(rig, "export", "path": rig.path("heights.r32"));
+    assert!(rig.notes.contains("`Road` is missing: there is no way"), "{}", rig.notes);
+    run!(rig, "remove-layer", "name": "Road");
+    assert!(rig.heights() == barred);
+}

@@ -6,7 +6,8 @@ use crate::formats::write::Values;
 use crate::formats::{Layout, Spooled};
 use crate::landform::Regrid;
 use crate::landform::rules::Places;
-use crate::stack::{Effort, Results, Stream};
+use crate::sculpt::Road;
+use crate::stack::{Effort, Recipe, Results, Stack, Stream};
 use crate::terrain::{Beyond, Channel, Field, Grid, Rect, Terrain, cut_band, resample, resample_spaced};
 use anyhow::Result;
 use glam::{DVec2, I64Vec2};
@@ -50,8 +51,18 @@ impl Source {
         folder: &Path,
         progress: &Progress,
     ) -> Result<Self> {
-        let stack = &bench.document.stack;
-        let grid = Grid { columns, rows, ..*stack.grid() };
+        let grid = Grid { columns, rows, ..*bench.document.stack.grid() };
+        let source = Self::on(grid, bench, folder, progress)?;
+        source.overview().faults().into_iter().for_each(|fault| progress.note(fault));
+        Ok(source)
+    }
+
+    fn on(grid: Grid, bench: &mut Workbench, folder: &Path, progress: &Progress) -> Result<Self> {
+        let stack = &if grid == *bench.document.stack.grid() {
+            bench.document.stack.clone()
+        } else {
+            with_fixed_routes(bench, progress)?
+        };
         if let Some(stream) = Stream::new(stack, grid, folder, progress)? {
             return Ok(Self::Streamed(stream.into()));
         }
@@ -123,6 +134,26 @@ impl Source {
         let of = move |rect: Rect| map(&self.part(layout, rect, reads, progress)?);
         Ok(if let Self::Whole(_) = self { Values::Whole(of(layout.grid.all())?) } else { Values::Parts(Box::new(of)) })
     }
+}
+
+/// The stack, with each route where the project shows it. On other ground, however alike, it could take another way.
+fn with_fixed_routes(bench: &mut Workbench, progress: &Progress) -> Result<Stack> {
+    let mut stack = bench.document.stack.clone();
+    if !stack.roads().any(Road::finds_its_way) {
+        return Ok(stack);
+    }
+    let terrain = bench.terrain(progress)?;
+    let mut layers = stack.layers().to_vec();
+    for layer in layers.iter_mut().filter(|layer| layer.frozen().is_none()) {
+        let line = terrain.survey(layer.name()).and_then(|survey| survey.lines.first());
+        if let (Some(Recipe::Road(road)), Some(line)) = (layer.recipe_mut(), line)
+            && road.finds_its_way()
+        {
+            road.keep_the_way(line, Road::MOST_POINTS);
+        }
+    }
+    stack.set_layers(layers, stack.active())?;
+    Ok(stack)
 }
 
 impl Part<'_> {

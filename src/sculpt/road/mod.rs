@@ -8,7 +8,7 @@ use super::polyline::{self, Sample};
 use super::water::channel;
 use super::{Land, Works};
 use crate::base::{Progress, greater, lesser, smoothstep};
-use crate::terrain::{Channel, Grid, LineKind, LinePoint, MAX_HEIGHT, Survey};
+use crate::terrain::{Channel, Grid, Line, LineKind, LinePoint, MAX_HEIGHT, Survey};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -17,6 +17,9 @@ use glam::{DVec2, DVec3, Vec3Swizzles};
 const USUAL_GRADE: f64 = 10.0;
 /// A road crosses water this far above it, in metres.
 const CLEARANCE: f64 = 1.0;
+
+/// The points that are kept of a route stay within this many widths of it.
+const KEPT_ERROR: f64 = 0.15;
 
 choice! {
     pub enum RoadKind {
@@ -36,16 +39,16 @@ settings! {
         #[schemars(length(min = 1, max = 200), extend("x-hidden" = true))]
         name: String = "Road".into(),
         /// Each is `[x, z]`, which follows the ground, or `[x, y, z]`.
-        #[schemars(length(max = 4096), inner(length(min = 2, max = 3)), extend("x-hidden" = true))]
+        #[schemars(length(max = Road::MOST_POINTS), inner(length(min = 2, max = 3)), extend("x-hidden" = true))]
         points: Vec<Vec<f64>> = Vec::new(),
         /// The width of the bed.
         #[schemars(range(min = 0.01, max = 1e6), extend("x-soft" = [1, 200], "x-unit" = "m"))]
         width: f64 = 8.0,
         /// The width at each point, or `null` for `width`.
-        #[schemars(length(max = 4096), inner(range(min = 0.01, max = 1e6)), extend("x-hidden" = true))]
+        #[schemars(length(max = Road::MOST_POINTS), inner(range(min = 0.01, max = 1e6)), extend("x-hidden" = true))]
         widths: Vec<Option<f64>> = Vec::new(),
         /// The bed's tilt at each point, in degrees. It is positive where the right side is the higher.
-        #[schemars(length(max = 4096), inner(range(min = -45, max = 45)), extend("x-hidden" = true, "x-for" = ["road"]))]
+        #[schemars(length(max = Road::MOST_POINTS), inner(range(min = -45, max = 45)), extend("x-hidden" = true, "x-for" = ["road"]))]
         banks: Vec<f64> = Vec::new(),
         /// In per cent. The bed cuts and fills so as never to be steeper.
         #[schemars(range(min = 0.1, max = 1000), extend("x-soft" = [1, 30], "x-unit" = "%", "x-for" = ["road"]))]
@@ -76,6 +79,8 @@ settings! {
 }
 
 impl Road {
+    pub const MOST_POINTS: usize = 4096;
+
     /// Each point's x, y and z. One that has no height of its own lies on `ground`.
     pub fn positions(&self, ground: impl Fn(DVec2) -> f64) -> Vec<DVec3> {
         let position = |point: &Vec<f64>| {
@@ -111,6 +116,32 @@ impl Road {
 
     pub fn finds_its_way(&self) -> bool {
         self.route && self.kind == RoadKind::Road
+    }
+
+    /// Turns a route that was laid along `line` into at most this many ordinary points.
+    pub fn keep_the_way(&mut self, line: &Line, most_points: usize) {
+        let places: Vec<DVec3> = line.points.iter().map(|point| point.at.with_y(0.0)).collect();
+        let mut tries =
+            (0..64).map(|doublings| polyline::simplified(&places, KEPT_ERROR * self.width * 2f64.powi(doublings)));
+        let kept = tries.find(|kept| kept.len() <= most_points).unwrap_or_default();
+        let kept: Vec<LinePoint> = kept.into_iter().map(|index| line.points[index]).collect();
+        let given =
+            std::mem::replace(&mut self.points, kept.iter().map(|point| point.at.xz().to_array().into()).collect());
+        for fixed in given.into_iter().filter(|point| point.len() == 3) {
+            let apart = |index: &usize| kept[*index].at.xz().distance(DVec2::new(fixed[0], fixed[2]));
+            if let Some(nearest) = (0..kept.len()).min_by(|a, b| apart(a).total_cmp(&apart(b))) {
+                self.set_height(nearest, Some(fixed[1]));
+            }
+        }
+        if !self.widths.is_empty() {
+            self.widths = kept.iter().map(|point| Some(point.width)).collect();
+        }
+        if !self.banks.is_empty() {
+            self.banks = kept.iter().map(|point| point.bank.clamp(-45.0, 45.0)).collect();
+        }
+        self.max_grade = Some(self.grade_limit());
+        self.route = false;
+        self.hug = 1.0;
     }
 
     /// The grade that it keeps to, or with no limit the one that counts as steep, in per cent.
@@ -198,16 +229,18 @@ impl Road {
         }
         let positions = self.positions(|at| footing(land, at));
         let found = self.route.then(|| route::find(self, &positions, land, progress)).transpose()?;
-        let (samples, fault) = match found {
-            Some(Ok(samples)) => (samples, None),
-            other => (polyline::spline(&positions, self.step(land)), other.and_then(Result::err)),
+        let samples = match found {
+            Some(Ok(samples)) => samples,
+            // A plain curve in its place would be a wall across the land.
+            Some(Err(fault)) => return Ok(Corridor { lines: Vec::new(), fault: Some(fault) }),
+            None => polyline::spline(&positions, self.step(land)),
         };
         let mut line = profile::stations(self, &samples, land);
         match self.shoulder {
             Some(shoulder) => line.iter_mut().for_each(|station| station.reach += shoulder),
             None => find_daylight(&mut line, self.slopes(), land),
         }
-        Ok(Corridor { lines: vec![line], fault })
+        Ok(Corridor { lines: vec![line], fault: None })
     }
 
     fn river_course(&self, land: &Land) -> Vec<Station> {

@@ -5,7 +5,7 @@ use crate::editor::{Editor, LayerChange, LayerEdit};
 use crate::stack::Layer;
 use crate::ui::docks::Panel;
 use crate::ui::lists::Renaming;
-use crate::ui::theme::{ACCENT, DIM, icon};
+use crate::ui::theme::{ACCENT, DIM, ERROR, icon};
 use crate::ui::widgets::{close_on_escape, icon_button, picture_row, tip, toggle};
 use imgui::{DragDropFlags, MouseButton, StyleColor, StyleVar, Ui};
 
@@ -165,8 +165,10 @@ fn badges(ui: &Ui, layer: &Layer, is_chosen: bool, editor: &Editor) {
     let icons: String =
         switches.iter().filter(|(is_on, _)| *is_on).map(|(_, icon)| format!("{} ", icon.unicode())).collect();
     let is_working = layer.weight() > 0.0 && !layer.is_plain() && editor.is_working_on(layer.id);
+    let has_failed = editor.terrain().survey(layer.name()).is_some_and(|survey| survey.fault.is_some());
     let cost = match editor.status(layer.id).map_or(0.0, |status| status.ms) {
         _ if is_working => "working…".into(),
+        _ if has_failed => "failed".into(),
         0.0 => String::new(),
         ms @ ..1000.0 => format!("{:.0} ms", ms.ceil()),
         ms => format!("{:.1} s", ms / 1000.0),
@@ -182,7 +184,13 @@ fn badges(ui: &Ui, layer: &Layer, is_chosen: bool, editor: &Editor) {
     }
     draw.add_text(
         [left.round(), ((top + bottom - ui.text_line_height()) / 2.0).round()],
-        if is_working { ACCENT } else { DIM },
+        if is_working {
+            ACCENT
+        } else if has_failed {
+            ERROR
+        } else {
+            DIM
+        },
         text,
     );
 }

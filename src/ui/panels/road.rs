@@ -1,20 +1,17 @@
 //! The settings of a road or a drawn river, and of its chosen point.
 
 use super::Context;
-use crate::sculpt::{Road, RoadKind, polyline};
+use crate::sculpt::{Road, RoadKind};
 use crate::settings;
 use crate::terrain::Survey;
 use crate::ui::form::Form;
 use crate::ui::road_tool::LineTool;
 use crate::ui::theme::{ACCENT, ERROR};
-use crate::ui::tools::{Tool, point};
+use crate::ui::tools::Tool;
 use crate::ui::widgets::{hint, label, metres, name_combo, tip};
-use glam::DVec3;
 use indicatif::HumanCount;
 use serde_json::json;
 
-/// The points that are kept of a found route stay within this many widths of it.
-const KEPT_ERROR: f64 = 0.15;
 const MOST_POINTS: usize = 4096;
 
 settings! {
@@ -38,7 +35,7 @@ pub fn edit(context: &mut Context, road: &mut Road) -> bool {
     if let Some(survey) = context.editor.terrain().survey(&road.name).filter(|survey| !survey.lines.is_empty()) {
         figures(context, road, survey);
         if road.finds_its_way() && ui.button("Keep this way") {
-            keep_the_way(road, survey);
+            road.keep_the_way(&survey.lines[0], MOST_POINTS);
             context.tools.tool = Tool::Line(LineTool::Road);
             context.tools.point = None;
         }
@@ -81,18 +78,6 @@ fn figures(context: &Context, road: &Road, survey: &Survey) {
         label(ui, name, "");
         ui.text(format!("{} m³", HumanCount(volume as u64)));
     }
-}
-
-fn keep_the_way(road: &mut Road, survey: &Survey) {
-    let line: Vec<DVec3> = survey.lines[0].points.iter().map(|point| point.at.with_y(0.0)).collect();
-    let tries = (0..).map(|doublings| polyline::simplified(&line, KEPT_ERROR * road.width * 2f64.powi(doublings)));
-    let kept = tries.take(64).find(|kept| kept.len() <= MOST_POINTS).unwrap_or_default();
-    road.points = kept.into_iter().map(|index| point(line[index], None)).collect();
-    road.max_grade = Some(road.grade_limit());
-    road.route = false;
-    road.hug = 1.0;
-    road.widths.clear();
-    road.banks.clear();
 }
 
 fn edit_point(context: &Context, road: &mut Road, index: usize) {
