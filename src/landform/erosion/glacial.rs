@@ -60,6 +60,12 @@ const GULLY_HEAD: f32 = 3.0;
 const GULLY_ROUNDS: [usize; 5] = [0, 3, 3, 2, 1];
 const FLOOR_GULLIES: f32 = 0.25;
 
+/// Ground stands clear of the ice as it rises by this many of the greatest radii above the mean of that around it.
+const SUMMIT: [f32; 2] = [0.12, 0.3];
+/// The deviation of that mean, in those radii, and the slope at which a summit's faces run down into the troughs.
+const SUMMIT_BLUR: f64 = 0.8;
+const FACE: f32 = 1.15;
+
 /// What every level needs to know of the ice.
 #[derive(Clone, Copy)]
 struct Ice {
@@ -138,7 +144,26 @@ impl Ice {
                 lesser(greater(trough, floor(ground, base, sea)), height)
             });
         }
+        self.spare_summits(&mut heights, ground, level)?;
         Ok(heights)
+    }
+
+    /// Gives back the summits of `ground`, which cirques cut into horns but do not cut off.
+    fn spare_summits(self, heights: &mut Raster, ground: &Raster, level: &Level) -> Result<()> {
+        let around = blurred(ground, SUMMIT_BLUR * f64::from(self.radius / level.size))?;
+        let mut faces = heights.clone();
+        combine(&mut faces, [ground, &around], |cut, [ground, around]| {
+            lerp(cut, ground, smoothstep(SUMMIT[0], SUMMIT[1], (ground - around) / (self.radius * self.steepness)))
+        });
+        let spared = faces.clone();
+        faces
+            .values
+            .iter_mut()
+            .zip(&heights.values)
+            .for_each(|(face, cut)| *face = if *face > *cut { *face } else { f32::MIN });
+        spread_downhill(&mut faces, level.cell() * FACE * self.steepness.max(1.0));
+        combine(heights, [&faces, &spared, ground], |_, [face, spared, ground]| lesser(greater(face, spared), ground));
+        Ok(())
     }
 
     /// The radius of a glacier with this flux, and how far it has grown towards cutting in full.
@@ -233,5 +258,25 @@ impl Ice {
             });
         }
         Ok(heights)
+    }
+}
+
+/// Raises each vertex to the highest cone that stands on another. `fall` is a cone's over a cell each way.
+fn spread_downhill(heights: &mut Raster, fall: Vec2) {
+    // With the knight's moves a cone is round within 3%.
+    const EARLIER: [[isize; 2]; 8] = [[-1, 0], [-2, -1], [-1, -1], [0, -1], [1, -1], [2, -1], [-1, -2], [1, -2]];
+    let steps = EARLIER.map(|[dc, dr]| (dc, dr, (Vec2::new(dc as f32, dr as f32) * fall).length()));
+    let columns = heights.columns;
+    // The second sweep goes over the raster turned half round, and leaves it as it was.
+    for _ in 0..2 {
+        for vertex in 0..heights.values.len() {
+            for (dc, dr, drop) in steps {
+                let column = (vertex % columns).checked_add_signed(dc).filter(|column| *column < columns);
+                if let Some((column, row)) = column.zip((vertex / columns).checked_add_signed(dr)) {
+                    heights.values[vertex] = greater(heights.get(column, row) - drop, heights.values[vertex]);
+                }
+            }
+        }
+        heights.values.reverse();
     }
 }
