@@ -46,6 +46,8 @@ const KNOB_WAVELENGTH: f32 = 3.5;
 const KNOB: f32 = 0.3;
 const CRAG_WAVELENGTH: f32 = 5.0;
 const CRAG: f32 = 0.55;
+/// On steeper ground they grow no taller, or a cliff would bristle.
+const STEEPEST_ROUGH: f32 = 1.3;
 /// Noise is stretched by this and clipped, which turns its waves into blocks with steep sides.
 const BLOCKINESS: f32 = 6.0;
 /// What survives a blur of this many cells belongs to coarser levels, and is taken out again.
@@ -142,7 +144,7 @@ fn pattern(
             // Rock stands out on the ribs, and is buried in the gullies.
             let bareness = by_slope * slope + BY_HARDNESS * hardness + lesser(gully / size, 0.0);
             let crag = smoothstep(OUTCROP[0], OUTCROP[1], bareness) * lesser(greater(BLOCKINESS * block, -1.0), 1.0);
-            gully + slope * size * (KNOB * knob + CRAG * crag)
+            gully + lesser(slope, STEEPEST_ROUGH) * size * (KNOB * knob + CRAG * crag)
         },
     );
     drop((slope, knobs, blocks));
