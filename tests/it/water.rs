@@ -169,3 +169,16 @@ fn water_exports_as_maps_and_lines_and_is_drawn_at_its_own_level() {
             .contains(",Beck,river,1,0.0000,19.5000,-60.0000,8.0000,")
     );
 }
+
+#[test]
+fn a_river_runs_on_to_the_coast_from_a_hollow_below_the_sea() {
+    let grid = orogen::terrain::Grid::metric(257, 257);
+    let mut rig =
+        Rig::shaped(grid, |x, z| (100.0 - z) / 20.0 + x.abs() / 8.0 - 12.0 * (-(x * x + z * z) / 400.0).exp());
+    run!(rig, "water", "on": true, "level": 0);
+    run!(rig, "add-layer", "name": "Rivers", "rivers": { "catchment": 3000 });
+    let survey = rig.survey("Rivers");
+    let is_through =
+        |line: &orogen::terrain::Line| line.points[0].at.z < -40.0 && line.points.last().unwrap().at.z > 90.0;
+    assert!(survey.lines.iter().any(is_through));
+}

@@ -75,8 +75,11 @@ impl Rivers {
 
     pub fn course(&self, land: &Land, progress: &Progress) -> Result<Corridor> {
         let grid = land.grid.coarsened(ROUTING_SIDE);
-        let drainage =
-            Drainage::to_sea(&Raster::sampled(land.ground, grid.size())?, grid.cell(), Some(0), land.water.sea);
+        let mut heights = Raster::sampled(land.ground, grid.size())?;
+        if let Some(sea) = land.water.sea {
+            raise_inland_seas(&mut heights, sea);
+        }
+        let drainage = Drainage::to_sea(&heights, grid.cell(), Some(0), land.water.sea);
         progress.check()?;
         let least = (self.catchment_on(&grid) / grid.cell().element_product()).max(LEAST_CELLS);
         let stems = trace(&drainage, least);
@@ -165,6 +168,40 @@ impl Rivers {
         let rooms = evened(&(0..rooms.len()).map(least).collect::<Vec<_>>(), reach);
         for (station, (offset, room)) in line.iter_mut().rev().zip(offsets.into_iter().zip(rooms)) {
             station.at += DVec3::new(offset.x, 0.0, offset.y) * room;
+        }
+    }
+}
+
+/// Lifts hollows that are below the sea but cut off from it, so that a river runs through them and on to the coast. If no
+/// sea reaches the border, they are the sea.
+fn raise_inland_seas(heights: &mut Raster, sea: f32) {
+    let Raster { columns, rows, .. } = *heights;
+    let is_on_border =
+        |vertex: usize| [0, columns - 1].contains(&(vertex % columns)) || [0, rows - 1].contains(&(vertex / columns));
+    let mut is_cut_off: Vec<bool> = heights.values.iter().map(|height| *height <= sea).collect();
+    let mut open: Vec<usize> =
+        (0..is_cut_off.len()).filter(|vertex| is_cut_off[*vertex] && is_on_border(*vertex)).collect();
+    if open.is_empty() {
+        return;
+    }
+    while let Some(vertex) = open.pop() {
+        if !std::mem::take(&mut is_cut_off[vertex]) {
+            continue;
+        }
+        let (column, row) = (vertex % columns, vertex / columns);
+        let beside = [
+            (column > 0, -1),
+            (column + 1 < columns, 1),
+            (row > 0, -(columns as isize)),
+            (row + 1 < rows, columns as isize),
+        ];
+        open.extend(
+            beside.into_iter().filter(|(is_there, _)| *is_there).map(|(_, step)| vertex.wrapping_add_signed(step)),
+        );
+    }
+    for (height, is_cut_off) in heights.values.iter_mut().zip(is_cut_off) {
+        if is_cut_off {
+            *height = sea.next_up();
         }
     }
 }
