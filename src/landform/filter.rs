@@ -1,8 +1,9 @@
 //! Filters that keep the grid and change its heights.
 
 use super::Drainage;
+use super::falloff::Falloff;
 use crate::base::{Progress, greater, lerp, lesser, monotone_curve, smoothstep};
-use crate::terrain::{Field, Grid, MAX_HEIGHT, Rect, Span, TileAt, blur, blur_reach, blur_tiles};
+use crate::terrain::{Field, Grid, MAX_HEIGHT, Span, TileAt, blur, blur_reach, blur_tiles};
 use crate::{choice, settings};
 use anyhow::{Result, ensure};
 use glam::DVec2;
@@ -58,7 +59,10 @@ settings! {
         /// Multiplies each height's distance from the level.
         #[schemars(range(min = -1000, max = 1000), extend("x-soft" = [0, 3], "x-for" = ["scale"]))]
         factor: f64 = 1.0,
-        /// The height that `scale` keeps, or that `falloff` ends at. By default it is 0, or for `falloff` the lowest.
+        /// How much the width of the margin wanders, so that it does not show the terrain's square.
+#[schemars(range(min = 0, max = 1), extend("x-for" = ["falloff"]))]
+wander: f64 = 0.0,
+/// The height that `scale` keeps, or that `falloff` ends at. By default it is 0, or for `falloff` the lowest.
         #[schemars(range(min = -1e5, max = 1e5), extend("x-unit" = "m", "x-for" = ["scale", "falloff"], "format" = "height"))]
         level: Option<f64> = None,
     }
@@ -75,10 +79,7 @@ pub fn terrace(height: f32, step: f32) -> f32 {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
     Pointwise(Pointwise),
-    Falloff {
-        margin: f64,
-        level: f32,
-    },
+    Falloff(Falloff),
     /// Deviations are in metres. A blur is a sharpening by -1.
     Sharpen {
         sigma: f64,
@@ -130,7 +131,11 @@ impl Filter {
             FilterMethod::Deterrace => return Operation::Deterrace { step },
             FilterMethod::Fill => return Operation::Fill,
             FilterMethod::Falloff => {
-                return Operation::Falloff { margin: radius, level: level.unwrap_or_else(|| ground.span().low) };
+                return Operation::Falloff(Falloff {
+                    margin: radius,
+                    level: level.unwrap_or_else(|| ground.span().low),
+                    wander: self.wander as f32,
+                });
             }
             FilterMethod::Terrace => Pointwise::Terrace {
                 step: step.unwrap_or_else(|| (ground.span().size() / 12.0).max(1e-3)),
@@ -157,7 +162,7 @@ impl Operation {
     /// How many vertices away it reads, unless that is the whole map.
     pub fn halo(&self, grid: &Grid) -> Option<usize> {
         match self {
-            Self::Pointwise(_) | Self::Falloff { .. } => Some(0),
+            Self::Pointwise(_) | Self::Falloff(_) => Some(0),
             Self::Sharpen { sigma, .. } => Some(blur_reach(*sigma / grid.cell())),
             Self::Deterrace { .. } | Self::Fill => None,
         }
@@ -170,12 +175,9 @@ impl Operation {
                 #[inline(always)]
                 |height| change.apply(height),
             ),
-            Self::Falloff { margin, level } => Field::sparse(
-                grid.size(),
-                progress,
-                |_| None,
-                |rect, out| fall_off(grid, ground, margin, level, rect, out),
-            ),
+            Self::Falloff(falloff) => {
+                Field::sparse(grid.size(), progress, |_| None, |rect, out| falloff.apply(grid, ground, rect, out))
+            }
             Self::Sharpen { sigma, amount: -1.0 } => blur(ground, sigma / grid.cell(), progress),
             Self::Sharpen { sigma, amount } => {
                 ground.zip(&blur(ground, sigma / grid.cell(), progress)?, progress, |own, soft| {
@@ -215,8 +217,8 @@ impl Operation {
                     |height, _| change.apply(height),
                 )
             }),
-            Self::Falloff { margin, level } => {
-                filtered.refill(tiles, progress, |rect, out| fall_off(grid, ground, margin, level, rect, out))
+            Self::Falloff(falloff) => {
+                filtered.refill(tiles, progress, |rect, out| falloff.apply(grid, ground, rect, out))
             }
             Self::Sharpen { sigma, amount } => {
                 let mut soft = grid.zeros();
@@ -253,22 +255,6 @@ fn bounded(height: f32) -> f32 {
 #[inline(always)]
 fn sharpened(own: f32, soft: f32, amount: f32) -> f32 {
     bounded(own + amount * (own - soft))
-}
-
-/// The two axes' shares are multiplied, which rounds the corners.
-fn fall_off(grid: &Grid, ground: &Field, margin: f64, level: f32, rect: Rect, out: &mut [f32]) {
-    let share = |vertex: usize, axis: usize| {
-        let inward = (vertex as f64).min(grid.last()[axis] - vertex as f64) * grid.cell()[axis];
-        smoothstep(0.0, margin as f32, inward as f32)
-    };
-    let across: Vec<f32> = (rect.c0..rect.c1).map(|c| share(c, 0)).collect();
-    for (row, r) in out.chunks_mut(rect.columns()).zip(rect.r0..) {
-        ground.read_row(rect.c0, r, row);
-        let down = share(r, 1);
-        for (height, across) in row.iter_mut().zip(&across) {
-            *height = *height * (across * down) + level * (1.0 - across * down);
-        }
-    }
 }
 
 /// The least difference between neighbours, over a sample of rows and columns.

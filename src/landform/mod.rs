@@ -4,6 +4,7 @@
 
 mod drainage;
 pub mod erosion;
+mod falloff;
 mod filter;
 mod frame;
 mod generate;

@@ -3,8 +3,7 @@
 use super::Context;
 use super::pickers::{self, Pick};
 use crate::base::schema::{self, Described, title};
-use crate::editor::Collection;
-use crate::editor::Step;
+use crate::editor::{Collection, Editor};
 use crate::formats::Import;
 use crate::landform::{Blend, Erode, Erosion, Filter, FilterMethod, Generate, Generator};
 use crate::sculpt::{Brush, Rivers, RoadKind};
@@ -21,6 +20,8 @@ use imgui::Ui;
 
 /// Half of a new pad's side, as a share of the terrain's shorter side.
 const NEW_PAD: f64 = 0.04;
+
+const NEW_WANDER: f64 = 0.6;
 
 /// What a menu can add.
 #[derive(Clone, Copy, PartialEq)]
@@ -168,17 +169,25 @@ pub fn erosion(context: &mut Context, method: Erosion) {
 }
 
 pub fn filter(context: &mut Context, method: FilterMethod) {
-    // Over fine detail, faded edges would be smooth walls.
-    let stack = &context.editor.document().stack;
-    let is_on_detail =
-        matches!(stack.active_layer().recipe(), Some(Recipe::Erode(Erode { method: Erosion::Detail, .. })));
-    if method == FilterMethod::Falloff
-        && is_on_detail
-        && let Some(below) = stack.active().checked_sub(1)
-    {
-        context.editor.submit(Step::SelectLayer { name: stack.layers()[below].name().into() });
-    }
-    add(context, &schema::word(&method), Some(Recipe::Filter(Filter { method, ..Filter::default() })));
+    let filter = if method == FilterMethod::Falloff {
+        faded_edges(context.editor)
+    } else {
+        Filter { method, ..Filter::default() }
+    };
+    add(context, &schema::word(&method), Some(Recipe::Filter(filter)));
+}
+
+/// With a sea they sink to the lowest ground. Otherwise they meet at their own mean height, which needs the least slope.
+fn faded_edges(editor: &Editor) -> Filter {
+    const SAMPLES: usize = 256;
+    let extent = editor.terrain().grid().extent();
+    let around = |index: usize| {
+        let way = DVec2::from_angle(index as f64 * std::f64::consts::TAU / SAMPLES as f64);
+        editor.height(way / way.abs().max_element() * extent / 2.0)
+    };
+    let mean = (0..SAMPLES).map(around).sum::<f64>() / SAMPLES as f64;
+    let level = (!editor.document().look.water.on).then_some(mean.round().clamp(-1e5, 1e5));
+    Filter { method: FilterMethod::Falloff, level, wander: NEW_WANDER, ..Filter::default() }
 }
 
 pub fn rivers(context: &mut Context) {
