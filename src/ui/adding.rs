@@ -1,10 +1,13 @@
 //! New layers, each in the place in the stack where it does what the user expects.
 
-use crate::base::schema::{free_name, title};
+use crate::base::files;
+use crate::base::schema::{Patch, free_name, title};
 use crate::editor::{Editor, LayerChange, LayerEdit, Step};
+use crate::formats::Import;
 use crate::sculpt::Lake;
-use crate::stack::Recipe;
+use crate::stack::{Recipe, Stamp};
 use glam::DVec2;
+use std::path::Path;
 
 /// A new dam's distance, as a share of the terrain's shorter side.
 const NEW_DAM: f64 = 0.06;
@@ -18,6 +21,23 @@ pub fn add(word: &str, recipe: Option<Recipe>, editor: &mut Editor) {
     let name = free_name(&title(word), |name| editor.document().stack.layer(name).is_some());
     let change = recipe.map_or_else(|| LayerChange::of(&name), |recipe| LayerChange::of_recipe(&name, None, &recipe));
     editor.submit(LayerEdit::add(change));
+}
+
+/// What gives the stamp layer `name` this source. A layer that was named after its old one is named after the new.
+pub fn change_source(name: &str, stamp: &Stamp, import: &Import, editor: &Editor) -> Vec<LayerEdit> {
+    let named_after = |source: &Path| title(&files::stem(source));
+    let old = named_after(stamp.source.as_ref());
+    let is_automatic =
+        name.strip_prefix(&old).is_some_and(|rest| rest.trim().chars().all(|letter| letter.is_ascii_digit()));
+    let new = named_after(&import.path);
+    let to = if is_automatic && new != old && !new.is_empty() {
+        free_name(&new, |name| editor.document().stack.layer(name).is_some())
+    } else {
+        name.into()
+    };
+    let rename = (to != name).then(|| LayerEdit::RenameLayer { name: name.into(), to: to.clone() });
+    let change = LayerChange { stamp: Some(Patch::whole(&stamp.reading(import))), ..LayerChange::of(&to) };
+    rename.into_iter().chain([LayerEdit::set(change)]).collect()
 }
 
 /// Roads are laid last. Before them come pads, before those rivers, and first the lakes that rivers run through.

@@ -92,6 +92,7 @@ impl Navigation {
                 .project(before.eye(), pointer.size)
                 .is_some_and(|pixel| pixel == pixel.clamp(DVec2::ZERO, pointer.size))
         };
+        let is_near = |focus: DVec3| focus.distance(before.eye()) < side;
         match (mode, focus) {
             _ if mode == was => {}
             (CameraMode::Drive, _) => {
@@ -111,7 +112,8 @@ impl Navigation {
                     }
                 }
             }
-            (CameraMode::Top, Some(focus)) if was != CameraMode::Drive => {
+            // From afar the whole terrain was in view, and should stay so.
+            (CameraMode::Top, Some(focus)) if was != CameraMode::Drive && is_near(focus) => {
                 camera.move_to(focus + DVec3::Y * focus.distance(camera.eye()))
             }
             (CameraMode::Top, _) => editor.frame(),

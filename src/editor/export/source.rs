@@ -149,7 +149,7 @@ fn with_fixed_routes(bench: &mut Workbench, progress: &Progress) -> Result<Stack
         if let (Some(Recipe::Road(road)), Some(line)) = (layer.recipe_mut(), line)
             && road.finds_its_way()
         {
-            road.keep_the_way(line, Road::MOST_POINTS);
+            road.keep_the_way(line);
         }
     }
     stack.set_layers(layers, stack.active())?;

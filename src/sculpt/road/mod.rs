@@ -118,12 +118,12 @@ impl Road {
         self.route && self.kind == RoadKind::Road
     }
 
-    /// Turns a route that was laid along `line` into at most this many ordinary points.
-    pub fn keep_the_way(&mut self, line: &Line, most_points: usize) {
+    /// Turns a route that was laid along `line` into ordinary points.
+    pub fn keep_the_way(&mut self, line: &Line) {
         let places: Vec<DVec3> = line.points.iter().map(|point| point.at.with_y(0.0)).collect();
         let mut tries =
             (0..64).map(|doublings| polyline::simplified(&places, KEPT_ERROR * self.width * 2f64.powi(doublings)));
-        let kept = tries.find(|kept| kept.len() <= most_points).unwrap_or_default();
+        let kept = tries.find(|kept| kept.len() <= Self::MOST_POINTS).unwrap_or_default();
         let kept: Vec<LinePoint> = kept.into_iter().map(|index| line.points[index]).collect();
         let given =
             std::mem::replace(&mut self.points, kept.iter().map(|point| point.at.xz().to_array().into()).collect());

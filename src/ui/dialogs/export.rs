@@ -14,7 +14,7 @@ use crate::ui::path_field::PathField;
 use crate::ui::theme;
 use crate::ui::widgets::{hint, label};
 use serde_json::json;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct ExportDialog {
     path: PathField,
@@ -25,6 +25,12 @@ impl ExportDialog {
     /// The engine, if its heights are what is asked for.
     fn engine(&self) -> Option<Engine> {
         if self.export.map.is_none() { self.export.engine } else { None }
+    }
+
+    /// The file's folder, if that is missing but could be made. More than one missing is more likely a slip.
+    fn new_folder(&self) -> Option<PathBuf> {
+        let folder = files::folder_of(&self.path.path()).to_owned();
+        (!folder.exists() && files::folder_of(&folder).is_dir()).then_some(folder)
     }
 
     pub fn new(last: Option<Export>, editor: &Editor) -> Self {
@@ -54,6 +60,9 @@ impl Dialog for ExportDialog {
             ui,
             "The extension chooses the format: png, r16, raw, r32, exr, tif or asc for heights and maps; glb, obj or stl for a mesh; json or csv for splines; csv or glb for the scatter.",
         );
+        if let Some(folder) = self.new_folder() {
+            hint(ui, &format!("The folder {} will be made.", folder.display()));
+        }
         self.export.path = self.path.path();
         export_options(Form::new(ui, editor), &mut self.export, editor.terrain().grid());
         hint(
@@ -72,6 +81,10 @@ impl Dialog for ExportDialog {
     }
 
     fn check(&mut self) -> bool {
+        if let Some(folder) = self.new_folder() {
+            // If that fails, the field says that there is no such folder.
+            std::fs::create_dir(folder).ok();
+        }
         self.path.check()
     }
 

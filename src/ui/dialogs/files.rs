@@ -64,9 +64,15 @@ pub struct ScreenshotDialog {
     size: [usize; 2],
 }
 
+/// A size with the viewport's proportions, so that the picture shows what that does.
+fn framed(aspect: f64) -> [usize; 2] {
+    const LONGER_SIDE: f64 = 1920.0;
+    [aspect.min(1.0), aspect.recip().min(1.0)].map(|share| ((LONGER_SIDE * share).round() as usize).max(1))
+}
+
 impl ScreenshotDialog {
     pub fn new(editor: &Editor) -> Self {
-        Self { path: PathField::to_save(&beside_project(editor, "_view.png"), &["png"]), size: [1920, 1080] }
+        Self { path: PathField::to_save(&beside_project(editor, "_view.png"), &["png"]), size: framed(editor.aspect) }
     }
 }
 

@@ -92,10 +92,12 @@ impl Dialog for ImportDialog {
                 let stamp = Patch::of(&Stamp { at: *at, ..Stamp::default() }.reading(&import));
                 LayerEdit::add(LayerChange { stamp: Some(stamp), ..LayerChange::of(&name) })
             }
-            ImportUse::Stamp(name, stamp) => LayerEdit::set(LayerChange {
-                stamp: Some(Patch::whole(&stamp.reading(&import))),
-                ..LayerChange::of(name)
-            }),
+            ImportUse::Stamp(name, stamp) => {
+                let edits = crate::ui::adding::change_source(name, stamp, &import, editor).into_iter();
+                return and_keep(edits.fold(Answer::Nothing, |before, edit| {
+                    Answer::Both(Box::new([before, Answer::Submit(edit.into())]))
+                }));
+            }
         };
         and_keep(Answer::Submit(edit.into()))
     }

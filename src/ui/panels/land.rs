@@ -109,5 +109,6 @@ pub fn crop(context: &mut Context) {
     hint(context.ui, &format!("{} × {}", metres(high.x - low.x), metres(high.y - low.y)));
     if context.ui.button("Keep the box") {
         context.editor.submit(GridEdit::Crop(std::mem::take(&mut context.tools.crop)));
+        context.tools.take_up(Tool::Move);
     }
 }

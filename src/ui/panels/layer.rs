@@ -2,7 +2,7 @@
 
 use super::pickers::{self, Pick};
 use super::{Context, rules};
-use crate::base::schema::{Patch, sentence};
+use crate::base::schema::sentence;
 use crate::editor::library::STAMPS;
 use crate::editor::{Collection, LayerChange, LayerEdit};
 use crate::formats::Import;
@@ -105,8 +105,9 @@ fn choose_source(context: &mut Context, name: &str, stamp: &Stamp) {
     label(context.ui, "Source", "");
     match pickers::button(context, Collection::Stamps, Some(&stamp.source)) {
         Some(Pick::Source(source)) => {
-            let patch = Patch::between(stamp, &stamp.reading(&Import::of(source)));
-            context.editor.submit(LayerEdit::set(LayerChange { stamp: Some(patch), ..LayerChange::of(name) }));
+            for edit in crate::ui::adding::change_source(name, stamp, &Import::of(source), context.editor) {
+                context.editor.submit(edit);
+            }
         }
         Some(Pick::FromAFile) => {
             let import = if STAMPS.find(&stamp.source).is_some() { Import::default() } else { stamp.import() };

@@ -47,8 +47,9 @@ pub fn gallery(context: &mut Context, collection: Collection, chosen: Option<&st
             } else {
                 STAMPS.find(source).map_or("", |entry| entry.about())
             };
+            let name = if is_own { format!("Your {}", files::stem(source.as_ref())) } else { name_of(source) };
             let is_clicked = Tile {
-                name: &name_of(source),
+                name: &name,
                 about,
                 thumb: thumb(context, collection, source),
                 is_chosen: chosen == Some(source),

@@ -12,8 +12,6 @@ use crate::ui::widgets::{hint, label, metres, name_combo, tip};
 use indicatif::HumanCount;
 use serde_json::json;
 
-const MOST_POINTS: usize = 4096;
-
 settings! {
     #[schemars(extend("x-switch" = "kind"))]
     pub struct Point {
@@ -35,7 +33,7 @@ pub fn edit(context: &mut Context, road: &mut Road) -> bool {
     if let Some(survey) = context.editor.terrain().survey(&road.name).filter(|survey| !survey.lines.is_empty()) {
         figures(context, road, survey);
         if road.finds_its_way() && ui.button("Keep this way") {
-            road.keep_the_way(&survey.lines[0], MOST_POINTS);
+            road.keep_the_way(&survey.lines[0]);
             context.tools.tool = Tool::Line(LineTool::Road);
             context.tools.point = None;
         }

@@ -2,8 +2,9 @@
 
 use super::Context;
 use super::add_menu::{self, labelled};
+use crate::base::percentile;
 use crate::base::schema::Patch;
-use crate::editor::LookEdit;
+use crate::editor::{Editor, LookEdit};
 use crate::ui::docks::Panel;
 use crate::ui::form::Form;
 use crate::ui::road_tool::LineTool;
@@ -11,9 +12,11 @@ use crate::ui::theme::icon;
 use crate::ui::tools::Tool;
 use crate::ui::widgets::{section, tip, toggle};
 use crate::view::Water;
+use glam::DVec2;
 
-/// A new sea that would not be seen covers this share of the land's relief instead.
-const NEW_SEA: f64 = 0.12;
+/// A new sea that would not be seen covers this share of the land instead, but from and to these shares of its relief.
+const NEW_SEA_AREA: f64 = 0.18;
+const NEW_SEA: [f64; 2] = [0.03, 0.12];
 const SEA_FIELDS: [&str; 4] = ["on", "level", "colour", "clarity"];
 
 pub fn show(context: &mut Context) {
@@ -60,7 +63,16 @@ pub fn add_sea(context: &mut Context) {
     let old = context.editor.document().look.water.clone();
     let [low, high] = context.form().heights;
     let would_show = old.level > low + 0.01 * (high - low) && old.level < high;
-    let level = if would_show { old.level } else { ((low + NEW_SEA * (high - low)) * 10.0).round() / 10.0 };
+    let level = if would_show { old.level } else { (new_level(context.editor, low, high) * 10.0).round() / 10.0 };
     context.editor.submit(LookEdit::Water(Patch::between(&old, &Water { on: true, level, ..old.clone() })));
     context.docks.raise(Panel::Water);
+}
+
+fn new_level(editor: &Editor, low: f64, high: f64) -> f64 {
+    const SIDE: usize = 32;
+    let share = |index: usize| (index as f64 + 0.5) / SIDE as f64 - 0.5;
+    let place = |index: usize| DVec2::new(share(index % SIDE), share(index / SIDE)) * editor.terrain().grid().extent();
+    let by_area = percentile((0..SIDE * SIDE).map(|index| editor.height(place(index))), NEW_SEA_AREA);
+    let [least, most] = NEW_SEA.map(|share| low + share * (high - low));
+    by_area.min(most).max(least)
 }
