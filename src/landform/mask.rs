@@ -1,11 +1,15 @@
 //! Masks made by rule.
 
+use super::rules::{Rule, RuleSource};
 use super::{Generate, Generator, maps};
 use crate::base::{Progress, greater, lesser};
 use crate::terrain::{Channel, Field, Terrain, blur};
 use crate::{choice, settings};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::path::PathBuf;
+
+/// With no limits, a mask by flow protects what drains this many cells.
+const STREAM_CELLS: f64 = 200.0;
 
 choice! {
     pub enum MaskSource {
@@ -60,20 +64,26 @@ impl MaskRule {
     /// The mask, or none. `image` is the file at `path`, from 0 to 1 on the terrain's grid.
     pub fn run(&self, terrain: &Terrain, image: Option<Field>, progress: &Progress) -> Result<Option<Field>> {
         let (grid, surface) = (terrain.grid(), terrain.surface());
-        let select = |values: Field, usual: f32| {
-            let low = self.low.map_or(if self.high.is_some() { f32::MIN } else { usual }, |low| low as f32);
-            let high = self.high.map_or(f32::MAX, |high| high as f32);
-            ensure!(low <= high, "`low` ({low}) must not be above `high` ({high})");
-            values.map(progress, |value| f32::from(u8::from((low..=high).contains(&value))))
+        let select = |values: Field, by: RuleSource| {
+            let mut rule = Rule { by, low: self.low, high: self.high, ..Rule::default() };
+            if by == RuleSource::Flow && rule.high.is_none() {
+                rule.low.get_or_insert(STREAM_CELLS * grid.cell().element_product());
+            }
+            rule.check(|_| true)?;
+            let rule = rule.limited(grid, surface);
+            values.map(progress, |mut value| {
+                rule.select(std::slice::from_mut(&mut value));
+                value
+            })
         };
         let mut mask = match self.by {
             MaskSource::None => return Ok(None),
             MaskSource::Current => terrain.channel(Channel::Mask).cloned().unwrap_or_else(|| grid.zeros()),
             MaskSource::File => image.ok_or_else(|| anyhow::anyhow!("a mask from a file needs a `path`"))?,
-            MaskSource::Height => select(surface.clone(), surface.span().low + surface.span().size() / 2.0)?,
-            MaskSource::Slope => select(maps::slope(grid, surface, progress)?, 30.0)?,
-            MaskSource::Curvature => select(maps::curvature(grid, surface, progress)?, 0.0)?,
-            MaskSource::Flow => select(maps::flow(grid, surface)?, 200.0 * grid.cell().element_product() as f32)?,
+            MaskSource::Height => select(surface.clone(), RuleSource::Height)?,
+            MaskSource::Slope => select(maps::slope(grid, surface, progress)?, RuleSource::Slope)?,
+            MaskSource::Curvature => select(maps::curvature(grid, surface, progress)?, RuleSource::Curvature)?,
+            MaskSource::Flow => select(maps::flow(grid, surface)?, RuleSource::Flow)?,
             MaskSource::Noise => {
                 let wavelength = self.wavelength.or(Some(grid.extent().max_element() / 8.0));
                 let noise = Generate {
@@ -83,7 +93,7 @@ impl MaskRule {
                     wavelength,
                     ..Default::default()
                 };
-                select(noise.run(grid, surface, progress)?, 0.5)?
+                select(noise.run(grid, surface, progress)?, RuleSource::Noise)?
             }
         };
         if self.feather > 0.0 {

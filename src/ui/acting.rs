@@ -104,12 +104,7 @@ impl Interface {
                 let earlier = editor.project_path().and_then(|project| self.preferences.exports.get(project));
                 self.dialogs.ask(ExportDialog::new(self.tried_export.as_ref().or(earlier).cloned(), editor))
             }
-            Action::Build if !editor.document().outputs.is_empty() && editor.project_path().is_some() => {
-                editor.submit(Output::Build { tile: None })
-            }
-            Action::Build if !editor.document().outputs.is_empty() => {
-                self.dialogs.ask(SaveDialog::before(Output::Build { tile: None }, editor))
-            }
+            Action::Build if !editor.document().outputs.is_empty() => self.dialogs.save_and_build(editor),
             Action::Build => self.docks.raise(Panel::Build),
             Action::Add(addition) => self.addition = Some(addition),
             Action::Search => self.dialogs.ask(Search::default()),

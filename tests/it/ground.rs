@@ -228,3 +228,17 @@ fn a_driver_going_downhill_looks_at_the_horizon_and_bookmarks_follow_their_groun
     assert_eq!(json!([camera.mode, camera.eye, camera.heading.round()]), json!(["drive", [-10.0, -8.5, 0.0], 270.0]));
     refuse!(rig, "there is `Slope`", "go-to", "name": "Summit");
 }
+
+#[test]
+fn glaciers_cut_deep_troughs_and_leave_the_summit() {
+    let mut rig = Rig::new();
+    run!(rig, "new", "columns": 257, "rows": 257, "width": 4000, "length": 4000);
+    run!(rig, "generate", "method": "mountains", "height": 400);
+    run!(rig, "add-layer", "name": "Peak", "stamp": { "size": [1500, 1500], "height": 700 });
+    let (before, summit) = (rig.heights(), rig.editor.bounds().whole().high);
+    run!(rig, "add-layer", "name": "Ice", "erode": { "method": "glacial" });
+    let deepest =
+        before.values.iter().zip(rig.heights().values).map(|(before, after)| before - after).fold(0.0, f32::max);
+    assert!(deepest > 80.0, "{deepest}");
+    crate::rig::near(rig.editor.bounds().whole().high, summit, 10.0);
+}

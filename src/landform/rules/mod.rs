@@ -193,7 +193,7 @@ impl Rule {
 
     /// Turns its values into shares.
     #[inline(always)]
-    fn select(&self, values: &mut [f32]) {
+    pub(super) fn select(&self, values: &mut [f32]) {
         let half = self.feather as f32 / 2.0;
         // How much applies this far inside a limit.
         let within = |inside: f32| if half > 0.0 { smoothstep(-half, half, inside) } else { f32::from(inside >= 0.0) };

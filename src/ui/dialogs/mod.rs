@@ -112,6 +112,15 @@ impl Dialogs {
         self.ask_boxed(Box::new(dialog));
     }
 
+    /// Outputs are written beside the project, so one that has never been saved is saved first.
+    pub fn save_and_build(&mut self, editor: &mut Editor) {
+        let build = Output::Build { tile: None };
+        match editor.project_path() {
+            Some(_) => editor.submit(build),
+            None => self.ask(SaveDialog::before(build, editor)),
+        }
+    }
+
     pub fn ask_boxed(&mut self, dialog: Box<dyn Dialog>) {
         self.open = Some(dialog);
     }

@@ -3,9 +3,9 @@
 use super::{Context, rules};
 use crate::base::files;
 use crate::base::schema::{Patch, free_name, title, unused_name, word};
-use crate::editor::{Export, Map, Output, OutputEdit};
+use crate::editor::{Export, Map, OutputEdit};
 use crate::formats::Engine;
-use crate::ui::dialogs::{SaveDialog, export_options};
+use crate::ui::dialogs::export_options;
 use crate::ui::lists::list_with_menu;
 use crate::ui::rule_owner::RuleOwner;
 use crate::ui::widgets::{close_on_escape, hint, label, toggle};
@@ -35,10 +35,7 @@ impl BuildPanel {
         let outputs = context.editor.document().outputs.clone();
         let nothing = ui.begin_disabled(outputs.is_empty());
         if toggle(ui, "Build all (Ctrl+B)", true, [-1.0, 0.0]) {
-            match context.editor.project_path() {
-                Some(_) => context.editor.submit(Output::Build { tile: None }),
-                None => context.dialogs.ask(SaveDialog::before(Output::Build { tile: None }, context.editor)),
-            }
+            context.dialogs.save_and_build(context.editor);
         }
         nothing.end();
         if context.editor.project_path().is_none() {
