@@ -77,7 +77,12 @@ impl Bench<'_> {
             self.apply(&json!({ "op": "camera", "eye": [0, eye, corner], "target": [0, eye - 400.0, 0] }))?;
             self.row(frame, |bench| bench.frame_cpu_ms(3))?;
             let dab = self.stroke(Brush::Raise, 128.0, 1);
-            self.row(frame_after_dab, |bench| bench.apply(&dab).and_then(|_| bench.frame_cpu_ms(0)))?;
+            self.row(frame_after_dab, |bench| {
+                // The view must be complete first, even if the row above was left out.
+                bench.frame_cpu_ms(0)?;
+                bench.apply(&dab)?;
+                bench.frame_cpu_ms(0)
+            })?;
         }
         Ok(())
     }
