@@ -29,7 +29,7 @@ pub(super) struct Evaluation {
     stand_in: Option<StandIn>,
 }
 
-/// A coarse terrain that is shown while the real one is made.
+/// A coarse or earlier terrain that is shown while the real one is made.
 struct StandIn {
     terrain: Terrain,
     bounds: Bounds,
@@ -137,15 +137,27 @@ impl Editor {
 
     /// Catches up with any change.
     pub(super) fn refresh(&mut self) {
-        let effort = match self.shown().stack.grid() {
-            grid if grid != self.terrain().grid() => Effort::Draft(FIRST_DRAFT),
-            // What follows from a dab costs about as much as the dab did.
-            _ if self.is_stroking() => Effort::Local,
-            _ => Effort::Frame,
-        };
+        // What follows from a dab costs about as much as the dab did.
+        self.refresh_with(if self.is_stroking() { Effort::Local } else { Effort::Frame });
+    }
+
+    pub(super) fn refresh_with(&mut self, effort: Effort) {
         // The refiner or `finish` meets any error again, and reports it.
         self.evaluation.is_current = self.evaluate(effort, &Progress::default()).is_ok();
+        if self.shown().stack.grid() != self.terrain().grid() {
+            self.await_the_new_grid();
+        }
         self.direct_the_refiner();
+    }
+
+    /// Until the first result on another grid comes, the terrain is level and the last picture stands in for it.
+    fn await_the_new_grid(&mut self) {
+        let grid = *self.shown().stack.grid();
+        let level = Terrain::new(grid, grid.zeros());
+        let bounds = std::mem::replace(&mut self.bounds, Bounds::new(level.surface()));
+        let terrain = std::mem::replace(&mut self.evaluation.displayed, level.clone());
+        self.evaluation.stand_in.get_or_insert(StandIn { terrain, bounds, own: None });
+        self.evaluation.evaluated = Evaluated::of(level);
     }
 
     fn evaluate(&mut self, effort: Effort, progress: &Progress) -> Result<()> {
@@ -196,6 +208,7 @@ impl Editor {
             Some(News::Level(level)) => {
                 let (results, evaluated) = *level;
                 self.evaluation.results = results;
+                self.evaluation.stand_in.take_if(|stand_in| stand_in.own.is_none());
                 self.show(evaluated);
             }
             Some(News::StandIn(evaluated)) => {

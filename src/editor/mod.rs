@@ -48,12 +48,12 @@ pub use report::{FlightReport, Info, RenderReport, Report, describe};
 use crate::base::Progress;
 use crate::formats::Import;
 use crate::project::{self, Document, Overview, Snapshot, Store, ViewState, recovery::Work};
-use crate::stack::Results;
+use crate::stack::{Effort, Results};
 use crate::terrain::{Bounds, Grid, Terrain};
 use crate::view::{Bookmark, Look, Scene};
 use anyhow::Result;
 use edits::Workbench;
-use evaluation::Evaluation;
+use evaluation::{Evaluation, FIRST_DRAFT};
 use history::State;
 use sources::Sources;
 use std::{
@@ -267,12 +267,14 @@ impl Editor {
     fn adopt(&mut self, command: &Command, outcome: Outcome) -> Report {
         match outcome {
             Outcome::Edited(bench, report) => {
-                let extent = self.document().stack.grid().extent();
+                let old = *self.document().stack.grid();
                 self.evaluation.results = bench.results;
                 let before = self.advance(bench.document);
                 self.history.push(command.label(), before, &self.state.document);
-                self.refresh();
-                if self.document().stack.grid().extent() != extent {
+                let new = *self.document().stack.grid();
+                // The task that changed the grid has made this draft already.
+                self.refresh_with(if new == old { Effort::Frame } else { Effort::Draft(FIRST_DRAFT) });
+                if new.extent() != old.extent() {
                     self.frame();
                 }
                 match command {

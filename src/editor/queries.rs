@@ -24,13 +24,13 @@ impl Editor {
 
     pub(super) fn step(&mut self, step: &Step, progress: &Progress) -> Result<()> {
         match step {
-            Step::Undo {} => {
-                if !self.history.undo(&mut self.state) {
+            Step::Undo { steps } => {
+                if !(0..steps.unwrap_or(1)).all(|_| self.history.undo(&mut self.state)) {
                     progress.note("there is nothing to undo");
                 }
             }
-            Step::Redo {} => {
-                if !self.history.redo(&mut self.state) {
+            Step::Redo { steps } => {
+                if !(0..steps.unwrap_or(1)).all(|_| self.history.redo(&mut self.state)) {
                     progress.note("there is nothing to redo");
                 }
             }

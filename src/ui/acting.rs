@@ -119,8 +119,8 @@ impl Interface {
             }
             Action::Screenshot => self.dialogs.ask(ScreenshotDialog::new(editor)),
             Action::Shortcuts => self.dialogs.ask(Shortcuts),
-            Action::Undo => editor.submit(Step::Undo {}),
-            Action::Redo => editor.submit(Step::Redo {}),
+            Action::Undo => editor.submit(Step::Undo { steps: None }),
+            Action::Redo => editor.submit(Step::Redo { steps: None }),
             Action::Use(tool, _) => {
                 self.tools.take_up(tool);
                 self.docks.raise(Panel::Tool);

@@ -423,3 +423,26 @@ fn a_project_opens_with_its_stored_results() {
     let weather = reader.editor.document().stack.layer("Weather").unwrap().id;
     assert!(reader.state() == rig.state() && reader.editor.status(weather).unwrap().ms == 0.0);
 }
+
+#[test]
+fn undoing_a_change_of_grid_leaves_the_work_to_the_refiner() {
+    let mut rig = flat(4097, 4000.0);
+    run!(rig, "add-layer", "name": "Hills", "generate": { "method": "fbm" });
+    run!(rig, "add-layer", "name": "Steps", "filter": { "method": "terrace" });
+    let wanted = rig.height(100.0, 200.0);
+    run!(rig, "resize", "columns": 129, "rows": 129);
+    run!(rig, "stroke", "brush": "raise", "radius": 900, "strength": 50, "points": [[0, 0]]);
+    let last_picture = rig.editor.scene().terrain.clone();
+    rig.editor.work_in_background(Arc::new(|| ()));
+    rig.editor.submit(orogen::editor::Step::Undo { steps: Some(2) });
+    assert_eq!(rig.editor.terrain().grid().columns, 4097);
+    assert!(!rig.editor.is_final() && rig.editor.scene().terrain.surface().is(last_picture.surface()));
+    crate::window::wait_for("the result", || {
+        rig.editor.poll();
+        rig.editor.is_final()
+    });
+    assert!(rig.editor.scene().terrain.surface().is(rig.editor.terrain().surface()));
+    assert_eq!(rig.height(100.0, 200.0), wanted);
+    run!(rig, "redo", "steps": 2);
+    assert_eq!(rig.editor.history().done(), 4);
+}

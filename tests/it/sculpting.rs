@@ -318,7 +318,7 @@ fn heavy_strokes_go_on_beside_the_window_and_what_follows_waits_its_turn() {
         crate::rig::merge(&mut line, json!({ "op": "stroke", "points": [[-300, 0], [300, 40]] }));
         scripted.attempt(&line).unwrap();
         if is_undone {
-            live.editor.submit(orogen::editor::Step::Undo {});
+            live.editor.submit(orogen::editor::Step::Undo { steps: None });
             run!(scripted, "undo");
         }
     }

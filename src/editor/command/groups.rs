@@ -95,9 +95,17 @@ groups! {
     /// Decides what later edits work on, and is no undo step itself.
     pub enum Step {
         /// Takes back the last edit.
-        Undo {},
+        Undo {
+            /// How many edits. The default is 1.
+            #[schemars(range(min = 1, max = 1e9))]
+            steps: Option<usize>,
+        },
         /// Makes the last undone edit again.
-        Redo {},
+        Redo {
+            /// How many edits. The default is 1.
+            #[schemars(range(min = 1, max = 1e9))]
+            steps: Option<usize>,
+        },
         /// Sets how much memory undo may use. The latest step is always kept.
         History {
             #[schemars(range(min = 0, max = 1e9))]

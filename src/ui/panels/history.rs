@@ -21,9 +21,10 @@ pub fn show(ui: &Ui, editor: &mut Editor, followed: &mut usize) {
         let _dim = (index > done).then(|| ui.push_style_color(imgui::StyleColor::Text, DIM));
         text_row(ui, index, labels[index], index == done)
     };
-    if let Some(wanted) = clicked(visible, row) {
-        for _ in 0..wanted.abs_diff(done) {
-            editor.submit(if wanted < done { Step::Undo {} } else { Step::Redo {} });
-        }
+    if let Some(wanted) = clicked(visible, row)
+        && wanted != done
+    {
+        let steps = Some(wanted.abs_diff(done));
+        editor.submit(if wanted < done { Step::Undo { steps } } else { Step::Redo { steps } });
     }
 }
