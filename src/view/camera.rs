@@ -132,7 +132,7 @@ impl Camera {
     }
 
     /// With north up.
-    fn look_down(&mut self) {
+    pub(super) fn look_down(&mut self) {
         self.heading = 0.0;
         self.pitch = -90.0;
         self.roll = 0.0;
