@@ -9,6 +9,7 @@ mod pen;
 pub use launch::{Launch, run};
 
 use crate::editor::{Editor, WorkStamp};
+use crate::formats::Picture;
 use crate::headless::HeadlessRenderer;
 use crate::project::recovery::Autosave;
 use crate::render::{Activity, Presenter, Shaders};
@@ -24,7 +25,7 @@ use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
-use winit::window::{Window, WindowId};
+use winit::window::{Icon, Window, WindowId};
 
 /// How often a running job's progress is drawn.
 const JOB_FRAME: Duration = Duration::from_millis(150);
@@ -74,7 +75,8 @@ impl App {
         let given = self.launch.size.map(|[width, height]| Size::from(PhysicalSize::new(width as u32, height as u32)));
         let size = given.unwrap_or(LogicalSize::<f64>::from(self.interface.preferences.window).into());
         let title = self.title();
-        let attributes = Window::default_attributes().with_title(&title).with_inner_size(size);
+        let attributes =
+            Window::default_attributes().with_title(&title).with_inner_size(size).with_window_icon(Some(icon()?));
         // A desktop finds the window's icon by this name.
         #[cfg(all(unix, not(target_os = "macos")))]
         let attributes =
@@ -216,4 +218,10 @@ impl ApplicationHandler<Signal> for App {
         // On macOS, quitting from the Dock or logging out ends the process before the loop returns.
         self.close();
     }
+}
+
+/// `scripts/pictures` makes it from the downloads' icon.
+fn icon() -> Result<Icon> {
+    let picture = Picture::decode(include_bytes!("../../assets/icon.png"), "icon.png".as_ref())?;
+    Ok(Icon::from_rgba(picture.pixels.into_flattened(), picture.width as u32, picture.height as u32)?)
 }
