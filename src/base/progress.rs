@@ -35,7 +35,7 @@ impl Progress {
     /// Adds one of `total` parts, for parts that finish in any order.
     pub fn advance(&self, total: usize) -> Result<(), Cancelled> {
         let step = |bits| Some(((f32::from_bits(bits) + 1.0 / total as f32) % 1.0001).to_bits());
-        self.fraction.fetch_update(Relaxed, Relaxed, step).ok();
+        self.fraction.try_update(Relaxed, Relaxed, step).ok();
         self.check()
     }
 

@@ -1,7 +1,7 @@
 //! Well-known text (WKT), versions 1 and 2, as a tree of nodes.
 
 use proj4wkt::parser::{self, Attribute, Processor};
-use std::convert::Infallible;
+use std::io;
 
 /// Text nested deeper than this is refused, since the parser recurses. Real systems reach about 8.
 const MAX_DEPTH: usize = 32;
@@ -74,10 +74,11 @@ struct TreeBuilder<'a> {
 }
 
 impl<'a> Processor<'a> for TreeBuilder<'a> {
-    type Err = Infallible;
+    /// It never fails, but the parser takes only an error that it can convert.
+    type Err = io::Error;
     type Output = Node<'a>;
 
-    fn process<I>(&self, keyword: &'a str, _depth: usize, attributes: I) -> Result<Node<'a>, Infallible>
+    fn process<I>(&self, keyword: &'a str, _depth: usize, attributes: I) -> io::Result<Node<'a>>
     where
         I: Iterator<Item = Attribute<'a, Node<'a>>>,
     {

@@ -183,7 +183,7 @@ impl Swapchain {
             .image_usage(vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_DST)
             .pre_transform(limits.current_transform)
             // The lowest bit is opaque, where that is offered.
-            .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alphas & alphas.wrapping_neg()))
+            .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(alphas.isolate_lowest_one()))
             .present_mode(raw_mode(mode))
             .clipped(true)
             .old_swapchain(old.as_ref().map_or(vk::SwapchainKHR::null(), |old| old.raw));

@@ -59,7 +59,7 @@ fn a_panel_that_was_moved_stays_there_in_the_next_run_until_the_panels_are_reset
 fn the_search_forgives_a_slip_and_does_nothing_for_nonsense() {
     let mut screen = screen();
     screen.search("erosoin");
-    assert!(matches!(screen.rig.editor.document().stack.active_layer().recipe(), Some(Recipe::Erode(_))));
+    std::assert_matches!(screen.rig.editor.document().stack.active_layer().recipe(), Some(Recipe::Erode(_)));
     screen.search("trees broad");
     assert_eq!(screen.rig.editor.document().look.scatters[0].model, "broadleaf");
     let revision = screen.rig.editor.revision();

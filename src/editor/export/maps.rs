@@ -84,7 +84,7 @@ impl<'a> Exporter<'a> {
         self.write_images(&layout, path, Pixels::Rgb8, |rect| {
             let field = colours.holding(rect)?;
             Ok(move |_, c0: usize, r: usize, out: &mut [u8]| {
-                for (out, c) in out.chunks_exact_mut(3).zip(c0..) {
+                for (out, c) in out.as_chunks_mut::<3>().0.iter_mut().zip(c0..) {
                     out.copy_from_slice(&(field.get(c, r) as u32).to_be_bytes()[1..]);
                 }
             })

@@ -160,7 +160,7 @@ impl Exporter<'_> {
                 self.write_images(&layout, &paths, Pixels::Rgba8, |rect| {
                     let weights = maps(layout, rect)?;
                     Ok(move |group: usize, c0: usize, r: usize, out: &mut [u8]| {
-                        for (out, c) in out.chunks_exact_mut(4).zip(c0..) {
+                        for (out, c) in out.as_chunks_mut::<4>().0.iter_mut().zip(c0..) {
                             out.copy_from_slice(&weights.at(c, r)[4 * group..][..4]);
                         }
                     })
