@@ -161,7 +161,7 @@ impl Editor {
         }
         self.work_on_strokes(Some(std::time::Duration::ZERO));
         if !self.is_dabbing() {
-            self.poll_refiner();
+            self.poll_evaluation();
         }
         std::mem::take(&mut self.background.events)
     }

@@ -1,8 +1,9 @@
 //! Keeping the terrain that is shown in step with the document.
 //!
-//! After each change, whatever fits in a frame is done at once. A window leaves the rest to a [`Refiner`]. A script
-//! leaves it until something asks for the final result.
+//! After each change, whatever fits in a frame is done at once, in a window by a [`Follower`]. A window leaves the rest
+//! to a [`Refiner`]. A script leaves it until something asks for the final result.
 
+use super::follower::{Followed, Follower};
 use super::refiner::{News, Refiner};
 use super::{Editor, Event};
 use crate::base::{Progress, explain};
@@ -13,9 +14,12 @@ use crate::view::{Camera, Look, Scene};
 use anyhow::Result;
 use parking_lot::Mutex;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The side of the grid on which whole-map layers are first worked out.
 pub const FIRST_DRAFT: usize = 257;
+/// An edit waits this long for its follower, so that a light one shows in the same frame.
+const PATIENCE: Duration = Duration::from_millis(2);
 
 pub(super) struct Evaluation {
     pub results: Results,
@@ -24,6 +28,10 @@ pub(super) struct Evaluation {
     displayed: Terrain,
     /// Whether `evaluated` is of the present stack, and not of an earlier one.
     is_current: bool,
+    /// Whether the last change was too much to catch up with.
+    has_given_up: bool,
+    /// While there is one, it will replace the results.
+    follower: Option<Follower>,
     refiner: Option<Refiner>,
     turn: Arc<Mutex<()>>,
     stand_in: Option<StandIn>,
@@ -45,6 +53,8 @@ impl Evaluation {
             evaluated: Evaluated::of(terrain),
             displayed,
             is_current: false,
+            has_given_up: false,
+            follower: None,
             refiner: None,
             turn: Arc::default(),
             stand_in: None,
@@ -53,6 +63,12 @@ impl Evaluation {
 
     pub fn is_current(&self) -> bool {
         self.is_current
+    }
+
+    /// Takes the results that an edit has left, in place of any that are on their way.
+    pub fn take_results(&mut self, results: Results) {
+        self.results = results;
+        self.follower = None;
     }
 
     /// Lets go of all results but the surface, since they are about to be made again.
@@ -137,22 +153,52 @@ impl Editor {
 
     /// Catches up with any change.
     pub(super) fn refresh(&mut self) {
-        // What follows from a dab costs about as much as the dab did.
-        self.refresh_with(if self.is_stroking() { Effort::Local } else { Effort::Frame });
+        // What follows from a dab was worked out with it.
+        if self.is_stroking() {
+            return self.refresh_here(Effort::Local);
+        }
+        let Some(waker) = self.waker() else { return self.refresh_here(Effort::Frame) };
+        self.evaluation.is_current = false;
+        if let Some(follower) = &mut self.evaluation.follower {
+            follower.is_outdated = true;
+        } else {
+            let (stack, results) = (self.shown().stack.clone(), self.evaluation.results.clone());
+            self.evaluation.follower = Some(Follower::start(stack, self.rules_shown(), results, waker));
+            self.take_in_the_follower(PATIENCE);
+        }
+        self.await_a_new_grid();
     }
 
-    pub(super) fn refresh_with(&mut self, effort: Effort) {
+    /// Catches up on this thread.
+    pub(super) fn refresh_here(&mut self, effort: Effort) {
         // The refiner or `finish` meets any error again, and reports it.
         self.evaluation.is_current = self.evaluate(effort, &Progress::default()).is_ok();
-        if self.shown().stack.grid() != self.terrain().grid() {
-            self.await_the_new_grid();
-        }
+        self.evaluation.has_given_up = !self.evaluation.is_current;
+        self.await_a_new_grid();
         self.direct_the_refiner();
     }
 
+    /// Returns whether it has ended, with a later change still to catch up with.
+    fn take_in_the_follower(&mut self, patience: Duration) -> bool {
+        let Some(follower) = &self.evaluation.follower else { return false };
+        let Some(Followed { results, evaluated }) = follower.wait(patience) else { return false };
+        let is_outdated = follower.is_outdated;
+        self.evaluation.take_results(results);
+        self.evaluation.has_given_up = evaluated.is_none();
+        if let Some(evaluated) = evaluated {
+            self.evaluation.is_current = !is_outdated;
+            self.show(evaluated);
+        }
+        self.direct_the_refiner();
+        is_outdated
+    }
+
     /// Until the first result on another grid comes, the terrain is level and the last picture stands in for it.
-    fn await_the_new_grid(&mut self) {
+    fn await_a_new_grid(&mut self) {
         let grid = *self.shown().stack.grid();
+        if grid == *self.terrain().grid() {
+            return;
+        }
         let level = Terrain::new(grid, grid.zeros());
         let bounds = std::mem::replace(&mut self.bounds, Bounds::new(level.surface()));
         let terrain = std::mem::replace(&mut self.evaluation.displayed, level.clone());
@@ -161,6 +207,7 @@ impl Editor {
     }
 
     fn evaluate(&mut self, effort: Effort, progress: &Progress) -> Result<()> {
+        self.evaluation.follower = None;
         let rules_of = self.rules_shown();
         let stack = &self.provisional.as_ref().map_or(&self.state.document, |held| &held.document).stack;
         let evaluated = self.evaluation.results.evaluate(stack, effort, rules_of, progress)?;
@@ -201,15 +248,31 @@ impl Editor {
         }
     }
 
-    /// Takes in what the refiner has made.
-    pub(super) fn poll_refiner(&mut self) {
+    /// Takes in what the follower and the refiner have made.
+    pub(super) fn poll_evaluation(&mut self) {
+        let is_outdated = self.take_in_the_follower(Duration::ZERO);
+        let has_news = self.evaluation.follower.is_none() && self.take_in_the_refiner();
+        if is_outdated || has_news {
+            self.refresh();
+        }
+    }
+
+    /// Returns whether it had news.
+    fn take_in_the_refiner(&mut self) -> bool {
+        let is_wanted = self.evaluation.refiner.as_ref().is_some_and(|refiner| self.is_wanted(refiner));
         match self.evaluation.refiner.as_mut().and_then(Refiner::news) {
-            None => return,
+            None => return false,
             Some(News::Level(level)) => {
                 let (results, evaluated) = *level;
                 self.evaluation.results = results;
                 self.evaluation.stand_in.take_if(|stand_in| stand_in.own.is_none());
-                self.show(evaluated);
+                if evaluated.is_final {
+                    self.evaluation.refiner = None;
+                }
+                // A draft from earlier in a drag would jump back, until the follower had laid it over the new ground.
+                if is_wanted || self.evaluation.has_given_up {
+                    self.show(evaluated);
+                }
             }
             Some(News::StandIn(evaluated)) => {
                 let terrain = displayed(&evaluated, self.rules_shown().is_some());
@@ -220,7 +283,7 @@ impl Editor {
                 self.announce(Event::Failed(format!("the layers could not be worked out: {}", explain(&error))));
             }
         }
-        self.refresh();
+        true
     }
 
     /// Shows a project's overview while the rest of it is read, or with none stops doing so.

@@ -12,6 +12,7 @@ mod edits;
 mod evaluation;
 mod export;
 mod flattening;
+mod follower;
 mod ground;
 mod history;
 mod job;
@@ -268,12 +269,16 @@ impl Editor {
         match outcome {
             Outcome::Edited(bench, report) => {
                 let old = *self.document().stack.grid();
-                self.evaluation.results = bench.results;
+                self.evaluation.take_results(bench.results);
                 let before = self.advance(bench.document);
                 self.history.push(command.label(), before, &self.state.document);
                 let new = *self.document().stack.grid();
-                // The task that changed the grid has made this draft already.
-                self.refresh_with(if new == old { Effort::Frame } else { Effort::Draft(FIRST_DRAFT) });
+                if new == old {
+                    self.refresh();
+                } else {
+                    // The task that changed the grid has made this draft already.
+                    self.refresh_here(Effort::Draft(FIRST_DRAFT));
+                }
                 if new.extent() != old.extent() {
                     self.frame();
                 }
@@ -314,7 +319,7 @@ impl Editor {
         self.project = store;
         self.saved_revision = (!unsaved).then_some(self.state.revision);
         self.terrace = opened.terrace;
-        self.refresh();
+        self.refresh_here(Effort::Frame);
         if opened.frame {
             self.frame();
         }

@@ -223,7 +223,7 @@ impl Editor {
                 self.evaluation.results = bench.results;
                 self.advance(bench.document);
                 self.refresh();
-                self.poll_refiner();
+                self.poll_evaluation();
             }
             (Ok(_), None) => {}
             (Err(error), _) => {

@@ -5,12 +5,13 @@ use crate::rig::{Rig, all_near, correlation, near, soak};
 use crate::{refuse, run};
 use fastrand::Rng;
 use orogen::base::Progress;
-use orogen::editor::script;
+use orogen::editor::{Command, Editor, Step};
 use orogen::landform::Erosion;
 use orogen::stack::{Effort, Results};
 use orogen::terrain::{Channel, Grid, Raster, Terrain, resample};
 use serde_json::{Value, json};
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 fn flat(side: usize, extent: f64) -> Rig {
     let mut rig = Rig::new();
@@ -396,18 +397,24 @@ fn a_draft_changes_what_the_build_changes() {
 fn a_window_shows_an_edit_at_once_and_ends_on_the_final_result() {
     let (mut window, mut script) = (level(600, [-500, -700], 1.0), level(600, [-500, -700], 1.0));
     let (sender, woken) = mpsc::channel();
+    for rig in [&mut window, &mut script] {
+        run!(rig, "select-layer", "name": "Base");
+        run!(rig, "move-layer", "name": "Base", "to": 1);
+        run!(rig, "set-layer", "name": "Weather", "erode": { "seed": 2 });
+    }
     window.editor.work_in_background(Arc::new(move || sender.send(()).unwrap_or_default()));
-    let before = window.editor.height(glam::DVec2::splat(-1500.0));
-    let lines = r#"{"op":"select-layer","name":"Base"}
-        {"op":"move-layer","name":"Base","to":1}
-        {"op":"set-layer","name":"Weather","erode":{"seed":2}}
-        {"op":"stroke","brush":"raise","radius":300,"strength":400,"points":[[-1500,-1500]]}"#;
-    for (_, command) in script::parse(lines).unwrap() {
-        script.attempt(&json!(command)).unwrap();
-        window.editor.submit(command);
+    let height = |rig: &Rig| rig.editor.height(glam::DVec2::splat(-1500.0));
+    let before = height(&window);
+    let stroke =
+        json!({ "op": "stroke", "brush": "raise", "radius": 300, "strength": 400, "points": [[-1500, -1500]] });
+    script.attempt(&stroke).unwrap();
+    window.editor.submit(serde_json::from_value::<Command>(stroke).unwrap());
+    while height(&window) == before {
+        woken.recv().unwrap();
+        window.editor.poll();
     }
     assert!(!window.editor.is_final() && window.editor.job().is_none());
-    near(window.editor.height(glam::DVec2::splat(-1500.0)), before + 400.0, 1.0);
+    near(height(&window), before + 400.0, 1.0);
     while !window.editor.is_final() {
         woken.recv().unwrap();
         window.editor.poll();
@@ -434,7 +441,7 @@ fn undoing_a_change_of_grid_leaves_the_work_to_the_refiner() {
     run!(rig, "stroke", "brush": "raise", "radius": 900, "strength": 50, "points": [[0, 0]]);
     let last_picture = rig.editor.scene().terrain.clone();
     rig.editor.work_in_background(Arc::new(|| ()));
-    rig.editor.submit(orogen::editor::Step::Undo { steps: Some(2) });
+    rig.editor.submit(Step::Undo { steps: Some(2) });
     assert_eq!(rig.editor.terrain().grid().columns, 4097);
     assert!(!rig.editor.is_final() && rig.editor.scene().terrain.surface().is(last_picture.surface()));
     crate::window::wait_for("the result", || {
@@ -445,4 +452,34 @@ fn undoing_a_change_of_grid_leaves_the_work_to_the_refiner() {
     assert_eq!(rig.height(100.0, 200.0), wanted);
     run!(rig, "redo", "steps": 2);
     assert_eq!(rig.editor.history().done(), 4);
+}
+
+#[test]
+fn a_window_that_is_given_no_rest_ends_on_the_final_result() {
+    for seed in 0..3 * soak() as u64 {
+        let (mut rng, mut rig) = (Rng::with_seed(seed), flat(300, 500.0));
+        let (sender, woken) = mpsc::channel();
+        rig.editor.work_in_background(Arc::new(move || sender.send(()).unwrap_or_default()));
+        let wait_until = |editor: &mut Editor, is_done: fn(&Editor) -> bool| {
+            while !is_done(editor) {
+                woken.recv_timeout(Duration::from_secs(60)).expect("work ended without waking the window");
+                editor.poll();
+            }
+        };
+        for step in 0..40 {
+            let Ok(edit) = serde_json::from_value::<Command>(change(&mut rng, &rig, step)) else { continue };
+            if rng.bool() {
+                rig.editor.try_out(Some(edit.clone()));
+                rig.editor.poll();
+            }
+            rig.editor.submit(edit);
+            wait_until(&mut rig.editor, |editor| editor.job().is_none());
+            if step % 10 == 9 {
+                wait_until(&mut rig.editor, Editor::is_final);
+                let stack = &rig.editor.document().stack;
+                let afresh = Results::default().evaluate(stack, Effort::Final, None, &Progress::default()).unwrap();
+                assert!(bits(rig.editor.terrain()) == bits(&afresh.terrain), "seed {seed}, step {step}");
+            }
+        }
+    }
 }

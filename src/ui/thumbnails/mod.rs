@@ -1,4 +1,4 @@
-//! The small pictures in the panels. Each is made when it is first shown, and most on a thread of their own.
+//! The small pictures in the panels. Each is made when it is first shown, on a thread of their own.
 
 mod painting;
 
@@ -135,11 +135,21 @@ impl Thumbnails {
         version: u64,
         make: impl FnOnce() -> Result<Picture> + Send + 'static,
     ) -> Option<Thumb> {
+        self.later_from(subject, version, || make)
+    }
+
+    /// The same, where `snapshot` takes what the picture is made from only if one is ordered.
+    fn later_from<Make: FnOnce() -> Result<Picture> + Send + 'static>(
+        &mut self,
+        subject: Subject,
+        version: u64,
+        snapshot: impl FnOnce() -> Make,
+    ) -> Option<Thumb> {
         let cell = self.cell(&subject);
         let corner = cell.corner;
         if !cell.is_pending && std::mem::replace(&mut cell.version, version) != version {
             cell.is_pending = true;
-            self.orders.send((subject, Box::new(make))).ok();
+            self.orders.send((subject, Box::new(snapshot()))).ok();
         }
         self.thumb(corner)
     }
@@ -190,21 +200,19 @@ impl Thumbnails {
         self.later(Subject::Texture(name), 0, move || Ok(painting::material(&set(), glam::Vec3::ONE)))
     }
 
-    /// It is made at once, since it reads few heights. It waits for a stroke or a drag to end.
+    /// It waits for a stroke or a drag to end.
     pub fn layer(&mut self, layer: &Layer, editor: &Editor) -> Option<Thumb> {
-        let version = version((editor.revision(), editor.is_drafted(), editor.is_final()));
-        let cell = self.cell(&Subject::Layer(layer.id));
-        let corner = cell.corner;
-        if !editor.is_stroking()
-            && std::ptr::eq(editor.shown(), editor.document())
-            && std::mem::replace(&mut cell.version, version) != version
-        {
-            let made = editor
-                .status(layer.id)
-                .and_then(|status| status.kept.as_ref()?.effect.as_ref())
-                .map(|effect| &effect.heights);
-            self.atlas.0.insert(corner, Arc::new(painting::layer(layer, made, editor.terrain())));
+        let subject = Subject::Layer(layer.id);
+        if editor.is_stroking() || !std::ptr::eq(editor.shown(), editor.document()) {
+            let corner = self.cell(&subject).corner;
+            return self.thumb(corner);
         }
-        self.thumb(corner)
+        let version = version((editor.revision(), editor.is_drafted(), editor.is_final()));
+        self.later_from(subject, version, || {
+            let effect = editor.status(layer.id).and_then(|status| status.kept.as_ref()?.effect.as_ref());
+            let made = effect.map(|effect| effect.heights.clone());
+            let (layer, terrain) = (layer.clone(), editor.terrain().clone());
+            move || Ok(painting::layer(&layer, made.as_ref(), &terrain))
+        })
     }
 }
