@@ -150,7 +150,7 @@ def mesh(bench: Bench) -> Result:
 def gltf_validator(bench: Bench) -> Result:
     modules = bench.peers / "node_modules"
     if not shutil.which("node") or not (modules / "gltf-validator").is_dir():
-        raise Skipped("the Khronos validator needs node and npm")
+        raise Skipped("the Khronos validator needs Node.js 26 and npm")
     bench.export_small_mesh("terrain.glb")
     report = json.loads(bench.run("env", f"NODE_PATH={modules}", "node", HERE / "validate_gltf.js", "terrain.glb"))
     return Result(f"Khronos validator {report.pop('validator')}", measured=report)
