@@ -30,7 +30,8 @@ struct Triangle {
 
 struct Refinement {
     heights: Vec<f32>,
-    columns: usize,
+    /// From one row of `heights` to the next. It is an odd number of cache lines, so that rows do not evict each other.
+    stride: usize,
     /// The rows where vertices may be added: all but the seams.
     free: RangeInclusive<i64>,
     vertices: Vec<[u32; 2]>,
@@ -111,17 +112,18 @@ fn refine(field: &Field, rows: Range<usize>, limit: f32, progress: &Progress) ->
     let east = columns as u32 - 1;
     let south = rows.len() as u32 - 1;
     memory::require(columns * rows.len() * 4, "an adaptive mesh")?;
-    let mut heights = vec![0.0; columns * rows.len() + LANES];
-    heights.chunks_mut(columns).zip(rows.clone()).for_each(|(row, r)| field.read_row(0, r, row));
+    let stride = (columns.div_ceil(LANES) | 1) * LANES;
+    let mut heights = vec![0.0; stride * rows.len() + LANES];
+    heights.chunks_mut(stride).zip(rows.clone()).for_each(|(row, r)| field.read_row(0, r, &mut row[..columns]));
     let free = i64::from(rows.start > 0)..=i64::from(south) - i64::from(rows.end < field.rows());
     let blank = Triangle { corners: [0; 3], twins: [NONE; 3], worst: [0; 2], error: 0.0 };
     let vertices = vec![[0, 0], [east, 0], [0, south], [east, south]];
-    let mut mesh = Refinement { heights, columns, free, vertices, triangles: vec![blank; 2], unmeasured: Vec::new() };
+    let mut mesh = Refinement { heights, stride, free, vertices, triangles: vec![blank; 2], unmeasured: Vec::new() };
     mesh.set(0, [2, 1, 0], [NONE; 3]);
     mesh.set(1, [1, 2, 3], [0, NONE, NONE]);
 
     for seam in [0, south].into_iter().filter(|row| !mesh.free.contains(&i64::from(*row))).collect::<Vec<_>>() {
-        for column in simplify(&mesh.heights[seam as usize * columns..][..columns], limit) {
+        for column in simplify(&mesh.heights[seam as usize * stride..][..columns], limit) {
             progress.check()?;
             let spans = |triangle: &Triangle| {
                 let ends = triangle
@@ -245,7 +247,7 @@ impl Refinement {
     fn measure(&self, index: usize) -> (f32, [u32; 2]) {
         let mut corners = self.triangles[index].corners.map(|vertex| self.point(vertex));
         corners.sort_unstable_by_key(|corner| corner.y);
-        let height = |at: I64Vec2| self.heights[at.y as usize * self.columns + at.x as usize];
+        let height = |at: I64Vec2| self.heights[at.y as usize * self.stride + at.x as usize];
         let [top, middle, bottom] = corners.map(|corner| corner.as_dvec2());
         let base = height(corners[0]);
         let (u, v) = (middle - top, bottom - top);
@@ -256,35 +258,38 @@ impl Refinement {
         let upper = run(u);
         let lower = run(bottom - middle);
         let mut errors = [0.0f32; LANES];
-        let mut columns = [0i32; LANES];
-        let mut rows = [0i32; LANES];
+        let mut places = [0u32; LANES];
         for r in corners[0].y.max(*self.free.start())..corners[2].y.min(*self.free.end()) + 1 {
             let z = r as f64;
             let one = top.x + long * (z - top.y);
             let other = middle.x + if z < middle.y { upper } else { lower } * (z - middle.y);
             let (first, last) = ((one.min(other) - 1e-7).ceil() as i32, (one.max(other) + 1e-7).floor() as i32);
-            let row = &self.heights[r as usize * self.columns..];
+            let row = r as usize * self.stride;
             for start in (first..last + 1).step_by(LANES) {
                 let level = gradient.dot(DVec2::new(start.into(), z) - top) as f32;
                 let tilt = gradient.x as f32;
-                let heights = &row[start as usize..][..LANES];
+                let place = row + start as usize;
+                let heights = &self.heights[place..][..LANES];
                 for lane in 0..LANES {
                     let column = start + lane as i32;
                     let error = (heights[lane] - base - (level + tilt * lane as f32)).abs();
                     let worse = (column <= last) & (error > errors[lane]);
                     errors[lane] = if worse { error } else { errors[lane] };
-                    columns[lane] = if worse { column } else { columns[lane] };
-                    rows[lane] = if worse { r as i32 } else { rows[lane] };
+                    // Places only rise. A plain choice would become a masked store, which is slow on some processors.
+                    places[lane] = places[lane].max(if worse { place as u32 + lane as u32 } else { 0 });
                 }
             }
         }
-        // Indexing by a lane that is found at run time would keep the lanes in memory, and not in registers.
-        let error = errors.iter().fold(0, |most, error| error.to_bits().max(most));
-        let place = |lane: usize| {
-            if errors[lane].to_bits() == error { (rows[lane] as u64) << 32 | columns[lane] as u64 } else { 0 }
-        };
-        let place = (0..LANES).fold(0, |found, lane| place(lane).max(found));
-        let worst = [place as u32, (place >> 32) as u32];
+        // A closure, or a lane that is found at run time, would keep the lanes in memory and not in registers.
+        let mut error = 0;
+        for own in errors {
+            error = own.to_bits().max(error);
+        }
+        let mut place = 0;
+        for lane in 0..LANES {
+            place = place.max(if errors[lane].to_bits() == error { places[lane] } else { 0 });
+        }
+        let worst = [place % self.stride as u32, place / self.stride as u32];
         // Only rounding can put the worst error on a corner, and then there is no real one.
         (if corners.contains(&worst.map(i64::from).into()) { 0.0 } else { f32::from_bits(error) }, worst)
     }
