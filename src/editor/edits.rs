@@ -46,10 +46,7 @@ impl Workbench {
     /// Evaluates as far as the editor needs to show a terrain that has no earlier picture to go on from.
     pub fn begin(&mut self, context: EditContext) -> Result<Terrain> {
         let effort = if context.is_interactive { Effort::Draft(FIRST_DRAFT) } else { Effort::Final };
-        let terrain = self.results.evaluate(&self.document.stack, effort, None, context.progress)?.terrain;
-        // Each tile remembers its span, so the window's thread need not read them for the bounds.
-        terrain.surface().span();
-        Ok(terrain)
+        Ok(self.results.evaluate_to_show(&self.document.stack, effort, None, context.progress)?.terrain)
     }
 }
 

@@ -26,11 +26,7 @@ impl Follower {
         FOLLOWERS.spawn(move || {
             let _span = tracing::info_span!("follow").entered();
             // The refiner meets any error again, and reports it.
-            let evaluated = results.evaluate(&stack, Effort::Frame, rules_of, &Progress::default()).ok();
-            // Each tile remembers its span, so the window's thread need not read them for the bounds.
-            if let Some(evaluated) = &evaluated {
-                evaluated.terrain.surface().span();
-            }
+            let evaluated = results.evaluate_to_show(&stack, Effort::Frame, rules_of, &Progress::default()).ok();
             sender.send(Followed { results, evaluated }).ok();
             waker();
         });

@@ -106,9 +106,7 @@ fn refine(
     for effort in efforts.into_iter().chain([Effort::Final]) {
         let _turn = (effort == Effort::Final).then(|| turn.lock());
         progress.check()?;
-        let evaluated = results.evaluate(stack, effort, rules_of, progress)?;
-        // Each tile remembers its span, so the window's thread need not read them for the bounds.
-        evaluated.terrain.surface().span();
+        let evaluated = results.evaluate_to_show(stack, effort, rules_of, progress)?;
         let is_final = evaluated.is_final;
         tell(News::Level(Box::new((results.clone(), evaluated))));
         if is_final {

@@ -199,11 +199,8 @@ impl Editor {
         let work = move || {
             let (_span, start) = (tracing::info_span!("dabs", count = press.count()).entered(), Instant::now());
             let pressed = bench.dab(&mut press, Effort::Local, &progress).map(|()| {
-                // The results and each tile's span are remembered, so the window's thread finds nothing left to do.
-                let evaluated = bench.results.evaluate(&bench.document.stack, Effort::Local, rules_of, &progress);
-                if let Ok(evaluated) = evaluated {
-                    evaluated.terrain.surface().span();
-                }
+                // The results are remembered, so the window's thread finds nothing left to do.
+                bench.results.evaluate_to_show(&bench.document.stack, Effort::Local, rules_of, &progress).ok();
                 Pressed { press, bench, time: start.elapsed() }
             });
             sender.send(pressed).ok();

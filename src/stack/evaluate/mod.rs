@@ -238,6 +238,19 @@ impl Results {
         Ok(Evaluated { terrain, is_final: climb.is_final, layers, shown_rules })
     }
 
+    /// The same, for another thread to show. Each tile remembers its span, so that thread need not read them for the bounds.
+    pub fn evaluate_to_show(
+        &mut self,
+        stack: &Stack,
+        effort: Effort,
+        rules_of: Option<u32>,
+        progress: &Progress,
+    ) -> Result<Evaluated> {
+        let evaluated = self.evaluate(stack, effort, rules_of, progress)?;
+        evaluated.terrain.surface().span();
+        Ok(evaluated)
+    }
+
     /// What the lowest `count` layers make.
     pub fn below(&mut self, stack: &Stack, count: usize, progress: &Progress) -> Result<Terrain> {
         let pass = Pass::new(&stack.grid, Effort::Final, progress);
